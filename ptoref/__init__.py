@@ -1,0 +1,20 @@
+"""A bit-accurate reference interpreter for the PTO tile ISA."""
+
+from importlib import import_module
+from typing import Any
+
+# Public names load on first use, so that the disassembler never pays for the machine's imports.
+_HOMES = {
+    "InputError": "ptoref.errors",
+    "NotModelledError": "ptoref.errors",
+    "PtorefError": "ptoref.errors",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ptoref' has no attribute {name!r}")
+    module = import_module(_HOMES[name])
+    return module if module.__name__ == f"ptoref.{name}" else getattr(module, name)

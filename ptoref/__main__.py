@@ -1,0 +1,3 @@
+from ptoref.cli import main
+
+main(prog_name="ptoref")
