@@ -1,0 +1,1 @@
+"""The ASL toolchain. It knows nothing of PTO."""

@@ -1,0 +1,371 @@
+"""The typed intermediate representation that the emitters read.
+
+Names, overloads, accessors, patterns, slices, bit fields, loop limits and constants are gone by now. What can
+fail at run time is a `Within` or a `Fail`, and is left out where intervals prove that it cannot. Operands are
+evaluated from left to right. Records and arrays are values: it is for an emitter to avoid needless copies.
+
+`pos` is a place in the sources, packed in one integer; `source.locate(sources, pos)` gives file, line and column.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ptoref.asl.symbolic import Term
+from ptoref.asl.types import Enumeration, Record, Type
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class Variable:
+    """Compared by identity: several locals of one function may share a name. Always lo <= value <= hi."""
+
+    name: str
+    type: Type
+    pos: int
+    mutable: bool = False  # if not, just one statement or `Let` gives it its value
+    lo: int | None = None
+    hi: int | None = None
+    term: Term | None = None  # the value of an immutable variable, in terms of others
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class Local(Variable):
+    pass
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class Global(Variable):
+    initial: Expr | None = None
+    # A big array of bits(N <= 64), zero at first and only ever indexed. It lives in a memoryview of this
+    # format: "B", "H", "I" or "Q".
+    buffer: str | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Expr:
+    """For an integer, bit vector or enumeration, lo <= value <= hi; None is no bound.
+
+    The interval is what counts. Between operations the type may be just `integer`, and a width may be symbolic.
+    """
+
+    type: Type
+    pos: int
+    lo: int | None = field(default=None, kw_only=True)
+    hi: int | None = field(default=None, kw_only=True)
+
+
+@dataclass(eq=False, slots=True)
+class Const(Expr):
+    """An int, bool, Fraction or str. An array, tuple or record is a tuple of such values."""
+
+    value: Any
+
+
+@dataclass(eq=False, slots=True)
+class Read(Expr):
+    variable: Variable
+
+
+@dataclass(eq=False, slots=True)
+class Prim(Expr):
+    """One of `operations.OPERATIONS`."""
+
+    op: str
+    args: list[Expr]
+
+
+@dataclass(eq=False, slots=True)
+class Call(Expr):
+    """`args` match `function.parameters`. The type is NOTHING for a procedure."""
+
+    function: Function
+    args: list[Expr]
+
+
+@dataclass(eq=False, slots=True)
+class Cond(Expr):
+    condition: Expr
+    then: Expr
+    otherwise: Expr
+
+
+@dataclass(eq=False, slots=True)
+class Let(Expr):
+    """Gives `variable` its value, then is `body`."""
+
+    variable: Local
+    value: Expr
+    body: Expr
+
+
+@dataclass(eq=False, slots=True)
+class Field(Expr):
+    """A field of a record or an item of a tuple, counted from 0."""
+
+    base: Expr
+    position: int
+
+
+@dataclass(eq=False, slots=True)
+class Index(Expr):
+    """An element of an array. The index is in range."""
+
+    base: Expr
+    index: Expr
+
+
+@dataclass(eq=False, slots=True)
+class Construct(Expr):
+    """A record or tuple, from its items in declared order."""
+
+    items: list[Expr]
+
+
+@dataclass(eq=False, slots=True)
+class Fill(Expr):
+    """An array of equal elements."""
+
+    length: Expr
+    element: Expr
+
+
+@dataclass(eq=False, slots=True)
+class Within(Expr):
+    """Is `value` if low <= value <= high. If not, fails with `message`, in which `{}` stands for the value."""
+
+    value: Expr
+    low: Expr | None
+    high: Expr | None
+    message: str
+
+
+@dataclass(eq=False, slots=True)
+class Fail(Expr):
+    """A run-time error, which ASL cannot catch. Each `{}` in `message` stands for one of `details`."""
+
+    message: str
+    details: list[Expr]
+
+
+@dataclass(eq=False, slots=True)
+class Stmt:
+    pos: int
+
+
+@dataclass(eq=False, slots=True)
+class Assign(Stmt):
+    """`target` is a Read under any number of Fields and Indexes. `value` is evaluated first.
+
+    A local needs no declaration: it is assigned before it is read.
+    """
+
+    target: Expr
+    value: Expr
+
+
+@dataclass(eq=False, slots=True)
+class Unpack(Stmt):
+    """Assigns the items of a tuple."""
+
+    targets: list[Local]
+    value: Expr
+
+
+@dataclass(eq=False, slots=True)
+class Evaluate(Stmt):
+    """Runs a Call, Fail or other expression for its effects. `assert c` is `If(not c: Evaluate(Fail))`."""
+
+    value: Expr
+
+
+@dataclass(eq=False, slots=True)
+class If(Stmt):
+    arms: list[tuple[Expr, list[Stmt]]]
+    otherwise: list[Stmt]
+
+
+@dataclass(eq=False, slots=True)
+class For(Stmt):
+    """Counts from `first` to `last` inclusive, each evaluated once. `step` is 1 or -1."""
+
+    variable: Local
+    first: Expr
+    last: Expr
+    step: int
+    body: list[Stmt]
+
+
+@dataclass(eq=False, slots=True)
+class While(Stmt):
+    condition: Expr
+    body: list[Stmt]
+
+
+@dataclass(eq=False, slots=True)
+class Break(Stmt):
+    """Leaves the innermost While. Only `repeat` gives rise to it."""
+
+
+@dataclass(eq=False, slots=True)
+class Return(Stmt):
+    value: Expr | None
+
+
+@dataclass(eq=False, slots=True)
+class Throw(Stmt):
+    value: Expr
+
+
+@dataclass(eq=False, slots=True)
+class Handler:
+    type: Record | None  # None catches every ASL exception
+    variable: Local | None
+    body: list[Stmt]
+
+
+@dataclass(eq=False, slots=True)
+class Try(Stmt):
+    body: list[Stmt]
+    handlers: list[Handler]
+
+
+@dataclass(eq=False, slots=True)
+class Print(Stmt):
+    text: Expr
+
+
+@dataclass(eq=False, slots=True)
+class Pragma(Stmt):
+    """Does nothing, and its arguments are not evaluated, unless an emitter knows the name."""
+
+    name: str
+    args: list[Expr]
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class Function:
+    """A function, procedure, getter or setter. A setter's new value comes before its other arguments.
+
+    Where a call gives constants for the `{N}` parameters, it goes to a copy that has them folded in.
+    """
+
+    name: str  # as declared; overloads and copies share it
+    symbol: str  # unique in the module, and safe as a Python identifier
+    pos: int
+    parameters: list[Local]  # the `{N}` parameters, then the arguments; all immutable
+    result: Type
+    body: list[Stmt] = field(default_factory=list)
+    width_parameters: int = 0  # how many `{N}` parameters there are
+    hosted: bool = False  # the host supplies it, and `body` means nothing
+
+    @property
+    def kernel_work(self) -> Expr | None:
+        """The estimate in a leading `pragma kernel`. Such a function is never inlined."""
+        first = self.body[0] if self.body else None
+        return first.args[0] if isinstance(first, Pragma) and first.name == "kernel" and first.args else None
+
+    def __repr__(self) -> str:
+        return self.symbol
+
+
+@dataclass(eq=False, slots=True)
+class Module:
+    functions: list[Function]
+    globals: list[Global]  # in the order of their initialisation
+    records: list[Record]
+    enumerations: list[Enumeration]
+    constants: dict[str, Const]  # constants and configs, for the host; their uses are folded
+
+
+def operands(expr: Expr) -> Sequence[Expr]:
+    """The expressions directly inside one, in the order of their evaluation."""
+    match expr:
+        case Const() | Read():
+            return ()
+        case Prim() | Call():
+            return expr.args
+        case Field():
+            return (expr.base,)
+        case Index():
+            return expr.base, expr.index
+        case Cond():
+            return expr.condition, expr.then, expr.otherwise
+        case Let():
+            return expr.value, expr.body
+        case Construct():
+            return expr.items
+        case Fill():
+            return expr.length, expr.element
+        case Within():
+            return [part for part in (expr.value, expr.low, expr.high) if part is not None]
+        case Fail():
+            return expr.details
+    raise TypeError(expr)
+
+
+def expressions(stmt: Stmt) -> Sequence[Expr]:
+    """The expressions that a statement itself holds, an assignment's target among them."""
+    match stmt:
+        case Assign():
+            return stmt.value, stmt.target
+        case If():
+            return [condition for condition, _ in stmt.arms]
+        case Unpack() | Evaluate() | Throw():
+            return (stmt.value,)
+        case Return():
+            return () if stmt.value is None else (stmt.value,)
+        case For():
+            return stmt.first, stmt.last
+        case While():
+            return (stmt.condition,)
+        case Print():
+            return (stmt.text,)
+        case Pragma():
+            return stmt.args
+    return ()
+
+
+def blocks(stmt: Stmt) -> Sequence[list[Stmt]]:
+    """The statement lists directly inside a statement."""
+    match stmt:
+        case If():
+            return [*(body for _, body in stmt.arms), stmt.otherwise]
+        case For() | While():
+            return (stmt.body,)
+        case Try():
+            return [stmt.body, *(handler.body for handler in stmt.handlers)]
+    return ()
+
+
+def walk_statements(body: Sequence[Stmt]) -> Iterator[Stmt]:
+    pending = list(reversed(body))
+    while pending:
+        stmt = pending.pop()
+        yield stmt
+        for block in reversed(blocks(stmt)):
+            pending += reversed(block)
+
+
+def walk(*roots: Expr) -> Iterator[Expr]:
+    """The given expressions and all inside them, in no particular order."""
+    pending = list(roots)
+    while pending:
+        expr = pending.pop()
+        yield expr
+        pending += operands(expr)
+
+
+def walk_expressions(body: Sequence[Stmt]) -> Iterator[Expr]:
+    return walk(*(expr for stmt in walk_statements(body) for expr in expressions(stmt)))
+
+
+def root(expr: Expr) -> Variable | None:
+    """The variable that a chain of Fields and Indexes starts from, if any."""
+    while isinstance(expr, Field | Index):
+        expr = expr.base
+    return expr.variable if isinstance(expr, Read) else None

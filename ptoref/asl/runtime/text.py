@@ -1,0 +1,15 @@
+"""How ASL prints its values."""
+
+
+def show(value: object) -> str:
+    if isinstance(value, bool):
+        return "TRUE" if value else "FALSE"
+    if isinstance(value, int) and value.bit_length() > 10_000:
+        from decimal import Decimal  # `str` refuses integers of more than 4,300 digits.
+
+        return str(Decimal(value))
+    return str(value)
+
+
+def show_bits(value: int, width: int) -> str:
+    return f"0x{value:0{(width + 3) // 4}x}" if width else "0x"

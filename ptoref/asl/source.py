@@ -1,0 +1,45 @@
+"""ASL source texts, and places in them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+# A position is a source's index above an offset into its text.
+OFFSET_BITS = 32
+
+
+class Source(NamedTuple):
+    name: str
+    text: str
+
+    @staticmethod
+    def read(path: str | PathLike[str]) -> Source:
+        # ASL is ASCII outside its comments, so the lexer reports any byte that was replaced and matters.
+        return Source(str(path), Path(path).read_text(encoding="utf-8-sig", errors="replace"))
+
+
+class Location(NamedTuple):
+    file: str
+    line: int
+    column: int
+    text: str  # the whole line
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+    def excerpt(self) -> str:
+        """The line, or the part of a long one that matters, above a caret."""
+        start = max(0, self.column - 100)
+        shown = "".join(char if char.isprintable() else " " for char in self.text[start : start + 160])
+        return f"    {shown.rstrip()}\n    {' ' * (self.column - 1 - start)}^"
+
+
+def locate(sources: Sequence[Source], pos: int) -> Location:
+    index, offset = divmod(pos, 1 << OFFSET_BITS)
+    name, text = sources[index]
+    start = text.rfind("\n", 0, offset) + 1
+    end = text.find("\n", offset)
+    return Location(name, text.count("\n", 0, offset) + 1, offset - start + 1, text[start : end if end >= 0 else None])
