@@ -1,0 +1,1 @@
+"""The Numba backend: compiles the functions marked `pragma kernel`. See docs/kernels.md."""

@@ -1,0 +1,23 @@
+"""How a host names a hand-written Numba function, without importing Numba."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Native(NamedTuple):
+    """What kernels call in place of an ASL function: the Numba version of a hosted function, or a twin.
+
+    It takes the ASL function's arguments, then a pointer to each of `globals`, then the context if there is one.
+    """
+
+    path: str
+    """Where it is, as `package.module:function`."""
+
+    globals: tuple[str, ...] = ()
+    """The scalar ASL globals that it reads or writes, as in `flags[0] |= 16`."""
+
+    partial: bool = False
+    """Whether it may return None, to have the ASL body run instead."""
+
+    context: Callable[[], int] | None = None
+    """Gives an integer, usually an address, that belongs to one instance. Asked when a kernel first needs it."""

@@ -1,0 +1,1 @@
+"""The machine: the translated ASL with a memory, a decoder and a run loop."""

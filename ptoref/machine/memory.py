@@ -1,0 +1,162 @@
+"""Guest memory: sparse, little-endian, and shared by the Python backend and the compiled kernels."""
+
+from collections.abc import Callable, Iterator
+from struct import Struct
+from struct import error as PastPageEnd
+from typing import TYPE_CHECKING, Any
+
+from ptoref.asl.numba.native import Native
+from ptoref.errors import InputError
+
+if TYPE_CHECKING:
+    from ptoref.machine.memory_tlb import Tlb
+
+PAGE_BITS = 12
+PAGE_SIZE = 1 << PAGE_BITS
+_OFFSET = PAGE_SIZE - 1
+_SPACE = 1 << 64
+
+# Stands for every page that was never written, and for the marks of every page that nobody watches.
+_ZEROS = bytearray(PAGE_SIZE)
+_FORMATS = {1: Struct("<B"), 2: Struct("<H"), 4: Struct("<I"), 8: Struct("<Q")}
+_UNPACK: dict[int, Callable[[bytearray, int], tuple[int]]] = {size: f.unpack_from for size, f in _FORMATS.items()}
+_PACK = {size: f.pack_into for size, f in _FORMATS.items()}
+_MASK = {size: (1 << 8 * size) - 1 for size in _FORMATS}
+
+
+def _pieces(address: int, length: int) -> Iterator[tuple[int, int, int]]:
+    """Splits a range, which may wrap, into (page number, start, end) within pages."""
+    while length:
+        start = address & _OFFSET
+        count = min(length, PAGE_SIZE - start)
+        yield address >> PAGE_BITS, start, start + count
+        address = (address + count) % _SPACE
+        length -= count
+
+
+class Memory:
+    """A 64-bit address space that reads as zero. With `ram`, only the addresses below it exist."""
+
+    def __init__(self, ram: int | None = None) -> None:
+        if ram is not None and not 0 <= ram <= _SPACE:
+            raise InputError(f"the RAM size is {ram}; it must be 0 to 2**64")
+        self.ram = ram
+        self.on_watched_write: Callable[[int, int], None] = lambda address, length: None
+        self._pages: dict[int, bytearray] = {}
+        self._marks: dict[int, bytearray] = {}  # For each watched page, 1 at each watched byte.
+        # Stores to these pages need no bookkeeping. Every other write goes through `_write`.
+        self._unwatched: dict[int, bytearray] = {}
+        self._tlb: Tlb | None = None
+
+    def read(self, address: int, length: int) -> bytes:
+        address, length = self._checked("read", address, length)
+        return self._read(address, length)
+
+    def write(self, address: int, data: Any) -> None:
+        """Writes any bytes-like object, such as a NumPy array."""
+        content = data.tobytes() if hasattr(data, "tobytes") else bytes(memoryview(data))
+        address, _ = self._checked("write", address, len(content))
+        self._write(address, content)
+
+    def load(self, address: int, size: int) -> int:
+        """Reads 1, 2, 4 or 8 bytes. The caller has checked that they exist."""
+        try:
+            return _UNPACK[size](self._pages.get(address >> PAGE_BITS, _ZEROS), address & _OFFSET)[0]
+        except PastPageEnd:
+            return int.from_bytes(self._read(address, size), "little")
+
+    def store(self, address: int, size: int, value: int) -> None:
+        """Writes the low 1, 2, 4 or 8 bytes of `value`. The caller has checked that they exist."""
+        number, offset = address >> PAGE_BITS, address & _OFFSET
+        if offset + size <= PAGE_SIZE:
+            page = self._unwatched.get(number)
+            if page is None and number in self._marks and not _UNPACK[size](self._marks[number], offset)[0]:
+                page = self._pages.get(number)
+            if page is not None:
+                _PACK[size](page, offset, value & _MASK[size])
+                return
+        self._write(address, (value & _MASK[size]).to_bytes(size, "little"))
+
+    def watch(self, address: int, length: int) -> None:
+        """From now on, `on_watched_write(address, length)` follows each write that touches one of these bytes."""
+        for number, start, end in _pieces(address, length):
+            if number not in self._marks:
+                self._marks[number] = bytearray(PAGE_SIZE)
+                self._unwatched.pop(number, None)
+                self._evict(number)
+            self._marks[number][start:end] = b"\1" * (end - start)
+
+    def unwatch_all(self) -> None:
+        for number in self._marks:
+            self._evict(number)
+            if number in self._pages:
+                self._unwatched[number] = self._pages[number]
+        self._marks.clear()
+
+    def pages(self) -> Iterator[tuple[int, bytes]]:
+        """The address and content of each page that has been written, in ascending order."""
+        for number in sorted(self._pages):
+            yield number << PAGE_BITS, bytes(self._pages[number])
+
+    def hosts(self) -> dict[str, Callable[..., Any]]:
+        """The ASL functions that this memory implements."""
+        return {"ReadMemory": self.load, "WriteMemory": self.store}
+
+    def natives(self) -> dict[str, Native]:
+        """The same functions, for kernels."""
+        return {
+            "ReadMemory": Native("ptoref.machine.memory_natives:read_memory", context=self._tlb_address),
+            "WriteMemory": Native("ptoref.machine.memory_natives:write_memory", context=self._tlb_address),
+        }
+
+    def _checked(self, verb: str, address: int, length: int) -> tuple[int, int]:
+        address, length = address.__index__(), length.__index__()  # NumPy's integers would wrap.
+        limit = _SPACE if self.ram is None else self.ram
+        if address < 0 or length < 0 or address + length > limit:
+            raise InputError(f"cannot {verb} {length} bytes at {address:#x}: memory is the {limit:#x} bytes from 0")
+        return address, length
+
+    def _read(self, address: int, length: int) -> bytes:
+        return b"".join(self._pages.get(number, _ZEROS)[start:end] for number, start, end in _pieces(address, length))
+
+    def _write(self, address: int, content: bytes) -> None:
+        done, watched = 0, False
+        for number, start, end in _pieces(address, len(content)):
+            page = self._pages.get(number) or self._allocate(number)
+            page[start:end] = content[done : done + end - start]
+            done += end - start
+            watched = watched or (number in self._marks and self._marks[number].find(1, start, end) >= 0)
+        if watched:
+            self.on_watched_write(address, len(content))
+
+    def _allocate(self, number: int) -> bytearray:
+        page = self._pages[number] = bytearray(PAGE_SIZE)
+        if number not in self._marks:
+            self._unwatched[number] = page
+        self._evict(number)
+        return page
+
+    def _evict(self, number: int) -> None:
+        if self._tlb:
+            self._tlb.evict(number)
+
+    def _tlb_address(self) -> int:
+        if not self._tlb:
+            from ptoref.machine.memory_tlb import Tlb
+
+            self._tlb = Tlb(self._load_missed, self._store_missed)
+        return self._tlb.address
+
+    def _load_missed(self, address: int, size: int, _: int) -> int:
+        self._enter(address >> PAGE_BITS)
+        return self.load(address, size)
+
+    def _store_missed(self, address: int, size: int, value: int) -> int:
+        self.store(address, size, value)
+        self._enter(address >> PAGE_BITS)
+        return 0
+
+    def _enter(self, number: int) -> None:
+        assert self._tlb
+        page, marks = self._pages.get(number, _ZEROS), self._marks.get(number, _ZEROS)
+        self._tlb.enter(number, page, marks, writable=page is not _ZEROS)

@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ptoref.errors import InputError
+from ptoref.machine.memory import Memory
+
+SPACE = 1 << 64
+# Near page boundaries, on pages that share a TLB entry, and around the end of the address space.
+addresses = st.builds(
+    lambda base, offset: (base + offset) % SPACE, st.sampled_from([0, 0x1000, 0x1001000, 1 << 63]), st.integers(-9, 9)
+)
+sizes = st.sampled_from([1, 2, 4, 8])
+accesses = st.lists(st.tuples(st.sampled_from(["load", "store", "watch"]), addresses, sizes, st.integers(0, SPACE - 1)))
+
+
+def check_against_a_dictionary(memory, load, store, steps):
+    model, watched, fired = {}, set(), []
+    memory.on_watched_write = lambda address, length: fired.append((address, length))
+    for action, address, size, value in steps:
+        places = [(address + i) % SPACE for i in range(size)]
+        if action == "load":
+            assert load(address, size) == int.from_bytes(bytes(model.get(p, 0) for p in places), "little")
+        elif action == "watch":
+            memory.watch(address, size)
+            watched.update(places)
+        else:
+            fired.clear()
+            store(address, size, value)
+            model.update(zip(places, value.to_bytes(8, "little"), strict=False))
+            assert fired == ([(address, size)] if watched.intersection(places) else [])
+    assert all(memory.read(place, 1)[0] == byte for place, byte in model.items())
+
+
+@given(accesses)
+def test_loads_stores_and_watches_match_a_dictionary_of_bytes(steps):
+    memory = Memory()
+    check_against_a_dictionary(memory, memory.load, memory.store, steps)
+
+
+def test_reading_allocates_nothing():
+    memory = Memory()
+    assert memory.read(SPACE - 10_000, 10_000) == bytes(10_000)
+    assert memory.load(0x1234, 8) == 0
+    assert list(memory.pages()) == []
+
+
+def test_write_takes_arrays_and_spans_pages():
+    memory = Memory()
+    array = np.arange(6000, dtype="<u4").reshape(2, -1).T
+    memory.write(np.uint64(0xFFD), array)
+    assert memory.read(0xFFC, 24_002) == b"\0" + array.tobytes() + b"\0"
+
+
+@pytest.mark.parametrize(("ram", "address", "length"), [(16, 15, 2), (16, -1, 1), (0, 0, 1), (None, SPACE - 1, 2)])
+def test_access_outside_memory_is_refused_whole(ram, address, length):
+    memory = Memory(ram)
+    with pytest.raises(InputError, match="cannot read"):
+        memory.read(address, length)
+    with pytest.raises(InputError, match="cannot write"):
+        memory.write(address, b"x" * length)
+    assert list(memory.pages()) == []
+
+
+def test_write_reports_watched_bytes_until_they_are_unwatched():
+    memory, fired = Memory(), []
+    memory.on_watched_write = lambda *where: fired.append(where)
+    memory.watch(0x2000, 4)
+    memory.write(0x1000, bytes(0x1000))
+    memory.write(0x2004, b"data")
+    memory.write(0x1000, bytes(0x1001))
+    memory.unwatch_all()
+    memory.store(0x2000, 4, 1)
+    assert fired == [(0x1000, 0x1001)]
