@@ -1,0 +1,94 @@
+"""Finds the form of an instruction, and decides whether its bits alone make it illegal."""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import and_
+from typing import NamedTuple
+
+from ptoref.isa.forms import Form, ranges_text
+
+LONGEST = 8  # bytes in an instruction
+_REGISTER_BYTES = 8
+
+
+class Decoded(NamedTuple):
+    form: Form
+    values: tuple[int, ...]  # in the order of form.fields, sign-extended where signed
+    length: int
+    word: int
+
+    @property
+    def operands(self) -> dict[str, int]:
+        return {field.name: value for field, value in zip(self.form.fields, self.values, strict=True)}
+
+
+class Illegal(NamedTuple):
+    length: int  # more than the bytes that were given, if they are cut short
+    reason: str
+    form: Form | None  # the form whose rule the word breaks, if its fixed bits match one
+    word: int
+
+
+class _Node:
+    """Sorts forms by the fixed bits that they all have, until none are left to tell them apart."""
+
+    __slots__ = ("children", "forms", "mask")
+
+    def __init__(self, forms: Sequence[Form], seen: int = 0) -> None:
+        self.forms = forms
+        self.mask = reduce(and_, (form.mask for form in forms)) & ~seen if len(forms) > 1 else 0
+        groups: dict[int, list[Form]] = {}
+        for form in forms if self.mask else ():
+            groups.setdefault(form.match & self.mask, []).append(form)
+        self.children = {bits: _Node(group, seen | self.mask) for bits, group in groups.items()}
+
+
+_NO_FORMS = _Node(())
+
+
+class Decoder:
+    def __init__(self, forms: Iterable[Form], length_mask: int, lengths: Sequence[int]) -> None:
+        self._length_mask = length_mask
+        self._lengths = lengths
+        # Where forms overlap, a fused pair wins over its first half, a command over a scalar, then the more specific.
+        self._root = _Node(sorted(forms, key=lambda form: (-form.length, not form.is_command, -form.mask.bit_count())))
+
+    def decode(self, data: bytes) -> Decoded | Illegal:
+        """Decodes the instruction that `data` starts with. Give it LONGEST bytes, or all that there are."""
+        word = int.from_bytes(data, "little")
+        node = self._root
+        while node.mask:
+            node = node.children.get(word & node.mask, _NO_FORMS)
+        for form in node.forms:
+            if word & form.mask == form.match and form.length <= len(data):
+                word &= (1 << 8 * form.length) - 1
+                if (form.constraints or form.refused) and (reason := broken_rule(form, word)):
+                    return Illegal(form.length, reason, form, word)
+                return Decoded(form, form.extract(word), form.length, word)
+
+        length = self._lengths[word & self._length_mask]
+        word &= (1 << 8 * length) - 1
+        if length > len(data):
+            return Illegal(length, f"cut short: {len(data)} of the {length} bytes of an instruction", None, word)
+        return Illegal(length, f"no instruction has the encoding 0x{word:0{2 * length}x}", None, word)
+
+
+def broken_rule(form: Form, word: int) -> str | None:
+    """Why a word with this form's fixed bits is illegal, if it is."""
+    for field, allowed in form.constraints:
+        if (value := field.extract(word)) not in allowed:
+            choice = "one of " if len(allowed) > 1 else ""
+            return f"{form.mnemonic}: {field.name} is {value}; it must be {choice}{ranges_text(allowed)}"
+    if form.frame:
+        return _frame_too_small(form, word, *form.frame)
+    return f"{form.mnemonic} is reserved: it has an encoding, but always faults" if form.refused else None
+
+
+def _frame_too_small(form: Form, word: int, *names: str) -> str | None:
+    first, last, size = (form.field(name).extract(word) for name in names)
+    # The range wraps around the registers that may end it.
+    ring = next(len(allowed) for field, allowed in form.constraints if field.name == names[1])
+    needed = ((last - first) % ring + 1) * _REGISTER_BYTES
+    if size >= needed:
+        return None
+    return f"{form.mnemonic}: {names[2]} is {size}; it must be at least {needed}, to hold the frame's registers"
