@@ -1,0 +1,97 @@
+// The operations on encoded values. Each computes its result exactly, rounds it once, and raises its flags.
+// Operands are valid encodings. Arithmetic takes every float type but E8M0.
+
+// Any type converts to any other, except that E8M0 has only three sources.
+readonly func IsConvertible(src: DataType, dst: DataType) => boolean
+begin
+    return IsDataType(src) && IsDataType(dst) && (dst != E8M0 || src IN {FP32, FP16, BF16});
+end;
+
+// To the same type too this is a rounding and no copy (C14).
+func Convert(src: DataType, dst: DataType, x: bits(64), rounding: Rounding) => bits(64)
+begin
+    let value = Unpack(src, x);
+    if IsInteger(src) && IsInteger(dst) then
+        // Between integers there are no flags.
+        let (wrapped, -, overflow) = RoundAndWrap(dst, value, rounding.mode);
+        return if overflow && rounding.saturate then FiniteEnd(dst, value.negative) else wrapped;
+    end;
+    return Round(dst, value, rounding);
+end;
+
+func FloatAdd(dtype: DataType, a: bits(64), b: bits(64), rounding: Rounding) => bits(64)
+begin
+    return Round(dtype, ExactSum(Unpack(dtype, a), Unpack(dtype, b), rounding.mode), rounding);
+end;
+
+func FloatSub(dtype: DataType, a: bits(64), b: bits(64), rounding: Rounding) => bits(64)
+begin
+    return Round(dtype, ExactSum(Unpack(dtype, a), Negated(Unpack(dtype, b)), rounding.mode), rounding);
+end;
+
+func FloatMul(dtype: DataType, a: bits(64), b: bits(64), rounding: Rounding) => bits(64)
+begin
+    return Round(dtype, ExactProduct(Unpack(dtype, a), Unpack(dtype, b)), rounding);
+end;
+
+func FloatDiv(dtype: DataType, a: bits(64), b: bits(64), rounding: Rounding) => bits(64)
+begin
+    return Round(dtype, ExactQuotient(Unpack(dtype, a), Unpack(dtype, b)), rounding);
+end;
+
+func FloatRemainder(dtype: DataType, a: bits(64), b: bits(64), rounding: Rounding) => bits(64)
+begin
+    return Round(dtype, ExactRemainder(Unpack(dtype, a), Unpack(dtype, b)), rounding);
+end;
+
+// a * b + c
+func FloatMulAdd(dtype: DataType, a: bits(64), b: bits(64), c: bits(64), rounding: Rounding) => bits(64)
+begin
+    return Round(dtype, ExactMulAdd(Unpack(dtype, a), Unpack(dtype, b), Unpack(dtype, c), rounding.mode), rounding);
+end;
+
+func FloatRecip(dtype: DataType, x: bits(64), rounding: Rounding) => bits(64)
+begin
+    return Round(dtype, ExactQuotient(IntegerNumber(1), Unpack(dtype, x)), rounding);
+end;
+
+// Enough bits of a root to round it: the implied one, the mantissa (up to three bits in HiF8), and the half.
+readonly func RootDigits(dtype: DataType) => integer
+begin
+    return Max(Formats[[dtype]].mantissa_bits, 3) + 2;
+end;
+
+func FloatSqrt(dtype: DataType, x: bits(64), rounding: Rounding) => bits(64)
+begin
+    return Round(dtype, ExactRoot(Unpack(dtype, x), RootDigits(dtype)), rounding);
+end;
+
+func FloatRsqrt(dtype: DataType, x: bits(64), rounding: Rounding) => bits(64)
+begin
+    return Round(dtype, ExactReciprocalRoot(Unpack(dtype, x), RootDigits(dtype)), rounding);
+end;
+
+func FloatExp(dtype: DataType, x: bits(64), rounding: Rounding) => bits(64)
+begin
+    return Round(dtype, ExactExp(Unpack(dtype, x), ElementBits(dtype) == 64), rounding);
+end;
+
+func FloatLog(dtype: DataType, x: bits(64), rounding: Rounding) => bits(64)
+begin
+    return Round(dtype, ExactLog(Unpack(dtype, x), ElementBits(dtype) == 64), rounding);
+end;
+
+// One step of a matrix product: the FP32 sum plus a * b, rounded once, to nearest even (C16).
+func AccumulateProduct(sum: bits(64), a_type: DataType, a: bits(64), b_type: DataType, b: bits(64)) => bits(64)
+begin
+    return Round(FP32, ExactMulAdd(Unpack(a_type, a), Unpack(b_type, b), Unpack(FP32, sum), RNE), Nearest);
+end;
+
+// The same with E8M0 scales, which add no rounding (C17). An input without a scale takes One(E8M0).
+func AccumulateScaledProduct(sum: bits(64), a_type: DataType, a: bits(64), a_scale: bits(64),
+                             b_type: DataType, b: bits(64), b_scale: bits(64)) => bits(64)
+begin
+    let left = ExactProduct(Unpack(a_type, a), Unpack(E8M0, a_scale));
+    let right = ExactProduct(Unpack(b_type, b), Unpack(E8M0, b_scale));
+    return Round(FP32, ExactMulAdd(left, right, Unpack(FP32, sum), RNE), Nearest);
+end;

@@ -1,0 +1,69 @@
+// Comparison, minimum and maximum.
+
+type Comparison of enumeration {EQ, NE, LT, LE, GT, GE};
+
+// As unsigned numbers, the keys of one type's values are in the order of those values. Both zeros have one key.
+// A NaN's key means nothing.
+readonly func OrderKey(dtype: DataType, x: bits(64)) => bits(64)
+begin
+    let sign = Formats[[dtype]].sign;
+    let negative = !IsZero(x AND sign);
+    case Formats[[dtype]].encoding of
+        when Encoding_Float =>
+            return if negative then sign - (x XOR sign) else sign + x;
+        when Encoding_Tapered =>
+            let rank = TaperedRank(x[6:0]);
+            return (if negative then 512 - rank else 512 + rank)[63:0];
+        otherwise =>
+            return x XOR sign;
+    end;
+end;
+
+func RaiseIfSignaling(dtype: DataType, a: bits(64), b: bits(64))
+begin
+    if IsSignalingNaN(dtype, a) || IsSignalingNaN(dtype, b) then
+        Raise(NV);
+    end;
+end;
+
+// With a NaN only NE holds (C21).
+func Compare(dtype: DataType, comparison: Comparison, a: bits(64), b: bits(64)) => boolean
+begin
+    if IsNaN(dtype, a) || IsNaN(dtype, b) then
+        RaiseIfSignaling(dtype, a, b);
+        return comparison == NE;
+    end;
+    let left = UInt(OrderKey(dtype, a));
+    let right = UInt(OrderKey(dtype, b));
+    case comparison of
+        when EQ => return left == right;
+        when NE => return left != right;
+        when LT => return left < right;
+        when LE => return left <= right;
+        when GT => return left > right;
+        when GE => return left >= right;
+    end;
+end;
+
+// The greater or the lesser of two values of any type. A lone NaN loses, and -0 ranks below +0.
+func Extremum(dtype: DataType, a: bits(64), b: bits(64), greater: boolean) => bits(64)
+begin
+    if IsNaN(dtype, a) || IsNaN(dtype, b) then
+        RaiseIfSignaling(dtype, a, b);
+        return if !IsNaN(dtype, a) then a else if !IsNaN(dtype, b) then b else CanonicalNaN(dtype);
+    end;
+    let left = UInt(OrderKey(dtype, a));
+    let right = UInt(OrderKey(dtype, b));
+    let a_is_greater = left > right || (left == right && HasSignBit(dtype, b));
+    return if a_is_greater == greater then a else b;
+end;
+
+func FloatMin(dtype: DataType, a: bits(64), b: bits(64)) => bits(64)
+begin
+    return Extremum(dtype, a, b, FALSE);
+end;
+
+func FloatMax(dtype: DataType, a: bits(64), b: bits(64)) => bits(64)
+begin
+    return Extremum(dtype, a, b, TRUE);
+end;

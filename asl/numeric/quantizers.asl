@@ -1,0 +1,48 @@
+// The arithmetic of B.FPATR, TQUANT and TDEQUANT, which is the same in both profiles (C18).
+
+// Encodes a scaled value in a float or integer type. The quantizers compute on real numbers, so an exact zero is +0.
+func RoundQuantized(dtype: DataType, x: Number, rounding: Rounding) => bits(64)
+begin
+    return RoundByRules(dtype, if IsZeroNumber(x) then ZeroNumber(FALSE) else x, rounding, Rules_Quantizer);
+end;
+
+// A finite x, rounded and clamped to the signed intermediate that B.FPATR adds its offset to.
+func RoundToIntermediate(width: integer{1..32}, x: Number, mode: RoundingMode) => integer
+begin
+    let (magnitude, inexact) = RoundAt(x, 0, mode);
+    let limit = if x.negative then 1 << (width - 1) else (1 << (width - 1)) - 1;
+    if !IsZeroNumber(x) && (Binade(x) >= width || UInt(magnitude) > limit) then
+        Raise(OF OR NX);
+        return WithSign(x.negative, limit);
+    elsif inexact then
+        Raise(NX);
+    end;
+    return WithSign(x.negative, UInt(magnitude[31:0]));
+end;
+
+// TQUANT's element: x * scale + zero_point, rounded once to an 8-bit integer. x and the finite scale are FP32.
+// A finite result wraps or clamps without OF; an infinity clamps whatever Sat says.
+func QuantizeAffine(dst: DataType, x: bits(64), scale: bits(64), zero_point: bits(64), rounding: Rounding) => bits(64)
+begin
+    var product = ExactProduct(Unpack(FP32, x), Unpack(FP32, scale));
+    if product.kind != Number_Finite then
+        return RoundQuantized(dst, product, Rounding {mode = rounding.mode, saturate = TRUE});
+    end;
+
+    // A multiple of 2^10 is out of range and has no low bits, however large it is. Capped there, the sum stays exact.
+    product.exponent = Min(product.exponent, 10);
+    let sum = ExactSum(product, Unpack(dst, Wrap(dst, zero_point)), rounding.mode);
+    let (wrapped, inexact, overflow) = RoundAndWrap(dst, sum, rounding.mode);
+    if inexact then
+        Raise(NX);
+    end;
+    return if overflow && rounding.saturate then FiniteEnd(dst, sum.negative) else wrapped;
+end;
+
+// TDEQUANT's element: (x - zero_point) * scale, from an 8-bit integer to FP32. Sat has no effect.
+func DequantizeAffine(src: DataType, x: bits(64), scale: bits(64), zero_point: bits(64), mode: RoundingMode) => bits(64)
+begin
+    let difference = IntegerNumber(SInt(Extend(src, x) - Extend(src, zero_point)));
+    let product = ExactProduct(difference, Unpack(FP32, scale));
+    return RoundQuantized(FP32, product, Rounding {mode = mode, saturate = FALSE});
+end;

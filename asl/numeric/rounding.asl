@@ -1,0 +1,253 @@
+// From a Number to the bits of a format. The rules for ties, overflow, underflow, infinities and NaNs are all here,
+// and so are the flags of all arithmetic. C1, C2, ... are the rulings in docs/numerics.md.
+
+type RoundingMode of enumeration {
+    RNE,    // to nearest, ties to even
+    RTZ,    // toward zero
+    RTM,    // toward minus infinity
+    RTP,    // toward plus infinity
+    RNA,    // to nearest, ties away from zero
+    RTO,    // to the odd neighbour
+    RHB     // to nearest, ties toward plus infinity
+};
+
+type Rounding of record {
+    mode: RoundingMode,
+    saturate: boolean
+};
+
+let Nearest: Rounding = Rounding {mode = RNE, saturate = FALSE};
+
+// B.FPATR, TQUANT and TDEQUANT treat the ends of the range in their own way (C18).
+type RoundingRules of enumeration {Rules_Standard, Rules_Quantizer};
+
+// Whether a magnitude goes up to its next neighbour. `dropped` is the part below its last place, as a fraction.
+pure func RoundsAway(mode: RoundingMode, negative: boolean, odd: boolean, dropped: bits(64)) => boolean
+begin
+    let half = dropped[63] == '1';
+    let more = !IsZero(dropped[62:0]);
+    case mode of
+        when RNE => return half && (more || odd);
+        when RNA => return half;
+        when RHB => return half && (more || !negative);
+        when RTZ => return FALSE;
+        when RTM => return (half || more) && negative;
+        when RTP => return (half || more) && !negative;
+        when RTO => return (half || more) && !odd;
+    end;
+end;
+
+// |x| / 2^place, as the low 64 bits of its whole part, and its fraction.
+pure func SplitAt(x: Number, place: integer) => (bits(64), bits(64))
+begin
+    let shift = place - x.exponent;
+    if shift <= 0 then
+        return (LSL(x.significand, -shift), Zeros{64});
+    elsif shift <= 64 then
+        return (LSR(x.significand, shift), LSL(x.significand, 64 - shift));
+    end;
+    return (Zeros{64}, StickyBit(!IsZero(x.significand)));
+end;
+
+// |x| / 2^place, rounded to a whole number, and whether that was inexact.
+pure func RoundAt(x: Number, place: integer, mode: RoundingMode) => (bits(64), boolean)
+begin
+    let (kept, dropped) = SplitAt(x, place);
+    return (if RoundsAway(mode, x.negative, kept[0] == '1', dropped) then kept + 1 else kept, !IsZero(dropped));
+end;
+
+func Round(dtype: DataType, x: Number, rounding: Rounding) => bits(64)
+begin
+    return RoundByRules(dtype, x, rounding, Rules_Standard);
+end;
+
+func RoundByRules(dtype: DataType, x: Number, rounding: Rounding, rules: RoundingRules) => bits(64)
+begin
+    case Formats[[dtype]].encoding of
+        when Encoding_Float, Encoding_Tapered => return RoundToFloat(dtype, x, rounding, rules);
+        when Encoding_Scale => return RoundToScale(dtype, x, rounding);
+        otherwise => return RoundToInteger(dtype, x, rounding, rules);
+    end;
+end;
+
+// Floats
+
+func RoundToFloat(dtype: DataType, x: Number, rounding: Rounding, rules: RoundingRules) => bits(64)
+begin
+    if x.kind != Number_Finite then
+        return EncodeSpecial(dtype, x, rounding.saturate);
+    elsif IsZero(x.significand) then
+        return SignedZero(dtype, x.negative);
+    end;
+
+    let quantizer = rules == Rules_Quantizer;
+    let (code, inexact, overflow) = RoundMagnitude(dtype, x, rounding.mode);
+
+    // The range is judged after rounding (C2). The quantizers judge it before, in the 8-bit formats.
+    if overflow || (quantizer && ElementBits(dtype) == 8 && RoundMagnitude(dtype, x, AwayFromZero(x)).item2) then
+        Raise(OF OR NX);
+        // A mode that rounds this sign inward stops at the largest value (C1), but not in the quantizers.
+        let inward = !RoundsAway(rounding.mode, x.negative, TRUE, Ones{64});
+        return BeyondRange(dtype, x.negative, rounding.saturate || (inward && !quantizer));
+    end;
+
+    if inexact then
+        Raise(if IsTiny(dtype, x, if quantizer then RTZ else rounding.mode) then UF OR NX else NX);
+    end;
+    if IsZero(code) then
+        // The sign survives (C10), except in the quantizers' 8-bit formats.
+        return SignedZero(dtype, x.negative && !(quantizer && ElementBits(dtype) == 8));
+    end;
+    return if x.negative then code OR Formats[[dtype]].sign else code;
+end;
+
+pure func AwayFromZero(x: Number) => RoundingMode
+begin
+    return if x.negative then RTM else RTP;
+end;
+
+// The code of |x| on the format's grid, whether it is inexact, and whether it lies past the largest value.
+readonly func RoundMagnitude(dtype: DataType, x: Number, mode: RoundingMode) => (bits(64), boolean, boolean)
+begin
+    let format = Formats[[dtype]];
+    if format.encoding == Encoding_Tapered then
+        return RoundTaperedMagnitude(x, mode);
+    end;
+
+    // Subnormals share the grid of the least normal binade.
+    let field = Max(Binade(x) + format.bias, 1);
+    if field >= 1 << format.exponent_bits then
+        return (Zeros{64}, TRUE, TRUE);
+    end;
+    let (significand, inexact) = RoundAt(x, (field - format.bias) - format.mantissa_bits, mode);
+
+    // The implied one adds to the exponent field, and so does a carry out of the mantissa.
+    let code = LSL(LSL((field - 1)[63:0], format.mantissa_bits) + significand, format.padding);
+    return (code, inexact, UInt(code) > UInt(format.largest));
+end;
+
+readonly func RoundTaperedMagnitude(x: Number, mode: RoundingMode) => (bits(64), boolean, boolean)
+begin
+    let binade = Max(Binade(x), TaperedLeastBinade);
+    let mantissa_bits = TaperedMantissaBits(binade);
+    let (kept, dropped) = SplitAt(x, binade - mantissa_bits);
+
+    // Where there is no mantissa, the code says which neighbour is odd (C9).
+    let odd = kept[0] == '1' && (mantissa_bits > 0 || EncodeTapered(binade, '000')[0] == '1');
+    let rounded = LSL(if RoundsAway(mode, x.negative, odd, dropped) then kept + 1 else kept, 3 - mantissa_bits);
+
+    let final_binade = binade + UInt(rounded[4]);
+    let code = if IsZero(rounded) then Zeros{64} else ZeroExtend{64}(EncodeTapered(final_binade, rounded[2:0]));
+    return (code, !IsZero(dropped), final_binade > TaperedGreatestBinade || code == Formats[[HiF8]].infinity);
+end;
+
+// Whether x would round to less than the least normal, were the exponent unbounded (C7). RTZ judges x as it is.
+readonly func IsTiny(dtype: DataType, x: Number, mode: RoundingMode) => boolean
+begin
+    let format = Formats[[dtype]];
+    let binade = Binade(x);
+    if !format.underflows || binade + format.bias >= 1 then
+        return FALSE;
+    end;
+    let (significand, -) = RoundAt(x, binade - format.mantissa_bits, mode);
+    return (binade + format.bias) + (HighestSetBit(significand) - format.mantissa_bits) < 1;
+end;
+
+readonly func SignedZero(dtype: DataType, negative: boolean) => bits(64)
+begin
+    return if negative && Formats[[dtype]].encoding == Encoding_Float then Formats[[dtype]].sign else Zeros{64};
+end;
+
+// Infinity, or else the NaN (C3), or else the end of the range (C4).
+readonly func BeyondRange(dtype: DataType, negative: boolean, clamp: boolean) => bits(64)
+begin
+    let format = Formats[[dtype]];
+    if clamp || !HasNaN(dtype) then
+        return FiniteEnd(dtype, negative);
+    elsif !HasInfinity(dtype) then
+        return format.nan;
+    end;
+    return if negative then format.sign OR format.infinity else format.infinity;
+end;
+
+func EncodeSpecial(dtype: DataType, x: Number, saturate: boolean) => bits(64)
+begin
+    if IsNaNNumber(x) then
+        if x.kind == Number_Invalid || !HasNaN(dtype) then          // C4
+            Raise(NV);
+        end;
+        return if saturate then Zeros{64} else CanonicalNaN(dtype); // C5
+    elsif x.kind == Number_Pole then
+        Raise(DZ);
+    elsif saturate || !HasInfinity(dtype) then                      // C3, C4, C6
+        Raise(OF OR NX);
+    end;
+    return BeyondRange(dtype, x.negative, saturate);
+end;
+
+// Integers
+
+// A finite x, rounded to a whole number: its low bits, whether it is inexact, and whether the type cannot hold it.
+readonly func RoundAndWrap(dtype: DataType, x: Number, mode: RoundingMode) => (bits(64), boolean, boolean)
+begin
+    let (magnitude, inexact) = RoundAt(x, 0, mode);
+    let limit = FiniteEnd(dtype, x.negative);       // as an unsigned number, the lowest code is its own magnitude
+    let overflow = UInt(magnitude) > UInt(limit) || (!IsZero(x.significand) && Binade(x) >= 64);
+    return (Wrap(dtype, if x.negative then Zeros{64} - magnitude else magnitude), inexact, overflow);
+end;
+
+func RoundToInteger(dtype: DataType, x: Number, rounding: Rounding, rules: RoundingRules) => bits(64)
+begin
+    let quantizer = rules == Rules_Quantizer;
+    let (wrapped, inexact, overflow) = RoundAndWrap(dtype, x, rounding.mode);
+
+    if x.kind == Number_Finite && !overflow then
+        if inexact then
+            Raise(NX);
+        end;
+        return wrapped;
+    elsif rounding.saturate then                                    // C12
+        Raise(if IsNaNNumber(x) then NV else OF OR NX);
+        return if IsNaNNumber(x) then Zeros{64} else FiniteEnd(dtype, x.negative);
+    elsif quantizer && x.kind == Number_Finite then
+        Raise(OF OR NX);
+        return wrapped;
+    end;
+
+    // The indefinite value (C11): the least signed or the greatest unsigned number. The quantizers take the least.
+    Raise(NV);
+    return FiniteEnd(dtype, IsSigned(dtype) || quantizer);
+end;
+
+// E8M0
+
+// The first 64 bits of the square root of two.
+constant RootOfTwo = 0xB504_F333_F9DE_6484;
+
+// The mode rounds log2(x), and the range is judged first.
+func RoundToScale(dtype: DataType, x: Number, rounding: Rounding) => bits(64)
+begin
+    let format = Formats[[dtype]];
+    if IsNaNNumber(x) || x.negative || IsZeroNumber(x) then
+        Raise(NV);
+        return format.nan;
+    end;
+
+    let binade = Binade(x);
+    let exact = IsZero(LeftAligned(x)[62:0]);
+    if x.kind != Number_Finite || binade > format.bias || (binade == format.bias && !exact) then
+        Raise(OF OR NX);
+        return if rounding.saturate then format.largest else format.nan;
+    elsif binade < -format.bias then
+        Raise(UF OR NX);
+        return if rounding.saturate then Zeros{64} else format.nan;
+    elsif exact then
+        return (binade + format.bias)[63:0];
+    end;
+
+    // No logarithm is a tie, so binade + 1/4 or binade + 3/4 rounds as it does.
+    let quarters = 4 * binade + (if UInt(LeftAligned(x)) > RootOfTwo then 3 else 1);
+    let (magnitude, -) = RoundAt(IntegerNumber(quarters), 2, rounding.mode);
+    Raise(NX);
+    return (WithSign(quarters < 0, UInt(magnitude[7:0])) + format.bias)[63:0];
+end;
