@@ -1,0 +1,95 @@
+// A block is a BSTART, a header of B.* commands, and a body of scalar instructions. It commits at a BSTOP or at the
+// next BSTART. Only then does its tile operation run, and only then does it branch.
+
+type BlockKind of enumeration {
+    StandardBlock, FloatBlock, SystemBlock, ElementBlock, MemoryBlock, MatrixBlock, FrameBlock
+};
+
+type Transfer of enumeration { FallThrough, Direct, Conditional, Call, Return, Indirect, IndirectCall };
+
+type BlockState of record {
+    open: boolean,
+    has_header: boolean,
+    in_body: boolean,
+    closing: boolean,  // ACRC has run, and must be the last instruction of the body
+    kind: BlockKind,
+    start: Word,
+    transfer: Transfer,
+    target: Word,
+    taken: boolean,
+    condition_set: boolean,
+    target_set: boolean,
+    selector: integer,  // of a tile block: which operation of its kind
+    dtype: DataType     // of a tile block
+};
+
+var Block: BlockState;
+
+// Where a RET block goes. Calls and SETRET set it, along with ra.
+var ReturnAddress: Word;
+
+func RequireEven(target: Word)
+begin
+    if target[0] == '1' then
+        FaultAt(Fault_InstructionPC, target, "the target " ++ Hex(target) ++ " is odd");
+    end;
+end;
+
+// Commits the open block, and sets NextPC to its target or to `continuation`.
+func CommitBlock(continuation: Word)
+begin
+    let next = if Block.taken then Block.target else continuation;
+    RequireEven(next);
+    if Header.control.reduces && !(Block.kind IN {ElementBlock, MemoryBlock}) then
+        BadControl("B.CATR dr is only for vector and memory tile blocks");
+    end;
+    if Block.kind IN {ElementBlock, MemoryBlock, MatrixBlock} then
+        PerformTileOperation();
+    end;
+
+    let traps = Header.control.traps;
+    if Block.has_header then
+        Header = BlankHeader;
+    end;
+    Block = NoBlock;
+    NextPC = next;
+    if traps then
+        PC = next;
+        FaultAt(Fault_BundlePostCommit, next, "B.CATR asked for a trap after the block");
+    end;
+end;
+
+let NoBlock = BlockState {
+    open = FALSE, has_header = FALSE, in_body = FALSE, closing = FALSE, kind = StandardBlock, start = Zeros{64},
+    transfer = FallThrough, target = Zeros{64}, taken = FALSE, condition_set = FALSE, target_set = FALSE,
+    selector = 0, dtype = DTYPE_NONE
+};
+
+// Commits any open block, then opens this one, unless the commit went elsewhere (erratum E1). Says whether it did.
+func OpenBlock(kind: BlockKind, transfer: Transfer, target: Word) => boolean
+begin
+    RequireEven(target);
+    if Block.open then
+        let after = NextPC;
+        CommitBlock(PC);
+        if NextPC != PC then
+            return FALSE;
+        end;
+        NextPC = after;
+    end;
+    Block.open = TRUE;
+    Block.kind = kind;
+    Block.start = PC;
+    Block.transfer = transfer;
+    Block.target = target;
+    Block.taken = transfer != FallThrough && transfer != Conditional;
+    return TRUE;
+end;
+
+func StopBlock()
+begin
+    if !Block.open then
+        BadControl("no block is open");
+    end;
+    CommitBlock(NextPC);
+end;

@@ -1,0 +1,58 @@
+// Running the tile operation of a block that commits.
+
+// What the catalog says of a tile operation.
+type TileOperation of record {
+    name: string,
+    sources: integer,
+    destinations: integer,
+    registers: integer,
+    takes_layout: boolean,  // which fields of B.DATR may be other than zero
+    takes_dtype: boolean,
+    takes_pad: boolean,
+    takes_comparison: boolean,
+    takes_rounding: boolean,
+    takes_saturate: boolean,
+    takes_canonicalize: boolean,
+    has_memory_function: boolean  // its selector, read as a TLSU function, would be a legal one
+};
+
+// The catalog supplies both. The second calls Execute_<name>.
+impdef func DescribeTileOperation(kind: BlockKind, selector: integer) => TileOperation
+begin
+    throw NotModelled { reason = "tile operations without their catalog" };
+end;
+
+impdef func ExecuteTileOperation(kind: BlockKind, selector: integer)
+begin
+    throw NotModelled { reason = "tile operations without their catalog" };
+end;
+
+var Operation: TileOperation;
+
+// Any block with a cube layout is taken for a TLSU block, hence the two faults.
+func RequireCubeTransfer()
+begin
+    if !(Operation.name IN {"TLOAD", "TSTORE"}) then
+        FaultAt(if Operation.has_memory_function then Fault_TileLegality else Fault_IllegalInstruction, PC,
+                "only TLOAD and TSTORE convert to and from the cube layouts");
+    end;
+end;
+
+func PerformTileOperation()
+begin
+    if Header.sat_out && Header.tile_commands == 0 && Header.shared == 0 then
+        return;
+    end;
+    Operation = DescribeTileOperation(Block.kind, Block.selector);
+    try
+        if ConvertsCube() then
+            RequireCubeTransfer();
+        end;
+        ExecuteTileOperation(Block.kind, Block.selector);
+    catch when fault: Fault =>
+        throw Fault {
+            kind = fault.kind, address = fault.address, cause = fault.cause, operation = Operation.name,
+            rule = fault.rule
+        };
+    end;
+end;

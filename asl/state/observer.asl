@@ -1,0 +1,24 @@
+// What a trace needs to hear of. While Observed is set, the host takes these calls. They change no state.
+
+var Observed: boolean;
+
+func NoteRegisterRead(selector: integer, value: Word)
+begin
+    pass;
+end;
+
+func NoteRegisterWrite(selector: integer, value: Word)
+begin
+    pass;
+end;
+
+// Accesses by scalar instructions and commands. Tile operations report tiles instead.
+func NoteAccess(address: Word, size: AccessSize, value: Word, is_store: boolean)
+begin
+    pass;
+end;
+
+func NoteTile(tile: Tile)
+begin
+    pass;
+end;

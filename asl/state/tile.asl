@@ -1,0 +1,103 @@
+// A tile is a descriptor and a run of cells.
+//
+// The cells hold only the valid region, row by row, one zero-extended element in each, whatever the tile's layout.
+// All of its padding has one value, so the descriptor holds that.
+
+type Extent of integer{0..65535};
+
+// Bit 3 is PE 0, as the assembler writes it: mask=1000.
+type PEMask of bits(4);
+
+constant AllPEs: PEMask = '1111';
+
+type Layout of enumeration { RowMajor, ColumnMajor, FractalZN, FractalNZ, CubeM16, CubeM32, CubeN8 };
+
+type Padding of enumeration { PadZero, PadMax, PadMin, PadNull };
+
+// The largest local tile is 64 KB and the largest shared one 256 KB, with two elements to a byte.
+constant MaxLocalLanes = 131072;
+constant MaxLanes = 524288;
+
+// Beside the 16 tiles that have names, a hand has room for the 3 that one block can write.
+constant SlotsPerHand = 19;
+
+constant ScratchBase = 4 * SlotsPerHand * MaxLocalLanes;
+constant ScratchTiles = 4;
+constant SharedBase = ScratchBase + ScratchTiles * MaxLanes;
+constant SharedLanes = 16 * MaxLanes;
+
+type CellAddress of integer{0..SharedBase + SharedLanes};
+
+var Cells: array [[SharedBase + SharedLanes + MaxLanes]] of bits(64);
+
+type Tile of record {
+    allocated: boolean,
+    is_predicate: boolean,  // its elements are 0 or 1, and its type is U8
+    dtype: DataType,
+    layout: Layout,
+    capacity: integer{0..262144},  // bytes on each PE
+    rows: Extent,
+    columns: Extent,
+    valid_rows: Extent,
+    valid_columns: Extent,
+    lanes: integer{0..MaxLanes},  // valid_rows * valid_columns
+    owners: PEMask,               // the PEs that gave it storage
+    defined: PEMask,              // the quarters whose elements have been written
+    padding: Padding,
+    base: CellAddress
+};
+
+// Element `lane` of the valid region, counted row by row.
+accessor Lane(tile: Tile, lane: integer) <=> value: bits(64)
+begin
+    readonly getter
+        return Cells[[tile.base + lane]];
+    end;
+
+    setter
+        Cells[[tile.base + lane]] = value;
+    end;
+end;
+
+accessor Element(tile: Tile, row: integer, column: integer) <=> value: bits(64)
+begin
+    readonly getter
+        return Lane(tile, row * tile.valid_columns + column);
+    end;
+
+    setter
+        Lane(tile, row * tile.valid_columns + column) = value;
+    end;
+end;
+
+// The same descriptor over cells that live only until the block ends.
+func InScratch(tile: Tile, n: integer{0..ScratchTiles - 1}) => Tile
+begin
+    var result = tile;
+    result.base = ScratchBase + n * MaxLanes;
+    return result;
+end;
+
+func CopyLanes(dst: Tile, src: Tile)
+begin
+    pragma kernel dst.lanes;
+    for lane = 0 to dst.lanes - 1 do
+        Lane(dst, lane) = Lane(src, lane);
+    end;
+end;
+
+pure func HasPE(mask: PEMask, pe: integer) => boolean
+begin
+    return mask[3 - pe] == '1';
+end;
+
+// Max and Min are the finite ends of the common types. The others pad with all ones, and with zero.
+func PadValue(padding: Padding, dtype: DataType) => bits(64)
+begin
+    let has_ends = dtype IN {FP64, FP32, TF32, HF32, FP16, BF16, E4M3, E5M2, S64, S32, S16, S8, U64, U32, U16, U8};
+    case padding of
+        when PadMax => return if has_ends then LargestFinite(dtype) else Wrap(dtype, Ones{64});
+        when PadMin => return if has_ends then LowestFinite(dtype) else Zeros{64};
+        otherwise => return Zeros{64};
+    end;
+end;

@@ -1,0 +1,72 @@
+// THISTOGRAM: one pass of a radix select. For each row of U16 or U32 values, dst[row, b] counts those whose chosen
+// byte is at most b, among the values whose higher bytes match the filter.
+//
+//     B.IOT     source, filter (U8), ->destination (U32, 256 columns)
+//     B.DATR    type U32; the pad field chooses the byte, 0 being the lowest
+//
+// For U16, filter[row, 0] is that row's high byte. For U32, filter[0, 0], [1, 0] and [2, 0] are bytes 3, 2 and 1 for
+// all rows. The highest byte reads no filter.
+
+func Execute_THISTOGRAM()
+begin
+    RequireOperands();
+    RequirePackedBindings();
+    RequireNoDimensions();
+    if !Header.data.present || Header.data.dtype != U32 then
+        BadTile("it needs a B.DATR that gives the type of the counts, U32");
+    end;
+    let (src, filter, byte) = (Source(0), Source(1), Header.data.pad);
+    RequireTypeIn(Block.dtype, Only(U16) OR Only(U32));
+    RequireSource(src, src.dtype);
+    RequireTypeIn(src.dtype, Only(U16) OR Only(U32));
+    RequireIndexable(filter);
+    RequireType(filter, U8);
+    let higher_bytes = (if src.dtype == U16 then 1 else 3) - byte;
+    if higher_bytes < 0 then
+        BadTile("the byte is " ++ byte ++ "; a U16 has only 0 and 1");
+    end;
+    RequireFilterRows(filter, if src.dtype == U16 then higher_bytes * src.valid_rows else higher_bytes);
+
+    let dst = NewTile(0, U32, Shape { valid_rows = src.valid_rows, valid_columns = 256, columns = 256 });
+    CountBytes(dst, src, filter, byte, higher_bytes as integer{0..3});
+    Publish(dst, PadNull);
+end;
+
+func RequireFilterRows(filter: Tile, rows: integer)
+begin
+    if filter.valid_rows < rows then
+        BadTile("the filter has " ++ Counted(filter.valid_rows, "valid row") ++ "; it needs " ++ rows);
+    end;
+    if filter.defined != AllPEs then
+        for row = 0 to rows - 1 do
+            if !IsDefined(filter, row, 0) then
+                BadTile("row " ++ row ++ " of the filter is not defined");
+            end;
+        end;
+    end;
+end;
+
+func CountBytes(dst: Tile, src: Tile, filter: Tile, byte: integer{0..3}, higher_bytes: integer{0..3})
+begin
+    pragma kernel src.lanes + dst.lanes;
+    for row = 0 to src.valid_rows - 1 do
+        var prefix = Zeros{64};
+        for n = 0 to higher_bytes - 1 do
+            prefix = LSL(prefix, 8) OR Element(filter, if src.dtype == U16 then row else n, 0);
+        end;
+
+        var counts: array [[256]] of bits(64);
+        for column = 0 to src.valid_columns - 1 do
+            let from_byte = LSR(Element(src, row, column), 8 * byte);
+            if LSR(from_byte, 8) == prefix then
+                counts[[UInt(from_byte[7:0])]] = counts[[UInt(from_byte[7:0])]] + 1;
+            end;
+        end;
+
+        var total = Zeros{64};
+        for bin = 0 to 255 do
+            total = total + counts[[bin]];
+            Element(dst, row, bin) = total;
+        end;
+    end;
+end;
