@@ -8,6 +8,10 @@ _HOMES = {
     "InputError": "ptoref.errors",
     "NotModelledError": "ptoref.errors",
     "PtorefError": "ptoref.errors",
+    "assemble": "ptoref.isa.assembler",
+    "disassemble": "ptoref.isa.disassembler",
+    "image": "ptoref.image",
+    "isa": "ptoref.isa",
 }
 
 __all__ = list(_HOMES)

@@ -7,7 +7,7 @@ import click
 
 from ptoref.errors import PtorefError
 
-COMMANDS: list[str] = []
+COMMANDS: list[str] = ["asm", "disasm"]
 
 
 class Refusal(click.ClickException):

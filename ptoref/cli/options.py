@@ -1,0 +1,46 @@
+"""Argument types and options that several subcommands share."""
+
+import re
+from typing import Any
+
+import click
+
+from ptoref.isa.release import DEFAULT_RELEASE, RELEASES
+
+
+def parse_number(text: str) -> int:
+    """Decimal or 0x hex, perhaps negative, perhaps with underscores. A leading zero does not mean octal."""
+    if not re.fullmatch(r"[-+]?(0[xX][0-9a-fA-F]+(_[0-9a-fA-F]+)*|[0-9]+(_[0-9]+)*)", text.strip()):
+        raise ValueError(f"{text!r} is not a decimal or 0x hex number")
+    return int(text, 16 if "x" in text.lower() else 10)
+
+
+class Number(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    def __init__(self, name: str = "number", low: int = 0, high: int = (1 << 64) - 1) -> None:
+        self.name = name
+        self.low = low
+        self.high = high
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        try:
+            number = value if isinstance(value, int) else parse_number(value)
+        except ValueError as error:
+            self.fail(str(error), param, ctx)
+        if not self.low <= number <= self.high:
+            self.fail(f"{value} is out of range; it must be {self.low} to {self.high:#x}", param, ctx)
+        return number
+
+
+NUMBER = Number()
+ADDRESS = Number("addr")
+
+base_option = click.option(
+    "--base", type=ADDRESS, default=0, help="The address of the first byte, where the file does not say. [default: 0]"
+)
+# The value is None unless the user gives it: an ELF file without a note needs its release stated.
+isa_option = click.option(
+    "--isa",
+    "release",
+    type=click.Choice(RELEASES),
+    help=f"The release of the instruction set. [default: that of the ELF note, or {DEFAULT_RELEASE}]",
+)

@@ -1,0 +1,179 @@
+"""Reads ELF executables and objects."""
+
+import json
+from collections.abc import Iterator
+from io import BytesIO
+from typing import Any
+
+from elftools.elf.elffile import ELFFile
+
+from ptoref.errors import InputError
+from ptoref.files import MIB
+from ptoref.image import elf_format as elf
+from ptoref.image.model import MAX_IMAGE_BYTES, Image, Segment
+
+_MACHINE_BYTES = slice(18, 20)
+
+
+def parse_elf(data: bytes, name: str, base: int) -> Image:
+    try:
+        return _Reader(data, name).image(base)
+    except InputError:
+        raise
+    except Exception as error:  # pyelftools answers damage with errors of many types.
+        raise InputError(f"{name}: the ELF file is damaged: {str(error) or type(error).__name__}") from error
+
+
+class _Reader:
+    def __init__(self, data: bytes, name: str) -> None:
+        self.data = data
+        self.name = name
+        self.copied = 0
+        self._require_bytes("header", 0, elf.HEADER_BYTES)
+        self._require_machine()
+        self.file = self._open()
+        self.sections = list(self.file.iter_sections())
+        self.program_headers = list(self.file.iter_segments())
+        for section in self.sections:
+            if section["sh_type"] not in ("SHT_NOBITS", "SHT_NULL"):
+                self._require_bytes(f"section {section.name!r}", section["sh_offset"], section["sh_size"])
+        for segment in self.program_headers:
+            self._require_bytes(f"segment at {segment['p_vaddr']:#x}", segment["p_offset"], segment["p_filesz"])
+
+    def _error(self, message: str) -> InputError:
+        return InputError(f"{self.name}: {message}")
+
+    def _require_bytes(self, part: str, offset: int, size: int) -> None:
+        if size and offset + size > len(self.data):
+            raise self._error(
+                f"the ELF file is truncated: it has {len(self.data)} bytes, but its {part} ends at byte {offset + size}"
+            )
+
+    def _require_machine(self) -> None:
+        is_64_bit, is_little_endian = self.data[4] == 2, self.data[5] == 1
+        machine = int.from_bytes(self.data[_MACHINE_BYTES], "little" if is_little_endian else "big")
+        if machine != elf.MACHINE:
+            from elftools.elf.enums import ENUM_E_MACHINE
+
+            known = next((f" ({name})" for name, code in ENUM_E_MACHINE.items() if code == machine), "")
+            raise self._error(f"this ELF file is for machine {machine:#x}{known}, not for PTO ({elf.MACHINE:#x})")
+        if not (is_64_bit and is_little_endian):
+            raise self._error("an ELF file for PTO must be 64-bit and little-endian")
+
+    def _open(self) -> Any:
+        # pyelftools reads the section headers at once, and would not say that they are missing.
+        section_headers = int.from_bytes(self.data[40:48], "little")
+        count = int.from_bytes(self.data[60:62], "little")
+        self._require_bytes("table of sections", section_headers, count * elf.SECTION_HEADER_BYTES)
+        file = ELFFile(BytesIO(self.data))
+        self._require_bytes("table of sections", section_headers, file.num_sections() * elf.SECTION_HEADER_BYTES)
+        self._require_bytes("table of segments", file["e_phoff"], file.num_segments() * elf.PROGRAM_HEADER_BYTES)
+        return file
+
+    def _copy(self, offset: int, size: int) -> bytes:
+        self.copied += size  # Many headers can name the same bytes; sections and segments each name them once.
+        if self.copied > 2 * MAX_IMAGE_BYTES:
+            raise self._error(f"its segments hold more than the limit of {MAX_IMAGE_BYTES // MIB} MiB")
+        return self.data[offset : offset + size]
+
+    def image(self, base: int) -> Image:
+        if self.file["e_type"] not in ("ET_EXEC", "ET_REL", "ET_DYN"):
+            raise self._error(f"its ELF type is {self.file['e_type']}; it must be an executable or an object")
+        is_object = self.file["e_type"] == "ET_REL"
+        if base and not is_object:
+            raise self._error("a linked ELF file states its own addresses, so a base does not apply to it")
+
+        placed = dict(self._place_sections(base if is_object else None))
+        shifts = {index: section.address for index, section in placed.items()} if is_object else {}
+        segments = list(placed.values() if is_object else self._loaded_segments())
+        if not any(segment.bytes for segment in segments):
+            raise self._error("the ELF file has no code or data to load")
+
+        symbols, sizes, labels = dict[str, int](), dict[str, int](), dict[int, list[str]]()
+        for symbol in self._symbols():
+            symbols[symbol.name] = address = symbol["st_value"] + shifts.get(symbol["st_shndx"], 0)
+            sizes[symbol.name] = symbol["st_size"]
+            if symbol["st_shndx"] in placed:
+                labels.setdefault(address, []).append(symbol.name)
+        return Image(
+            self.name,
+            "elf",
+            tuple(sorted(segment for segment in segments if segment.end > segment.address)),
+            entry=symbols.get("_start", base) if is_object else self.file["e_entry"],
+            symbols=symbols,
+            symbol_sizes={name: size for name, size in sizes.items() if size},
+            labels=labels,
+            identity=self._identity(),
+            unlinked=self.file["e_type"] != "ET_EXEC",
+            relocations=dict(self._relocations(shifts)),
+            code_sections=tuple(sorted(section for section in placed.values() if section.executable and section.bytes)),
+        )
+
+    def _loaded_segments(self) -> Iterator[Segment]:
+        for header in self.program_headers:
+            if header["p_type"] == "PT_LOAD":
+                address, zeros = header["p_vaddr"], header["p_memsz"] - header["p_filesz"]
+                if zeros < 0:
+                    raise self._error(f"its segment at {address:#x} is larger in the file than in memory")
+                executable = bool(header["p_flags"] & elf.SEGMENT_EXECUTABLE)
+                yield Segment(address, self._copy(header["p_offset"], header["p_filesz"]), executable, zeros)
+
+    def _place_sections(self, free: int | None) -> Iterator[tuple[int, Segment]]:
+        """The sections that take up memory, by index. An object has them laid out from `free`, code first."""
+        for index, section in sorted(enumerate(self.sections), key=lambda each: not _is_code(each[1])):
+            if section["sh_flags"] & elf.SECTION_ALLOCATED and section["sh_type"] != "SHT_NOTE":
+                address, size = section["sh_addr"], section["sh_size"]
+                if free is not None:
+                    address = free + -free % max(section["sh_addralign"], 1)
+                    free = address + size
+                data = b"" if section["sh_type"] == "SHT_NOBITS" else self._copy(section["sh_offset"], size)
+                yield index, Segment(address, data, _is_code(section), size - len(data))
+
+    def _symbols(self) -> Iterator[Any]:
+        """Local symbols come first in a table, so a global one wins over a local one of the same name."""
+        for table in self.sections:
+            if table["sh_type"] == "SHT_SYMTAB":
+                for symbol in table.iter_symbols():
+                    is_defined = symbol["st_shndx"] not in ("SHN_UNDEF", "SHN_COMMON")
+                    if symbol.name and is_defined and symbol["st_info"]["type"] not in ("STT_FILE", "STT_SECTION"):
+                        yield symbol
+                return
+
+    def _relocations(self, shifts: dict[int, int]) -> Iterator[tuple[int, str]]:
+        # Only the symbol is taken: two toolchains number the types differently.
+        for table in self.sections:
+            if table["sh_type"] == "SHT_RELA" and table["sh_info"] in shifts:
+                for relocation in table.iter_relocations():
+                    symbol = self.sections[table["sh_link"]].get_symbol(relocation["r_info_sym"])
+                    in_section = isinstance(symbol["st_shndx"], int)
+                    name = symbol.name or (self.sections[symbol["st_shndx"]].name if in_section else "")
+                    addend = f"{relocation['r_addend']:+#x}" if relocation["r_addend"] else ""
+                    yield shifts[table["sh_info"]] + relocation["r_offset"], name + addend
+
+    def _identity(self) -> dict[str, str] | None:
+        holders = [section for section in self.sections if section["sh_type"] == "SHT_NOTE"]
+        holders += [segment for segment in self.program_headers if segment["p_type"] == "PT_NOTE"]
+        identities = [
+            self._parse_note(note["n_descdata"])
+            for holder in holders
+            for note in holder.iter_notes()
+            # pyelftools gives this type the name that GNU has for it.
+            if note["n_name"] == elf.NOTE_NAME and note["n_type"] in (elf.NOTE_TYPE, "NT_GNU_ABI_TAG")
+        ]
+        if any(identity != identities[0] for identity in identities):
+            raise self._error("its ISA notes differ: it was linked from objects for different releases")
+        return identities[0] if identities else None
+
+    def _parse_note(self, description: bytes) -> dict[str, str]:
+        try:
+            identity = json.loads(description)
+        except ValueError:
+            identity = None
+        release = identity.get("release") if isinstance(identity, dict) else None
+        if not (isinstance(release, str) and release.isprintable()):
+            raise self._error("its ISA note is not a JSON object that names a release")
+        return dict(identity)
+
+
+def _is_code(section: Any) -> bool:
+    return bool(section["sh_flags"] & elf.SECTION_EXECUTABLE)

@@ -1,0 +1,85 @@
+"""A program as it lies in memory, whatever kind of file it came from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from ptoref.errors import InputError
+from ptoref.files import MIB
+
+ADDRESS_SPACE = 1 << 64
+MAX_IMAGE_BYTES = 256 * MIB
+
+Kind = Literal["raw", "elf", "readmemh"]
+
+
+class Segment(NamedTuple):
+    address: int
+    bytes: bytes
+    executable: bool = True
+    zeros: int = 0  # how many bytes after `bytes` the program expects to be zero
+
+    @property
+    def end(self) -> int:
+        return self.address + len(self.bytes) + self.zeros
+
+
+@dataclass(frozen=True)
+class Image:
+    name: str
+    kind: Kind
+    segments: tuple[Segment, ...]  # by address
+    entry: int
+    symbols: Mapping[str, int] = field(default_factory=dict)
+    symbol_sizes: Mapping[str, int] = field(default_factory=dict)  # where the file states one
+    labels: Mapping[int, list[str]] = field(default_factory=dict)  # the symbols that name places, by address
+    identity: Mapping[str, str] | None = None  # the ISA note
+    unlinked: bool = False  # an object or a shared library: it can be listed, but not run
+    relocations: Mapping[int, str] = field(default_factory=dict)  # the symbol that a linker is to fill in, by address
+    code_sections: tuple[Segment, ...] = ()  # the instructions alone, where the file tells them from data
+
+    def __post_init__(self) -> None:
+        for segment in self.segments + self.code_sections:
+            if segment.address < 0 or segment.end > ADDRESS_SPACE:
+                raise InputError(f"{self.name}: the bytes at {segment.address:#x} lie outside the 64-bit address space")
+
+    @property
+    def release(self) -> str | None:
+        return self.identity["release"] if self.identity else None
+
+    @property
+    def code(self) -> tuple[Segment, ...]:
+        """What a disassembler should list."""
+        return self.code_sections or tuple(segment for segment in self.segments if segment.executable)
+
+    def require_identity(self, expected: Mapping[str, str], stated: bool = False) -> None:
+        """Refuses an image for another ISA than `expected`, an Isa's identity.
+
+        An ELF file without a note passes only if the user has `stated` its release.
+        """
+        release = expected["release"]
+        if self.identity is None:
+            if self.kind == "elf" and not stated:
+                raise InputError(f"{self.name}: it has no ISA note; if it was built for {release}, say --isa {release}")
+            return
+        if self.release != release:
+            raise InputError(
+                f"{self.name}: it was built for release {self.release}, not {release}; "
+                "releases give the same bytes other meanings"
+            )
+        for key, value in expected.items():
+            if (found := self.identity.get(key)) != value:
+                raise InputError(f"{self.name}: its ISA note has {key} {found!r}, but release {release} has {value!r}")
+
+    def flatten(self, start: int) -> bytes:
+        """The bytes from `start` on as one run, with zeros in the gaps."""
+        size = max((segment.end for segment in self.segments), default=start) - start
+        if size > MAX_IMAGE_BYTES:
+            raise InputError(
+                f"{self.name}: a raw binary from {start:#x} would have {size} bytes, and the limit is "
+                f"{MAX_IMAGE_BYTES // MIB} MiB; an ELF file or a $readmemh image can leave out the gaps"
+            )
+        flat = bytearray(size)
+        for address, data, *_ in self.segments:
+            flat[address - start : address - start + len(data)] = data
+        return bytes(flat)
