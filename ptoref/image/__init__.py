@@ -16,7 +16,9 @@ _SUFFIXES: dict[Kind, tuple[str, ...]] = {
     "readmemh": (".memh", ".hex", ".mem", ".vmem", ".vh"),
 }
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f\x7f]")
-_SHORTEST_TEXT = 8  # A few instructions can be printable by chance.
+# A few instructions can be printable by chance.
+_TEXT_START = re.compile(rb"(\xef\xbb\xbf)?([\t-\r -~]{8}|//|/\*|[0-9a-fA-F@\s]+\n\Z)")
+_UTF_16_START = re.compile(rb"(\xff\xfe|\xfe\xff\0)([\t-\r -~]\0){4}")
 
 
 def kind_of_name(path: StrPath) -> Kind | None:
@@ -53,6 +55,6 @@ def parse_image(data: bytes, name: str, base: int = 0) -> Image:
 
 
 def _is_text(data: bytes) -> bool:
-    if data.startswith((b"\xff\xfe@\0", b"\xfe\xff\0@")):  # As PowerShell redirects; decode_text says so.
+    if _UTF_16_START.match(data):  # As PowerShell redirects it. Reading it as text then names the cause.
         return True
-    return not _CONTROL_BYTE.search(data) and (len(data) >= _SHORTEST_TEXT or data.endswith(b"\n"))
+    return bool(_TEXT_START.match(data)) and not _CONTROL_BYTE.search(data)

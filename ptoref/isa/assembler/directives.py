@@ -103,7 +103,7 @@ def _align(is_exponent: bool, place: Place, cursor: Cursor) -> Content:
     def size(address: int, lookup: Lookup) -> int:
         boundary = 1 << _bounded(amount, lookup, 0, 63) if is_exponent else amount.value(lookup)
         if boundary < 1 or boundary.bit_count() != 1:
-            raise Mistake(amount.place, f"{boundary} is not a power of two; this counts bytes, and .p2align bits")
+            raise Mistake(amount.place, f"{boundary} is not a power of two; for 2**n bytes, write .p2align n")
         return -address % boundary
 
     return _padding(place, size, _next_argument(cursor, 0))

@@ -153,5 +153,5 @@ def _unknown(isa: Isa, mnemonic: str) -> str:
         if _candidates(load(release), mnemonic.lower()):
             return f"{mnemonic} is in release {release}, but not in {isa.release}"
     known = {stem.rstrip("{"): rows[0][1][: len(stem)].rstrip("{") for stem, rows in _templates_by_stem(isa).items()}
-    near = get_close_matches(mnemonic[:40].lower(), known, n=1, cutoff=0.75)
+    near = get_close_matches(mnemonic[:40].lower(), known, n=1, cutoff=0.8)
     return f"unknown instruction {mnemonic[:40]!r}" + (f"; did you mean {known[near[0]]}?" if near else "")

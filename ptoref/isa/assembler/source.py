@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from ptoref.errors import InputError
 
+MAX_LINES = 500_000
+MAX_MARKS = 2_000_000
 MAX_REPORTED = 20
 _SHOWN_COLUMNS = 160
 
@@ -94,11 +96,17 @@ class Cursor:
 class Source:
     def __init__(self, text: str, name: str) -> None:
         self.name = name
-        self.lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
+        text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        if text.count("\n") + text.count(";") > MAX_LINES:
+            raise InputError(f"{name}: it has more than the limit of {MAX_LINES:,} lines and statements")
+        self.lines = text.split("\n")
         self.mistakes: list[Mistake] = []
 
     def statements(self) -> Iterator[Cursor]:
-        for number, line in enumerate(_COMMENT.sub(self._blank, "\n".join(self.lines)).split("\n")):
+        code = _COMMENT.sub(self._blank, "\n".join(self.lines))
+        if sum(map(code.count, ",:+-*/%&|^~<>")) > MAX_MARKS:  # Each is something to hold until the labels are known.
+            raise InputError(f"{self.name}: it has more than the limit of {MAX_MARKS:,} commas, colons and operators")
+        for number, line in enumerate(code.split("\n")):
             # What follows would be assembled, though its author surely meant a comment.
             if line.lstrip().startswith(";"):
                 self.report(Mistake(Place(number, line.index(";")), "';' separates statements; '#' starts a comment"))
