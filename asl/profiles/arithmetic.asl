@@ -158,11 +158,12 @@ begin
     return FloatRecip(dtype, x, Nearest);
 end;
 
-// pto-v0 really converts only between integers and to E8M0. Otherwise it copies the bits.
+// pto-v0 really converts only between integers and to E8M0. Otherwise it copies the bits, having extended the sign of
+// an integer of whole bytes.
 func ConvertElement(src: DataType, dst: DataType, x: bits(64), rounding: Rounding) => bits(64)
 begin
     if Profile == PtoV0 && dst != E8M0 && (IsFloat(src) || IsFloat(dst)) then
-        return Wrap(dst, x);
+        return Wrap(dst, if src == S4X2 then x else Extend(src, x));
     end;
     return Convert(src, dst, x, rounding);
 end;

@@ -1,0 +1,49 @@
+// Filling and copying parts of tiles.
+
+func FillLanes(dst: Tile, value: bits(64))
+begin
+    pragma kernel dst.lanes;
+    for lane = 0 to dst.lanes - 1 do
+        Lane(dst, lane) = value;
+    end;
+end;
+
+// A scratch tile like this one, with `value` in every element.
+func Splat(like: Tile, value: bits(64)) => Tile
+begin
+    let tile = InScratch(like, 0);
+    FillLanes(tile, value);
+    return tile;
+end;
+
+// Copies all of src into dst, with its first element at [top, left].
+func Paste(dst: Tile, src: Tile, top: Extent, left: Extent)
+begin
+    pragma kernel src.lanes;
+    for row = 0 to src.valid_rows - 1 do
+        for column = 0 to src.valid_columns - 1 do
+            Element(dst, top + row, left + column) = Element(src, row, column);
+        end;
+    end;
+end;
+
+// Fills dst with the part of src that starts at [top, left].
+func Crop(dst: Tile, src: Tile, top: Extent, left: Extent)
+begin
+    pragma kernel dst.lanes;
+    for row = 0 to dst.valid_rows - 1 do
+        for column = 0 to dst.valid_columns - 1 do
+            Element(dst, row, column) = Element(src, top + row, left + column);
+        end;
+    end;
+end;
+
+// The valid region of `inner`, put at [top, left], must lie within that of `outer`.
+func RequireWithin(inner: Tile, outer: Tile, top: Extent, left: Extent)
+begin
+    if top + inner.valid_rows > outer.valid_rows || left + inner.valid_columns > outer.valid_columns then
+        BadTile("the " ++ inner.valid_rows ++ "x" ++ inner.valid_columns ++ " valid elements of " ++ NameOf(inner) ++
+                ", put at [" ++ top ++ ", " ++ left ++ "], do not fit in the " ++ outer.valid_rows ++ "x" ++
+                outer.valid_columns ++ " of " ++ NameOf(outer));
+    end;
+end;

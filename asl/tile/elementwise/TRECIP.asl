@@ -1,0 +1,11 @@
+// TRECIP: dst[r, c] = 1 / src[r, c], rounded once, to nearest even. Floats only. Zero gives the infinity of its sign,
+// with DZ.
+//
+//     B.IOT     src, ->dst
+//     B.DIM     LB0 valid columns, LB1 valid rows, LB2 physical columns; each as the first source's if absent
+//     B.DATR    pad
+
+func Execute_TRECIP()
+begin
+    ElementwiseFunction(Op_Recip);
+end;

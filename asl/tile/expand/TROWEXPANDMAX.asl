@@ -1,0 +1,11 @@
+// TROWEXPANDMAX: dst[r, c] = the greater of src[r, c] and vector[r, 0]. A NaN loses to a number, and -0 ranks below
+// +0.
+//
+//     B.IOT     src, vector (one column), ->dst
+//     B.DIM     LB0 valid columns, LB1 valid rows (else 1), LB2 physical columns (else LB0)
+//     B.DATR    pad
+
+func Execute_TROWEXPANDMAX()
+begin
+    CombineWithVector(Op_Max, EachRow);
+end;

@@ -1,0 +1,10 @@
+// TCOLMAX: dst[0, c] = the greatest element of column c. A NaN loses to a number, and -0 ranks below +0.
+//
+//     B.IOT     src, ->dst (one row)
+//     B.DIM     the source's shape: LB0 valid columns, LB1 valid rows (else 1), LB2 physical columns (else LB0)
+//     B.DATR    pad
+
+func Execute_TCOLMAX()
+begin
+    Reduce(Op_Max, EachColumn);
+end;

@@ -1,0 +1,11 @@
+// TROWSUM: dst[r, 0] = the sum of row r, added to +0 from left to right. Integers wrap. Floats round to nearest even
+// at every step.
+//
+//     B.IOT     src, ->dst (one column)
+//     B.DIM     the source's shape: LB0 valid columns, LB1 valid rows (else 1), LB2 physical columns (else LB0)
+//     B.DATR    pad
+
+func Execute_TROWSUM()
+begin
+    Reduce(Op_Add, EachRow);
+end;

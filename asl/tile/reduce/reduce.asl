@@ -1,0 +1,63 @@
+// Folding each row, or each column, into one value.
+
+type Axis of enumeration { EachRow, EachColumn };
+
+// The tile with one element for each row, or for each column, of this shape.
+func VectorShape(axis: Axis, shape: Shape) => Shape
+begin
+    if axis == EachRow then
+        return Shape { valid_rows = shape.valid_rows, valid_columns = 1, columns = 1 };
+    end;
+    return Shape { valid_rows = 1, valid_columns = shape.valid_columns, columns = shape.columns };
+end;
+
+func ReducedSource() => Tile
+begin
+    let shape = CheckedHeader(ArithmeticTypes);
+    RequireNoRegisters();
+    return CheckedSource(0, shape);
+end;
+
+func Reduce(operator: Operator, axis: Axis)
+begin
+    let src = ReducedSource();
+    let dst = NewTile(0, src.dtype, VectorShape(axis, ShapeOf(src)));
+    Fold(operator, axis, dst, InScratch(dst, 0), src);
+    Publish(dst, StatedPadding());
+end;
+
+func ReduceToIndex(operator: Operator, axis: Axis)
+begin
+    let src = ReducedSource();
+    let dst = NewTile(0, U32, VectorShape(axis, ShapeOf(src)));
+    RequireTypeIn(src.dtype, BasicTypes);
+    Fold(operator, axis, InScratch(dst, 0), dst, src);
+    Publish(dst, StatedPadding());
+end;
+
+// A sum starts at +0 and a product at 1; an extremum starts at the first element. `places` gets the index of the
+// last element that displaced the running value.
+func Fold(operator: Operator, axis: Axis, values: Tile, places: Tile, src: Tile)
+begin
+    pragma kernel src.lanes;
+    let length = if axis == EachRow then src.valid_columns else src.valid_rows;
+    let stride: Extent = if axis == EachRow then 1 else src.valid_columns;
+    let is_extremum = operator IN {Op_Max, Op_Min};
+    let identity = if operator == Op_Mul then One(src.dtype) else Zeros{64};
+
+    for lane = 0 to values.lanes - 1 do
+        let first: integer = if axis == EachRow then lane * src.valid_columns else lane;
+        var running = if is_extremum then Lane(src, first) else identity;
+        var place = Zeros{64};
+        for n = (if is_extremum then 1 else 0) to length - 1 do
+            let element = Lane(src, first + n * stride);
+            let next = ApplyOperator(operator, src.dtype, running, element);
+            if next == element && next != running then
+                place = n[63:0];
+            end;
+            running = next;
+        end;
+        Lane(values, lane) = running;
+        Lane(places, lane) = place;
+    end;
+end;
