@@ -1,0 +1,46 @@
+// The steps of a matrix product. Their operands have been widened to 32 bits. pto-v0 multiplies and adds the raw bits
+// of floats and of scales as it does integers, and raises no flag (E7, E8).
+
+// A signaling NaN raises NV here, as it would have in its first product.
+func WidenedInput(dtype: DataType, x: bits(64)) => bits(64)
+begin
+    if IsRealFloat(dtype) then
+        return Convert(dtype, FP32, x, Nearest);
+    elsif Profile == PtoV0 && dtype == S4X2 then
+        // The official model loads a nibble without its sign.
+        return x;
+    end;
+    return ZeroExtend{64}(Extend(dtype, x)[31:0]);
+end;
+
+// sum + a * b, wrapped. Signed and unsigned agree in these bits.
+pure func IntegerStep(sum: bits(64), a: bits(64), b: bits(64)) => bits(64)
+begin
+    return ZeroExtend{64}(sum[31:0] + (UInt(a[31:0]) * UInt(b[31:0]))[31:0]);
+end;
+
+func FloatStep(sum: bits(64), a: bits(64), b: bits(64)) => bits(64)
+begin
+    return if Profile == Hardware then AccumulateProduct(sum, FP32, a, FP32, b) else IntegerStep(sum, a, b);
+end;
+
+func ScaledStep(sum: bits(64), a: bits(64), a_scale: bits(64), b: bits(64), b_scale: bits(64)) => bits(64)
+begin
+    if Profile == Hardware then
+        return AccumulateScaledProduct(sum, FP32, a, a_scale, FP32, b, b_scale);
+    end;
+    return IntegerStep(sum, LowProduct(a, a_scale), LowProduct(b, b_scale));
+end;
+
+// The scale that changes nothing.
+readonly func UnitScale() => bits(64)
+begin
+    return if Profile == Hardware then One(E8M0) else 1[63:0];
+end;
+
+// B.FPATR's description makes a fault of an rmode or a sat that its mode has no use for. The official ASL has that
+// rule too, but no matrix block reaches it.
+readonly func RefusesUnusedRounding() => boolean
+begin
+    return Profile == Hardware;
+end;

@@ -1,0 +1,20 @@
+// TGEMV_MX: D = A x B, where A is a row of K elements and B is K x N. A factor in E4M3, E5M2, E2M1X2 or E1M2X2 comes
+// with an E8M0 scale for each 32 elements along K; one in FP16 or BF16 has none. The sums are FP32. Each starts at zero
+// and takes its products in ascending k, with one rounding to a product. B.FPATR then turns the sums into D.
+//
+//     BSTART      the type of A
+//     B.DATR      the type of B, if it differs; rmode and sat, for B.FPATR
+//     B.FPATR     required; it may call for more sources, registers and destinations
+//     LB0         1, or absent
+//     LB1, LB2    N and K; 1 if they are absent
+//     B.IOT       A: in M16 or M32
+//                 A's scales: 1 x ceil(K / 32), in ND
+//                 B: in N8
+//                 B's scales: ceil(K / 32) x N, in ND
+//                 -> D: 1 x N, in the layout of A
+
+func Execute_TGEMV_MX()
+begin
+    RequireVectorHeader();
+    MultiplyMatrices(MXScaled, NoAddend);
+end;

@@ -1,0 +1,19 @@
+// TMATMUL: D = A x B, where A is M x K and B is K x N. The factors are both floats, both signed or both unsigned, and
+// the sums are FP32, S32 or U32 to match. Each starts at zero and takes its products in ascending k, floats with one
+// rounding to a product. B.FPATR then turns the sums into D.
+//
+//     BSTART      the type of A
+//     B.DATR      the type of B, if it differs; rmode and sat, for B.FPATR
+//     B.FPATR     required; it may call for more sources, registers and destinations
+//     LB0         M, at most 32; 1 if it is absent
+//     LB1, LB2    N and K; 1 if they are absent
+//     B.IOS       optional: B, or A and B, as published ND tiles
+//     B.IOT       A: in M16 or M32
+//                 B: in N8
+//                 -> D: M x N, in the layout of A
+
+func Execute_TMATMUL()
+begin
+    RequireMatrixHeader();
+    MultiplyMatrices(Unscaled, NoAddend);
+end;

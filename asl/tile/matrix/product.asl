@@ -1,0 +1,114 @@
+// What the twelve matrix operations share: D = A x B, with A of M x K, B of K x N, and M, N and K in LB0, LB1 and LB2.
+//
+// The sources come in this order, each only if the operation or B.FPATR calls for it:
+//
+//     C, A, A's scales, B, B's scales, bias, earlier row maxima, quantization parameters, slopes
+//
+// B.IOS may name B and its scales, or both factors and their scales. B.IOT names the rest.
+
+type Scaling of enumeration { Unscaled, MXScaled };
+
+type Addend of enumeration { NoAddend, PlusBias, PlusC };
+
+// How many elements along K have one MX scale.
+constant ScaleBlock = 32;
+
+func MultiplyMatrices(scaling: Scaling, addend: Addend)
+begin
+    let post = Header.post;
+    let (m, n, k) = (OrElse(Header.lb0, 1), OrElse(Header.lb1, 1), OrElse(Header.lb2, 1));
+    let (a_type, b_type) = (Block.dtype, ResultType());
+    let sum_type = SumType(scaling, a_type, b_type);
+
+    let (a_tiles, b_tiles) = (TilesOfFactor(scaling, a_type), TilesOfFactor(scaling, b_type));
+    let (a_is_shared, b_is_shared) = SharedFactors(a_tiles, b_tiles);
+    let a_at = if addend == PlusC then 1 else 0;
+    let bias_at = a_at + a_tiles + (b_tiles - Header.shared);
+    let post_at = if addend == PlusBias then bias_at + 1 else bias_at;
+    RequirePostProcessingOperands(post_at, sum_type);
+
+    // D is laid out as the local A or C is.
+    let layout = if !a_is_shared then RowLayout(Source(a_at))
+                 else if addend == PlusC then RowLayout(Source(0))
+                 else LeastRowLayout(m);
+    let a = if a_is_shared then SharedMatrix(0, a_type, m, k, post.transpose_a)
+            else CubeSource(a_at, a_type, layout, m, k);
+    let b = if b_is_shared then SharedMatrix(Header.shared - b_tiles, b_type, k, n, post.transpose_b)
+            else CubeSource(a_at + a_tiles, b_type, CubeN8, k, n);
+    let a_scales = if a_tiles == 1 then NoMatrix
+                   else if a_is_shared then SharedMatrix(1, E8M0, m, Groups(k, ScaleBlock), FALSE)
+                   else RowMajorSource(a_at + 1, E8M0, m, Groups(k, ScaleBlock));
+    let b_scales = if b_tiles == 1 then NoMatrix
+                   else if b_is_shared then SharedMatrix(Header.shared - 1, E8M0, Groups(k, ScaleBlock), n, FALSE)
+                   else RowMajorSource(bias_at - 1, E8M0, Groups(k, ScaleBlock), n);
+    let c = if addend == PlusC then AccumulatorSource(sum_type, layout, m, n) else NoMatrix;
+    let bias = if addend == PlusBias then RowMajorSource(bias_at, sum_type, 1, n) else NoMatrix;
+    RequireFactorEncodings("A", a);
+    RequireFactorEncodings("B", b);
+
+    if post.quantization == 0 && post.activation == 0 && Header.destinations == 1 then
+        let d = NewCubeTile(0, sum_type, layout, m, n);
+        SumProducts(d, c, a, a_scales, b, b_scales, bias);
+        Publish(d, PadNull);
+    else
+        let plan = PlanPostProcessing(post_at, sum_type, layout, m, n);
+        SumProducts(plan.sums, c, a, a_scales, b, b_scales, bias);
+        PostProcess(plan);
+    end;
+end;
+
+// Each sum starts at C or at +0, takes its products in ascending k, and takes the bias last.
+func SumProducts(sums: Tile, c: Tile, a: Tile, a_scales: Tile, b: Tile, b_scales: Tile, bias: Tile)
+begin
+    pragma kernel sums.lanes * a.valid_columns;
+    let left = WidenedFactor(a, 0);
+    let right = WidenedFactor(b, 1);
+    for lane = 0 to sums.lanes - 1 do
+        Lane(sums, lane) = if c.allocated then Lane(c, lane) else Zeros{64};
+    end;
+
+    // With n innermost, the steps that follow one another do not depend on one another.
+    for m = 0 to sums.valid_rows - 1 do
+        for k = 0 to a.valid_columns - 1 do
+            let x = Element(left, m, k);
+            if a_scales.allocated || b_scales.allocated then
+                let x_scale = ScaleAt(a_scales, m, k DIVRM ScaleBlock);
+                for n = 0 to sums.valid_columns - 1 do
+                    let y_scale = ScaleAt(b_scales, k DIVRM ScaleBlock, n);
+                    Element(sums, m, n) = ScaledStep(Element(sums, m, n), x, x_scale, Element(right, k, n), y_scale);
+                end;
+            elsif sums.dtype == FP32 then
+                for n = 0 to sums.valid_columns - 1 do
+                    Element(sums, m, n) = FloatStep(Element(sums, m, n), x, Element(right, k, n));
+                end;
+            else
+                for n = 0 to sums.valid_columns - 1 do
+                    Element(sums, m, n) = IntegerStep(Element(sums, m, n), x, Element(right, k, n));
+                end;
+            end;
+        end;
+        if bias.allocated then
+            for n = 0 to sums.valid_columns - 1 do
+                Element(sums, m, n) = Add(sums.dtype, Element(sums, m, n), Lane(bias, n));
+            end;
+        end;
+    end;
+end;
+
+// The same values in the type of the sums, which holds them all exactly.
+func WidenedFactor(factor: Tile, scratch: integer{0..1}) => Tile
+begin
+    if ElementBits(factor.dtype) == 32 then
+        return factor;
+    end;
+    let wide = InScratch(factor, scratch);
+    for lane = 0 to factor.lanes - 1 do
+        Lane(wide, lane) = WidenedInput(factor.dtype, Lane(factor, lane));
+    end;
+    return wide;
+end;
+
+func ScaleAt(scales: Tile, row: integer, column: integer) => bits(64)
+begin
+    return if scales.allocated then Element(scales, row, column) else UnitScale();
+end;
