@@ -1,4 +1,5 @@
 import sys
+from itertools import islice
 
 import click
 
@@ -7,6 +8,8 @@ from ptoref.errors import InputError
 from ptoref.image import Image, read_image
 from ptoref.isa import DEFAULT_RELEASE, RELEASES, Isa, load
 from ptoref.isa.listing import json_lines, text_lines
+
+_LINES_PER_WRITE = 4096
 
 
 @click.command("disasm")
@@ -19,7 +22,9 @@ def command(file: str, base: int, release: str | None, as_json: bool) -> None:
     image = read_image(file, base)
     if not any(segment.bytes for segment in image.code):
         raise InputError(f"{file}: it holds data, but no code")
-    sys.stdout.writelines((json_lines if as_json else text_lines)(image, _isa_of(image, release)))
+    lines = (json_lines if as_json else text_lines)(image, _isa_of(image, release))
+    while batch := "".join(islice(lines, _LINES_PER_WRITE)):
+        sys.stdout.write(batch)
     sys.stdout.flush()
 
 

@@ -48,29 +48,37 @@ _NO_FORMS = _Node(())
 
 class Decoder:
     def __init__(self, forms: Iterable[Form], length_mask: int, lengths: Sequence[int]) -> None:
-        self._length_mask = length_mask
-        self._lengths = lengths
         # Where forms overlap, a fused pair wins over its first half, a command over a scalar, then the more specific.
-        self._root = _Node(sorted(forms, key=lambda form: (-form.length, not form.is_command, -form.mask.bit_count())))
+        ranked = sorted(forms, key=lambda form: (-form.length, not form.is_command, -form.mask.bit_count()))
+        self._root = _Node(ranked)
+        self._lengths = [lengths[byte & length_mask] for byte in range(256)]
+        longest = {form.match & length_mask: form.length for form in reversed(ranked)}
+        # By an instruction's first byte, how many bytes its decoding can depend on.
+        self.reach = [max(length, longest.get(byte & length_mask, 0)) for byte, length in enumerate(self._lengths)]
 
-    def decode(self, data: bytes) -> Decoded | Illegal:
-        """Decodes the instruction that `data` starts with. Give it LONGEST bytes, or all that there are."""
-        word = int.from_bytes(data, "little")
+    def match(self, word: int, size: int) -> Form | None:
+        """The form whose fixed bits these `size` bytes start with. They may yet break one of its rules."""
         node = self._root
         while node.mask:
             node = node.children.get(word & node.mask, _NO_FORMS)
         for form in node.forms:
-            if word & form.mask == form.match and form.length <= len(data):
-                word &= (1 << 8 * form.length) - 1
-                if (form.constraints or form.refused) and (reason := broken_rule(form, word)):
-                    return Illegal(form.length, reason, form, word)
-                return Decoded(form, form.extract(word), form.length, word)
+            if word & form.mask == form.match and form.length <= size:
+                return form
+        return None
 
-        length = self._lengths[word & self._length_mask]
+    def decode(self, data: bytes) -> Decoded | Illegal:
+        """Decodes the instruction that `data` starts with. Give it LONGEST bytes, or all that there are."""
+        word = int.from_bytes(data, "little")
+        form = self.match(word, len(data))
+        length = form.length if form else self._lengths[word & 0xFF]
         word &= (1 << 8 * length) - 1
         if length > len(data):
             return Illegal(length, f"cut short: {len(data)} of the {length} bytes of an instruction", None, word)
-        return Illegal(length, f"no instruction has the encoding 0x{word:0{2 * length}x}", None, word)
+        if form is None:
+            return Illegal(length, f"no instruction has the encoding 0x{word:0{2 * length}x}", None, word)
+        if form.has_rules and (reason := broken_rule(form, word)):
+            return Illegal(length, reason, form, word)
+        return Decoded(form, form.extract(word), length, word)
 
 
 def broken_rule(form: Form, word: int) -> str | None:

@@ -1,12 +1,15 @@
 """Turns bytes into text."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeVar
 
-from ptoref.isa.decoder import LONGEST, Decoded
+from ptoref.isa.decoder import Illegal, broken_rule
 from ptoref.isa.forms import Form
-from ptoref.isa.printer import printer
+from ptoref.isa.printer import Printer, printer
 from ptoref.isa.release import DEFAULT_RELEASE, Isa, load
+
+_MOST_REMEMBERED = 1 << 18
+_T = TypeVar("_T")
 
 
 class Instruction(NamedTuple):
@@ -27,20 +30,48 @@ def disassemble(code: bytes, base: int = 0, isa: str | Isa = DEFAULT_RELEASE) ->
 def instructions(code: bytes, base: int = 0, isa: str | Isa = DEFAULT_RELEASE) -> Iterator[Instruction]:
     """As `disassemble`, one at a time."""
     isa = load(isa) if isinstance(isa, str) else isa
-    code, offset = memoryview(code).tobytes(), 0
-    while offset < len(code):
-        result = isa.decode(code[offset : offset + LONGEST])
-        address, form, data = base + offset, result.form, code[offset : offset + result.length]
-        offset += result.length
-        if isinstance(result, Decoded):
-            text, target = printer(isa, result.form)
-            word = result.word
-            yield Instruction(address, data, text(word, address), True, form, None, target and target(word, address))
-        elif form and form.refused:
-            yield Instruction(
-                address, data, printer(isa, form).text(result.word, address), False, form, result.reason, None
-            )
-        else:
-            yield Instruction(
-                address, data, ".byte 0x" + data.hex(",").replace(",", ", 0x"), False, form, result.reason, None
-            )
+    return (Instruction(address, *rest) for address, _, rest in scan(memoryview(code).tobytes(), base, isa, _together))
+
+
+def _together(
+    data: bytes, text: str, form: Form | None, reason: str | None, target: int | None
+) -> tuple[bytes, str, bool, Form | None, str | None, int | None]:
+    return data, text, reason is None, form, reason, target
+
+
+def scan(
+    code: bytes, base: int, isa: Isa, describe: Callable[[bytes, str, Form | None, str | None, int | None], _T]
+) -> Iterator[tuple[int, int, _T]]:
+    """Each instruction's address, its length, and `describe(bytes, text, form, reason, target)`.
+
+    Programs repeat themselves, so a description that does not depend on the address is made once.
+    """
+    reach, match = isa.decoder.reach, isa.decoder.match
+    printers: dict[Form, Printer] = {}
+    remembered: dict[bytes, tuple[int, _T]] = {}
+    offset, size = 0, len(code)
+    while offset < size:
+        window = code[offset : offset + reach[code[offset]]]
+        known = remembered.get(window)
+        if known is None:
+            address, word, target = base + offset, int.from_bytes(window, "little"), None
+            form = match(word, len(window))
+            reason = broken_rule(form, word) if form and form.has_rules else None
+            if form and (reason is None or form.refused):
+                text_of, target_of = printers.get(form) or printers.setdefault(form, printer(isa, form))
+                data, text, target = (
+                    window[: form.length],
+                    text_of(word, address),
+                    target_of and target_of(word, address),
+                )
+            else:
+                illegal = isa.decode(window)
+                assert isinstance(illegal, Illegal)
+                data, reason = window[: illegal.length], illegal.reason
+                text = ".byte 0x" + data.hex(",").replace(",", ", 0x")
+            known = len(data), describe(data, text, form, reason, target)
+            if target is None and len(remembered) < _MOST_REMEMBERED:
+                remembered[window] = known
+        length, description = known
+        yield base + offset, length, description
+        offset += length

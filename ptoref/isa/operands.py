@@ -63,7 +63,7 @@ class Number:
     @property
     def expression(self) -> str:
         """Python that computes the number from `word` and `pc`."""
-        return f"{self.field.expression} * {self.scale} + {self.offset}"
+        return self.field.expression + f" * {self.scale}" * (self.scale != 1) + f" + {self.offset}" * (self.offset != 0)
 
     def encode(self, value: int, pc: int) -> int:
         """The bits of the word, or a ValueError that says why there are none."""

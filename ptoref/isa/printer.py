@@ -43,7 +43,7 @@ def printer(isa: Isa, form: Form) -> Printer:
                 conversion, argument = part.conversion, part.expression
             layout += conversion
             arguments += f"{argument}, "
-        return f"({constant(layout)} % ({arguments})).rstrip()"
+        return f"({constant(layout)} % ({arguments}))" + ".rstrip()" * layout.endswith(" %s")
 
     def applies(parts: list[Part]) -> str:
         tables = (each for each in operands(parts) if isinstance(each, Named))

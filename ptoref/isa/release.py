@@ -24,7 +24,8 @@ class Isa:
             for name, row in self._read(ENCODINGS, kind).items()
         }
         lengths = self._read(ENCODINGS, "lengths")
-        self.decode = Decoder(self.forms.values(), int(lengths["mask"], 16), lengths["bytes"]).decode
+        self.decoder = Decoder(self.forms.values(), int(lengths["mask"], 16), lengths["bytes"])
+        self.decode = self.decoder.decode
 
     def __repr__(self) -> str:
         return f"<Isa {self.release}>"
