@@ -14,9 +14,10 @@ type BlockState of record {
     closing: boolean,  // ACRC has run, and must be the last instruction of the body
     kind: BlockKind,
     start: Word,
+    after_start: Word,  // of a SYS block: the address after its BSTART
     transfer: Transfer,
     target: Word,
-    taken: boolean,
+    taken: boolean,  // only a COND block heeds it
     condition_set: boolean,
     target_set: boolean,
     selector: integer,  // of a tile block: which operation of its kind
@@ -35,10 +36,19 @@ begin
     end;
 end;
 
+func ForgetBlock()
+begin
+    if Block.has_header then
+        Header = BlankHeader;
+    end;
+    Block = NoBlock;
+end;
+
 // Commits the open block, and sets NextPC to its target or to `continuation`.
 func CommitBlock(continuation: Word)
 begin
-    let next = if Block.taken then Block.target else continuation;
+    let branches = if Block.transfer == Conditional then Block.taken else Block.transfer != FallThrough;
+    let next = if branches then Block.target else continuation;
     RequireEven(next);
     if Header.control.reduces && !(Block.kind IN {ElementBlock, MemoryBlock}) then
         BadControl("B.CATR dr is only for vector and memory tile blocks");
@@ -48,10 +58,7 @@ begin
     end;
 
     let traps = Header.control.traps;
-    if Block.has_header then
-        Header = BlankHeader;
-    end;
-    Block = NoBlock;
+    ForgetBlock();
     NextPC = next;
     if traps then
         PC = next;
@@ -61,8 +68,8 @@ end;
 
 let NoBlock = BlockState {
     open = FALSE, has_header = FALSE, in_body = FALSE, closing = FALSE, kind = StandardBlock, start = Zeros{64},
-    transfer = FallThrough, target = Zeros{64}, taken = FALSE, condition_set = FALSE, target_set = FALSE,
-    selector = 0, dtype = DTYPE_NONE
+    after_start = Zeros{64}, transfer = FallThrough, target = Zeros{64}, taken = FALSE, condition_set = FALSE,
+    target_set = FALSE, selector = 0, dtype = DTYPE_NONE
 };
 
 // Commits any open block, then opens this one, unless the commit went elsewhere (erratum E1). Says whether it did.
@@ -76,13 +83,18 @@ begin
             return FALSE;
         end;
         NextPC = after;
+    else
+        ForgetBlock();  // a trap handler may have abandoned one
     end;
     Block.open = TRUE;
     Block.kind = kind;
     Block.start = PC;
     Block.transfer = transfer;
     Block.target = target;
-    Block.taken = transfer != FallThrough && transfer != Conditional;
+    Block.taken = transfer != Conditional && kind != SystemBlock;
+    if kind == SystemBlock then
+        Block.after_start = NextPC;
+    end;
     return TRUE;
 end;
 

@@ -33,9 +33,20 @@ begin
     throw Fault { kind = kind, address = address, cause = Zeros{24}, operation = "", rule = rule };
 end;
 
+noreturn func FaultWithCause(kind: FaultKind, cause: integer, rule: string)
+begin
+    throw Fault { kind = kind, address = PC, cause = cause[23:0], operation = "", rule = rule };
+end;
+
 noreturn func IllegalInstruction(rule: string)
 begin
     FaultAt(Fault_IllegalInstruction, PC, rule);
+end;
+
+// ESAVE, ERCOV and XB.
+func RefuseCommand()
+begin
+    IllegalInstruction("this release encodes the command, but does not let it run");
 end;
 
 // A command in the wrong place, or a header with the wrong commands.

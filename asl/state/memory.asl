@@ -26,6 +26,17 @@ var LastMapped: Word = Zeros{64} + 4095;
 var Reserved: boolean;
 var ReservedAddress: Word;
 
+// Under pto-v0, rings 2 and up may touch only the addresses below this.
+constant ProtectedMemory = 3072;
+
+func CheckRing(address: Word, bytes: integer{1..64})
+begin
+    if Profile == PtoV0 && Ring >= 2 && UInt(address + (bytes - 1)) >= ProtectedMemory then
+        FaultAt(Fault_DataPage, address, "ring " ++ Ring ++ " may not touch memory from " ++
+                Hex(ProtectedMemory[63:0]) ++ " up, as the access at " ++ Hex(address) ++ " does");
+    end;
+end;
+
 func CheckAccess(address: Word, size: AccessSize)
 begin
     if !IsZero(address AND (size - 1)[63:0]) then
@@ -35,6 +46,7 @@ begin
         FaultAt(Fault_DataPage, address,
                 "address " ++ Hex(address) ++ " is not mapped; memory ends at " ++ Hex(LastMapped));
     end;
+    CheckRing(address, size);
 end;
 
 // A store that CheckAccess has passed.

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ptoref import paths
 from ptoref.isa import Form, Isa, TileOperation
+from ptoref.machine.system_registers import system_register_asl
 
 _BLOCK_KINDS = {"TEPL": "ElementBlock", "TLSU": "MemoryBlock", "CUBE": "MatrixBlock"}
 _REGISTER_SLOTS = ("address", "scalar", "natural", "flag", "diagonal")
@@ -71,7 +72,7 @@ def catalog_asl(isa: Isa, written: Collection[str]) -> str:
         _dispatch("DescribeTileOperation", " => TileOperation", every, describe),
         _dispatch("ExecuteTileOperation", "", every, execute),
     ]
-    return "\n".join([*steps, *facts, *dispatch])
+    return "\n".join([*steps, *facts, *dispatch, system_register_asl(isa)])
 
 
 def _tile_start(isa: Isa, form: Form) -> Binding:

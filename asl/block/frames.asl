@@ -1,0 +1,98 @@
+// FENTRY saves a range of registers below the stack pointer. FEXIT, FRET.RA and FRET.STK restore one. The range may
+// wrap from r23 to r2. None of them opens or closes a block.
+//
+// A fault leaves the stack pointer moved and the earlier registers done. Running the instruction again finishes it.
+
+// The official 0.58.3 ASL keeps the stack pointer of these four commands in r2, although the assembler's sp is r1.
+constant FrameSP = 2;
+
+type FrameCommand of enumeration { Frame_Entry, Frame_Exit, Frame_ReturnByAddress, Frame_ReturnByStack };
+
+type FrameProgress of record {
+    unfinished: boolean,
+    command: FrameCommand,
+    pc: Word,
+    first: Selector,
+    count: integer,
+    done: integer,
+    top: Word,                    // the caller's stack pointer
+    target: Word,                 // of a return
+    values: array [[22]] of Word  // what FENTRY found in the registers
+};
+
+var Frame: FrameProgress;
+
+pure func FrameRegister(first: Selector, n: integer) => Selector
+begin
+    return (2 + ((first - 2) + n) MOD 22) as Selector;
+end;
+
+noreturn func Unfinished(what: string, pc: Word)
+begin
+    IllegalInstruction("the " ++ what ++ " at " ++ Hex(pc) ++ " faulted, and must finish first");
+end;
+
+func BeginFrame(command: FrameCommand, first: Selector, last: Selector, size: integer)
+begin
+    let count = (last - first) MOD 22 + 1;
+    if size < 8 * count then
+        IllegalInstruction("a frame of " ++ size ++ " bytes cannot hold " ++ Counted(count, "register"));
+    elsif command == Frame_ReturnByAddress then
+        RequireEven(ReturnAddress);
+    end;
+    Frame.unfinished = TRUE;
+    Frame.command = command;
+    Frame.pc = PC;
+    Frame.first = first;
+    Frame.count = count;
+    Frame.done = 0;
+    Frame.target = ReturnAddress;
+    let sp = R(FrameSP);
+    if command == Frame_Entry then
+        for n = 0 to count - 1 do
+            Frame.values[[n]] = R(FrameRegister(first, n));
+        end;
+        Frame.top = sp;
+        R(FrameSP) = sp - size;
+    else
+        Frame.top = sp + size;
+        R(FrameSP) = Frame.top;
+    end;
+end;
+
+// FRET.STK returns to what it finds in the first slot. FRET.RA returns to the address from before the restore.
+func RestoreSlot(n: integer, value: Word)
+begin
+    if n == 0 && Frame.command == Frame_ReturnByStack then
+        RequireEven(value);
+        Frame.target = value;
+    end;
+    let register = FrameRegister(Frame.first, n);
+    R(register) = value;
+    if register == RA then
+        ReturnAddress = value;
+    end;
+end;
+
+func RunFrame(command: FrameCommand, first: Selector, last: Selector, size: integer)
+begin
+    if !Frame.unfinished then
+        BeginFrame(command, first, last, size);
+    elsif Frame.pc != PC || Frame.command != command then
+        Unfinished("frame command", Frame.pc);
+    end;
+    let (start, count) = (Frame.done, Frame.count);
+    for n = start to count - 1 do
+        let slot = Frame.top - 8 * (n + 1);
+        if command == Frame_Entry then
+            Store(slot, 8, Frame.values[[n]]);
+        else
+            RestoreSlot(n, Load(slot, 8));
+        end;
+        Frame.done = n + 1;
+    end;
+    Frame.unfinished = FALSE;
+    if command IN {Frame_ReturnByAddress, Frame_ReturnByStack} then
+        NextPC = Frame.target;
+    end;
+end;
