@@ -34,7 +34,7 @@ end;
 
 func RequireCanonicalizeIfNeeded()
 begin
-    if IsInMatrixUnit(Operands.sources[[0]]) != Header.data.canonicalize then
+    if AnnotationOf(Source(0)).in_matrix_unit != Header.data.canonicalize then
         BadTile("canonicalize must be set for a source in the matrix unit, and only then; " ++ NameOf(Source(0)) ++
                 (if Header.data.canonicalize then " is not there" else " is there"));
     elsif Header.data.canonicalize && Header.data.layout != 0 then

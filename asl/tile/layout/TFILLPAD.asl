@@ -18,7 +18,7 @@ begin
     let scalar = ScalarOperand(dst.dtype);
     FillLanes(dst, scalar);
     Paste(dst, src, 0, 0);
-    let slot = NewAnnotationSlot();
+    let slot = AnnotationSlot(dst);
     Annotations[[slot]].is_filled = TRUE;
     Annotations[[slot]].fill = scalar;
     Publish(dst, PadNull);

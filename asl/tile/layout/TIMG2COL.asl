@@ -18,8 +18,7 @@ begin
     RequireIndexable(src);
     RequireType(src, dst.dtype);
     RequireLayout(src, RowMajor);
-    let source_slot = NamedAnnotationSlot(Operands.sources[[0]]);
-    let about = Annotations[[source_slot]];
+    let about = AnnotationOf(src);
     if !about.is_feature_map then
         BadTile(NameOf(src) ++ " has no feature map descriptor; give it one with Machine.set_feature_map");
     end;
@@ -35,7 +34,7 @@ begin
         BadTile(NameOf(src) ++ "[" ++ (place DIVRM src.columns) ++ ", " ++ (place MOD src.columns) ++
                 "] is in the feature map, but is not defined");
     end;
-    let slot = NewAnnotationSlot();
+    let slot = AnnotationSlot(dst);
     Annotations[[slot]].in_matrix_unit = TRUE;
     Publish(dst, PadNull);
 end;

@@ -12,10 +12,12 @@ type Annotation of record {
 
 var Annotations: array [[4 * SlotsPerHand]] of Annotation;
 
-// The slot of the annotation of the serial-th tile of a hand, which starts blank.
-func AnnotationSlot(hand: Hand, serial: integer) => integer
+// Where the annotation of a local tile is, be it a named one or a destination. It starts blank.
+func AnnotationSlot(tile: Tile) => integer
 begin
-    let slot = SlotOf(hand, serial);
+    let slot: integer = tile.base DIVRM MaxLocalLanes;
+    let last_serial = Written[[slot DIVRM SlotsPerHand]] + (SlotsPerHand - 16);
+    let serial = last_serial - (last_serial - slot) MOD SlotsPerHand;
     if Annotations[[slot]].serial != serial then
         Annotations[[slot]].serial = serial;
         Annotations[[slot]].in_matrix_unit = FALSE;
@@ -25,20 +27,8 @@ begin
     return slot;
 end;
 
-func NamedAnnotationSlot(name: TileName) => integer
+func AnnotationOf(tile: Tile) => Annotation
 begin
-    let hand = (name DIVRM 16) as Hand;
-    return AnnotationSlot(hand, Written[[hand]] - name MOD 16);
-end;
-
-// For the destination of the block, once nothing can fault and before it is published.
-func NewAnnotationSlot() => integer
-begin
-    return AnnotationSlot(Operands.hands[[0]], Written[[Operands.hands[[0]]]] + 1);
-end;
-
-func IsInMatrixUnit(name: TileName) => boolean
-begin
-    let slot = NamedAnnotationSlot(name);
-    return Annotations[[slot]].in_matrix_unit;
+    let slot = AnnotationSlot(tile);
+    return Annotations[[slot]];
 end;

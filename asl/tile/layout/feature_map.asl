@@ -32,10 +32,10 @@ begin
 end;
 
 // The host calls this. It also puts the tile in the matrix unit, where TIMG2COL expects it.
-func SetFeatureMap(name: TileName, batches: Size, depth: Size, groups: Size, group_channels: Size, channels: Size,
+func SetFeatureMap(tile: Tile, batches: Size, depth: Size, groups: Size, group_channels: Size, channels: Size,
                    y: Sweep, x: Sweep, padding: bits(64))
 begin
-    let slot = NamedAnnotationSlot(name);
+    let slot = AnnotationSlot(tile);
     Annotations[[slot]].in_matrix_unit = TRUE;
     Annotations[[slot]].is_feature_map = TRUE;
     Annotations[[slot]].feature_map = FeatureMap {
