@@ -146,18 +146,8 @@ begin
     var turned = InScratch(tile, if n == 0 then 2 else 3);
     turned.valid_rows = tile.valid_columns;
     turned.valid_columns = tile.valid_rows;
-    TransposeFactor(turned, tile);
+    TransposeLanes(turned, tile);
     return turned;
-end;
-
-func TransposeFactor(dst: Tile, src: Tile)
-begin
-    pragma kernel dst.lanes;
-    for row = 0 to dst.valid_rows - 1 do
-        for column = 0 to dst.valid_columns - 1 do
-            Element(dst, row, column) = Element(src, column, row);
-        end;
-    end;
 end;
 
 func RequireFactorEncodings(factor: string, tile: Tile)

@@ -49,22 +49,6 @@ begin
     return sum_type == FP32 && IsFloat(d_type) && d_type != FP32;
 end;
 
-func RoundingOfSums(sum_type: DataType, d_type: DataType) => RoundingMode
-begin
-    if HasFixedRounding(sum_type, d_type) then
-        return if d_type == HiF8 then RHB else RNE;
-    end;
-    case Header.data.rounding of
-        when 0, 1 => return RNE;
-        when 2 => return RTZ;
-        when 3 => return RTM;
-        when 4 => return RTP;
-        when 5 => return RNA;
-        when 6 => return RTO;
-        when 7 => return RHB;
-    end;
-end;
-
 // Its sources start at number `first`.
 func PlanPostProcessing(first: integer, sum_type: DataType, layout: Layout, m: Extent, n: Extent) => PostProcessingPlan
 begin
@@ -86,7 +70,10 @@ begin
         when InRegister => plan.slope = RegisterParameter(OneIf(scale_place == InRegister), SlopeParameter, d_type);
         when PerColumn => plan.slope = TileParameter(Header.sources - 1, n, SlopeParameter, d_type);
     end;
-    plan.rounding = Rounding { mode = RoundingOfSums(sum_type, d_type), saturate = Header.data.saturate };
+    plan.rounding = RequestedRounding(RNE);
+    if HasFixedRounding(sum_type, d_type) then
+        plan.rounding.mode = if d_type == HiF8 then RHB else RNE;
+    end;
 
     plan.d = NewCubeTile(0, d_type, layout, m, n);
     plan.sums = plan.d;
