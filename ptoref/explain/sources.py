@@ -1,0 +1,69 @@
+"""Finds the ASL that defines an instruction."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from ptoref import isa, paths
+from ptoref.errors import InputError
+from ptoref.machine.bindings import Binding, identifier, read_bindings, selections
+
+# In the project's own ASL, a function starts and ends at the left margin.
+_FUNCTION = re.compile(r"^(?://.*\n)*(?:[a-z]+ )*func (\w+)(?s:.*?)^end;", re.MULTILINE)
+
+
+class Definition(NamedTuple):
+    path: Path
+    line: int
+    text: str  # with the comment above it
+
+
+@cache
+def bindings() -> Mapping[str, Binding]:
+    return read_bindings(isa.load())
+
+
+@cache
+def _functions() -> Mapping[str, Definition]:
+    found = {}
+    for path in sorted(paths.ASL.rglob("*.asl")):
+        text = path.read_text(encoding="utf-8")
+        for match in _FUNCTION.finditer(text):
+            found[match[1]] = Definition(path, text.count("\n", 0, match.start()) + 1, match[0])
+    return found
+
+
+def started_by(form: isa.Form) -> str | None:
+    """The tile operation, or the variant of one, that this form starts whatever its fields hold."""
+    choices = (each for each in selections(isa.load()) if each.operation.name == form.starts)
+    return next((each.name for each in choices if each.selector == form.function), form.starts)
+
+
+def definition(name: str) -> Definition:
+    """The function that runs a form or a tile operation."""
+    form = isa.load().forms.get(name)
+    if form and not form.starts:
+        return _functions()[bindings()[name].call.partition("(")[0]]
+    operation = (form and started_by(form)) or name
+    if all(each.name != operation for each in selections(isa.load())):
+        raise InputError(f"there is no form or tile operation {name!r}")
+    return _functions()[f"Execute_{identifier(operation)}"]
+
+
+def defining_file(name: str) -> Path:
+    """The ASL file of a form, such as C.ADDI, or of a tile operation, such as TSORT or TSTORE.SPART."""
+    return definition(name).path
+
+
+def header_comment(path: Path) -> str:
+    """The comment at the top of a file, without its slashes."""
+    lines = takewhile(lambda line: line.startswith("//"), path.read_text(encoding="utf-8").splitlines())
+    return "\n".join(line[3:] for line in lines)
+
+
+def short_path(path: Path) -> str:
+    """As in a checkout: asl/tile/sort/TSORT.asl."""
+    return path.relative_to(paths.DATA).as_posix()
