@@ -1,1 +1,40 @@
-"""The ASL toolchain. It knows nothing of PTO."""
+"""The ASL toolchain. It knows nothing of PTO.
+
+program = translate([Source.read("machine.asl")])
+instance = program.instantiate()
+instance["PC"] = 0x1000
+instance.function("Step")()
+"""
+
+from __future__ import annotations
+
+import marshal
+from collections.abc import Collection, Mapping, Sequence
+from types import MappingProxyType
+
+from ptoref.asl import cache
+from ptoref.asl.errors import AslError, AslException, AslRuntimeError
+from ptoref.asl.program import Instance, Program
+from ptoref.asl.source import Source, with_library
+from ptoref.asl.unit import Unit
+
+__all__ = ["AslError", "AslException", "AslRuntimeError", "Instance", "Program", "Source", "translate"]
+
+
+def translate(
+    sources: Sequence[Source], config: Mapping[str, str] = MappingProxyType({}), hosted: Collection[str] = ()
+) -> Program:
+    """Checks and compiles ASL, or finds it in the cache.
+
+    `config` has ASL text for the value of each config that is to differ from its default. `hosted` names the
+    functions that `Program.instantiate` will be given in Python.
+    """
+    everything = with_library(sources, config)
+    key = cache.key([repr((sorted(config), sorted(hosted))), *(source.text for source in everything)])
+    if data := cache.load(key):
+        return Program(everything, [Unit(*marshal.loads(data))])
+    from ptoref.asl.translator import Translator
+
+    unit, _ = Translator(config, hosted).translate(everything)
+    cache.store(key, marshal.dumps(tuple(unit)))
+    return Program(everything, [unit])

@@ -155,6 +155,7 @@ class Fail(Expr):
 @dataclass(eq=False, slots=True)
 class Stmt:
     pos: int
+    inlined_at: tuple[int, ...] = field(default=(), kw_only=True)  # the calls that brought it here, innermost first
 
 
 @dataclass(eq=False, slots=True)
@@ -262,6 +263,13 @@ class Function:
     body: list[Stmt] = field(default_factory=list)
     width_parameters: int = 0  # how many `{N}` parameters there are
     hosted: bool = False  # the host supplies it, and `body` means nothing
+    noreturn: bool = False
+    setter: bool = False
+    exported: bool = False  # declared in the sources, so that the host may call it
+
+    @property
+    def host_name(self) -> str:
+        return self.name + "=" * self.setter
 
     @property
     def kernel_work(self) -> Expr | None:
@@ -280,6 +288,7 @@ class Module:
     records: list[Record]
     enumerations: list[Enumeration]
     constants: dict[str, Const]  # constants and configs, for the host; their uses are folded
+    initialiser: Function | None = None  # gives every global but the buffers its first value
 
 
 def operands(expr: Expr) -> Sequence[Expr]:
@@ -369,3 +378,13 @@ def root(expr: Expr) -> Variable | None:
     while isinstance(expr, Field | Index):
         expr = expr.base
     return expr.variable if isinstance(expr, Read) else None
+
+
+def ends(body: Sequence[Stmt]) -> bool:
+    """Whether control never reaches what follows the statements."""
+    last = body[-1] if body else None
+    if isinstance(last, Evaluate):
+        return isinstance(last.value, Fail) or (isinstance(last.value, Call) and last.value.function.noreturn)
+    if isinstance(last, If):
+        return all(ends(block) for block in blocks(last))
+    return isinstance(last, Return | Throw | Break)

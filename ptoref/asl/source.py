@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -43,3 +43,9 @@ def locate(sources: Sequence[Source], pos: int) -> Location:
     start = text.rfind("\n", 0, offset) + 1
     end = text.find("\n", offset)
     return Location(name, text.count("\n", 0, offset) + 1, offset - start + 1, text[start : end if end >= 0 else None])
+
+
+def with_library(sources: Sequence[Source], config: Mapping[str, str]) -> list[Source]:
+    """All that positions can refer to: the standard library, the values of the configs, and then the sources."""
+    library = Source("<standard library>", Path(__file__).with_name("stdlib.asl").read_text(encoding="utf-8"))
+    return [library, *(Source(f"<config {name}>", config[name]) for name in sorted(config)), *sources]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TypeAlias
@@ -80,6 +80,10 @@ def scale(term: Term, factor: Coefficient) -> Term:
     return _normal({monomial: coefficient * factor for monomial, coefficient in _terms(term).items()})
 
 
+def divide(term: Term, divisor: int) -> Term:
+    return scale(term, Fraction(1, divisor))
+
+
 def subtract(left: Term, right: Term) -> Term:
     if isinstance(left, int) and isinstance(right, int):
         return left - right
@@ -103,18 +107,6 @@ def multiply(left: Term, right: Term) -> Term:
             monomial = frozenset(powers.items())
             terms[monomial] = terms.get(monomial, 0) + first_coefficient * second_coefficient
     return _normal(terms)
-
-
-def variables(term: Term) -> Iterator[Hashable]:
-    """The variables that a term mentions."""
-    if isinstance(term, Polynomial):
-        for monomial, _ in term.terms:
-            for factor, _ in monomial:
-                if isinstance(factor, Apply):
-                    for arg in factor.args:
-                        yield from variables(arg)
-                else:
-                    yield factor
 
 
 def rewrite(term: Term, replace: Callable[[Hashable], Term]) -> Term:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from enum import IntEnum
 
 from ptoref.asl.symbolic import Term
 
@@ -34,11 +35,20 @@ class String(Type):
     pass
 
 
+class Precision(IntEnum):
+    """How well the ranges that arithmetic gave describe its results."""
+
+    EXACT = 0
+    HULL = 1  # gaps were filled to save time
+    LOST = 2  # so many values that the language gives up, and no variable may take this type implicitly
+
+
 @dataclass(frozen=True, slots=True)
 class Integer(Type):
     """`ranges` are inclusive; None means unconstrained."""
 
     ranges: tuple[tuple[Term, Term], ...] | None = None
+    precision: Precision = field(default=Precision.EXACT, compare=False)
 
     def spelling(self) -> str:
         if self.ranges is None:

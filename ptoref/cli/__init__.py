@@ -7,7 +7,7 @@ import click
 
 from ptoref.errors import PtorefError
 
-COMMANDS: list[str] = ["asm", "disasm"]
+COMMANDS: list[str] = ["asl", "asm", "disasm"]
 
 
 class Refusal(click.ClickException):

@@ -1,0 +1,1 @@
+"""Checks the syntax tree and lowers it to IR."""

@@ -1,0 +1,90 @@
+"""Writes a whole module as Python, and compiles it."""
+
+from __future__ import annotations
+
+import marshal
+import warnings
+from collections.abc import Sequence
+from types import CodeType
+
+from ptoref.asl import ir
+from ptoref.asl.emit.ownership import Ownership
+from ptoref.asl.emit.shared import Shared, require_modest
+from ptoref.asl.emit.statements import FunctionWriter, Line
+from ptoref.asl.errors import Problem
+from ptoref.asl.names import Names
+from ptoref.asl.types import Array
+from ptoref.asl.unit import Unit
+
+
+class Emitter:
+    """Keeps what it has learnt, so that a later module can build on an earlier one."""
+
+    def __init__(self, names: Names) -> None:
+        self.shared = Shared(names)
+        self.ownership = Ownership()
+        self.symbols: dict[ir.Variable, str] = {}
+        self.modules = 0
+
+    def emit(self, module: ir.Module, declarations: Sequence[tuple[int, str]]) -> tuple[Unit, str]:
+        """The compiled module, and its text. `declarations` has the position and name of each."""
+        assert module.initialiser
+        shared, functions = self.shared, [*module.functions, module.initialiser]
+        shared.lines = []
+        self.modules += 1
+        self.symbols.update({variable: shared.names.fresh(variable.name) for variable in module.globals})
+        records = {record.name or record.origin: shared.record(record) for record in module.records}
+        self.ownership.add(functions, module.globals)
+
+        variables: dict[str, tuple[str, str | None]] = {}
+        body: list[Line] = []
+        for variable in module.globals:
+            if owned := self.ownership.globals.get(variable):
+                require_modest(owned, variable.pos)
+            variables[variable.name] = self.symbols[variable], shared.copier(owned) if owned else None
+            if variable.buffer and isinstance(variable.type, Array):
+                body.append(
+                    (f"{self.symbols[variable]} = buffer({variable.buffer!r}, {variable.type.length})", (variable.pos,))
+                )
+        for function in functions:
+            if not function.hosted:
+                body += [("", ()), *FunctionWriter(shared, self.ownership, self.symbols).function(function)]
+        self.ownership.locals = {}
+        constants = {name: shared.constant(value.value, value.type) for name, value in module.constants.items()}
+        table = shared.named(
+            "{" + ", ".join(f"{name!r}: {text}" for name, text in constants.items()) + "}", "CONSTANTS"
+        )
+
+        overloads: dict[str, list[str]] = {}
+        for function in module.functions:
+            if function.exported:
+                overloads.setdefault(function.host_name, []).append(function.symbol)
+        head: list[Line] = [(text, ()) for text in shared.lines]
+        filename = f"<asl {self.modules}>"
+        unit = Unit(
+            filename=filename,
+            shared_code=_compile(head, 0, filename),
+            instance_code=_compile(body, len(head), filename),
+            initialiser=module.initialiser.symbol,
+            functions=overloads,
+            hosted=[(function.host_name, function.symbol) for function in module.functions if function.hosted],
+            variables=variables,
+            constants=table,
+            records=records,
+            labels={str(type_.name): type_.labels for type_ in module.enumerations},
+            places=marshal.dumps(([places for _, places in head + body], sorted(declarations))),
+        )
+        return unit, "\n".join(text for text, _ in head + body)
+
+
+def _compile(lines: Sequence[Line], offset: int, filename: str) -> CodeType:
+    text = "\n" * offset + "\n".join(text for text, _ in lines)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return compile(text, filename, "exec", dont_inherit=True)
+    except (SyntaxError, RecursionError, MemoryError) as error:
+        if isinstance(error, SyntaxError) and "too many" not in error.msg:
+            raise
+        number = getattr(error, "lineno", None)
+        _, places = lines[number - 1 - offset] if number else max(lines, key=lambda line: len(line[0]))
+        raise Problem(places[-1] if places else 0, "this is nested too deeply for Python") from None

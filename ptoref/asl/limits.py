@@ -1,0 +1,10 @@
+"""The sizes beyond which ASL source is refused."""
+
+MAX_NESTING = 90  # of expressions, types and statements
+MAX_CHAIN = 1500  # operands in one run of operators, or arms of one conditional expression
+MAX_WIDTH = 1 << 24  # bits in a bit vector, a shift or a translation-time integer
+MAX_LENGTH = 1 << 24  # elements in an array, with those of the arrays inside it
+MAX_BUFFER_LENGTH = 1 << 32  # elements in a global array of bits(N <= 64) that is only ever indexed
+MIN_BUFFER_LENGTH = 4097
+MAX_CONSTANT_STEPS = 2_000_000  # statements run to evaluate one constant
+MAX_REPORTED = 50  # errors in one report

@@ -1,0 +1,36 @@
+"""Python identifiers for ASL's names."""
+
+from __future__ import annotations
+
+import builtins
+import keyword
+import re
+from collections.abc import Container
+
+from ptoref.asl.runtime.support import HELPERS
+
+# Generated code may use any builtin whose name is in lower case.
+RESERVED = frozenset([*keyword.kwlist, *HELPERS, *(name for name in dir(builtins) if name.islower()), "fail", "write"])
+
+
+class Names:
+    """Hands out identifiers that differ from each other, and from those of the scopes around and inside."""
+
+    def __init__(self, outer: Container[str] = RESERVED) -> None:
+        self.outer = outer
+        self.used: set[str] = set()
+        self.inner: set[str] = set()
+        self.counts: dict[str, int] = {}
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.used or name in self.outer
+
+    def fresh(self, wanted: str) -> str:
+        stem = name = re.sub(r"^__+|\W", "_", wanted, flags=re.ASCII)
+        while name in self or name in self.inner:
+            self.counts[stem] = count = self.counts.get(stem, 1) + 1
+            name = f"{stem.rstrip('_')}_{count}"
+        self.used.add(name)
+        if isinstance(self.outer, Names):
+            self.outer.inner.add(name)
+        return name

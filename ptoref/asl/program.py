@@ -1,0 +1,140 @@
+"""A translated program, and its instances."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from types import FrameType, MappingProxyType
+from typing import Any, NoReturn
+
+from ptoref.asl.errors import AslException, AslRuntimeError
+from ptoref.asl.runtime.stack import asl_stack
+from ptoref.asl.runtime.support import HELPERS
+from ptoref.asl.runtime.text import fill_in
+from ptoref.asl.source import Source
+from ptoref.asl.unit import Unit
+from ptoref.errors import InputError
+
+Hosts = Mapping[str, Callable[..., Any]]
+BACKENDS = ("python",)
+
+
+class Program:
+    """`sources` starts with the standard library. Each unit after the first builds on those before it."""
+
+    def __init__(self, sources: Sequence[Source], units: Sequence[Unit], base: Program | None = None) -> None:
+        self.sources, self.units = sources, units
+        self.shared: dict[str, Any] = {**(base.shared if base else HELPERS), "__name__": "asl", "fail": self.fail}
+        for unit in units[len(base.units) if base else 0 :]:
+            exec(unit.shared_code, self.shared)
+
+    def labels(self, enumeration: str) -> tuple[str, ...]:
+        """An enumeration's labels; the value of each is its index."""
+        return self._find(enumeration, "enumeration", [unit.labels for unit in self.units])  # type: ignore[no-any-return]
+
+    def record(self, name: str) -> Any:
+        """The class of a record or exception. It takes every field, by position or by name."""
+        return self.shared[self._find(name, "record or exception", [unit.records for unit in self.units])]
+
+    def constant(self, name: str) -> Any:
+        """The value of a constant, a config or a label."""
+        return self._find(name, "global", [self.shared[unit.constants] for unit in self.units])
+
+    def has_function(self, name: str) -> bool:
+        return any(name in unit.functions for unit in self.units)
+
+    @staticmethod
+    def _find(name: str, kind: str, tables: Sequence[Mapping[str, Any]]) -> Any:
+        for table in tables:
+            if name in table:
+                return table[name]
+        raise InputError(f"the ASL declares no {kind} named {name}")
+
+    def instantiate(
+        self, hosts: Hosts = MappingProxyType({}), backend: str = "python", write: Callable[[str], object] | None = None
+    ) -> Instance:
+        """Fresh state. `hosts` has a callable for each hosted function; `write` takes what ASL prints."""
+        if backend not in BACKENDS:
+            raise InputError(f"the backend is {backend}; it must be one of {', '.join(BACKENDS)}")
+        namespace = {**self.shared, "write": write or _write}
+        for unit in self.units:
+            exec(unit.instance_code, namespace)
+            for name, symbol in unit.hosted:
+                if name not in hosts:
+                    raise InputError(f"{name} is hosted, but the host gives nothing for it")
+                namespace[symbol] = hosts[name]
+            namespace[unit.initialiser]()
+        return Instance(self, namespace)
+
+    def fail(self, pos: int, message: str, *details: object) -> NoReturn:
+        """What generated code calls when a run-time check fails."""
+        raise AslRuntimeError(
+            fill_in(message, details), asl_stack(self.sources, self.units, _callers(sys._getframe()), pos)
+        )
+
+    def explain(self, error: AslException | RecursionError | MemoryError | OverflowError) -> AslRuntimeError:
+        """An error with the ASL call stack, for something that came out of ASL code and was not expected."""
+        frames, entry = [], error.__traceback__
+        while entry:
+            frames.append((entry.tb_frame, entry.tb_lineno))
+            entry = entry.tb_next
+        if isinstance(error, AslException):
+            message = f"nothing catches {error}"
+        else:
+            message = (
+                "the recursion is too deep" if isinstance(error, RecursionError) else "a value is too big for memory"
+            )
+        return AslRuntimeError(message, asl_stack(self.sources, self.units, reversed(frames)))
+
+
+class Instance:
+    """One copy of a program's globals. `namespace` holds them and the functions, under their symbols."""
+
+    def __init__(self, program: Program, namespace: dict[str, Any]) -> None:
+        self.program, self.namespace = program, namespace
+        self._variables = {name: entry for unit in program.units for name, entry in unit.variables.items()}
+
+    def function(self, name: str) -> Callable[..., Any]:
+        """The function itself, which checks none of its arguments. `{N}` parameters come first.
+
+        An accessor's name gives its getter, and with `=` after it, its setter, which takes the new value first.
+        """
+        found = self.overloads(name)
+        if len(found) != 1:
+            raise InputError(f"{name} is overloaded" if found else f"the ASL declares no function named {name}")
+        return found[0]
+
+    def overloads(self, name: str) -> list[Callable[..., Any]]:
+        """The functions of one name, as they were declared."""
+        return [self.namespace[symbol] for unit in self.program.units for symbol in unit.functions.get(name, ())]
+
+    def __getitem__(self, name: str) -> Any:
+        """A global or a constant. A record or array is not copied: it is valid until ASL next runs."""
+        entry = self._variables.get(name)
+        return self.namespace[entry[0]] if entry else self.program.constant(name)
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        if name not in self._variables:
+            raise InputError(f"the ASL declares no variable named {name}")
+        symbol, copier = self._variables[name]
+        if isinstance(self.namespace[symbol], memoryview):
+            self.namespace[symbol][:] = value
+        else:
+            self.namespace[symbol] = self.namespace[copier](value) if copier else value
+
+    def snapshot(self, name: str) -> Any:
+        """A global's value, copied so that it stays as it is."""
+        value, copier = self[name], self._variables.get(name, (None, None))[1]
+        if isinstance(value, memoryview):
+            return memoryview(bytes(value)).cast(value.format)  # type: ignore[call-overload]
+        return self.namespace[copier](value) if copier else value
+
+
+def _write(text: str) -> None:
+    sys.stdout.write(text)
+
+
+def _callers(frame: FrameType | None) -> Iterator[tuple[FrameType, int]]:
+    while frame:
+        yield frame, frame.f_lineno
+        frame = frame.f_back

@@ -1,0 +1,26 @@
+"""Runs a program's `main`."""
+
+import sys
+from collections.abc import Callable
+
+from ptoref.asl.errors import AslException
+from ptoref.asl.program import Program
+from ptoref.errors import InputError
+
+MAX_CALL_DEPTH = 100_000
+
+
+def run_main(program: Program, write: Callable[[str], object] | None = None) -> int:
+    """What `main` returns on fresh state. Whatever else ends it becomes an AslRuntimeError."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(MAX_CALL_DEPTH)
+    try:
+        mains = [main for main in program.instantiate(write=write).overloads("main") if not main.__code__.co_argcount]
+        status = mains[0]() if mains else None
+    except (AslException, RecursionError, MemoryError, OverflowError) as error:
+        raise program.explain(error) from None
+    finally:
+        sys.setrecursionlimit(limit)
+    if type(status) is not int:
+        raise InputError("the ASL declares no `func main() => integer`")
+    return status

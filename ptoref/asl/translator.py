@@ -1,0 +1,104 @@
+"""The stages of translation, in order."""
+
+from __future__ import annotations
+
+import gc
+import sys
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from ptoref.asl import ir
+from ptoref.asl.check.environment import Environment
+from ptoref.asl.emit.module import Emitter
+from ptoref.asl.errors import AslError, Problem
+from ptoref.asl.passes import initialise
+from ptoref.asl.passes.optimiser import Optimiser
+from ptoref.asl.source import Source
+from ptoref.asl.syntax import tree
+from ptoref.asl.syntax.parser import parse, parse_expression
+from ptoref.asl.unit import Unit
+from ptoref.errors import InputError
+
+_RECURSION_LIMIT = 12_000
+
+
+@contextmanager
+def _room(sources: Sequence[Source]) -> Iterator[None]:
+    """Trees are deep and hold little garbage."""
+    limit, collecting = sys.getrecursionlimit(), gc.isenabled()
+    sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
+    gc.disable()
+    try:
+        yield
+    except Problem as problem:
+        raise AslError.report(sources, [problem]) from None
+    except RecursionError:
+        raise AslError(f"{sources[-1].name}: declarations or expressions depend on each other too deeply") from None
+    finally:
+        sys.setrecursionlimit(limit)
+        if collecting:
+            gc.enable()
+
+
+class Translator:
+    """Each method takes all sources so far, as `source.with_library` lists them, and handles the new ones."""
+
+    def __init__(self, config: Collection[str] = (), hosted: Collection[str] = ()) -> None:
+        self.config, self.hosted = sorted(config), set(hosted)
+        self.parsed = 0
+        self.environment = Environment([], {}, self.hosted)
+        self.optimiser = Optimiser()
+        self.emitter = Emitter(self.optimiser.names)
+        self.starts: list[tuple[int, str]] = []
+
+    def check(self, sources: Sequence[Source]) -> ir.Module:
+        with _room(sources):
+            problems: list[Problem] = []
+            self.starts = []
+            first = self.parsed == 0
+            if first:
+                library = parse(sources[0].text, 0, problems)
+                values: Mapping[str, tree.Expr] = {
+                    name: parse_expression(sources[i].text, i) for i, name in enumerate(self.config, 1)
+                }
+                self.environment = Environment(library, values, self.hosted)
+                self.starts += _starts(library)
+                self.parsed = 1 + len(self.config)
+            declarations = [
+                decl for i in range(self.parsed, len(sources)) for decl in parse(sources[i].text, i, problems)
+            ]
+            self.parsed = len(sources)
+            if problems:
+                raise AslError.report(sources, problems)
+            self.starts += _starts(declarations)
+            module = self.environment.check(declarations)
+            if self.environment.problems:
+                raise AslError.report(sources, self.environment.problems)
+            if first:
+                self.check_options(declarations)
+            module.globals = initialise.ordered(module.globals)
+            return module
+
+    def check_options(self, declarations: Sequence[tree.Declaration]) -> None:
+        configs = {decl.name for decl in declarations if isinstance(decl, tree.GlobalDecl) and decl.keyword == "config"}
+        functions = {decl.name for decl in declarations if isinstance(decl, tree.FunctionDecl)}
+        for kind, missing in (("config", set(self.config) - configs), ("function", self.hosted - functions)):
+            if missing:
+                raise InputError(f"the ASL declares no {kind} named {', '.join(sorted(missing))}")
+
+    def optimise(self, sources: Sequence[Source]) -> ir.Module:
+        module = self.check(sources)
+        with _room(sources):
+            return self.optimiser.run(module)
+
+    def emit(self, sources: Sequence[Source], module: ir.Module) -> tuple[Unit, str]:
+        with _room(sources):
+            return self.emitter.emit(module, self.starts)
+
+    def translate(self, sources: Sequence[Source]) -> tuple[Unit, str]:
+        """The compiled code, and its text."""
+        return self.emit(sources, self.optimise(sources))
+
+
+def _starts(declarations: Sequence[tree.Declaration]) -> list[tuple[int, str]]:
+    return [(decl.pos, decl.name) for decl in declarations]
