@@ -6,6 +6,7 @@ from typing import Any
 # Public names load on first use, so that the disassembler never pays for the machine's imports.
 _HOMES = {
     "InputError": "ptoref.errors",
+    "Machine": "ptoref.machine.machine",
     "NotModelledError": "ptoref.errors",
     "PtorefError": "ptoref.errors",
     "assemble": "ptoref.isa.assembler",

@@ -29,6 +29,11 @@ var Block: BlockState;
 // Where a RET block goes. Calls and SETRET set it, along with ra.
 var ReturnAddress: Word;
 
+func IsTileBlock() => boolean
+begin
+    return Block.kind IN {ElementBlock, MemoryBlock, MatrixBlock};
+end;
+
 func RequireEven(target: Word)
 begin
     if target[0] == '1' then
@@ -53,7 +58,7 @@ begin
     if Header.control.reduces && !(Block.kind IN {ElementBlock, MemoryBlock}) then
         BadControl("B.CATR dr is only for vector and memory tile blocks");
     end;
-    if Block.kind IN {ElementBlock, MemoryBlock, MatrixBlock} then
+    if IsTileBlock() then
         PerformTileOperation();
     end;
 

@@ -38,12 +38,25 @@ begin
     end;
 end;
 
+func NoteOperands()
+begin
+    NoteOperation(Operation.name);
+    for n = 0 to Header.sources - 1 do
+        if Source(n).allocated then
+            NoteSource(Source(n));
+        end;
+    end;
+end;
+
 func PerformTileOperation()
 begin
     if Header.sat_out && Header.tile_commands == 0 && Header.shared == 0 then
         return;
     end;
     Operation = DescribeTileOperation(Block.kind, Block.selector);
+    if Observed then
+        NoteOperands();
+    end;
     try
         if ConvertsCube() then
             RequireCubeTransfer();

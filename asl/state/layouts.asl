@@ -56,7 +56,12 @@ begin
     return (4 * StorageIndex(tile, row, column)) DIVRM (tile.rows * tile.columns);
 end;
 
+func IsWhollyDefined(tile: Tile) => boolean
+begin
+    return tile.defined == AllPEs;
+end;
+
 func IsDefined(tile: Tile, row: integer, column: integer) => boolean
 begin
-    return tile.defined == AllPEs || HasPE(tile.defined, Quarter(tile, row, column));
+    return IsWhollyDefined(tile) || HasPE(tile.defined, Quarter(tile, row, column));
 end;

@@ -22,6 +22,10 @@ end;
 // The last address that an access may touch.
 var LastMapped: Word = Zeros{64} + 4095;
 
+// Devices answer even where they lie beyond that.
+var FirstDevice: Word;
+var DeviceBytes: Word;
+
 // A load-reserved watches the 64-byte granule around its address, until any store touches that granule.
 var Reserved: boolean;
 var ReservedAddress: Word;
@@ -42,7 +46,7 @@ begin
     if !IsZero(address AND (size - 1)[63:0]) then
         FaultAt(Fault_DataAlignment, address, "address " ++ Hex(address) ++ " is not a multiple of " ++ size);
     end;
-    if UInt(address + (size - 1)) > UInt(LastMapped) then
+    if UInt(address + (size - 1)) > UInt(LastMapped) && UInt(address - FirstDevice) >= UInt(DeviceBytes) then
         FaultAt(Fault_DataPage, address,
                 "address " ++ Hex(address) ++ " is not mapped; memory ends at " ++ Hex(LastMapped));
     end;

@@ -18,6 +18,18 @@ begin
     pass;
 end;
 
+// A tile operation is about to run, on the local sources that follow.
+func NoteOperation(name: string)
+begin
+    pass;
+end;
+
+func NoteSource(tile: Tile)
+begin
+    pass;
+end;
+
+// It has written this tile.
 func NoteTile(tile: Tile)
 begin
     pass;

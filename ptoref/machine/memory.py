@@ -38,8 +38,8 @@ class Memory:
     """A 64-bit address space that reads as zero. With `ram`, only the addresses below it exist."""
 
     def __init__(self, ram: int | None = None) -> None:
-        if ram is not None and not 0 <= ram <= _SPACE:
-            raise InputError(f"the RAM size is {ram}; it must be 0 to 2**64")
+        if ram is not None and not 1 <= ram <= _SPACE:
+            raise InputError(f"the RAM size is {ram}; it must be 1 to 2**64")
         self.ram = ram
         self.on_watched_write: Callable[[int, int], None] = lambda address, length: None
         self._pages: dict[int, bytearray] = {}
@@ -49,14 +49,21 @@ class Memory:
         self._tlb: Tlb | None = None
 
     def read(self, address: int, length: int) -> bytes:
-        address, length = self._checked("read", address, length)
+        address, length = self.require_range("read", address, length)
         return self._read(address, length)
 
     def write(self, address: int, data: Any) -> None:
         """Writes any bytes-like object, such as a NumPy array."""
         content = data.tobytes() if hasattr(data, "tobytes") else bytes(memoryview(data))
-        address, _ = self._checked("write", address, len(content))
+        address, _ = self.require_range("write", address, len(content))
         self._write(address, content)
+
+    def clear(self, address: int, length: int) -> None:
+        """Zeroes a range, in time that depends on the pages in use and not on its length."""
+        for number in list(self._pages):
+            start, end = max(address, number << PAGE_BITS), min(address + length, (number + 1) << PAGE_BITS)
+            if start < end:
+                self._write(start, bytes(end - start))
 
     def load(self, address: int, size: int) -> int:
         """Reads 1, 2, 4 or 8 bytes. The caller has checked that they exist."""
@@ -109,7 +116,7 @@ class Memory:
             "WriteMemory": Native("ptoref.machine.memory_natives:write_memory", context=self._tlb_address),
         }
 
-    def _checked(self, verb: str, address: int, length: int) -> tuple[int, int]:
+    def require_range(self, verb: str, address: int, length: int) -> tuple[int, int]:
         address, length = address.__index__(), length.__index__()  # NumPy's integers would wrap.
         limit = _SPACE if self.ram is None else self.ram
         if address < 0 or length < 0 or address + length > limit:

@@ -39,7 +39,7 @@ end;
 func RequireDefined(tile: Tile)
 begin
     RequireIndexable(tile);
-    if tile.defined != AllPEs then
+    if !IsWhollyDefined(tile) then
         BadTile(NameOf(tile) ++ " is not wholly defined: only the quarters " ++ MaskText(tile.defined) ++
                 " were written");
     end;

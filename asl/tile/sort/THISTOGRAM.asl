@@ -37,7 +37,7 @@ begin
     if filter.valid_rows < rows then
         BadTile("the filter has " ++ Counted(filter.valid_rows, "valid row") ++ "; it needs " ++ rows);
     end;
-    if filter.defined != AllPEs then
+    if !IsWhollyDefined(filter) then
         for row = 0 to rows - 1 do
             if !IsDefined(filter, row, 0) then
                 BadTile("row " ++ row ++ " of the filter is not defined");

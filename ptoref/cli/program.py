@@ -1,0 +1,116 @@
+"""The options of every subcommand that runs a program, and the machine that they describe."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from difflib import get_close_matches
+from functools import wraps
+from typing import Any
+
+import click
+
+from ptoref.cli.options import Number, base_option, isa_option, parse_number
+from ptoref.errors import InputError
+from ptoref.image.data import read_data
+from ptoref.machine.machine import BACKENDS, Machine
+from ptoref.machine.spec import PROFILES
+
+DEFAULT_MAX_STEPS = 10_000_000
+
+
+@dataclass(frozen=True)
+class Setup:
+    base: int
+    entry: str | None
+    registers: tuple[str, ...]
+    loads: tuple[str, ...]
+    profile: str
+    ram: int | None
+    backend: str
+    stop_pc: str | None
+    max_steps: int
+    release: str | None
+    take_traps: bool
+    devices: bool
+
+    def machine(self, program: str) -> Machine:
+        """A new machine, ready to run the program in this file."""
+        machine = Machine(self.profile, self.ram, self.backend, take_traps=self.take_traps)
+        machine.load(program, self.base, isa=self.release)
+        if self.devices:
+            machine.attach_devices()
+        for setting in self.loads:
+            address, path = split_setting(setting, "--load", "ADDR=FILE")
+            for segment in read_data(path, value_of(address, machine, "--load")):
+                try:
+                    machine.memory.write(segment.address, segment.bytes)
+                except InputError as error:
+                    raise InputError(f"{path}: {error}") from None
+        for setting in self.registers:
+            name, value = split_setting(setting, "--reg", "NAME=VALUE")
+            machine.gpr[int(name) if name.isdecimal() else name] = value_of(value, machine, "--reg")
+        if self.entry is not None:
+            machine.pc = value_of(self.entry, machine, "--entry")
+        if self.stop_pc is not None:
+            machine.stop_pc = value_of(self.stop_pc, machine, "--stop-pc")
+        if machine.finished and machine.pc != machine.stop_pc:
+            raise InputError(f"{program}: the entry point {machine.pc:#x} is outside the program; is --base right?")
+        return machine
+
+
+def split_setting(setting: str, option: str, shape: str) -> tuple[str, str]:
+    left, _, right = setting.partition("=")
+    if not left.strip() or not right:
+        raise InputError(f"{option} {setting}: it must be {shape}")
+    return left.strip(), right
+
+
+def value_of(text: str, machine: Machine, option: str) -> int:
+    """A number, or a symbol of the program."""
+    if text in machine.symbols:
+        return machine.symbols[text]
+    try:
+        return parse_number(text)
+    except ValueError as error:
+        similar = "".join(f"; did you mean {name}?" for name in get_close_matches(text, list(machine.symbols), 1))
+        raise InputError(f"{option}: {error}, nor a symbol of the program{similar}") from None
+
+
+def echo_output(data: bytes) -> None:
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
+_OPTIONS = [
+    base_option,
+    click.option("--entry", metavar="ADDR", help="Where to start. [default: the ELF entry, or the first byte]"),
+    click.option("--reg", "registers", metavar="NAME=VALUE", multiple=True, help="Set a register on all four PEs."),
+    click.option("--load", "loads", metavar="ADDR=FILE", multiple=True, help="Load raw, .npy or $readmemh data."),
+    click.option("--profile", type=click.Choice(list(PROFILES)), default="hardware", show_default=True),
+    click.option("--ram", type=Number("bytes", 1, 1 << 64), help="Map only this much memory. [default: all of it]"),
+    click.option("--backend", type=click.Choice(BACKENDS), default="auto", show_default=True),
+    click.option("--stop-pc", metavar="ADDR", help="End on reaching this address."),
+    click.option(
+        "--max-steps",
+        type=Number("n"),
+        default=DEFAULT_MAX_STEPS,
+        show_default=True,
+        help="Give up after this many instructions, with exit status 3.",
+    ),
+    isa_option,
+    click.option("--take-traps", is_flag=True, help="Run a fault's handler instead of stopping."),
+    click.option("--devices", is_flag=True, help="Have the UART, the finisher and the exit call, as ELF programs do."),
+]
+
+
+def program_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options, and hands them to the command as one argument, `setup`."""
+
+    @wraps(command)
+    def with_setup(**arguments: Any) -> None:
+        setup = Setup(**{field.name: arguments.pop(field.name) for field in fields(Setup)})
+        command(setup=setup, **arguments)
+
+    for option in reversed(_OPTIONS):
+        with_setup = option(with_setup)
+    return with_setup

@@ -1,0 +1,93 @@
+import json
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+
+from ptoref.cli.program import Setup, echo_output, program_options, split_setting, value_of
+from ptoref.cli.progress import run_with_progress
+from ptoref.errors import InputError
+from ptoref.image.data import write_data
+from ptoref.image.model import MAX_IMAGE_BYTES
+from ptoref.machine.machine import Machine
+from ptoref.machine.records import RunResult
+
+_FLAG_NAMES = ("NV", "DZ", "OF", "UF", "NX")
+
+
+class Dump(NamedTuple):
+    address: int
+    length: int
+    path: str
+
+
+@click.command("run")
+@click.argument("program", type=click.Path())
+@click.option("--dump", "dumps", metavar="ADDR:LENGTH=FILE", multiple=True, help="Save memory after the run.")
+@click.option("--json", "as_json", is_flag=True, help="Report as one JSON object.")
+@program_options
+def command(program: str, dumps: tuple[str, ...], as_json: bool, setup: Setup) -> None:
+    """Run a program to its end, and report how it ended.
+
+    An ADDR or a VALUE may be a symbol of an ELF program. The suffix of a data file chooses its format.
+    """
+    machine = setup.machine(program)
+    if not as_json:
+        machine.on_output = echo_output
+    wanted = [_parse_dump(dump, machine) for dump in dumps]
+
+    result = run_with_progress(machine, machine.run, setup.max_steps)
+
+    for dump in wanted:
+        write_data(dump.path, machine.memory.read(dump.address, dump.length))
+    click.echo(json.dumps(_facts(machine, result)) if as_json else _summary(machine, result))
+    sys.exit(3 if result.reason == "limit" else 0 if result.passed else 1)
+
+
+def _parse_dump(setting: str, machine: Machine) -> Dump:
+    """Checks all that it can before the run, which may be long."""
+    place, path = split_setting(setting, "--dump", "ADDR:LENGTH=FILE")
+    start, _, size = place.partition(":")
+    sizes = machine.image.symbol_sizes if machine.image else {}
+    if not size and not sizes.get(start):
+        raise InputError(f"--dump {setting}: it must be ADDR:LENGTH=FILE, or SYMBOL=FILE for a symbol that has a size")
+    address, length = value_of(start, machine, "--dump"), value_of(size, machine, "--dump") if size else sizes[start]
+    if not 0 <= length <= MAX_IMAGE_BYTES:
+        raise InputError(f"--dump {setting}: the length must be 0 to {MAX_IMAGE_BYTES} bytes")
+    machine.memory.require_range("dump", address, length)
+    if not Path(path).parent.is_dir():
+        raise InputError(f"{path}: there is no folder {Path(path).parent}")
+    return Dump(address, length, path)
+
+
+def _facts(machine: Machine, result: RunResult) -> dict[str, object]:
+    return {
+        "reason": result.reason,
+        "steps": result.steps,
+        "pc": machine.pc,
+        "flags": machine.flags,
+        "fault": result.fault and result.fault._asdict(),
+        "exit_status": result.exit_status,
+        "output": machine.output.decode(errors="replace"),
+        "gpr": dict(zip(machine.gpr.names, machine.gpr, strict=True)),
+    }
+
+
+def _summary(machine: Machine, result: RunResult) -> str:
+    steps = f"{result.steps:,} step{'' if result.steps == 1 else 's'}"
+    if result.fault:
+        lines = [f"{result.fault.name} fault after {steps}: {result.fault.message}"]
+    elif result.reason == "exit":
+        lines = [f"exited with status {result.exit_status} after {steps}"]
+    elif result.reason == "limit":
+        lines = [f"gave up at {machine.place(machine.pc)} after {steps}; --max-steps raises the limit"]
+    else:
+        lines = [f"ended at {machine.place(machine.pc)} after {steps}"]
+        if operation := machine.pending_operation:
+            lines.append(f"its last block was never committed, so {operation} did not run; is a BSTOP missing?")
+    if flags := [name for bit, name in enumerate(_FLAG_NAMES) if machine.flags >> bit & 1]:
+        lines.append(f"flags: {' '.join(flags)}")
+    if registers := [f"{name}={value:#x}" for name, value in zip(machine.gpr.names, machine.gpr, strict=True) if value]:
+        lines.append(f"registers: {' '.join(registers)}")
+    return "\n".join(lines)

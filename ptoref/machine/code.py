@@ -1,0 +1,75 @@
+"""Fetches and decodes instructions, once each, into calls of the translated ASL."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import NamedTuple, NoReturn
+
+from ptoref.asl import Instance
+from ptoref.errors import NotModelledError
+from ptoref.isa import LONGEST, Decoded, Illegal, Isa
+from ptoref.machine.bindings import read_bindings, step_function
+from ptoref.machine.memory import Memory
+
+Action = Callable[[], int]
+"""Runs one instruction, and returns the new pc."""
+
+_bindings = cache(read_bindings)
+
+
+class Fetched(NamedTuple):
+    bytes: bytes
+    name: str  # what a fault calls it
+    action: Action
+
+
+class CodeCache:
+    def __init__(self, isa: Isa, state: Instance, memory: Memory) -> None:
+        self._isa = isa
+        self._state = state
+        self._memory = memory
+        self.fetched: dict[int, Fetched] = {}
+        self.actions: dict[int, Action] = {}  # the same addresses: a run looks nowhere else
+
+    def decode(self, pc: int, limit: int) -> tuple[bytes, Decoded | Illegal]:
+        """The instruction at `pc`, as far as the bytes below `limit` make one."""
+        data = self._memory.read(pc, min(LONGEST, limit - pc)) if pc < limit else b""
+        decoded = self._isa.decode(data)
+        return data[: decoded.length], decoded
+
+    def fetch(self, pc: int, data: bytes, decoded: Decoded | Illegal) -> Fetched:
+        if pc % 2 or len(data) < decoded.length:
+            return Fetched(data, "the fetch", partial(self._state.function("RefuseFetch"), decoded.length))
+        if isinstance(decoded, Illegal):
+            name = decoded.form.mnemonic if decoded.form else "the word"
+            return Fetched(data, name, partial(self._refuse, decoded, decoded.reason.removeprefix(f"{name}: ")))
+        if decoded.form.name not in _bindings(self._isa):
+            raise NotModelledError(f"{decoded.form.mnemonic} at {pc:#x}: its ASL is not written yet")
+        function = self._state.function(step_function(decoded.form))
+        return Fetched(data, decoded.form.mnemonic, partial(function, *decoded.values))
+
+    def keep(self, pc: int, fetched: Fetched) -> None:
+        self.fetched[pc] = fetched
+        self.actions[pc] = fetched.action
+        # The halfword after a short instruction can fuse with it into a long one.
+        self._memory.watch(pc, self._isa.decoder.reach[fetched.bytes[0]] if fetched.bytes else 0)
+
+    def name_at(self, pc: int) -> str:
+        """Even an instruction that has just overwritten itself has a name."""
+        return self.fetched[pc].name if pc in self.fetched else "the instruction"
+
+    def forget(self, address: int, length: int) -> None:
+        """Drops each instruction that may lie in these bytes."""
+        starts = range(address - LONGEST + 1, address + length)
+        for pc in starts if length < len(self.fetched) else [pc for pc in self.fetched if pc in starts]:
+            self.fetched.pop(pc, None)
+            self.actions.pop(pc, None)
+
+    def clear(self) -> None:
+        self.fetched.clear()
+        self.actions.clear()
+
+    def _refuse(self, illegal: Illegal, rule: str) -> NoReturn:
+        binding = _bindings(self._isa).get(illegal.form.name) if illegal.form else None
+        self._state.function(binding.admission if binding else "AdmitAnywhere")(illegal.length)
+        self._state.function("IllegalInstruction")(rule)
+        raise AssertionError("IllegalInstruction returned")

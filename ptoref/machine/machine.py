@@ -1,0 +1,292 @@
+"""The machine: loads a program, and runs the translated ASL on it."""
+
+import operator
+import os
+import sys
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ptoref import isa, paths
+from ptoref.asl import AslException
+from ptoref.errors import InputError, NotModelledError
+from ptoref.files import StrPath
+from ptoref.image import Image, Segment, read_image
+from ptoref.isa.listing import printable
+from ptoref.machine import platform, spec
+from ptoref.machine.code import Action, CodeCache, Fetched
+from ptoref.machine.memory import Memory
+from ptoref.machine.records import Access, Fault, RegisterUse, RunResult, Step
+from ptoref.machine.registers import Registers
+from ptoref.machine.tiles import Tile, copy_tile, find_tile
+
+BACKENDS = ("auto", "python", "numba")
+_SPACE = 1 << 64
+
+
+class Machine:
+    """One core of four PEs that follow one stream.
+
+    With `take_traps`, a fault runs its handler instead of ending the run. `asl` is a folder to use in place of the
+    project's own ASL.
+    """
+
+    def __init__(
+        self,
+        profile: str = "hardware",
+        ram: int | None = None,
+        backend: str = "auto",
+        *,
+        take_traps: bool = False,
+        asl: StrPath = paths.ASL,
+    ) -> None:
+        if backend not in BACKENDS:
+            raise InputError(f"the backend is {backend!r}; it must be one of {', '.join(BACKENDS)}")
+        self.profile = profile
+        self.take_traps = take_traps
+        self.memory = Memory(ram)
+        self.isa = isa.load(spec.RELEASE)
+        self.image: Image | None = None
+        self.steps = 0
+        self.exit_status: int | None = None
+        self.output = bytearray()  # what the program has sent to the UART
+        self.on_output: Callable[[bytes], object] = self.output.extend
+
+        self._program = spec.program(Path(asl), profile)
+        self.state = self._program.instantiate(
+            hosts={**self.memory.hosts(), **self._observers()},
+            backend="python" if backend == "auto" else backend,
+        )
+        self._memory_end = _SPACE if ram is None else ram
+        self.state["LastMapped"] = self._memory_end - 1
+        self.gpr = Registers(self.state, self.isa.registers)
+        self._code = CodeCache(self.isa, self.state, self.memory)
+        self._devices: platform.Devices | None = None
+        self._stop_pc: int | None = None
+        self._running = False
+        self._record = Step(0, b"")
+        self.memory.on_watched_write = self._notice_write
+
+    @property
+    def pc(self) -> int:
+        value: int = self.state["PC"]
+        return value
+
+    @pc.setter
+    def pc(self, value: int) -> None:
+        if not 0 <= operator.index(value) < _SPACE:
+            raise InputError(f"the pc cannot be {value:#x}: addresses have 64 bits")
+        self.state["PC"] = operator.index(value)
+
+    @property
+    def flags(self) -> int:
+        """The sticky flags: NV=1, DZ=2, OF=4, UF=8, NX=16."""
+        value: int = self.state["Flags"]
+        return value
+
+    @flags.setter
+    def flags(self, value: int) -> None:
+        self.state["Flags"] = operator.index(value) & 31
+
+    @property
+    def stop_pc(self) -> int | None:
+        """The program ends when it gets here."""
+        return self._stop_pc
+
+    @stop_pc.setter
+    def stop_pc(self, address: int | None) -> None:
+        self._stop_pc = address
+        self._code.clear()
+
+    @property
+    def symbols(self) -> Mapping[str, int]:
+        return self.image.symbols if self.image else {}
+
+    @property
+    def finished(self) -> bool:
+        """Whether the program has ended or exited."""
+        pc = self.pc
+        if self.exit_status is not None or pc == self._stop_pc:
+            return True
+        if self.image is None:
+            return False
+        if self.image.kind == "elf":
+            at_end = any(pc == each.end for each in self.image.segments if each.executable)
+            return pc == platform.RETURN_STUB or (at_end and not self._segment_at(pc))
+        return not self._segment_at(pc)
+
+    @property
+    def pending_operation(self) -> str | None:
+        """The tile operation of the open block, which has yet to run."""
+        return self.state.function("PendingOperation")() or None
+
+    def place(self, address: int) -> str:
+        """An address, with the nearest symbol at or before it: `0x10008 <main+0x8>`."""
+        labels = self.image.labels if self.image and self._segment_at(address) else {}
+        nearest = max((each for each in labels if each <= address), default=None)
+        if nearest is None:
+            return f"{address:#x}"
+        return (
+            f"{address:#x} <{printable(labels[nearest][0])}{f'+{address - nearest:#x}' if address > nearest else ''}>"
+        )
+
+    def tile(self, name: str) -> Tile:
+        """A copy of t#1 to n#16, or of S0 to S255."""
+        return copy_tile(self.state, find_tile(self.state, name))
+
+    def load(self, program: bytes | StrPath | Image, base: int = 0, *, isa: str | None = None) -> None:
+        """Puts a program in memory and sets the pc. An ELF file without an ISA note needs its release in `isa`."""
+        if isinstance(program, str | os.PathLike):
+            program = read_image(program, base)
+        elif not isinstance(program, Image):
+            program = Image("", "raw", (Segment(base, bytes(memoryview(program))),), entry=base)
+        _require_runnable(program, self.isa, isa)
+        for segment in program.segments:
+            if segment.end > self._memory_end:
+                where = f"{program.name or 'the program'}: its bytes at {segment.address:#x} to {segment.end:#x}"
+                raise InputError(f"{where} do not fit in {self._memory_end:#x} bytes of RAM")
+
+        for segment in program.segments:
+            self.memory.write(segment.address, segment.bytes)
+            self.memory.clear(segment.address + len(segment.bytes), segment.zeros)
+        self.image, self.exit_status, self.pc = program, None, program.entry
+        self.state.function("AbandonBlock")()
+        self._code.clear()
+        if program.kind == "elf":
+            self.gpr["sp"] = self.gpr["sp"] or min(platform.STACK_TOP, self._memory_end & -16)
+            self.gpr["ra"] = self.state["ReturnAddress"] = self.gpr["ra"] or platform.RETURN_STUB
+            self.attach_devices()
+
+    def attach_devices(self) -> None:
+        """Turns on the UART, the finisher and the exit call, as loading an ELF file does."""
+        self._devices = platform.Devices(self.memory, lambda data: self.on_output(data), self._exit)
+        self.state["FirstDevice"], self.state["DeviceBytes"] = platform.DEVICES.start, len(platform.DEVICES)
+        self._code.clear()
+
+    def run(self, max_steps: int | None = None) -> RunResult:
+        """Runs until the program ends, exits or faults, or for `max_steps`."""
+        find, pc, fault = self._code.actions.get, self.pc, None
+        limit, steps = sys.maxsize if max_steps is None else max_steps, 0
+        self._running = True
+        try:
+            while steps < limit and fault is None:
+                try:
+                    while steps < limit:
+                        action = find(pc)
+                        if action is None:
+                            if not (fetched := self._fetch()):
+                                return self._result(steps, None)
+                            action = fetched.action
+                        steps += 1
+                        pc = action()
+                except AslException as thrown:
+                    fault = self._take(thrown, pc)
+                    if self.take_traps:
+                        pc, fault = self.pc, None
+            return self._result(steps, fault)
+        finally:
+            self._running = False
+            self.steps += steps
+
+    def step(self) -> Step | None:
+        """Runs one instruction and gives all its effects, or None if the program has finished."""
+        state = self.state
+        pc = state["PC"]
+        fetched = self._code.fetched.get(pc) or self._fetch()
+        if not fetched:
+            return None
+        record = self._record = Step(pc, fetched.bytes)
+        self.steps += 1
+        self._running = state["Observed"] = True
+        try:
+            record.next_pc = fetched.action()
+        except AslException as thrown:
+            record.fault = self._take(thrown, pc)
+            record.next_pc = self.pc
+        finally:
+            self._running = state["Observed"] = False
+        record.flags = state["Flags"]
+        return record
+
+    def _result(self, steps: int, fault: Fault | None) -> RunResult:
+        if fault:
+            return RunResult("fault", steps, fault)
+        if self.exit_status is not None:
+            return RunResult("exit", steps, exit_status=self.exit_status)
+        return RunResult("end" if self.finished else "limit", steps)
+
+    def _segment_at(self, pc: int) -> Segment | None:
+        segments = self.image.segments if self.image else ()
+        return next((each for each in segments if each.address <= pc < each.end), None)
+
+    def _fetch(self) -> Fetched | None:
+        if self.finished:
+            return None
+        pc = self.pc
+        segment = self._segment_at(pc)
+        data, decoded = self._code.decode(pc, segment.end if segment else self._memory_end)
+        if segment and len(data) < decoded.length:
+            # A file is the whole program. Bytes may be one part of what their user has put in memory.
+            if self.image and self.image.name:
+                raise InputError(f"{self.image.name}: it is truncated: it ends inside the instruction at {pc:#x}")
+            data, decoded = self._code.decode(pc, self._memory_end)
+        fetched = self._code.fetch(pc, data, decoded)
+        if self._devices and platform.is_exit_call(decoded):
+            fetched = fetched._replace(action=partial(self._exit_call, pc + len(data), fetched.action))
+        self._code.keep(pc, fetched)
+        return fetched
+
+    def _take(self, thrown: Any, pc: int) -> Fault:
+        """Turns what the ASL threw into a fault, and enters its handler if traps are taken."""
+        name = self._code.name_at(pc)
+        if not isinstance(thrown, self._program.record("Fault")):
+            raise NotModelledError(f"{name} at {pc:#x}: ptoref does not model {thrown.reason}") from None
+        kind = self._program.labels("FaultKind")[thrown.kind].removeprefix("Fault_")
+        fault = Fault(kind, thrown.address, f"{thrown.operation or name} at {pc:#x}: {thrown.rule}", pc, thrown.cause)
+        if self.take_traps:
+            self.state.function("TakeTrap")(thrown.kind, thrown.address, thrown.cause)
+        return fault
+
+    def _exit_call(self, next_pc: int, otherwise: Action) -> int:
+        status = platform.exit_call_status(self.gpr)
+        if status is None:
+            return otherwise()
+        self._exit(status)
+        self.pc = next_pc
+        return next_pc
+
+    def _exit(self, status: int) -> None:
+        self.exit_status = status
+        self._code.clear()  # The next fetch misses, and that is where a run looks for its end.
+
+    def _notice_write(self, address: int, length: int) -> None:
+        self._code.forget(address, length)
+        if self._devices and self._running:
+            self._devices.notice_store(address, length)
+
+    def _observers(self) -> dict[str, Callable[..., None]]:
+        def note_access(address: int, size: int, value: int, is_store: bool) -> None:
+            self._record.accesses.append(Access(address, size, value & (1 << 8 * size) - 1, is_store))
+
+        def note_operation(name: str) -> None:
+            self._record.operation = name
+
+        return {
+            "NoteRegisterRead": lambda selector, value: self._record.reads.append(RegisterUse(selector, value)),
+            "NoteRegisterWrite": lambda selector, value: self._record.writes.append(RegisterUse(selector, value)),
+            "NoteAccess": note_access,
+            "NoteOperation": note_operation,
+            "NoteSource": lambda tile: self._record.sources.append(copy_tile(self.state, tile)),
+            "NoteTile": lambda tile: self._record.tiles.append(copy_tile(self.state, tile)),
+        }
+
+
+def _require_runnable(image: Image, executed: isa.Isa, stated: str | None) -> None:
+    if stated not in (None, executed.release):
+        raise NotModelledError(f"ptoref executes release {executed.release} only, not {stated}")
+    if image.unlinked:
+        raise InputError(f"{image.name}: it is not linked, so its addresses are not final; only `disasm` can read it")
+    image.require_identity(executed.identity, stated=stated is not None)
+    if not any(segment.bytes for segment in image.segments):
+        raise InputError(f"{image.name or 'the program'}: it is empty")

@@ -1,0 +1,63 @@
+"""What running a machine gives back."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from ptoref.isa.disassembler import instructions
+from ptoref.machine.tiles import Tile
+
+Reason = Literal["end", "exit", "fault", "limit"]
+
+
+class Fault(NamedTuple):
+    """An architectural fault."""
+
+    name: str  # such as "TileLegality"
+    address: int  # what a handler is told: the data address, the bad target, or else the pc
+    message: str  # the instruction, the rule and the values
+    pc: int  # of the instruction that raised it
+    cause: int = 0
+
+
+class RunResult(NamedTuple):
+    reason: Reason
+    steps: int  # with a faulting one
+    fault: Fault | None = None
+    exit_status: int | None = None  # the guest's, where the reason is "exit"
+
+    @property
+    def passed(self) -> bool:
+        return self.reason == "end" or self.exit_status == 0
+
+
+class RegisterUse(NamedTuple):
+    selector: int  # 0 to 23 is a register; above that, the queues T and U as the instruction encodes them
+    value: int
+
+
+class Access(NamedTuple):
+    address: int
+    size: int
+    value: int
+    is_store: bool
+
+
+@dataclass(slots=True)
+class Step:
+    """One instruction and all its effects."""
+
+    pc: int
+    bytes: bytes
+    next_pc: int = 0
+    flags: int = 0  # the sticky flags afterwards
+    fault: Fault | None = None
+    reads: list[RegisterUse] = field(default_factory=list)
+    writes: list[RegisterUse] = field(default_factory=list)
+    accesses: list[Access] = field(default_factory=list)  # of scalar instructions and commands, not of tile operations
+    operation: str | None = None  # the tile operation of the block that this instruction committed
+    sources: list[Tile] = field(default_factory=list)  # the local tiles that it read
+    tiles: list[Tile] = field(default_factory=list)  # the tiles that it wrote
+
+    @property
+    def text(self) -> str:
+        return next((each.text for each in instructions(self.bytes, self.pc)), "")

@@ -1,0 +1,87 @@
+"""A copy of a tile, taken out of the machine."""
+
+import re
+from array import array
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from ptoref.asl import Instance
+from ptoref.errors import InputError
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_HANDS = "tumn"
+_AGES = 16
+_SHARED_TILES = 256
+
+
+@dataclass(frozen=True)
+class Tile:
+    dtype: str  # "U8" for a predicate
+    bits: int  # of one element
+    rows: int  # of the valid region
+    columns: int
+    layout: str  # ND, DN, ZN, NZ, M16, M32 or N8
+    capacity: int
+    is_predicate: bool
+    elements: "array[int]" = field(repr=False)  # the bits of each valid element, row by row
+    undefined: frozenset[int] = field(repr=False)  # the places in `elements` that were never written: they hold 0
+
+    def to_numpy(self) -> "NDArray[Any]":
+        """The valid region, in its NumPy or ml_dtypes type. A predicate gives booleans."""
+        from ptoref.numeric import to_numpy
+
+        return self.to_bits().astype(bool) if self.is_predicate else to_numpy(self.to_bits(), self.dtype)
+
+    def to_bits(self) -> "NDArray[Any]":
+        """The valid region as unsigned integers."""
+        import numpy as np
+
+        return np.array(self.elements, dtype=f"<u{max(self.bits // 8, 1)}").reshape(self.rows, self.columns)
+
+    def to_bytes(self) -> bytes:
+        """The valid region as a dense TSTORE leaves it: row by row, little-endian, each row starting on a byte."""
+        import numpy as np
+
+        elements = self.to_bits()
+        if self.bits == 4:
+            even_columns = np.pad(elements, ((0, 0), (0, self.columns % 2)))
+            elements = even_columns[:, 0::2] | even_columns[:, 1::2] << 4
+        return elements.tobytes()
+
+
+def copy_tile(state: Instance, descriptor: Any) -> Tile:
+    """`descriptor` is a Tile record of the ASL."""
+    elements = array("Q", state["Cells"][descriptor.base : descriptor.base + descriptor.lanes].tobytes())
+    undefined: frozenset[int] = frozenset()
+    if not state.function("IsWhollyDefined")(descriptor):
+        is_defined, columns = state.function("IsDefined"), descriptor.valid_columns
+        undefined = frozenset(n for n in range(len(elements)) if not is_defined(descriptor, *divmod(n, columns)))
+        for place in undefined:
+            elements[place] = 0
+    return Tile(
+        dtype=state.function("TypeName")(descriptor.dtype),
+        bits=state.function("ElementBits")(descriptor.dtype),
+        rows=descriptor.valid_rows,
+        columns=descriptor.valid_columns,
+        layout=state.function("LayoutName")(descriptor.layout),
+        capacity=descriptor.capacity,
+        is_predicate=descriptor.is_predicate,
+        elements=elements,
+        undefined=undefined,
+    )
+
+
+def find_tile(state: Instance, name: str) -> Any:
+    """The descriptor of t#1 to n#16, or of S0 to S255."""
+    local, shared = re.fullmatch(r"([tumn])#([0-9]{1,2})", name.lower()), re.fullmatch(r"s([0-9]{1,3})", name.lower())
+    if local and 1 <= int(local[2]) <= _AGES:
+        descriptor = state.function("NamedTile")(_HANDS.index(local[1]) * _AGES + int(local[2]) - 1)
+    elif shared and int(shared[1]) < _SHARED_TILES:
+        descriptor = state["SharedTiles"][int(shared[1])]
+    else:
+        raise InputError(f"there is no tile {name!r}; they are t#1 to t#16, likewise u, m and n, and S0 to S255")
+    if not descriptor.allocated:
+        raise InputError(f"tile {name} has not been written")
+    return descriptor
