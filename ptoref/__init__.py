@@ -5,6 +5,7 @@ from typing import Any
 
 # Public names load on first use, so that the disassembler never pays for the machine's imports.
 _HOMES = {
+    "FeatureMap": "ptoref.machine.feature_map",
     "InputError": "ptoref.errors",
     "Machine": "ptoref.machine.machine",
     "NotModelledError": "ptoref.errors",

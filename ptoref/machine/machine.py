@@ -16,6 +16,7 @@ from ptoref.image import Image, Segment, read_image
 from ptoref.isa.listing import printable
 from ptoref.machine import platform, spec
 from ptoref.machine.code import Action, CodeCache, Fetched
+from ptoref.machine.feature_map import FeatureMap, set_feature_map
 from ptoref.machine.memory import Memory
 from ptoref.machine.records import Access, Fault, RegisterUse, RunResult, Step
 from ptoref.machine.registers import Registers
@@ -134,6 +135,10 @@ class Machine:
     def tile(self, name: str) -> Tile:
         """A copy of t#1 to n#16, or of S0 to S255."""
         return copy_tile(self.state, find_tile(self.state, name))
+
+    def set_feature_map(self, name: str, feature_map: FeatureMap) -> None:
+        """Tells TIMG2COL how to read the tile that has this name now."""
+        set_feature_map(self.state, name, feature_map)
 
     def load(self, program: bytes | StrPath | Image, base: int = 0, *, isa: str | None = None) -> None:
         """Puts a program in memory and sets the pc. An ELF file without an ISA note needs its release in `isa`."""

@@ -1,0 +1,56 @@
+"""The descriptor of TIMG2COL's source, which no instruction can set."""
+
+import operator
+from dataclasses import dataclass
+
+from ptoref.asl import Instance
+from ptoref.errors import InputError
+from ptoref.machine.tiles import find_tile
+
+_LARGEST = 65535
+
+
+@dataclass(frozen=True)
+class FeatureMap:
+    """How a tile's storage is read as images, and the convolution over them. Pairs are (height, width)."""
+
+    shape: tuple[int, ...]  # (N, C1, H, W, C0) or (N, D, C1, H, W, C0)
+    filter: tuple[int, int]
+    stride: tuple[int, int] = (1, 1)
+    dilation: tuple[int, int] = (1, 1)
+    pad_before: tuple[int, int] = (0, 0)  # top and left
+    pad_after: tuple[int, int] = (0, 0)  # bottom and right
+    channels: int | None = None  # if fewer than C1 * C0
+    pad_bits: int = 0  # the element that lies outside the image and past its last channel
+
+
+def set_feature_map(state: Instance, name: str, feature_map: FeatureMap) -> None:
+    tile = find_tile(state, name)
+    if "#" not in name or tile.is_predicate:
+        raise InputError(f"{name} cannot be a feature map: that must be a local tile of numbers")
+    shape = _checked("shape", feature_map.shape, lengths=(5, 6))
+    *images, groups, height, width, group_channels = shape
+    batches, depth = images if len(images) == 2 else (*images, 1)
+    stated = groups * group_channels if feature_map.channels is None else feature_map.channels
+    (channels,) = _checked("channels", (stated,), lengths=(1,))
+    if not 0 <= operator.index(feature_map.pad_bits) < 1 << state.function("ElementBits")(tile.dtype):
+        raise InputError(f"the feature map's pad_bits is {feature_map.pad_bits:#x}, which is no element of {name}")
+
+    pairs = [
+        (height, width),
+        *(_checked(field, getattr(feature_map, field)) for field in ("filter", "stride", "dilation")),
+        *(_checked(field, getattr(feature_map, field), least=0) for field in ("pad_before", "pad_after")),
+    ]
+    y, x = (state.function("NewSweep")(*along) for along in zip(*pairs, strict=True))
+    padding = operator.index(feature_map.pad_bits)
+    state.function("SetFeatureMap")(tile, batches, depth, groups, group_channels, channels, y, x, padding)
+
+
+def _checked(field: str, values: tuple[int, ...], lengths: tuple[int, ...] = (2,), least: int = 1) -> tuple[int, ...]:
+    if not hasattr(values, "__len__") or len(values) not in lengths:
+        raise InputError(f"the feature map's {field} is {values}; it must be {' or '.join(map(str, lengths))} numbers")
+    numbers = tuple(map(operator.index, values))
+    for number in numbers:
+        if not least <= number <= _LARGEST:
+            raise InputError(f"the feature map's {field} has {number}; it must be {least} to {_LARGEST}")
+    return numbers
