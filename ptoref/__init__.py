@@ -10,6 +10,7 @@ _HOMES = {
     "Machine": "ptoref.machine.machine",
     "NotModelledError": "ptoref.errors",
     "PtorefError": "ptoref.errors",
+    "numeric": "ptoref.numeric",
     "assemble": "ptoref.isa.assembler",
     "disassemble": "ptoref.isa.disassembler",
     "image": "ptoref.image",

@@ -1,0 +1,81 @@
+"""Runs the translated asl/numeric, through the loops of arrays.asl."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from threading import Lock
+from typing import TYPE_CHECKING, Any
+
+from ptoref import paths
+from ptoref.asl import Instance, Program, Source, translate
+from ptoref.errors import InputError
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_OPERAND_BUFFERS = "Firsts", "Seconds", "Thirds"
+_BACKENDS = "auto", "python", "numba"
+_lock = Lock()  # the buffers and the flags are globals of the ASL
+
+
+@cache
+def program() -> Program:
+    files = [*sorted((paths.ASL / "numeric").glob("*.asl")), Path(__file__).with_name("arrays.asl")]
+    return translate([Source.read(file) for file in files])
+
+
+@cache
+def _instance(backend: str) -> Instance:
+    return program().instantiate(backend="python")
+
+
+def instance(backend: str) -> Instance:
+    if backend not in _BACKENDS:
+        raise InputError(f"unknown backend {backend!r}; the backends are {', '.join(_BACKENDS)}")
+    return _instance(backend)
+
+
+@cache
+def function(name: str) -> Any:
+    """An ASL function that touches no state, in Python."""
+    return instance("python").function(name)
+
+
+def run_once(loop: str, arguments: Sequence[Any], operands: Sequence[int], backend: str) -> tuple[int, int]:
+    with _lock:
+        asl = instance("python" if backend == "auto" else backend)
+        for name, operand in zip(_OPERAND_BUFFERS, operands, strict=False):
+            asl[name][0] = operand
+        asl.function(loop)(1, *arguments)
+        return asl["Results"][0], asl["ResultFlags"][0]
+
+
+def run_arrays(
+    loop: str, arguments: Sequence[Any], operands: Sequence[NDArray[Any]], result_type: str, backend: str
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    import numpy as np
+
+    try:
+        shape = np.broadcast_shapes(*(operand.shape for operand in operands))
+    except ValueError:
+        shapes = " and ".join(str(operand.shape) for operand in operands)
+        raise InputError(f"operands of shapes {shapes} do not broadcast") from None
+    sources = [np.broadcast_to(operand, shape).reshape(-1) for operand in operands]
+    results, flags = np.empty(len(sources[0]), result_type), np.empty(len(sources[0]), np.uint8)
+
+    with _lock:
+        asl = instance(backend)
+        run = asl.function(loop)
+        *inputs, chunk_results, chunk_flags = (
+            np.asarray(asl[n]) for n in (*_OPERAND_BUFFERS, "Results", "ResultFlags")
+        )
+        for start in range(0, len(results), len(chunk_results)):
+            count = min(len(chunk_results), len(results) - start)
+            chunk = slice(start, start + count)
+            for buffer, source in zip(inputs, sources, strict=False):
+                buffer[:count] = source[chunk]
+            run(count, *arguments)
+            results[chunk], flags[chunk] = chunk_results[:count], chunk_flags[:count]
+    return results.reshape(shape), flags.reshape(shape)

@@ -1,0 +1,172 @@
+"""The facts of each data type, read from the ASL's table, and its counterpart in NumPy."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ptoref.errors import InputError
+from ptoref.numeric import engine
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
+
+# The types with the same encoding as ours. Of several that share one, from_numpy gives the first.
+_NUMPY_TYPES = {
+    "FP64": "numpy.float64",
+    "FP32": "numpy.float32",
+    "TF32": "numpy.float32",
+    "HF32": "numpy.float32",
+    "FP16": "numpy.float16",
+    "BF16": "ml_dtypes.bfloat16",
+    "E4M3": "ml_dtypes.float8_e4m3fn",
+    "E5M2": "ml_dtypes.float8_e5m2",
+    "E3M2": "ml_dtypes.float6_e3m2fn",
+    "E2M3": "ml_dtypes.float6_e2m3fn",
+    "E2M1X2": "ml_dtypes.float4_e2m1fn",
+    "E8M0": "ml_dtypes.float8_e8m0fnu",
+    **{f"S{bits}": f"numpy.int{bits}" for bits in (64, 32, 16, 8)},
+    **{f"U{bits}": f"numpy.uint{bits}" for bits in (64, 32, 16, 8)},
+    "S4X2": "ml_dtypes.int4",
+    "U4X2": "ml_dtypes.uint4",
+}
+
+
+class Format(NamedTuple):
+    """One row of asl/numeric/formats.asl. The fields from `valid` on are masks and codes, not values."""
+
+    name: str
+    code: int
+    encoding: str  # "signed", "unsigned", "float", "tapered" (HiF8) or "scale" (E8M0)
+    bits: int  # of one element, or one lane of a packed type
+    exponent_bits: int
+    mantissa_bits: int
+    padding: int  # zero bits below the mantissa
+    bias: int
+    valid: int
+    sign: int
+    lowest: int
+    largest: int
+    infinity: int | None
+    nan: int | None
+
+    @property
+    def is_float(self) -> bool:
+        return self.encoding not in ("signed", "unsigned")
+
+    @property
+    def lane_name(self) -> str:
+        return self.name.removesuffix("X2")
+
+    @property
+    def carrier(self) -> str:
+        """The unsigned NumPy type that holds one element's bits."""
+        return f"uint{max(self.bits, 8)}"
+
+    @property
+    def numpy_name(self) -> str | None:
+        return _NUMPY_TYPES.get(self.name)
+
+
+@cache
+def table() -> Mapping[int, Format]:
+    """Every data type, by its code."""
+    return {code: _read(code) for code in range(32) if engine.function("IsDataType")(code)}
+
+
+def _read(code: int) -> Format:
+    name, row = engine.function("FormatRow")(code)
+    encoding = engine.program().labels("FormatEncoding")[row.encoding].removeprefix("Encoding_").lower()
+    layout = row.width, row.exponent_bits, row.mantissa_bits, row.padding, row.bias, row.valid, row.sign
+    codes = engine.function("LowestFinite")(code), row.largest, row.infinity or None, row.nan or None
+    return Format(name, code, encoding, *layout, *codes)
+
+
+@cache
+def _by_name() -> Mapping[str, Format]:
+    return {name.upper(): form for form in table().values() for name in (form.name, form.lane_name)}
+
+
+def find(name: str) -> Format | None:
+    """The data type of that name, in any case, with or without its X2."""
+    return _by_name().get(name.upper())
+
+
+def lookup(dtype: str | int | Format) -> Format:
+    """The data type of a name or a type code."""
+    if isinstance(dtype, Format):
+        return dtype
+    form = find(dtype) if isinstance(dtype, str) else table().get(dtype) if type(dtype) is int else None
+    if form is None:
+        names = ", ".join(known.lane_name for known in table().values())
+        raise InputError(f"unknown data type {dtype!r}; the types are {names}")
+    return form
+
+
+def check_pattern(form: Format, pattern: int, allowed: int) -> None:
+    """Refuses a pattern that has a one outside the mask `allowed`."""
+    if not 0 <= pattern < 1 << form.bits:
+        limit = f"0 to {(1 << form.bits) - 1:#x}"
+        raise InputError(f"{pattern:#x} does not fit {form.lane_name}, whose {form.bits}-bit patterns are {limit}")
+    if pattern & ~allowed:
+        raise InputError(f"{pattern:#x} is not a valid {form.lane_name}: only the bits of {allowed:#x} may be set")
+
+
+def as_patterns(form: Format, operand: ArrayLike, allowed: int) -> NDArray[Any]:
+    """An operand as a checked array of unsigned integers."""
+    import numpy as np
+
+    array = np.asarray(operand)
+    if array.dtype.kind in "Of" and not isinstance(operand, np.ndarray):
+        # NumPy has no integer type for some lists of Python's integers.
+        items = np.array(operand, object)
+        if all(isinstance(item, int) for item in items.flat):
+            for item in items.flat:
+                check_pattern(form, item, allowed)
+            array = items.astype(np.uint64)
+    if array.dtype.kind not in "iu" and array.size:
+        raise InputError(
+            f"operands are bit patterns, not values of type {array.dtype}; "
+            "ptoref.numeric.from_numpy gives the bits of an array of values"
+        )
+    if array.dtype.kind == "i" and array.itemsize * 8 == form.bits and isinstance(operand, np.ndarray):
+        array = array.astype(form.carrier)  # a signed array of the element's own width is its bits
+    within_mask = array.dtype.kind == "u" and np.iinfo(array.dtype).max & ~allowed == 0
+    if array.size and not within_mask and int(np.bitwise_or.reduce(array, axis=None)) & ~allowed:
+        wrong = (array < 0) | (array.astype(np.uint64) & ~np.uint64(allowed) != 0)
+        check_pattern(form, int(array[wrong][0]), allowed)
+    return array.astype(form.carrier, copy=False)
+
+
+def numpy_type(dtype: str | int | Format) -> np.dtype[Any]:
+    """The NumPy or ml_dtypes type with the same encoding, or else the unsigned type that holds the bits."""
+    import numpy as np
+
+    form = lookup(dtype)
+    module, name = (form.numpy_name or f"numpy.{form.carrier}").split(".")
+    found: np.dtype[Any] = np.dtype(getattr(import_module(module), name))
+    return found
+
+
+def to_numpy(bits: ArrayLike, dtype: str | int | Format) -> NDArray[Any]:
+    """Bit patterns, one element or lane each, as an array of `numpy_type(dtype)`. It may share their memory."""
+    form = lookup(dtype)
+    return as_patterns(form, bits, (1 << form.bits) - 1).view(numpy_type(form))
+
+
+def from_numpy(values: ArrayLike) -> tuple[NDArray[Any], str]:
+    """The bit patterns of an array of values, and the name of their data type. They may share its memory."""
+    import numpy as np
+
+    array = np.asarray(values)
+    for name, numpy_name in _NUMPY_TYPES.items():
+        if numpy_name.endswith(f".{array.dtype.name}"):
+            form = lookup(name)
+            bits = array.astype(array.dtype.newbyteorder("="), copy=False).view(form.carrier)
+            # ml_dtypes ignores the spare bits of a narrow integer's byte.
+            return (bits & form.valid if form.bits < 8 and not form.is_float else bits), form.lane_name
+    known = ", ".join(dict.fromkeys(name.split(".")[1] for name in _NUMPY_TYPES.values()))
+    raise InputError(f"no data type has the encoding of {array.dtype}; the types that match one are {known}")
