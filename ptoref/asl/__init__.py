@@ -30,7 +30,7 @@ def translate(
     functions that `Program.instantiate` will be given in Python.
     """
     everything = with_library(sources, config)
-    key = cache.key([repr((sorted(config), sorted(hosted))), *(source.text for source in everything)])
+    key = cache.key(everything, sorted(config), sorted(hosted))
     if data := cache.load(key):
         return Program(everything, [Unit(*marshal.loads(data))])
     from ptoref.asl.translator import Translator

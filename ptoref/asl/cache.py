@@ -11,6 +11,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from ptoref.asl.source import Source
+
 MAX_ENTRIES = 64
 _SUFFIX = ".aslc"
 
@@ -32,10 +34,10 @@ def _translator() -> bytes:
     return digest.digest()
 
 
-def key(parts: Iterable[str]) -> str:
-    """A name for what this translator, on this Python, makes of the parts."""
+def key(sources: Iterable[Source], *options: object) -> str:
+    """A name for what this translator, on this Python, makes of the sources."""
     digest = hashlib.sha256(_translator())
-    for part in parts:
+    for part in (repr(options), *(source.text for source in sources)):
         data = part.encode(errors="surrogatepass")
         digest.update(len(data).to_bytes(8) + data)
     return digest.hexdigest()[:40]

@@ -99,6 +99,11 @@ class Translator:
         """The compiled code, and its text."""
         return self.emit(sources, self.optimise(sources))
 
+    def seal(self) -> None:
+        """Makes the translator small enough to store. More sources may then raise NeedsWholeProgram."""
+        self.environment.seal()
+        self.optimiser.seal()
+
 
 def _starts(declarations: Sequence[tree.Declaration]) -> list[tuple[int, str]]:
     return [(decl.pos, decl.name) for decl in declarations]

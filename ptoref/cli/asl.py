@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
+from textwrap import indent
 
 import click
 
@@ -13,15 +16,20 @@ from ptoref.asl.source import with_library
 from ptoref.errors import InputError
 
 
-def read_sources(paths: Sequence[Path]) -> list[Source]:
+def asl_files(paths: Sequence[Path]) -> list[Path]:
     """A folder stands for the ASL files under it."""
     files: dict[Path, Path] = {}
     for path in paths:
+        path.stat()
         found = sorted(path.rglob("*.asl")) if path.is_dir() else [path]
         if not found:
             raise InputError(f"{path}: no .asl file is in this folder")
         files |= {file.resolve(): file for file in found}
-    return [Source.read(file) for file in files.values()]
+    return list(files.values())
+
+
+def read_sources(paths: Sequence[Path]) -> list[Source]:
+    return [Source.read(file) for file in asl_files(paths)]
 
 
 def _settings(ctx: click.Context, param: click.Parameter, values: Sequence[str]) -> dict[str, str]:
@@ -74,3 +82,51 @@ def emit(files: Sequence[Path], config: dict[str, str]) -> None:
     from ptoref.asl.translator import Translator
 
     click.echo(Translator(config).translate(with_library(read_sources(files), config))[1])
+
+
+@command.command()
+@click.argument("tests", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option(
+    "--spec", multiple=True, required=True, type=click.Path(path_type=Path), help="The ASL under test. May repeat."
+)
+@config_option
+@click.option("--jobs", "-j", type=click.IntRange(min=1), help="Tests to run at once.  [default: one for each CPU]")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(min=0, min_open=True),
+    default=300,
+    show_default=True,
+    help="Seconds for each test.",
+)
+@click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Write the results as JUnit XML.")
+def test(
+    tests: Sequence[Path],
+    spec: Sequence[Path],
+    config: dict[str, str],
+    jobs: int | None,
+    timeout: float,
+    junit: Path | None,
+) -> None:
+    """Run the `main` of each of TESTS on fresh state. A test passes if it returns 0."""
+    from ptoref.asl.suite import Specification, run_tests
+    from ptoref.junit import Case, write_junit
+
+    files = asl_files(tests)
+    specification = Specification(read_sources(spec), config)
+    if junit:
+        junit.write_bytes(b"")  # An unwritable path shows now, and no old report outlives an interrupted run.
+    cases = []
+    outcomes = run_tests(specification, files, jobs or os.cpu_count() or 1, timeout)
+    terminal = sys.stderr.isatty()
+    with click.progressbar(outcomes, len(files), show_pos=True, file=sys.stderr, hidden=not terminal) as progress:
+        for outcome in progress:
+            cases.append(Case(str(outcome.test), outcome.seconds, outcome.failure, outcome.output))
+            if outcome.failure is not None:
+                click.echo("\r\033[K" * terminal, nl=False, err=True)
+                click.echo(f"FAILED {outcome.test}")
+                click.echo(indent("\n".join([*outcome.output.splitlines()[-20:], outcome.failure]), "  "))
+    if junit:
+        write_junit(junit, "ptoref asl test", sorted(cases, key=lambda case: case.name))
+    failed = sum(case.failure is not None for case in cases)
+    click.echo(f"{len(cases) - failed} passed, {failed} failed")
+    raise SystemExit(int(failed > 0))

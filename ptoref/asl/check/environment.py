@@ -12,7 +12,7 @@ from ptoref.asl import fold, intervals, ir
 from ptoref.asl.check import expressions, primitives, statements, subprograms, typespecs
 from ptoref.asl.check.relations import clashes
 from ptoref.asl.check.scope import ANY_EFFECT, READS, VARIES, Meaning, Scope, Subprogram, refuse_collection
-from ptoref.asl.errors import Problem
+from ptoref.asl.errors import NeedsWholeProgram, Problem
 from ptoref.asl.evaluate import Evaluator
 from ptoref.asl.syntax import tree
 from ptoref.asl.types import Enumeration, Integer, Record, Type, is_aggregate
@@ -33,6 +33,7 @@ class Environment:
         self.pending: list[Subprogram] = []
         self.problems: list[Problem] = []
         self.globals: list[ir.Global] = []
+        self.sealed = False
         for decl in library:
             if isinstance(decl, tree.FunctionDecl):
                 self.subprograms.setdefault(decl.name, []).append(Subprogram(decl, library=True))
@@ -73,6 +74,18 @@ class Environment:
             {name: value for name, value in values.items() if isinstance(value, ir.Const)},
         )
 
+    def seal(self) -> None:
+        """Discards the bodies that later declarations are unlikely to need."""
+        self.sealed = True
+        for function, subprogram in self.owners.items():
+            if not subprogram.library:
+                subprogram.decl.parameters, subprogram.decl.args, subprogram.decl.result = [], [], None
+                if not function.width_parameters:
+                    function.body, subprogram.sealed = [], True
+        for decl in self.declarations.values():
+            if isinstance(decl, tree.GlobalDecl):
+                decl.type = decl.value = None
+
     def attempt(self, step: Callable[..., object], *args: object) -> None:
         try:
             step(*args)
@@ -98,6 +111,8 @@ class Environment:
         for decl in functions:
             if decl.override == "implementation":
                 matches = defaults.pop(subprograms.heading(decl), [])
+                if self.sealed and not matches:
+                    raise NeedsWholeProgram
                 if len(matches) != 1:
                     message = f"{decl.name} must replace just one `impdef` with the very same heading"
                     self.problems.append(Problem(decl.pos, message))
@@ -220,6 +235,8 @@ class Environment:
 
     def check_body(self, subprogram: Subprogram) -> list[ir.Stmt]:
         function = self.signature(subprogram)
+        if subprogram.sealed:
+            raise NeedsWholeProgram
         if not subprogram.checked:
             if subprogram in self.underway:
                 raise Problem(function.pos, f"{function.name} is needed to check its own body")

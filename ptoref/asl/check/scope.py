@@ -39,6 +39,7 @@ class Subprogram:
     function: ir.Function | None = None  # once its signature is checked
     effects: int = 0  # of the signature
     checked: bool = False
+    sealed: bool = False  # its body has been discarded
     problem: Problem | None = None
 
 
@@ -60,12 +61,22 @@ class Scope:
                 self.first_effects.setdefault(effect, pos)
 
     @contextmanager
-    def forbidding(self, effects: int, pos: int, message: str) -> Iterator[None]:
+    def watching(self) -> Iterator[list[int]]:
+        """Afterwards, the list holds the effects of what was checked meanwhile."""
         outer, self.effects = self.effects, 0
-        yield
-        if self.effects & effects:
+        seen: list[int] = []
+        try:
+            yield seen
+        finally:
+            seen.append(self.effects)
+            self.effects |= outer
+
+    @contextmanager
+    def forbidding(self, effects: int, pos: int, message: str) -> Iterator[None]:
+        with self.watching() as seen:
+            yield
+        if seen[0] & effects:
             raise Problem(pos, message)
-        self.effects |= outer
 
     @contextmanager
     def nested(self) -> Iterator[None]:

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from ptoref.asl import fold, ir, terms
 from ptoref.asl.check import calls, expressions, operators, patterns, static, typespecs
 from ptoref.asl.check.assignments import Assignment, insist, stable, unpack
-from ptoref.asl.check.scope import ANY_EFFECT, VARIES, WRITES, Scope
+from ptoref.asl.check.scope import ANY_EFFECT, READS, VARIES, WRITES, Scope
 from ptoref.asl.errors import Problem
 from ptoref.asl.fold import prim
 from ptoref.asl.symbolic import Term
 from ptoref.asl.syntax import tree
-from ptoref.asl.types import INTEGER, NOTHING, Integer, Record, Tuple, Type, is_aggregate
+from ptoref.asl.types import INTEGER, NOTHING, Integer, Precision, Record, Tuple, Type, is_aggregate
 
 # No run lasts long enough to reach a greater loop limit.
 _NO_LIMIT = 1 << 62
@@ -79,10 +79,9 @@ def _statement(scope: Scope, node: tree.Stmt, out: list[ir.Stmt]) -> None:
 
 
 def _with_effects(scope: Scope, node: tree.Expr) -> tuple[ir.Expr, int]:
-    outer, scope.effects = scope.effects, 0
-    value = expressions.check(scope, node)
-    effects, scope.effects = scope.effects, scope.effects | outer
-    return value, effects
+    with scope.watching() as effects:
+        value = expressions.check(scope, node)
+    return value, effects[0]
 
 
 def remembered(scope: Scope, node: tree.Expr, effects: int) -> Term | None:
@@ -150,7 +149,7 @@ def _case(scope: Scope, node: tree.Case, out: list[ir.Stmt]) -> None:
 
 
 def _for(scope: Scope, node: tree.For, out: list[ir.Stmt]) -> None:
-    ends = []
+    ends, effects_of_ends = [], 0
     for end in (node.first, node.last):
         value, effects = _with_effects(scope, end)
         if not isinstance(value.type, Integer):
@@ -158,12 +157,15 @@ def _for(scope: Scope, node: tree.For, out: list[ir.Stmt]) -> None:
         if effects & WRITES:
             raise Problem(end.pos, "a loop's bound may call only `pure` and `readonly` functions")
         ends.append((end, not effects & VARIES))
+        effects_of_ends |= effects
     first, last = node.first.checked, node.last.checked
     ends = ends[:: node.step]
     type_ = INTEGER
     if first.type.ranges and last.type.ranges:
         low, high = (static.loop_bound(scope, end, immutable, side) for side, (end, immutable) in enumerate(ends))
-        type_ = Integer(((low, high),))
+        # ASL keeps other bounds as expressions, and so never finds their arithmetic too big to enumerate.
+        plain = all(immutable and fold.is_const(end.checked) for end, immutable in ends) and not effects_of_ends & READS
+        type_ = Integer(((low, high),), Precision.EXACT if plain else Precision.HULL)
     interval = least, most = ends[0][0].checked.lo, ends[1][0].checked.hi
     tick = _limit(scope, node.limit, out, _NO_LIMIT if least is None or most is None else most - least + 1)
     with scope.nested():

@@ -32,7 +32,12 @@ def resolve(scope: Scope, node: tree.Type, name: str = "") -> Type:
         case tree.IntegerType():
             if node.constraints == []:
                 raise Problem(node.pos, "`integer{}` needs an initial value to take its constraints from")
-            return types.Integer(terms.merged(ranges(scope, node.constraints))) if node.constraints else types.INTEGER
+            if node.constraints is None:
+                return types.INTEGER
+            with scope.watching() as effects:
+                spans = terms.merged(ranges(scope, node.constraints))
+            # ASL keeps a config symbolic, and so never finds arithmetic on such a range too big to enumerate.
+            return types.Integer(spans, types.Precision.HULL if effects[0] & READS else types.Precision.EXACT)
         case tree.BitsType():
             with scope.forbidding(
                 READS * bool(node.fields), node.pos, "a bit vector with fields must have a constant width"

@@ -57,6 +57,12 @@ class Optimiser:
         self.versions = {key: function for key, function in self.versions.items() if function not in unused}
         return replace(module, functions=sorted(functions, key=lambda function: function.pos), initialiser=setup)
 
+    def seal(self) -> None:
+        """Discards the bodies: later modules call these functions as they are."""
+        for function in self.made:
+            function.body = []
+        self.templates, self.closed = {}, set()
+
     def initialiser(self, variables: Sequence[ir.Global]) -> ir.Function:
         body: list[ir.Stmt] = [ir.Assign(v.pos, fold.read(v, v.pos), v.initial) for v in variables if v.initial]
         return self.version(ir.Function("initialise", "initialise", 0, [], NOTHING, body), ())

@@ -1,0 +1,123 @@
+"""Runs many ASL tests on one translation of a specification."""
+
+from __future__ import annotations
+
+import gc
+import marshal
+import multiprocessing
+import pickle
+import signal
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import NamedTuple
+
+from ptoref.asl import cache, translate
+from ptoref.asl.errors import NeedsWholeProgram
+from ptoref.asl.program import Program
+from ptoref.asl.run import run_main
+from ptoref.asl.runtime.text import show
+from ptoref.asl.source import Source, with_library
+from ptoref.asl.translator import Translator
+from ptoref.asl.unit import Unit
+from ptoref.errors import PtorefError
+
+_MAX_OUTPUT = 1 << 16
+
+
+class Outcome(NamedTuple):
+    test: Path
+    failure: str | None
+    output: str  # the start of what it printed
+    seconds: float
+
+
+class Specification:
+    """A translated specification, on top of which one more source can be translated."""
+
+    def __init__(self, sources: Sequence[Source], config: Mapping[str, str]) -> None:
+        self.sources, self.config = sources, config
+        everything = with_library(sources, config)
+        key = cache.key(everything, sorted(config), "extensible")
+        if data := cache.load(key):
+            code, self.translator = pickle.loads(data)
+            unit = Unit(*marshal.loads(code))
+        else:
+            self.translator = Translator(config)
+            unit, _ = self.translator.translate(everything)
+            self.translator.seal()
+            with suppress(RecursionError):
+                cache.store(key, pickle.dumps((marshal.dumps(tuple(unit)), self.translator), pickle.HIGHEST_PROTOCOL))
+        self.program = Program(everything, [unit])
+
+    def extended(self, source: Source) -> Program:
+        """This uses up the translator, so each test does it in a process of its own."""
+        everything = [*self.program.sources, source]
+        try:
+            unit, _ = self.translator.translate(everything)
+        except NeedsWholeProgram:
+            return translate([*self.sources, source], self.config)
+        return Program(everything, [*self.program.units, unit], self.program)
+
+
+def _run_test(specification: Specification, test: Path, channel: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends its children.
+    printed = bytearray()
+
+    def write(text: str) -> None:
+        printed.extend(text[: _MAX_OUTPUT - len(printed)].encode())
+
+    try:
+        status = run_main(specification.extended(Source.read(test)), write)
+        failure = f"main returned {show(status)}" if status else None
+    except (PtorefError, OSError) as error:
+        failure = str(error)
+    channel.send((failure, printed.decode()))
+
+
+def run_tests(specification: Specification, tests: Sequence[Path], jobs: int, time_limit: float) -> Iterator[Outcome]:
+    """The outcomes, in the order in which the tests end."""
+    context = multiprocessing.get_context("fork")
+    waiting = list(reversed(tests))
+    running: dict[Connection, tuple[Path, BaseProcess, float]] = {}
+    gc.freeze()  # A collection in a child would copy every page of the specification.
+    try:
+        while waiting or running:
+            while waiting and len(running) < jobs:
+                test = waiting.pop()
+                receiver, sender = context.Pipe(duplex=False)
+                child = context.Process(target=_run_test, args=(specification, test, sender), daemon=True)
+                child.start()
+                sender.close()
+                running[receiver] = test, child, time.monotonic()
+            oldest = min(start for _, _, start in running.values())
+            ready = wait(list(running), min(max(oldest + time_limit - time.monotonic(), 0), 60))
+            for receiver, (test, process, start) in list(running.items()):
+                seconds = time.monotonic() - start
+                if receiver in ready or seconds >= time_limit:
+                    overdue = f"it ran for more than {time_limit:g} seconds", ""
+                    failure, output = _received(receiver) if receiver in ready else overdue
+                    _end(process)
+                    receiver.close()
+                    del running[receiver]
+                    yield Outcome(test, failure, output, seconds)
+    finally:
+        gc.unfreeze()
+        for _, process, _ in running.values():
+            _end(process)
+
+
+def _received(receiver: Connection) -> tuple[str | None, str]:
+    try:
+        failure, output = receiver.recv()
+    except EOFError:
+        return "its process ended without a result", ""
+    return failure, output
+
+
+def _end(process: BaseProcess) -> None:
+    process.kill()
+    process.join()
