@@ -64,3 +64,16 @@ def replacing(path: StrPath, mode: str = "wb") -> Iterator[IO[Any]]:
 def write_bytes(path: StrPath, data: bytes) -> None:
     with replacing(path) as file:
         file.write(data)
+
+
+def require_output(path: str | None, *inputs: str) -> None:
+    """Refuses, before a run that may be long, a file that could not be written or that would replace an input."""
+    if path is None:
+        return
+    target = Path(path)
+    if not target.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {target.parent}")
+    if target.is_dir():
+        raise InputError(f"{path}: it is a folder")
+    if target.is_file() and any(Path(each).is_file() and target.samefile(each) for each in inputs):
+        raise InputError(f"{path}: it is an input too, and would be overwritten")

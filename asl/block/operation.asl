@@ -46,6 +46,9 @@ begin
             NoteSource(Source(n));
         end;
     end;
+    for n = 0 to (if Header.has_registers then Min(Operation.registers, 3) else 0) - 1 do
+        NoteRegisterRead(Operands.registers[[n]], RegisterOperand(n, Zeros{64}));
+    end;
 end;
 
 func PerformTileOperation()

@@ -68,7 +68,7 @@ begin
     CheckAccess(address, size);
     let value = ReadMemory(address, size);
     if Observed then
-        NoteAccess(address, size, value, FALSE);
+        return ObservedLoad(address, size, value);
     end;
     return value;
 end;

@@ -1,4 +1,4 @@
-// What a trace needs to hear of. While Observed is set, the host takes these calls. They change no state.
+// What a trace needs to hear of. While Observed is set, the host takes these calls. The notes change no state.
 
 var Observed: boolean;
 
@@ -33,4 +33,55 @@ end;
 func NoteTile(tile: Tile)
 begin
     pass;
+end;
+
+// It has written these bytes of memory.
+func NoteTileStore(address: Word, bytes: integer)
+begin
+    pass;
+end;
+
+// The lanes that may race for an address: a scatter's once it is done, and those of MGATHER_CAS before it starts.
+func NoteScatteredLane(lane: integer, address: Word, size: AccessSize, value: Word)
+begin
+    pass;
+end;
+
+func NoteSwapLane(lane: integer, address: Word, size: AccessSize, value: Word, expected: Word)
+begin
+    pass;
+end;
+
+// Where the ISA leaves the outcome open, the host may answer as the RTL under test did.
+
+func LaneInTurn(turn: integer) => integer
+begin
+    return turn;
+end;
+
+func SampleTimer(value: Word) => Word
+begin
+    return value;
+end;
+
+// Set while some memory is a device's, or holds the outcome of a race that the RTL has yet to show.
+var Sampling: boolean;
+
+func SampleLoad(address: Word, size: AccessSize, value: Word) => Word
+begin
+    return value;
+end;
+
+// The bytes will land at `offset` in the destination's valid region, taken as dense rows.
+func BeforeTileRead(address: Word, bytes: integer, offset: integer)
+begin
+    pass;
+end;
+
+// Reports a scalar load, and gives what it read.
+func ObservedLoad(address: Word, size: AccessSize, in_memory: Word) => Word
+begin
+    let value = if Sampling then SampleLoad(address, size, in_memory) else in_memory;
+    NoteAccess(address, size, value, FALSE);
+    return value;
 end;

@@ -62,12 +62,17 @@ begin
     end;
 end;
 
+func TimerReading(value: Word) => Word
+begin
+    return if Observed then SampleTimer(value) else value;
+end;
+
 // The timer is the only source of interrupts. It shows as pending, but never interrupts the program.
 func PendingInterrupts(ring: RingNumber) => Word
 begin
     let deadline = UInt(Stored(ring, "TIMER_TIMECMP"));
     var pending = Zeros{64};
-    if deadline != 0 && Cycle >= deadline then
+    if deadline != 0 && !IsZero(TimerReading(Zeros{64} + (if Cycle >= deadline then 1 else 0))) then
         pending[if ring == 0 then 1 else 3] = '1';
     end;
     return pending;
@@ -77,7 +82,7 @@ end;
 func ReadSystemRegister(ring: RingNumber, name: string) => Word
 begin
     case name of
-        when "TIME", "CYCLE", "TIMER_TIME" => return Cycle[63:0];
+        when "TIME", "CYCLE", "TIMER_TIME" => return TimerReading(Cycle[63:0]);
         when "CORE_STATE" => return CoreState();
         when "VERSION" => return Zeros{64} + 1;
         when "TILE_CAPACITY" => return CoreCapacity[63:0];

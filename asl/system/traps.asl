@@ -29,6 +29,13 @@ begin
     return if to_ring_1 then 1 else 0;
 end;
 
+// A ring with no vector starts at the fault's address.
+func HandlerAddress(kind: FaultKind, address: Word, cause: bits(24)) => Word
+begin
+    let vector = Stored(HandlerOf(kind, cause), "EVBASE");
+    return if IsZero(vector) then address else vector;
+end;
+
 // The interrupted block is still open when the handler starts, so the handler's first BSTART commits it. That commit
 // must not branch, trap or run a tile operation: those are left for after the return.
 func DisarmBlock()
@@ -42,17 +49,16 @@ begin
 end;
 
 // The host calls this after a Fault, if handlers are to run. ACRE will retry the instruction at PC, or go on after an
-// ACRC. A ring with no vector starts at the fault's address.
+// ACRC.
 func TakeTrap(kind: FaultKind, address: Word, cause: bits(24))
 begin
-    let ring = HandlerOf(kind, cause);
+    let (ring, handler) = (HandlerOf(kind, cause), HandlerAddress(kind, address, cause));
     SaveContext(ring, if kind == Fault_ServiceRequest then PC + 4 else PC);
     Stored(ring, "TRAPNO") = TrapStatus('01', cause, TrapNumber(kind));
     Stored(ring, "TRAPARG0") = address;
     DisarmBlock();
     Ring = ring;
-    let vector = Stored(ring, "EVBASE");
-    PC = if IsZero(vector) then address else vector;
+    PC = handler;
 end;
 
 // Asks a lower ring for service 0, 1 or 2.

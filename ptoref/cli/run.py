@@ -8,6 +8,7 @@ import click
 from ptoref.cli.program import Setup, echo_output, program_options, split_setting, value_of
 from ptoref.cli.progress import run_with_progress
 from ptoref.errors import InputError
+from ptoref.files import require_output
 from ptoref.image.data import write_data
 from ptoref.image.model import MAX_IMAGE_BYTES
 from ptoref.machine.machine import Machine
@@ -24,10 +25,11 @@ class Dump(NamedTuple):
 
 @click.command("run")
 @click.argument("program", type=click.Path())
+@click.option("--trace", metavar="OUT.jsonl", help="Write one JSON object per instruction; gzipped for OUT.jsonl.gz.")
 @click.option("--dump", "dumps", metavar="ADDR:LENGTH=FILE", multiple=True, help="Save memory after the run.")
 @click.option("--json", "as_json", is_flag=True, help="Report as one JSON object.")
 @program_options
-def command(program: str, dumps: tuple[str, ...], as_json: bool, setup: Setup) -> None:
+def command(program: str, trace: str | None, dumps: tuple[str, ...], as_json: bool, setup: Setup) -> None:
     """Run a program to its end, and report how it ended.
 
     An ADDR or a VALUE may be a symbol of an ELF program. The suffix of a data file chooses its format.
@@ -37,7 +39,14 @@ def command(program: str, dumps: tuple[str, ...], as_json: bool, setup: Setup) -
         machine.on_output = echo_output
     wanted = [_parse_dump(dump, machine) for dump in dumps]
 
-    result = run_with_progress(machine, machine.run, setup.max_steps)
+    if trace is None:
+        result = run_with_progress(machine, machine.run, setup.max_steps)
+    else:
+        from ptoref.trace.writer import tracing
+
+        require_output(trace, program, *(setting.partition("=")[2] for setting in setup.loads))
+        with tracing(machine, trace) as writer:
+            result = run_with_progress(machine, writer.run, setup.max_steps)
 
     for dump in wanted:
         write_data(dump.path, machine.memory.read(dump.address, dump.length))

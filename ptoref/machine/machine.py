@@ -18,7 +18,8 @@ from ptoref.machine import platform, spec
 from ptoref.machine.code import Action, CodeCache, Fetched
 from ptoref.machine.feature_map import FeatureMap, set_feature_map
 from ptoref.machine.memory import Memory
-from ptoref.machine.records import Access, Fault, RegisterUse, RunResult, Step
+from ptoref.machine.observer import Observer
+from ptoref.machine.records import Fault, RunResult, Step
 from ptoref.machine.registers import Registers
 from ptoref.machine.tiles import Tile, copy_tile, find_tile
 
@@ -54,9 +55,10 @@ class Machine:
         self.output = bytearray()  # what the program has sent to the UART
         self.on_output: Callable[[bytes], object] = self.output.extend
 
+        self.observer = Observer(self.memory, lambda tile: copy_tile(self.state, tile))
         self._program = spec.program(Path(asl), profile)
         self.state = self._program.instantiate(
-            hosts={**self.memory.hosts(), **self._observers()},
+            hosts={**self.memory.hosts(), **self.observer.hosts()},
             backend="python" if backend == "auto" else backend,
         )
         self._memory_end = _SPACE if ram is None else ram
@@ -66,7 +68,6 @@ class Machine:
         self._devices: platform.Devices | None = None
         self._stop_pc: int | None = None
         self._running = False
-        self._record = Step(0, b"")
         self.memory.on_watched_write = self._notice_write
 
     @property
@@ -201,7 +202,7 @@ class Machine:
         fetched = self._code.fetched.get(pc) or self._fetch()
         if not fetched:
             return None
-        record = self._record = Step(pc, fetched.bytes)
+        record = self.observer.step = Step(pc, fetched.bytes)
         self.steps += 1
         self._running = state["Observed"] = True
         try:
@@ -248,7 +249,10 @@ class Machine:
         if not isinstance(thrown, self._program.record("Fault")):
             raise NotModelledError(f"{name} at {pc:#x}: ptoref does not model {thrown.reason}") from None
         kind = self._program.labels("FaultKind")[thrown.kind].removeprefix("Fault_")
-        fault = Fault(kind, thrown.address, f"{thrown.operation or name} at {pc:#x}: {thrown.rule}", pc, thrown.cause)
+        number = self.state.function("TrapNumber")(thrown.kind)
+        handler = self.state.function("HandlerAddress")(thrown.kind, thrown.address, thrown.cause)
+        message = f"{thrown.operation or name} at {pc:#x}: {thrown.rule}"
+        fault = Fault(kind, thrown.address, message, pc, thrown.cause, number, handler)
         if self.take_traps:
             self.state.function("TakeTrap")(thrown.kind, thrown.address, thrown.cause)
         return fault
@@ -269,22 +273,6 @@ class Machine:
         self._code.forget(address, length)
         if self._devices and self._running:
             self._devices.notice_store(address, length)
-
-    def _observers(self) -> dict[str, Callable[..., None]]:
-        def note_access(address: int, size: int, value: int, is_store: bool) -> None:
-            self._record.accesses.append(Access(address, size, value & (1 << 8 * size) - 1, is_store))
-
-        def note_operation(name: str) -> None:
-            self._record.operation = name
-
-        return {
-            "NoteRegisterRead": lambda selector, value: self._record.reads.append(RegisterUse(selector, value)),
-            "NoteRegisterWrite": lambda selector, value: self._record.writes.append(RegisterUse(selector, value)),
-            "NoteAccess": note_access,
-            "NoteOperation": note_operation,
-            "NoteSource": lambda tile: self._record.sources.append(copy_tile(self.state, tile)),
-            "NoteTile": lambda tile: self._record.tiles.append(copy_tile(self.state, tile)),
-        }
 
 
 def _require_runnable(image: Image, executed: isa.Isa, stated: str | None) -> None:

@@ -52,6 +52,10 @@ class Memory:
         address, length = self.require_range("read", address, length)
         return self._read(address, length)
 
+    def peek(self, address: int, length: int) -> bytes:
+        """Reads what an instruction has accessed, which may wrap, or be a device beyond the RAM."""
+        return self._read(address, length)
+
     def write(self, address: int, data: Any) -> None:
         """Writes any bytes-like object, such as a NumPy array."""
         content = data.tobytes() if hasattr(data, "tobytes") else bytes(memoryview(data))

@@ -1,5 +1,6 @@
 """What running a machine gives back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -17,6 +18,8 @@ class Fault(NamedTuple):
     message: str  # the instruction, the rule and the values
     pc: int  # of the instruction that raised it
     cause: int = 0
+    number: int = 0  # the trap number
+    handler: int = 0  # where the core goes to take it
 
 
 class RunResult(NamedTuple):
@@ -42,6 +45,21 @@ class Access(NamedTuple):
     is_store: bool
 
 
+class Span(NamedTuple):
+    address: int
+    data: bytes
+
+
+class Lane(NamedTuple):
+    """One element of a scatter, or of MGATHER_CAS."""
+
+    number: int
+    address: int
+    size: int
+    value: int  # what it stores
+    expected: int | None  # what a swap must find there first
+
+
 @dataclass(slots=True)
 class Step:
     """One instruction and all its effects."""
@@ -57,6 +75,8 @@ class Step:
     operation: str | None = None  # the tile operation of the block that this instruction committed
     sources: list[Tile] = field(default_factory=list)  # the local tiles that it read
     tiles: list[Tile] = field(default_factory=list)  # the tiles that it wrote
+    stores: Sequence[Span] = ()  # the memory that it wrote
+    lanes: Sequence[Lane] = ()  # those of its lanes that may write memory in any order
 
     @property
     def text(self) -> str:

@@ -6,12 +6,12 @@ from pathlib import Path
 from ptoref import isa
 from ptoref.asl import Program, Source, translate
 from ptoref.errors import InputError
+from ptoref.machine import observer
 from ptoref.machine.bindings import catalog_asl
 
 RELEASE = "0.58.3"
 PROFILES = {"hardware": "Hardware", "pto-v0": "PtoV0"}
-_OBSERVERS = ("NoteRegisterRead", "NoteRegisterWrite", "NoteAccess", "NoteOperation", "NoteSource", "NoteTile")
-HOSTED = ("ReadMemory", "WriteMemory", *_OBSERVERS)
+HOSTED = ("ReadMemory", "WriteMemory", *observer.HOSTS)
 
 
 def sources(folder: Path) -> list[Source]:

@@ -21,7 +21,7 @@ begin
         end;
     end;
     if Observed then
-        NoteAccess(address, size, value, FALSE);
+        return ObservedLoad(address, size, value);
     end;
     return value;
 end;

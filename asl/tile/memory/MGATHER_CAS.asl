@@ -12,7 +12,11 @@ begin
     let dst = NewTile(0, Block.dtype, shape);
     let base = RegisterOperand(0, Zeros{64});
     CheckLanes(base, indices, NoMask, AccessSizeOf(dst.dtype));
-    SwapLanes(dst, base, indices, expected, replacement);
+    if Observed then
+        SwapLanesInTurn(dst, base, indices, expected, replacement);
+    else
+        SwapLanes(dst, base, indices, expected, replacement);
+    end;
     Publish(dst, GatherPadding());
 end;
 
@@ -21,10 +25,17 @@ begin
     pragma kernel dst.lanes;
     let size = AccessSizeOf(dst.dtype);
     for lane = 0 to dst.lanes - 1 do
-        let address = LaneAddress(base, indices, lane);
-        Lane(dst, lane) = ReadMemory(address, size);
-        if Lane(dst, lane) == Lane(expected, lane) then
-            CommitStore(address, size, Lane(replacement, lane));
-        end;
+        - = SwapLane(dst, lane, LaneAddress(base, indices, lane), size, expected, replacement);
     end;
+end;
+
+// Says whether it stored.
+func SwapLane(dst: Tile, lane: integer, address: Word, size: AccessSize, expected: Tile, replacement: Tile) => boolean
+begin
+    Lane(dst, lane) = ReadMemory(address, size);
+    let matches = Lane(dst, lane) == Lane(expected, lane);
+    if matches then
+        CommitStore(address, size, Lane(replacement, lane));
+    end;
+    return matches;
 end;

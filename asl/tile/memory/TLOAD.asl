@@ -15,7 +15,9 @@ begin
         RequireOperands();
         RequireNoPadding();
         let dst = NewTile(0, ResultType(), DefaultedShape());
-        LoadRows(dst, RowsOnPE(0, DenseStride(dst.columns, Block.dtype)));
+        let rows = RowsOnPE(0, DenseStride(dst.columns, Block.dtype));
+        NoteRows(dst, rows, FALSE);
+        LoadRows(dst, rows);
         Publish(dst, PadNull);
     end;
 end;
@@ -24,7 +26,9 @@ func LoadCube()
 begin
     let shape = CubeTransferShape(ResultLayout());
     let dst = NewCubeTile(0, Block.dtype, ResultLayout(), shape.valid_rows, shape.valid_columns);
-    LoadRows(dst, RowsOnPE(0, DenseStride(shape.valid_columns, dst.dtype)));
+    let rows = RowsOnPE(0, DenseStride(shape.valid_columns, dst.dtype));
+    NoteRows(dst, rows, FALSE);
+    LoadRows(dst, rows);
     Publish(dst, StatedPadding());
 end;
 
@@ -36,6 +40,7 @@ begin
     end;
     let view = SharedView(Block.dtype, StatedShape(), Operands.shared_capacities[[0]]);
     RequireSharedWrite(name, view, 0);
+    NoteQuarters(view, SharedRows(view), FALSE);
     LoadQuarters(view, SharedRows(view));
     WriteShared(name, view, TRUE);
 end;

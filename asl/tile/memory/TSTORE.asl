@@ -18,7 +18,9 @@ begin
         RequireOperands();
         RequireNoPadding();
         let src = SourceBytes(0);
-        StoreRows(src, RowsOnPE(0, DenseStride(OrElse(Header.lb2, src.columns), Block.dtype)));
+        let rows = RowsOnPE(0, DenseStride(OrElse(Header.lb2, src.columns), Block.dtype));
+        StoreRows(src, rows);
+        NoteRows(src, rows, TRUE);
     end;
 end;
 
@@ -33,7 +35,9 @@ begin
     if !IsZero(Header.mask AND NOT src.owners) then
         BadTile(NameOf(src) ++ " is on the PEs " ++ MaskText(src.owners) ++ ", not all of " ++ MaskText(Header.mask));
     end;
-    StoreRows(src, RowsOnPE(0, DenseStride(shape.valid_columns, src.dtype)));
+    let rows = RowsOnPE(0, DenseStride(shape.valid_columns, src.dtype));
+    StoreRows(src, rows);
+    NoteRows(src, rows, TRUE);
 end;
 
 func StoreRows(src: Tile, rows: Rows)

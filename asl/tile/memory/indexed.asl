@@ -84,7 +84,9 @@ end;
 func Gather(shape: Shape, indices: Tile, mask: Tile)
 begin
     let dst = NewTile(0, Block.dtype, shape);
-    GatherLanes(dst, RegisterOperand(0, Zeros{64}), indices, mask, PadValue(GatherPadding(), dst.dtype));
+    let base = RegisterOperand(0, Zeros{64});
+    NoteGather(base, indices, mask, AccessSizeOf(dst.dtype));
+    GatherLanes(dst, base, indices, mask, PadValue(GatherPadding(), dst.dtype));
     Publish(dst, GatherPadding());
 end;
 
@@ -113,6 +115,7 @@ begin
     let base = RegisterOperand(0, Zeros{64});
     CheckLanes(base, indices, mask, AccessSizeOf(src.dtype));
     ScatterLanes(src, base, indices, mask);
+    NoteScatter(src, base, indices, mask);
 end;
 
 func ScatterLanes(src: Tile, base: Word, indices: Tile, mask: Tile)

@@ -57,6 +57,7 @@ begin
     RequireSharedRead(name, view);
     ReadShared(view, name, tile);
     StoreQuarters(view, SharedRows(view));
+    NoteQuarters(view, SharedRows(view), TRUE);
 end;
 
 func StoreQuarters(src: Tile, rows: RowsOnEachPE)

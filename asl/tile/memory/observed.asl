@@ -1,0 +1,81 @@
+// Telling a trace which memory the TLSU operations touch. None of this is part of their meaning.
+
+func NoteStretch(tile: Tile, rows: Rows, row: integer, first: integer, last: integer, is_store: boolean)
+begin
+    let start = (first * ElementBits(tile.dtype)) DIVRM 8;
+    let bytes = ((last + 1) * ElementBits(tile.dtype) + 7) DIVRM 8 - start;
+    let address = ElementAddress(rows, tile.dtype, row, first);
+    if is_store then
+        NoteTileStore(address, bytes);
+    else
+        BeforeTileRead(address, bytes, row * UInt(DenseStride(tile.valid_columns, tile.dtype)) + start);
+    end;
+end;
+
+// This comes after a store, and before a load.
+func NoteRows(tile: Tile, rows: Rows, is_store: boolean)
+begin
+    if Observed && (is_store || Sampling) then
+        for row = 0 to tile.valid_rows - 1 do
+            NoteStretch(tile, rows, row, 0, tile.valid_columns - 1, is_store);
+        end;
+    end;
+end;
+
+func NoteQuarters(tile: Tile, rows: RowsOnEachPE, is_store: boolean)
+begin
+    if Observed && (is_store || Sampling) then
+        for row = 0 to tile.valid_rows - 1 do
+            var first: integer = 0;
+            for column = 0 to tile.valid_columns - 1 do
+                let pe = Quarter(tile, row, column);
+                if column == tile.valid_columns - 1 || Quarter(tile, row, column + 1) != pe then
+                    if HasPE(tile.owners, pe) then
+                        NoteStretch(tile, rows[[pe]], row, first, column, is_store);
+                    end;
+                    first = column + 1;
+                end;
+            end;
+        end;
+    end;
+end;
+
+func NoteGather(base: Word, indices: Tile, mask: Tile, size: AccessSize)
+begin
+    if Observed && Sampling then
+        for lane = 0 to indices.lanes - 1 do
+            if IsActive(mask, lane) then
+                BeforeTileRead(LaneAddress(base, indices, lane), size, lane * size);
+            end;
+        end;
+    end;
+end;
+
+func NoteScatter(src: Tile, base: Word, indices: Tile, mask: Tile)
+begin
+    if Observed then
+        let size = AccessSizeOf(src.dtype);
+        for lane = 0 to src.lanes - 1 do
+            if IsActive(mask, lane) then
+                NoteScatteredLane(lane, LaneAddress(base, indices, lane), size, Lane(src, lane));
+                NoteTileStore(LaneAddress(base, indices, lane), size);
+            end;
+        end;
+    end;
+end;
+
+// As SwapLanes, in the order that the host chooses (erratum E10).
+func SwapLanesInTurn(dst: Tile, base: Word, indices: Tile, expected: Tile, replacement: Tile)
+begin
+    let size = AccessSizeOf(dst.dtype);
+    for lane = 0 to dst.lanes - 1 do
+        NoteSwapLane(lane, LaneAddress(base, indices, lane), size, Lane(replacement, lane), Lane(expected, lane));
+    end;
+    for turn = 0 to dst.lanes - 1 do
+        let lane = LaneInTurn(turn);
+        let address = LaneAddress(base, indices, lane);
+        if SwapLane(dst, lane, address, size, expected, replacement) then
+            NoteTileStore(address, size);
+        end;
+    end;
+end;

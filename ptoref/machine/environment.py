@@ -1,0 +1,24 @@
+"""What the ISA leaves to the world outside. `Machine.step` asks; a trace check answers as the RTL did."""
+
+from collections.abc import Sequence
+
+from ptoref.machine.records import Lane
+
+
+class Environment:
+    """This one leaves everything as the ASL has it."""
+
+    def timer(self, value: int) -> int:
+        """What a read of the time gives."""
+        return value
+
+    def load(self, address: int, size: int, value: int) -> int:
+        """What a scalar load gives. It is asked only while the ASL's `Sampling` is set."""
+        return value
+
+    def before_tile_read(self, address: int, length: int, offset: int) -> None:
+        """These bytes are about to be read, to `offset` in the tile's bytes. Likewise only while `Sampling` is set."""
+
+    def swap_order(self, swaps: Sequence[Lane]) -> Sequence[int]:
+        """The order in which the lanes of an MGATHER_CAS go."""
+        return range(len(swaps))

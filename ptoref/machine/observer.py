@@ -1,0 +1,86 @@
+"""The host's side of asl/state/observer.asl: it fills in the Step of the instruction that is running."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ptoref.machine.environment import Environment
+from ptoref.machine.memory import Memory
+from ptoref.machine.records import Access, Lane, RegisterUse, Span, Step
+from ptoref.machine.tiles import Tile
+
+# A NamedTuple's own constructor takes twice as long, and these are made for every instruction.
+_new = tuple.__new__
+
+
+class Observer:
+    def __init__(self, memory: Memory, copy_tile: Callable[[Any], Tile]) -> None:
+        self.step = Step(0, b"")
+        self.environment = Environment()
+        self._memory = memory
+        self._copy_tile = copy_tile
+        self._lanes: list[Lane] = []
+        self._stores: list[Span] = []
+        self._order: Sequence[int] = ()
+
+    def hosts(self) -> dict[str, Callable[..., Any]]:
+        return {name: getattr(self, method.__name__) for name, method in HOSTS.items()}
+
+    def register_read(self, selector: int, value: int) -> None:
+        self.step.reads.append(_new(RegisterUse, (selector, value)))
+
+    def register_write(self, selector: int, value: int) -> None:
+        self.step.writes.append(_new(RegisterUse, (selector, value)))
+
+    def access(self, address: int, size: int, value: int, is_store: bool) -> None:
+        self.step.accesses.append(_new(Access, (address, size, value & (1 << 8 * size) - 1, is_store)))
+
+    def operation(self, name: str) -> None:
+        self.step.operation = name
+        self.step.lanes = self._lanes = []
+        self.step.stores = self._stores = []
+
+    def source(self, tile: Any) -> None:
+        self.step.sources.append(self._copy_tile(tile))
+
+    def tile(self, tile: Any) -> None:
+        self.step.tiles.append(self._copy_tile(tile))
+
+    def tile_store(self, address: int, length: int) -> None:
+        self._stores.append(Span(address, self._memory.peek(address, length)))
+
+    def scattered(self, lane: int, address: int, size: int, value: int) -> None:
+        self._lanes.append(Lane(lane, address, size, value, None))
+
+    def swap(self, lane: int, address: int, size: int, value: int, expected: int) -> None:
+        self._lanes.append(Lane(lane, address, size, value, expected))
+
+    def lane_in_turn(self, turn: int) -> int:
+        if turn == 0:
+            self._order = self.environment.swap_order(self._lanes)
+        return self._order[turn]
+
+    def timer(self, value: int) -> int:
+        return self.environment.timer(value)
+
+    def load(self, address: int, size: int, value: int) -> int:
+        return self.environment.load(address, size, value)
+
+    def tile_read(self, address: int, length: int, offset: int) -> None:
+        self.environment.before_tile_read(address, length, offset)
+
+
+HOSTS: dict[str, Callable[..., Any]] = {
+    "NoteRegisterRead": Observer.register_read,
+    "NoteRegisterWrite": Observer.register_write,
+    "NoteAccess": Observer.access,
+    "NoteOperation": Observer.operation,
+    "NoteSource": Observer.source,
+    "NoteTile": Observer.tile,
+    "NoteTileStore": Observer.tile_store,
+    "NoteScatteredLane": Observer.scattered,
+    "NoteSwapLane": Observer.swap,
+    "LaneInTurn": Observer.lane_in_turn,
+    "SampleTimer": Observer.timer,
+    "SampleLoad": Observer.load,
+    "BeforeTileRead": Observer.tile_read,
+}

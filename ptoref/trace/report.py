@@ -1,0 +1,157 @@
+"""The outcome of a check, as plain data."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from ptoref.machine.machine import Machine
+from ptoref.machine.records import Access, RegisterUse, Step
+from ptoref.trace.rows import KEPT, QUEUES
+
+if TYPE_CHECKING:
+    from ptoref.trace.tile_difference import TileDifference
+
+Verdict = Literal["match", "mismatch", "empty", "short", "long", "guest_failed", "limit", "lost"]
+
+_FLAG_NAMES = ("NV", "DZ", "OF", "UF", "NX")
+_MOST_EFFECTS = 3
+
+
+class Differs(Exception):
+    """A field is not what the reference has. The checker adds where."""
+
+    def __init__(
+        self, name: str, expected: int | str, actual: int | str, detail: str = "", tile: "TileDifference | None" = None
+    ) -> None:
+        self.field, self.expected, self.actual, self.detail, self.tile = name, expected, actual, detail, tile
+        self.line: int | None = None  # if it is not the line in hand
+
+
+@dataclass(frozen=True)
+class Listed:
+    """An instruction, as the reference ran it."""
+
+    step: int  # the first is 1
+    pc: int
+    place: str  # the pc with its symbol
+    bytes: str
+    text: str
+    effects: str
+
+
+@dataclass(frozen=True)
+class Difference:
+    line: int | None  # of the trace
+    field: str | None  # None where the trace is too short or too long
+    expected: int | str | None
+    actual: int | str | None
+    detail: str
+    instruction: Listed | None  # None past the end of the program
+    name: str | None  # its mnemonic, or the tile operation that it completes
+    asl: str | None  # the file that defines it
+    before: list[Listed]
+    tile: "TileDifference | None" = None
+
+
+@dataclass(frozen=True)
+class Report:
+    verdict: Verdict
+    message: str
+    trace: str
+    dialect: str | None = None
+    records: int = 0
+    steps: int = 0
+    compared: dict[str, int] = field(default_factory=dict)
+    not_carried: list[str] = field(default_factory=list)
+    followed: dict[str, int] = field(default_factory=dict)  # what was taken from the trace
+    notes: list[str] = field(default_factory=list)
+    difference: Difference | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == "match"
+
+    @property
+    def status(self) -> int:
+        """The exit status."""
+        return 0 if self.passed else 3 if self.verdict == "limit" else 1
+
+    def to_json(self) -> dict[str, Any]:
+        facts: dict[str, Any] = {"passed": self.passed, "status": self.status} | asdict(self)
+        if self.difference and self.difference.tile:
+            del facts["difference"]["tile"]["heat"]
+        return facts
+
+    def to_html(self) -> str:
+        """One self-contained page."""
+        from ptoref.trace.page import page_of
+
+        return page_of(self)
+
+    def __str__(self) -> str:
+        from ptoref.trace.text import text_of
+
+        return text_of(self)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def flag_names(flags: int) -> str:
+    return " ".join(name for bit, name in enumerate(_FLAG_NAMES) if flags >> bit & 1) or "no flags"
+
+
+def write_text(write: RegisterUse, names: Sequence[str]) -> str:
+    selector = write.selector
+    name = names[selector] if selector < len(names) else QUEUES.get(selector, f"destination {selector}")
+    return f"{name} = {write.value:#x}"
+
+
+def access_text(access: Access) -> str:
+    kind, way = ("store", "to") if access.is_store else ("load", "from")
+    return f"{access.size}-byte {kind} of {access.value:#x} {way} {access.address:#x}"
+
+
+def listed(step: Step, number: int, machine: Machine) -> Listed:
+    effects = [write_text(each, machine.gpr.names) for each in step.writes if each.selector in KEPT]
+    effects += map(access_text, step.accesses[: _MOST_EFFECTS + 1])
+    if len(effects) > _MOST_EFFECTS:
+        effects[_MOST_EFFECTS:] = ["..."]
+    if step.operation:
+        tiles = ", ".join(f"{tile.dtype} {tile.rows}x{tile.columns}" for tile in step.tiles)
+        effects.append(f"{step.operation} -> {tiles}" if tiles else step.operation)
+    if step.fault:
+        effects.append(f"{step.fault.name} fault")
+    return Listed(number, step.pc, machine.place(step.pc), step.bytes.hex(), step.text, "; ".join(effects))
+
+
+def difference_at(
+    steps: Sequence[Step],
+    last_number: int,
+    machine: Machine,
+    line: int | None,
+    differs: Differs | None,
+    detail: str = "",
+) -> Difference:
+    """The difference is at the last of `steps`."""
+    from ptoref.explain.sources import defining_file, short_path
+
+    *before, here = (listed(step, n, machine) for n, step in enumerate(steps, last_number - len(steps) + 1))
+    form, operation = machine.isa.decode(steps[-1].bytes).form, steps[-1].operation
+    name = operation or (form.mnemonic if form else None)
+    defined = operation or (form.name if form else None)
+    asl = short_path(defining_file(defined)) if defined else None
+    if differs is None:
+        return Difference(line, None, None, None, detail, here, name, asl, before)
+    values = differs.field, differs.expected, differs.actual, differs.detail
+    return Difference(differs.line or line, *values, here, name, asl, before, differs.tile)
+
+
+def ending(machine: Machine, last: Step | None) -> str:
+    """How the program ended."""
+    if last and last.fault and not machine.take_traps:
+        return f"ended in a {last.fault.name} fault"
+    if machine.exit_status is not None:
+        return f"exited with status {machine.exit_status}"
+    return f"ended at {machine.place(machine.pc)}"

@@ -1,0 +1,74 @@
+"""A checker for testbenches, such as cocotb's, that take each commit as it happens."""
+
+from collections.abc import Mapping
+from types import TracebackType
+from typing import Any, Self
+
+from ptoref.errors import PtorefError
+from ptoref.files import StrPath
+from ptoref.machine.machine import Machine
+from ptoref.trace.checker import Checker, Mismatch
+from ptoref.trace.report import Report
+
+
+class Scoreboard:
+    """Raises Mismatch at the first commit that differs, and again at every call after that.
+
+    `program` is bytes, a path, or a Machine that is about to run. The other options are those of Checker. Only
+    `finish`, which leaving a `with` block calls, can tell that the RTL stopped early.
+    """
+
+    def __init__(self, program: Machine | bytes | StrPath, base: int = 0, **options: Any) -> None:
+        if isinstance(program, Machine):
+            self.machine = program
+        else:
+            self.machine = Machine()
+            self.machine.load(program, base)
+        self._checker = Checker(self.machine, "commit", **options)
+        self._commits = 0
+        self._failure: Exception | None = None
+
+    @property
+    def done(self) -> bool:
+        """Whether the program has ended, so that any further commit is one too many."""
+        return self._checker.done
+
+    def commit(self, record: Mapping[str, Any] | None = None, /, **fields: Any) -> None:
+        """Takes the fields of one trace record. A number is whatever `int` accepts, and tile data may be bytes."""
+        if self._failure:
+            raise self._failure
+        self._commits += 1
+        try:
+            self._checker.feed(
+                self._commits, {key: _plain(value) for key, value in dict(record or {}, **fields).items()}
+            )
+        except (Mismatch, PtorefError) as failure:
+            self._failure = failure
+            raise
+
+    def finish(self) -> Report:
+        """The RTL has stopped. Raises Mismatch unless the program has ended too, and has not exited with a failure."""
+        if self._failure:
+            raise self._failure
+        try:
+            return self._checker.finish()
+        except (Mismatch, PtorefError) as failure:
+            self._failure = failure
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None) -> None:
+        if kind is None:
+            self.finish()
+
+
+def _plain(value: Any) -> Any:
+    """A signal's value as an integer. An x or a z matters only if the field turns out to be valid."""
+    if isinstance(value, str | float) or not hasattr(value, "__int__"):
+        return value
+    try:
+        return int(value)
+    except ValueError:
+        return "x"
