@@ -7,7 +7,7 @@ import click
 
 from ptoref.errors import PtorefError
 
-COMMANDS: list[str] = ["asl", "asm", "check", "cosim", "disasm", "run"]
+COMMANDS: list[str] = ["asl", "asm", "check", "cosim", "disasm", "regress", "run"]
 
 
 class Refusal(click.ClickException):
