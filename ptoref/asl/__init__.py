@@ -14,11 +14,12 @@ from types import MappingProxyType
 
 from ptoref.asl import cache
 from ptoref.asl.errors import AslError, AslException, AslRuntimeError
-from ptoref.asl.program import Instance, Program
+from ptoref.asl.numba.native import Native
+from ptoref.asl.program import Instance, Program, Recipe
 from ptoref.asl.source import Source, with_library
 from ptoref.asl.unit import Unit
 
-__all__ = ["AslError", "AslException", "AslRuntimeError", "Instance", "Program", "Source", "translate"]
+__all__ = ["AslError", "AslException", "AslRuntimeError", "Instance", "Native", "Program", "Source", "translate"]
 
 
 def translate(
@@ -31,10 +32,11 @@ def translate(
     """
     everything = with_library(sources, config)
     key = cache.key(everything, sorted(config), sorted(hosted))
+    recipe = Recipe(key, tuple(config), tuple(hosted))
     if data := cache.load(key):
-        return Program(everything, [Unit(*marshal.loads(data))])
+        return Program(everything, [Unit(*marshal.loads(data))], recipe=recipe)
     from ptoref.asl.translator import Translator
 
     unit, _ = Translator(config, hosted).translate(everything)
     cache.store(key, marshal.dumps(tuple(unit)))
-    return Program(everything, [unit])
+    return Program(everything, [unit], recipe=recipe)

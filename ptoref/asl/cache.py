@@ -10,11 +10,19 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from ptoref.asl.source import Source
 
 MAX_ENTRIES = 64
 _SUFFIX = ".aslc"
+
+
+class Shelf(NamedTuple):
+    """A folder in the cache, with a limit of its own."""
+
+    name: str
+    capacity: int
 
 
 def folder() -> Path:
@@ -43,8 +51,8 @@ def key(sources: Iterable[Source], *options: object) -> str:
     return digest.hexdigest()[:40]
 
 
-def load(name: str) -> bytes | None:
-    path = folder() / (name + _SUFFIX)
+def load(name: str, shelf: Shelf | None = None) -> bytes | None:
+    path = folder() / (shelf.name if shelf else "") / (name + _SUFFIX)
     try:
         data = path.read_bytes()
     except OSError:
@@ -54,13 +62,15 @@ def load(name: str) -> bytes | None:
     return data[4:] if data[:4] == _checksum(name, data[4:]) else None
 
 
-def store(name: str, data: bytes) -> None:
-    temporary = folder() / f"{name}.{os.urandom(6).hex()}{_SUFFIX}"
+def store(name: str, data: bytes, shelf: Shelf | None = None) -> None:
+    place, capacity = (folder() / shelf.name, shelf.capacity) if shelf else (folder(), MAX_ENTRIES)
+    temporary = place / f"{name}.{os.urandom(6).hex()}{_SUFFIX}"
     try:
         folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        place.mkdir(exist_ok=True)
         temporary.write_bytes(_checksum(name, data) + data)
-        temporary.replace(folder() / (name + _SUFFIX))
-        for path in sorted(folder().glob(f"*{_SUFFIX}"), key=os.path.getmtime)[:-MAX_ENTRIES]:
+        temporary.replace(place / (name + _SUFFIX))
+        for path in sorted(place.glob(f"*{_SUFFIX}"), key=os.path.getmtime)[:-capacity]:
             path.unlink(missing_ok=True)
     except OSError:
         with suppress(OSError):

@@ -5,9 +5,11 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import FrameType, MappingProxyType
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from ptoref.asl.errors import AslException, AslRuntimeError
+from ptoref.asl.numba.kernels import Kernels
+from ptoref.asl.numba.native import Native, describe
 from ptoref.asl.runtime.stack import asl_stack
 from ptoref.asl.runtime.support import HELPERS
 from ptoref.asl.runtime.text import fill_in
@@ -16,14 +18,31 @@ from ptoref.asl.unit import Unit
 from ptoref.errors import InputError
 
 Hosts = Mapping[str, Callable[..., Any]]
-BACKENDS = ("python",)
+Natives = Mapping[str, Native]
+BACKENDS = ("auto", "python", "numba")
+
+
+class Recipe(NamedTuple):
+    """What it takes, beside the sources, to translate a program again."""
+
+    key: str  # in the cache
+    config: tuple[str, ...]
+    hosted: tuple[str, ...]
 
 
 class Program:
     """`sources` starts with the standard library. Each unit after the first builds on those before it."""
 
-    def __init__(self, sources: Sequence[Source], units: Sequence[Unit], base: Program | None = None) -> None:
-        self.sources, self.units = sources, units
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        units: Sequence[Unit],
+        base: Program | None = None,
+        recipe: Recipe | None = None,
+    ) -> None:
+        self.sources, self.units, self.recipe = sources, units, recipe
+        self.exit_units: list[Unit] = []  # the cold paths of kernels
+        self._kernels: dict[str, Kernels] = {}
         self.shared: dict[str, Any] = {**(base.shared if base else HELPERS), "__name__": "asl", "fail": self.fail}
         for unit in units[len(base.units) if base else 0 :]:
             exec(unit.shared_code, self.shared)
@@ -50,10 +69,26 @@ class Program:
                 return table[name]
         raise InputError(f"the ASL declares no {kind} named {name}")
 
+    def kernels(self, natives: Natives = MappingProxyType({})) -> Kernels:
+        """The functions marked `pragma kernel`, which all instances with such natives share."""
+        if not self.recipe:
+            raise InputError("only a program that was translated whole has kernels")
+        key = describe(natives)
+        if key not in self._kernels:
+            self._kernels[key] = Kernels(self, self.recipe, natives)
+        return self._kernels[key]
+
     def instantiate(
-        self, hosts: Hosts = MappingProxyType({}), backend: str = "python", write: Callable[[str], object] | None = None
+        self,
+        hosts: Hosts = MappingProxyType({}),
+        backend: str = "python",
+        write: Callable[[str], object] | None = None,
+        natives: Natives = MappingProxyType({}),
     ) -> Instance:
-        """Fresh state. `hosts` has a callable for each hosted function; `write` takes what ASL prints."""
+        """Fresh state. `hosts` has a callable for each hosted function; `write` takes what ASL prints.
+
+        `natives` has what kernels call in place of hosted functions and twins.
+        """
         if backend not in BACKENDS:
             raise InputError(f"the backend is {backend}; it must be one of {', '.join(BACKENDS)}")
         namespace = {**self.shared, "write": write or _write}
@@ -64,12 +99,15 @@ class Program:
                     raise InputError(f"{name} is hosted, but the host gives nothing for it")
                 namespace[symbol] = hosts[name]
             namespace[unit.initialiser]()
+        if backend != "python":
+            self.kernels(natives).install(namespace, natives, eager=backend == "numba")
         return Instance(self, namespace)
 
     def fail(self, pos: int, message: str, *details: object) -> NoReturn:
         """What generated code calls when a run-time check fails."""
         raise AslRuntimeError(
-            fill_in(message, details), asl_stack(self.sources, self.units, _callers(sys._getframe()), pos)
+            fill_in(message, details),
+            asl_stack(self.sources, [*self.units, *self.exit_units], _callers(sys._getframe()), pos),
         )
 
     def explain(self, error: AslException | RecursionError | MemoryError | OverflowError) -> AslRuntimeError:
@@ -84,7 +122,7 @@ class Program:
             message = (
                 "the recursion is too deep" if isinstance(error, RecursionError) else "a value is too big for memory"
             )
-        return AslRuntimeError(message, asl_stack(self.sources, self.units, reversed(frames)))
+        return AslRuntimeError(message, asl_stack(self.sources, [*self.units, *self.exit_units], reversed(frames)))
 
 
 class Instance:

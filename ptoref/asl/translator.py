@@ -11,6 +11,8 @@ from ptoref.asl import ir
 from ptoref.asl.check.environment import Environment
 from ptoref.asl.emit.module import Emitter
 from ptoref.asl.errors import AslError, Problem
+from ptoref.asl.numba.native import Native
+from ptoref.asl.numba.plan import Plans
 from ptoref.asl.passes import initialise
 from ptoref.asl.passes.optimiser import Optimiser
 from ptoref.asl.source import Source
@@ -103,6 +105,15 @@ class Translator:
         """Makes the translator small enough to store. More sources may then raise NeedsWholeProgram."""
         self.environment.seal()
         self.optimiser.seal()
+
+    def plan(self, sources: Sequence[Source], natives: Mapping[str, Native]) -> Plans:
+        """The kernels, for Numba. Translating again gives the same symbols, so these go with a cached unit."""
+        from ptoref.asl.numba.planner import plan_kernels
+
+        module = self.optimise(sources)
+        unit, _ = self.emit(sources, module)
+        with _room(sources):
+            return plan_kernels(module, self.emitter, unit.kernels, natives)
 
 
 def _starts(declarations: Sequence[tree.Declaration]) -> list[tuple[int, str]]:

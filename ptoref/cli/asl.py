@@ -77,8 +77,12 @@ def run(files: Sequence[Path], config: dict[str, str]) -> None:
 @command.command()
 @files_argument
 @config_option
-def emit(files: Sequence[Path], config: dict[str, str]) -> None:
+@click.option("--backend", type=click.Choice(["python", "numba"]), default="python", help="numba prints the kernels.")
+def emit(files: Sequence[Path], config: dict[str, str], backend: str) -> None:
     """Print the Python that FILES become."""
+    if backend == "numba":
+        click.echo(translate(read_sources(files), config).kernels().source())
+        return
     from ptoref.asl.translator import Translator
 
     click.echo(Translator(config).translate(with_library(read_sources(files), config))[1])

@@ -30,7 +30,7 @@ class Tlb:
     def enter(self, number: int, page: bytearray, marks: bytearray, writable: bool) -> None:
         at = number % ENTRIES * ENTRY_WORDS
         tag = number + 1
-        self._words[at : at + ENTRY_WORDS] = tag, tag if writable else 0, _address_of(page), _address_of(marks)
+        self._words[at : at + ENTRY_WORDS] = [tag, tag if writable else 0, _address_of(page), _address_of(marks)]
 
     def evict(self, number: int) -> None:
         at = number % ENTRIES * ENTRY_WORDS

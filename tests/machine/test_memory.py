@@ -1,8 +1,12 @@
+from functools import cache
+from itertools import cycle
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ptoref.asl import Source, translate
 from ptoref.errors import InputError
 from ptoref.machine.memory import Memory
 
@@ -37,6 +41,48 @@ def check_against_a_dictionary(memory, load, store, steps):
 def test_loads_stores_and_watches_match_a_dictionary_of_bytes(steps):
     memory = Memory()
     check_against_a_dictionary(memory, memory.load, memory.store, steps)
+
+
+KERNELS = """
+type Size of integer{1, 2, 4, 8};
+var Done: integer;
+func ReadMemory(address: bits(64), size: Size) => bits(64) begin unreachable; end;
+func WriteMemory(address: bits(64), size: Size, value: bits(64)) begin unreachable; end;
+func Load(address: bits(64), size: Size) => bits(64) begin pragma kernel 1; return ReadMemory(address, size); end;
+func Store(address: bits(64), size: Size, value: bits(64))
+begin pragma kernel 1; Done = 1; WriteMemory(address, size, value); Done = 2; end;
+"""
+
+
+@cache
+def program():
+    return translate([Source("memory.asl", KERNELS)], hosted=["ReadMemory", "WriteMemory"])
+
+
+def compiled(memory):
+    return program().instantiate(memory.hosts(), "numba", natives=memory.natives())
+
+
+@given(accesses, st.lists(st.booleans(), min_size=1))
+def test_kernels_and_python_see_one_memory(steps, turns):
+    memory, turn = Memory(), cycle(turns)
+    state = compiled(memory)
+    check_against_a_dictionary(
+        memory,
+        lambda *args: (memory.load if next(turn) else state.function("Load"))(*args),
+        lambda *args: (memory.store if next(turn) else state.function("Store"))(*args),
+        steps * 2,
+    )
+
+
+def test_what_a_watcher_raises_ends_the_kernel():
+    memory = Memory()
+    state = compiled(memory)
+    memory.watch(8, 1)
+    memory.on_watched_write = lambda address, length: 1 / 0
+    with pytest.raises(ZeroDivisionError):
+        state.function("Store")(8, 1, 5)
+    assert state["Done"] == 1
 
 
 def test_reading_allocates_nothing():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import marshal
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from types import CodeType
 
 from ptoref.asl import ir
@@ -30,6 +31,17 @@ class Emitter:
         """The compiled module, and its text. `declarations` has the position and name of each."""
         assert module.initialiser
         shared, functions = self.shared, [*module.functions, module.initialiser]
+        estimates = {
+            function.symbol: replace(
+                function,
+                symbol=shared.names.fresh(f"work_of_{function.symbol}"),
+                result=work.type,
+                body=[ir.Return(work.pos, work)],
+            )
+            for function in module.functions
+            if (work := function.kernel_work) and not function.hosted
+        }
+        functions += estimates.values()
         shared.lines = []
         self.modules += 1
         self.symbols.update({variable: shared.names.fresh(variable.name) for variable in module.globals})
@@ -72,6 +84,7 @@ class Emitter:
             constants=table,
             records=records,
             labels={str(type_.name): type_.labels for type_ in module.enumerations},
+            kernels={symbol: estimate.symbol for symbol, estimate in estimates.items()},
             places=marshal.dumps(([places for _, places in head + body], sorted(declarations))),
         )
         return unit, "\n".join(text for text, _ in head + body)

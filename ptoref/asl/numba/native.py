@@ -1,6 +1,6 @@
 """How a host names a hand-written Numba function, without importing Numba."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 
@@ -21,3 +21,8 @@ class Native(NamedTuple):
 
     context: Callable[[], int] | None = None
     """Gives an integer, usually an address, that belongs to one instance. Asked when a kernel first needs it."""
+
+
+def describe(natives: Mapping[str, Native]) -> str:
+    """All about them that compiled code depends on."""
+    return repr(sorted((name, n.path, n.globals, n.partial, bool(n.context)) for name, n in natives.items()))

@@ -1,0 +1,74 @@
+"""Wraps a hand-written Numba function as a routine, giving it the types that its author would expect."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from ptoref.asl import ir, types
+from ptoref.asl.numba.builder import Builder
+from ptoref.asl.numba.layout import Leaf, UnsupportedError, leaves, leaves_of, parts
+from ptoref.asl.numba.native import Native
+from ptoref.asl.numba.printer import definition, literal
+from ptoref.asl.numba.routine import Parameter, Routine
+from ptoref.asl.numba.values import INT64_MAX, INT64_MIN, WORD
+
+
+def adapter(function: ir.Function, native: Native, globals_: Mapping[str, ir.Global]) -> Routine:
+    builder = Builder(f"{function.symbol}_native")
+    routine = Routine(builder.symbol, [], [], native=native.path)
+    head = ["from {} import {} as native".format(*native.path.split(":"))]
+    arguments = []
+    for variable in function.parameters:
+        nodes = [builder.variable_for(variable.name, _plain(leaf, function)) for leaf in leaves_of(variable)]
+        routine.parameters += [Parameter(node, "argument", variable, at) for at, node in enumerate(nodes)]
+        arguments.append(_argument(variable.type, (node.detail for node in nodes), head))
+    for name in native.globals:
+        if name not in globals_ or types.is_aggregate(globals_[name].type):
+            raise UnsupportedError(f"call {native.path}: {name} is no scalar global")
+        cell = builder.variable(name, *_plain(leaves_of(globals_[name])[0], function).limits, storage=WORD)
+        routine.parameters.append(Parameter(cell, "global", globals_[name], is_cell=True))
+        arguments.append(cell.detail)
+    if native.context:
+        routine.parameters.append(
+            Parameter(builder.variable("context", INT64_MIN, INT64_MAX), "context", function.name)
+        )
+        arguments.append(routine.parameters[-1].node.detail)
+
+    routine.results = [builder.variable_for("result", _plain(leaf, function)) for leaf in leaves(function.result)]
+    results = list(_results(function.result, "present(result)" if native.partial else "result"))
+    lines = [f"result = native({', '.join(arguments)})"]
+    if native.partial:
+        lines += ["if result is None:", f"    return {', '.join('0' * (len(results) + 1))}"]
+        routine.results.insert(0, builder.variable("done", 0, 1))
+        results.insert(0, "1")
+    routine.source = "\n".join([*head, definition(routine, [*lines, f"return {', '.join(results)}".strip()])])
+    return routine
+
+
+def _plain(leaf: Leaf, function: ir.Function) -> Leaf:
+    if leaf.length is not None or leaf.width > WORD or isinstance(leaf.type, types.String):
+        raise UnsupportedError(f"pass arrays, strings or more than 64 bits to or from the native {function.name}")
+    return leaf
+
+
+def _argument(type_: types.Type, names: Iterator[str], head: list[str]) -> str:
+    if types.is_aggregate(type_):
+        items = "".join(f"{_argument(part, names, head)}, " for _, part in parts(type_))
+        if not isinstance(type_, types.Record):
+            return f"({items})"
+        head.append(f'{type_.origin}_type = record("{type_.origin}", "{" ".join(n for n, _ in type_.fields)}")')
+        return f"{type_.origin}_type({items})"
+    if isinstance(type_, types.Boolean):
+        return f"{next(names)} != 0"
+    is_unsigned = isinstance(type_, types.Bits) or leaves(type_)[0].limits[1] > INT64_MAX
+    return f"uint64({next(names)})" if is_unsigned else next(names)
+
+
+def _results(type_: types.Type, code: str) -> Iterator[str]:
+    if types.is_aggregate(type_):
+        for position, (_, part) in enumerate(parts(type_)):
+            yield from _results(part, f"{code}[{position}]")
+    elif isinstance(type_, types.Bits):
+        yield f"word({code}) & {literal(leaves(type_)[0].limits[1])}"
+    else:
+        yield f"word({code})"

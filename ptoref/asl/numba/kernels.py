@@ -1,0 +1,151 @@
+"""Puts kernels in the place of their Python functions, and decides when each is compiled.
+
+Nothing here imports Numba or LLVM until a kernel needs it.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ptoref.asl import cache
+from ptoref.asl.errors import AslError, Problem
+from ptoref.asl.numba.native import Native, describe
+from ptoref.asl.numba.plan import Code, Plan, Plans
+
+if TYPE_CHECKING:
+    from ptoref.asl.numba.store import Entry
+    from ptoref.asl.program import Program, Recipe
+
+# In units of `pragma kernel`, each of which takes Python a microsecond or a few, and a kernel a nanosecond or a few.
+LOAD_WORK = 20_000  # Importing LLVM and loading from the cache takes about 50 ms.
+COMPILE_WORK = 300_000  # Importing Numba and compiling takes a second or two.
+SPECIALISE_WORK = 4_000_000  # with the same modes
+
+Modes = tuple[int, ...]
+
+
+class Kernels:
+    """The kernels of one program with one set of natives, which all instances share."""
+
+    def __init__(self, program: Program, recipe: Recipe, natives: Mapping[str, Native]) -> None:
+        self.program, self.recipe = program, recipe
+        # A context would keep its instance alive, and planning only asks whether there is one.
+        self.natives = {name: native._replace(context=native.context and int) for name, native in natives.items()}
+        self.work = program.units[0].kernels
+        self.kernels = {symbol: Kernel(self, symbol) for symbol in self.work}
+        self.python_work = 0
+
+    @cached_property
+    def key(self) -> str:
+        return cache.key([], self.recipe.key, describe(self.natives))
+
+    @cached_property
+    def stored_plans(self) -> Plans | None:
+        data = cache.load(self.key)
+        return Plans.from_bytes(data) if data else None
+
+    @cached_property
+    def plans(self) -> Plans:
+        if not self.stored_plans:
+            from ptoref.asl.translator import Translator
+
+            translator = Translator(self.recipe.config, self.recipe.hosted)
+            self.stored_plans = translator.plan(self.program.sources, self.natives)
+            cache.store(self.key, self.stored_plans.to_bytes())
+        self.program.exit_units.append(self.stored_plans.unit)
+        return self.stored_plans
+
+    def check(self, compile: bool = False) -> list[str]:
+        """Raises AslError for the kernels that cannot be compiled, and otherwise gives the names of all."""
+        if self.plans.problems:
+            raise AslError.report(self.program.sources, [Problem(*item) for item in self.plans.problems.values()])
+        for kernel in self.kernels.values() if compile else ():
+            kernel.load()
+        return [plan.name for plan in self.plans.kernels.values()]
+
+    def source(self) -> str:
+        """What Numba is given."""
+        self.check()
+        return "\n\n".join(dict.fromkeys(code.source for plan in self.plans.kernels.values() for code in plan.routines))
+
+    def install(self, namespace: dict[str, Any], natives: Mapping[str, Native], eager: bool) -> None:
+        for symbol, kernel in self.kernels.items():
+            namespace[symbol] = _stub(kernel, namespace, natives, eager)
+
+
+def _stub(kernel: Kernel, namespace: dict[str, Any], natives: Mapping[str, Native], eager: bool) -> Callable[..., Any]:
+    """Runs the Python function until the kernel is compiled, and then steps aside."""
+    in_python, work = namespace[kernel.symbol], namespace[kernel.family.work[kernel.symbol]]
+
+    def stub(*args: Any) -> Any:
+        if namespace[kernel.symbol] is stub:
+            if not (kernel.load() if eager else kernel.load_if_worthwhile(work(*args))):
+                return in_python(*args)
+            from ptoref.asl.numba.binding import Binding
+
+            namespace[kernel.symbol] = Binding(kernel, namespace, natives).function
+        return namespace[kernel.symbol](*args)
+
+    return stub
+
+
+class Kernel:
+    def __init__(self, family: Kernels, symbol: str) -> None:
+        self.family, self.symbol = family, symbol
+        self.entry: Entry | None = None
+        self.special: dict[Modes, Entry] = {}
+        self._python_work = 0
+        self._tried_cache = False
+        self._work_by_modes: Counter[Modes] = Counter()
+
+    @cached_property
+    def plan(self) -> Plan:
+        plans = self.family.plans
+        if self.symbol in plans.problems:
+            raise AslError.report(self.family.program.sources, [Problem(*plans.problems[self.symbol])])
+        return plans.kernels[self.symbol]
+
+    def load(self, may_compile: bool = True) -> bool:
+        self.entry = self.entry or self._machine_code(self.plan.routines, may_compile)
+        if self.entry and not self.plan.modes:
+            self.special[()] = self.entry
+        return self.entry is not None
+
+    def load_if_worthwhile(self, work: int) -> bool:
+        self._python_work += work
+        self.family.python_work += work
+        if self.entry or self._python_work >= COMPILE_WORK:
+            return self.load()
+        if self._tried_cache or self.family.python_work < LOAD_WORK:
+            return False
+        self._tried_cache = True
+        return bool(self.family.stored_plans) and self.load(may_compile=False)
+
+    def general(self, modes: Modes, work: int) -> Entry:
+        """The entry for modes that have none of their own yet.
+
+        With data type, rounding mode and the like as constants, LLVM folds the table look-ups and the choices away.
+        """
+        self._work_by_modes[modes] += work
+        entry = self.entry
+        if self._work_by_modes[modes] >= SPECIALISE_WORK:
+            *callees, enter = self.plan.routines
+            for text, value in zip(self.plan.modes, modes, strict=True):
+                enter = enter._replace(source=enter.source.replace(text, str(int(value))))
+            entry = self._machine_code([*callees, enter], True)
+            assert entry
+            self.special[modes] = entry
+        assert entry
+        return entry
+
+    def _machine_code(self, routines: list[Code], may_compile: bool) -> Entry | None:
+        from ptoref.asl.numba import store
+
+        try:
+            return store.machine_code(routines, may_compile)
+        except Exception as error:  # Numba lets a native's mistakes out as almost anything.
+            problem = Problem(self.plan.pos, f"Numba cannot compile the kernel {self.plan.name}: {error}")
+            raise AslError.report(self.family.program.sources, [problem]) from error

@@ -1,0 +1,21 @@
+"""Natives for test_numba.py. They differ from their ASL bodies on purpose, to show which one ran."""
+
+from ptoref.asl.numba.intrinsics import native
+
+
+@native
+def scale(pair, flags):
+    if pair.negate:
+        return None
+    flags[0] |= 2
+    return pair.value * 1000, True
+
+
+@native
+def offset(x, context):
+    return x + context
+
+
+@native
+def mistaken(x, context):
+    return x / 2
