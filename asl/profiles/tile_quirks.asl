@@ -16,7 +16,12 @@ begin
     elsif Profile == PtoV0 && IsNaN(dtype, x) then
         return CanonicalNaN(FP32);
     end;
-    return Convert(dtype, FP32, x, Nearest);
+    var wide = Convert(dtype, FP32, x, Nearest);
+    if Profile == PtoV0 && IsZero(x[14:10]) then
+        // The official ASL puts the fraction of an FP16 subnormal one place too low.
+        wide[22:0] = LSR(wide[22:0], 1);
+    end;
+    return wide;
 end;
 
 // exp(a - b), with one rounding after each of the two steps. Operands narrower than the result are widened first.

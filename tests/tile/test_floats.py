@@ -151,3 +151,13 @@ def test_selection_copies_signaling_nans_in_silence():
 def test_pto_v0_drops_the_flags_of_tile_with_tile_arithmetic_only():
     assert execute("TDIV", "FP32", [1], [0], profile="pto-v0") == ([[0xFFFFFFFF]], 0)
     assert execute("TDIVS", "FP32", [1], registers=[0], profile="pto-v0") == ([[0xFFFFFFFF]], 2)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "narrow", "wide"),
+    [("FP16", 0x0300, 0x38200000), ("FP16", 0x7C01, 0x7FC00000), ("BF16", 0x4049, 0x40490000)],
+)
+def test_pto_v0_widens_as_the_official_asl_does(dtype, narrow, wide):
+    options = {"result": "FP32", "header": attributes("FP32"), "profile": "pto-v0"}
+    exponential = wide if wide == FLOATS["FP32"].nan else wide + 1
+    assert execute("TROWEXPANDEXPDIF", dtype, [narrow], [0], **options) == ([[exponential]], 0)
