@@ -136,6 +136,7 @@ class Evaluator:
                 container[key] = value
             case ir.If():
                 for condition, body in stmt.arms:
+                    self.step(stmt)
                     if self.value(condition, frame):
                         return self.block(body, frame)
                 return self.block(stmt.otherwise, frame)

@@ -9,8 +9,9 @@ evaluated from left to right. Records and arrays are values: it is for an emitte
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 from ptoref.asl.symbolic import Term
@@ -291,64 +292,54 @@ class Module:
     initialiser: Function | None = None  # gives every global but the buffers its first value
 
 
+def _nothing(node: object) -> tuple[()]:
+    return ()
+
+
+# Tables rather than `match`, which tries each class in turn: every pass spends much of its time here.
+_OPERANDS: dict[type[Expr], Callable[[Any], Sequence[Expr]]] = {
+    Const: _nothing,
+    Read: _nothing,
+    Prim: attrgetter("args"),
+    Call: attrgetter("args"),
+    Field: lambda expr: (expr.base,),
+    Index: attrgetter("base", "index"),
+    Cond: attrgetter("condition", "then", "otherwise"),
+    Let: attrgetter("value", "body"),
+    Construct: attrgetter("items"),
+    Fill: attrgetter("length", "element"),
+    Within: lambda expr: [part for part in (expr.value, expr.low, expr.high) if part is not None],
+    Fail: attrgetter("details"),
+}
+_EXPRESSIONS: dict[type[Stmt], Callable[[Any], Sequence[Expr]]] = {
+    Assign: attrgetter("value", "target"),
+    If: lambda stmt: [condition for condition, _ in stmt.arms],
+    **dict.fromkeys([Unpack, Evaluate, Throw, Return], lambda stmt: (stmt.value,) if stmt.value else ()),
+    For: attrgetter("first", "last"),
+    While: lambda stmt: (stmt.condition,),
+    Print: lambda stmt: (stmt.text,),
+    Pragma: attrgetter("args"),
+}
+_BLOCKS: dict[type[Stmt], Callable[[Any], Sequence[list[Stmt]]]] = {
+    If: lambda stmt: [body for _, body in stmt.arms] + [stmt.otherwise],
+    **dict.fromkeys([For, While], lambda stmt: (stmt.body,)),
+    Try: lambda stmt: [stmt.body] + [handler.body for handler in stmt.handlers],
+}
+
+
 def operands(expr: Expr) -> Sequence[Expr]:
     """The expressions directly inside one, in the order of their evaluation."""
-    match expr:
-        case Const() | Read():
-            return ()
-        case Prim() | Call():
-            return expr.args
-        case Field():
-            return (expr.base,)
-        case Index():
-            return expr.base, expr.index
-        case Cond():
-            return expr.condition, expr.then, expr.otherwise
-        case Let():
-            return expr.value, expr.body
-        case Construct():
-            return expr.items
-        case Fill():
-            return expr.length, expr.element
-        case Within():
-            return [part for part in (expr.value, expr.low, expr.high) if part is not None]
-        case Fail():
-            return expr.details
-    raise TypeError(expr)
+    return _OPERANDS[type(expr)](expr)
 
 
 def expressions(stmt: Stmt) -> Sequence[Expr]:
     """The expressions that a statement itself holds, an assignment's target among them."""
-    match stmt:
-        case Assign():
-            return stmt.value, stmt.target
-        case If():
-            return [condition for condition, _ in stmt.arms]
-        case Unpack() | Evaluate() | Throw():
-            return (stmt.value,)
-        case Return():
-            return () if stmt.value is None else (stmt.value,)
-        case For():
-            return stmt.first, stmt.last
-        case While():
-            return (stmt.condition,)
-        case Print():
-            return (stmt.text,)
-        case Pragma():
-            return stmt.args
-    return ()
+    return _EXPRESSIONS.get(type(stmt), _nothing)(stmt)
 
 
 def blocks(stmt: Stmt) -> Sequence[list[Stmt]]:
     """The statement lists directly inside a statement."""
-    match stmt:
-        case If():
-            return [*(body for _, body in stmt.arms), stmt.otherwise]
-        case For() | While():
-            return (stmt.body,)
-        case Try():
-            return [stmt.body, *(handler.body for handler in stmt.handlers)]
-    return ()
+    return _BLOCKS.get(type(stmt), _nothing)(stmt)
 
 
 def walk_statements(body: Sequence[Stmt]) -> Iterator[Stmt]:
@@ -356,8 +347,9 @@ def walk_statements(body: Sequence[Stmt]) -> Iterator[Stmt]:
     while pending:
         stmt = pending.pop()
         yield stmt
-        for block in reversed(blocks(stmt)):
-            pending += reversed(block)
+        if type(stmt) in _BLOCKS:
+            for block in reversed(blocks(stmt)):
+                pending += reversed(block)
 
 
 def walk(*roots: Expr) -> Iterator[Expr]:
@@ -366,11 +358,11 @@ def walk(*roots: Expr) -> Iterator[Expr]:
     while pending:
         expr = pending.pop()
         yield expr
-        pending += operands(expr)
+        pending += _OPERANDS[type(expr)](expr)
 
 
 def walk_expressions(body: Sequence[Stmt]) -> Iterator[Expr]:
-    return walk(*(expr for stmt in walk_statements(body) for expr in expressions(stmt)))
+    return walk(*[expr for stmt in walk_statements(body) for expr in expressions(stmt)])
 
 
 def root(expr: Expr) -> Variable | None:

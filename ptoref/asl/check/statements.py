@@ -86,7 +86,7 @@ def _with_effects(scope: Scope, node: tree.Expr) -> tuple[ir.Expr, int]:
 
 def remembered(scope: Scope, node: tree.Expr, effects: int) -> Term | None:
     """The term that an immutable variable with this initial value stands for, if one is of use."""
-    if effects & (VARIES | WRITES) or not isinstance(node.checked.type, Integer):
+    if effects & (VARIES | WRITES) or not isinstance(node.checked.type, Integer) or fold.has_call(node.checked):
         return None
     term = static.term_of(scope, node)
     return term if terms.is_transparent(term) else None

@@ -79,7 +79,7 @@ def loop_bound(scope: Scope, node: tree.Expr, is_immutable: bool, side: int) -> 
     expr: ir.Expr = node.checked
     assert isinstance(expr.type, Integer) and expr.type.ranges
     numeric = fold.span(expr)[side]
-    if is_immutable:
+    if is_immutable and not fold.has_call(expr):
         term = term_of(scope, node)
         bound = intervals.of_term(term)[side]
         if numeric is None or (bound is not None and (bound <= numeric if side else bound >= numeric)):

@@ -57,17 +57,17 @@ def _is_static(expr: ir.Expr) -> bool:
     )
 
 
-def _leads(body: ir.Expr, variable: ir.Variable) -> bool:
-    """Whether the body is sure to start by reading the variable."""
+def _leads(body: ir.Expr, variable: ir.Variable, strictly: bool) -> bool:
+    """Whether the body is sure to start by reading the variable: after other locals, unless `strictly`."""
     if isinstance(body, ir.Read):
         return body.variable is variable
     operands = ir.operands(body)
     if isinstance(body, ir.Cond | ir.Let | ir.Within) or fold.is_prim(body, "all", "any"):
         operands = operands[:1]
     for operand in operands:
-        if _leads(operand, variable):
+        if _leads(operand, variable, strictly):
             return True
-        if not fold.is_stable(operand):
+        if not (fold.is_const if strictly else fold.is_stable)(operand):
             break
     return False
 
@@ -181,6 +181,7 @@ class ExpressionWriter:
 
     def let(self, expr: ir.Let) -> Code:
         variable, owned = expr.variable, self.ownership.at(expr.value)
+        binds_others = bool(self.deferred)  # Its value has the first use of an outer Let's variable.
         if owned and not self.ownership.written_by([expr.body]) & owned.mask:
             self.ownership.locals[variable] = owned
             value = self.code(expr.value)
@@ -188,7 +189,7 @@ class ExpressionWriter:
             value = (self.value(expr.value), Binds.ATOM) if owned else self.code(expr.value)
         uses = sum(isinstance(part, ir.Read) and part.variable is variable for part in ir.walk(expr.body))
         binding = f"({self.name(variable)} := {value[0]})"
-        if not _leads(expr.body, variable):
+        if not _leads(expr.body, variable, binds_others):
             return f"{self.value(expr.body, Binds.OR)} if {binding} is not None else None", Binds.IF
         self.deferred[variable] = value if uses == 1 else (binding, Binds.ATOM)
         return (self.value(expr.body), Binds.ATOM) if self.ownership.at(expr.body) else self.code(expr.body)

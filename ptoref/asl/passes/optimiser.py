@@ -20,7 +20,8 @@ from ptoref.asl.symbolic import Term
 from ptoref.asl.types import NOTHING
 
 _MAX_COPIES = 48  # of one function, for different parameters
-_MAX_STEPS = 300  # to find the value of a call with constant arguments
+_CALL_STEPS = 40  # to find the value of a call with constant arguments
+_ENTRY_STEPS = 300  # to find an entry of a table
 
 
 class Optimiser:
@@ -110,7 +111,7 @@ class Optimiser:
         prune(function.body)
         if self.is_closed(function):
             self.closed.add(function)
-            tabulate(function, self.precomputed)
+            tabulate(function, lambda call: self.precomputed(call, _ENTRY_STEPS))
         statements = ir.walk_statements(function.body)
         spans = [fold.span(stmt.value) for stmt in statements if isinstance(stmt, ir.Return) and stmt.value]
         self.results[function] = reduce(intervals.hull, spans) if spans else intervals.ANYTHING
@@ -129,12 +130,12 @@ class Optimiser:
     def returned(self, function: ir.Function) -> intervals.Interval:
         return self.results.get(function, intervals.ANYTHING)
 
-    def precomputed(self, call: ir.Expr) -> ir.Const | None:
+    def precomputed(self, call: ir.Expr, steps: int = _CALL_STEPS) -> ir.Const | None:
         """The value of a call that is quick to find now."""
         if not isinstance(call, ir.Call) or call.function not in self.closed or not all(map(fold.is_const, call.args)):
             return None
         try:
-            value = Evaluator(lambda function: function.body, _MAX_STEPS).run(call)
+            value = Evaluator(lambda function: function.body, steps).run(call)
         except Problem:
             return None
         return fold.const(() if call.type == NOTHING else value, call.pos, call.type)
