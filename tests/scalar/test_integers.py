@@ -93,3 +93,7 @@ def test_the_second_result_wins_and_queues_take_both():
 @pytest.mark.parametrize("text", ["csel zero, t#1, a0, ->a1", "prf [a0, u#1]", "ldi [t#1, 8], ->a0", "c.slli t#1, 1, ->t"])
 def test_a_source_that_a_queue_lacks_faults_even_if_unused(text):
     assert fault_of(text).name == "IllegalInstruction"
+
+
+def test_a_compressed_compare_takes_an_empty_queue_for_zero():
+    assert run("c.cmp.eqi t#1, 0, ->t\n addi t#1, 0, ->a0").gpr["a0"] == 1

@@ -139,7 +139,7 @@ def test_a_service_runs_in_its_ring_and_returns_after_the_request(service, ring)
 
 
 def test_a_request_must_end_its_block():
-    handler = "ssrget CORE_STATE, ->a0\n BSTART.STD COND, end\n setc.eqi x0, 2\n BSTART.SYS\n acre 0"
+    handler = "ssrget CORE_STATE, ->t\n andi t#1, 15, ->a0\n BSTART.STD COND, end\n setc.eqi x0, 2\n BSTART.SYS\n acre 0"
     machine = handled("BSTART.SYS\n acrc 0\n addi zero, 1, ->a1", handler, ring=2)
     assert registers(machine, "x0 a0 a1") == [2, 1, 0]
 

@@ -24,6 +24,12 @@ begin
     WriteTruth(dst, Holds(condition, left, right));
 end;
 
+// The operand of C.CMP. Unlike every other reader of t#1, it does not fault when the queue is empty.
+func UncheckedNewestT() => Word
+begin
+    return if QueueT.depth == 0 then QueueT.values[[0]] else R(NewestT);
+end;
+
 func AdmitCondition(length: integer{2, 4, 6, 8})
 begin
     AdmitScalar(length);
