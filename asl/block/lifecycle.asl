@@ -29,9 +29,14 @@ var Block: BlockState;
 // Where a RET block goes. Calls and SETRET set it, along with ra.
 var ReturnAddress: Word;
 
+pure func IsTileKind(kind: BlockKind) => boolean
+begin
+    return kind IN {ElementBlock, MemoryBlock, MatrixBlock};
+end;
+
 func IsTileBlock() => boolean
 begin
-    return Block.kind IN {ElementBlock, MemoryBlock, MatrixBlock};
+    return IsTileKind(Block.kind);
 end;
 
 func RequireEven(target: Word)

@@ -52,11 +52,6 @@ begin
     FaultAt(Fault_ExecutionStateCheck, PC, rule);
 end;
 
-pure func IsTileKind(kind: BlockKind) => boolean
-begin
-    return kind IN {ElementBlock, MemoryBlock, MatrixBlock};
-end;
-
 func RequireSoundContext(ring: RingNumber)
 begin
     let control = Stored(ring, "EBARG0");

@@ -42,7 +42,7 @@ func DisarmBlock()
 begin
     Header = BlankHeader;
     Block.transfer = FallThrough;
-    if IsTileKind(Block.kind) then
+    if IsTileBlock() then
         Block.has_header = TRUE;
         Header.sat_out = TRUE;  // as if no PE took part
     end;

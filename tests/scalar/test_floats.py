@@ -101,7 +101,14 @@ def test_the_absolute_value_keeps_a_payload_and_raises_nothing(suffix, name):
 
 @pytest.mark.parametrize(
     ("prefix", "name"),
-    [("fcvt.fd", "FP64"), ("fcvt.fs", "FP32"), ("scvtf.sd", "S64"), ("scvtf.sw", "S32"), ("ucvtf.ud", "U64"), ("ucvtf.uw", "U32")],
+    [
+        ("fcvt.fd", "FP64"),
+        ("fcvt.fs", "FP32"),
+        ("scvtf.sd", "S64"),
+        ("scvtf.sw", "S32"),
+        ("ucvtf.ud", "U64"),
+        ("ucvtf.uw", "U32"),
+    ],
 )
 def test_conversions_to_floats(prefix, name):
     codes = operands(name, 1, 30)[0] if name in FLOATS else sample(name, 30)

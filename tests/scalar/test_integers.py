@@ -90,7 +90,9 @@ def test_the_second_result_wins_and_queues_take_both():
     assert registers(machine, "a2 a3") == [2, 7]
 
 
-@pytest.mark.parametrize("text", ["csel zero, t#1, a0, ->a1", "prf [a0, u#1]", "ldi [t#1, 8], ->a0", "c.slli t#1, 1, ->t"])
+@pytest.mark.parametrize(
+    "text", ["csel zero, t#1, a0, ->a1", "prf [a0, u#1]", "ldi [t#1, 8], ->a0", "c.slli t#1, 1, ->t"]
+)
 def test_a_source_that_a_queue_lacks_faults_even_if_unused(text):
     assert fault_of(text).name == "IllegalInstruction"
 

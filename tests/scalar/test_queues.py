@@ -28,7 +28,14 @@ def test_making_a_queue_again_empties_it_and_no_other():
         hl.qpop a0, ->s2, s3
         hl.qpop a1, ->s4, s5
     """
-    assert registers(run(text, gpr={"a0": 8, "a1": 0x403}), "s0 s1 s2 s3 s4 s5") == [24, REFUSED | 3, 0, REFUSED, 0x403, 0]
+    assert registers(run(text, gpr={"a0": 8, "a1": 0x403}), "s0 s1 s2 s3 s4 s5") == [
+        24,
+        REFUSED | 3,
+        0,
+        REFUSED,
+        0x403,
+        0,
+    ]
 
 
 def test_random_commands():

@@ -95,7 +95,9 @@ def test_a_return_restores_the_block_the_queues_and_the_flags():
     ],
 )
 def test_each_block_comes_back_as_it_was(start, kind, transfer):
-    machine = handled(f"{start}\n lsrget 2, ->a1\n jr a0, 0\n lsrget 2, ->a2", f"ssrget 0xf40, ->s0\n {SKIP}", gpr={"a0": 1})
+    machine = handled(
+        f"{start}\n lsrget 2, ->a1\n jr a0, 0\n lsrget 2, ->a2", f"ssrget 0xf40, ->s0\n {SKIP}", gpr={"a0": 1}
+    )
     assert machine.gpr["s0"] == 1 << 14 | transfer << 11 | kind << 7 | 0x70
     assert machine.gpr["a1"] == machine.gpr["a2"]
 
@@ -118,7 +120,12 @@ def test_a_handler_cannot_make_a_tile_block():
 
 @pytest.mark.parametrize(
     ("register", "bits"),
-    [*(("EBARG0", bits) for bits in (0x10, 0x20, 0x80, 0x3800, 0x8000)), ("ECSTATE", 1), ("EBARG_TPC", 1), ("EBARG_BPC_CUR", 1)],
+    [
+        *(("EBARG0", bits) for bits in (0x10, 0x20, 0x80, 0x3800, 0x8000)),
+        ("ECSTATE", 1),
+        ("EBARG_TPC", 1),
+        ("EBARG_BPC_CUR", 1),
+    ],
 )
 def test_a_spoilt_context_cannot_be_restored(register, bits):
     second_time = "BSTART.STD COND, report\n setc.eqi x0, 2\n BSTART.SYS\n"
@@ -139,7 +146,9 @@ def test_a_service_runs_in_its_ring_and_returns_after_the_request(service, ring)
 
 
 def test_a_request_must_end_its_block():
-    handler = "ssrget CORE_STATE, ->t\n andi t#1, 15, ->a0\n BSTART.STD COND, end\n setc.eqi x0, 2\n BSTART.SYS\n acre 0"
+    handler = (
+        "ssrget CORE_STATE, ->t\n andi t#1, 15, ->a0\n BSTART.STD COND, end\n setc.eqi x0, 2\n BSTART.SYS\n acre 0"
+    )
     machine = handled("BSTART.SYS\n acrc 0\n addi zero, 1, ->a1", handler, ring=2)
     assert registers(machine, "x0 a0 a1") == [2, 1, 0]
 
