@@ -16,8 +16,8 @@ begin
     EnterHeaderCommand();
     if Header.post.present then
         Repeated("a B.FPATR");
-    elsif Block.kind IN {ElementBlock, MemoryBlock} then
-        BadControl("of the tile operations, only those on matrices take a B.FPATR");
+    elsif Block.kind != MatrixBlock then
+        BadControl("only a matrix block takes a B.FPATR");
     elsif Header.has_registers || Header.tile_commands > 0 || Header.shared > 0 then
         BadControl("B.FPATR must come before B.IOR, B.IOT and B.IOS");
     elsif row_max_init && !row_max then
