@@ -36,10 +36,11 @@ func Publish(tile: Tile, padding: Padding)
 begin
     let slot: integer = tile.base DIVRM MaxLocalLanes;
     let hand = slot DIVRM SlotsPerHand;
-    Slots[[slot]] = tile;
-    Slots[[slot]].padding = padding;
+    var published = tile;
+    published.padding = padding;
+    Slots[[slot]] = published;
     Written[[hand]] = Written[[hand]] + 1;
     if Observed then
-        NoteTile(Slots[[slot]]);
+        NoteTile(published);
     end;
 end;

@@ -23,20 +23,30 @@ __all__ = ["AslError", "AslException", "AslRuntimeError", "Instance", "Native", 
 
 
 def translate(
-    sources: Sequence[Source], config: Mapping[str, str] = MappingProxyType({}), hosted: Collection[str] = ()
+    sources: Sequence[Source],
+    config: Mapping[str, str] = MappingProxyType({}),
+    hosted: Collection[str] = (),
+    with_paths: bool = False,
 ) -> Program:
     """Checks and compiles ASL, or finds it in the cache.
 
     `config` has ASL text for the value of each config that is to differ from its default. `hosted` names the
-    functions that `Program.instantiate` will be given in Python.
+    functions that `Program.instantiate` will be given in Python. `with_paths` keeps what `Instance.path_compiler`
+    needs.
     """
     everything = with_library(sources, config)
-    key = cache.key(everything, sorted(config), sorted(hosted))
+    key = cache.key(everything, sorted(config), sorted(hosted), with_paths)
     recipe = Recipe(key, tuple(config), tuple(hosted))
     if data := cache.load(key):
         return Program(everything, [Unit(*marshal.loads(data))], recipe=recipe)
     from ptoref.asl.translator import Translator
 
-    unit, _ = Translator(config, hosted).translate(everything)
+    translator = Translator(config, hosted)
+    module = translator.optimise(everything)
+    unit, _ = translator.emit(everything, module)
+    if with_paths:
+        from ptoref.asl.specialise.compiler import preserve
+
+        unit = unit._replace(preserved=preserve(module, translator.emitter))
     cache.store(key, marshal.dumps(tuple(unit)))
     return Program(everything, [unit], recipe=recipe)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from types import FrameType, MappingProxyType
-from typing import Any, NamedTuple, NoReturn
+from types import CodeType, FrameType, MappingProxyType
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from ptoref.asl.errors import AslException, AslRuntimeError
 from ptoref.asl.numba.kernels import Kernels
@@ -16,6 +16,9 @@ from ptoref.asl.runtime.text import fill_in
 from ptoref.asl.source import Source
 from ptoref.asl.unit import Unit
 from ptoref.errors import InputError
+
+if TYPE_CHECKING:
+    from ptoref.asl.specialise.compiler import PathCompiler
 
 Hosts = Mapping[str, Callable[..., Any]]
 Natives = Mapping[str, Native]
@@ -43,6 +46,7 @@ class Program:
         self.sources, self.units, self.recipe = sources, units, recipe
         self.exit_units: list[Unit] = []  # the cold paths of kernels
         self._kernels: dict[str, Kernels] = {}
+        self.path_compiler: PathCompiler | None = None
         self.shared: dict[str, Any] = {**(base.shared if base else HELPERS), "__name__": "asl", "fail": self.fail}
         for unit in units[len(base.units) if base else 0 :]:
             exec(unit.shared_code, self.shared)
@@ -145,6 +149,19 @@ class Instance:
     def overloads(self, name: str) -> list[Callable[..., Any]]:
         """The functions of one name, as they were declared."""
         return [self.namespace[symbol] for unit in self.program.units for symbol in unit.functions.get(name, ())]
+
+    def path_compiler(self) -> PathCompiler:
+        """The first call in a program takes a moment."""
+        if not self.program.path_compiler:
+            from ptoref.asl.specialise.compiler import PathCompiler
+
+            self.program.path_compiler = PathCompiler(self.program.units[0].preserved, self.__getitem__)
+        return self.program.path_compiler
+
+    def load_path(self, code: CodeType) -> Callable[[int], None]:
+        made: dict[str, Callable[[], Callable[[int], None]]] = {}
+        exec(code, self.namespace, made)
+        return made["make"]()
 
     def __getitem__(self, name: str) -> Any:
         """A global or a constant. A record or array is not copied: it is valid until ASL next runs."""

@@ -25,7 +25,7 @@ _RECURSION_LIMIT = 12_000
 
 
 @contextmanager
-def _room(sources: Sequence[Source]) -> Iterator[None]:
+def room(sources: Sequence[Source]) -> Iterator[None]:
     """Trees are deep and hold little garbage."""
     limit, collecting = sys.getrecursionlimit(), gc.isenabled()
     sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
@@ -54,7 +54,7 @@ class Translator:
         self.starts: list[tuple[int, str]] = []
 
     def check(self, sources: Sequence[Source]) -> ir.Module:
-        with _room(sources):
+        with room(sources):
             problems: list[Problem] = []
             self.starts = []
             first = self.parsed == 0
@@ -90,11 +90,11 @@ class Translator:
 
     def optimise(self, sources: Sequence[Source]) -> ir.Module:
         module = self.check(sources)
-        with _room(sources):
+        with room(sources):
             return self.optimiser.run(module)
 
     def emit(self, sources: Sequence[Source], module: ir.Module) -> tuple[Unit, str]:
-        with _room(sources):
+        with room(sources):
             return self.emitter.emit(module, self.starts)
 
     def translate(self, sources: Sequence[Source]) -> tuple[Unit, str]:
@@ -112,7 +112,7 @@ class Translator:
 
         module = self.optimise(sources)
         unit, _ = self.emit(sources, module)
-        with _room(sources):
+        with room(sources):
             return plan_kernels(module, self.emitter, unit.kernels, natives)
 
 

@@ -20,6 +20,7 @@ class Fetched(NamedTuple):
     bytes: bytes
     name: str  # what a fault calls it
     action: Action
+    call: tuple[str, tuple[int, ...]] | None = None  # the ASL function and its arguments, if the action is just that
 
 
 class CodeCache:
@@ -28,7 +29,8 @@ class CodeCache:
         self._state = state
         self._memory = memory
         self.fetched: dict[int, Fetched] = {}
-        self.actions: dict[int, Action] = {}  # the same addresses: a run looks nowhere else
+        self.actions: dict[int, Action] = {}  # a run looks here first
+        self.on_change: Callable[[], None] = lambda: None
 
     def decode(self, pc: int, limit: int) -> tuple[bytes, Decoded | Illegal]:
         """The instruction at `pc`, as far as the bytes below `limit` make one."""
@@ -44,8 +46,12 @@ class CodeCache:
             return Fetched(data, name, partial(self._refuse, decoded, decoded.reason.removeprefix(f"{name}: ")))
         if decoded.form.name not in _bindings(self._isa):
             raise NotModelledError(f"{decoded.form.mnemonic} at {pc:#x}: its ASL is not written yet")
-        function = self._state.function(step_function(decoded.form))
-        return Fetched(data, decoded.form.mnemonic, partial(function, *decoded.values))
+        name = step_function(decoded.form)
+        action = partial(self._state.function(name), *decoded.values)
+        return Fetched(data, decoded.form.mnemonic, action, (name, decoded.values))
+
+    def holds(self, pc: int, data: bytes) -> bool:
+        return pc + len(data) <= (self._memory.ram or 1 << 64) and self._memory.read(pc, len(data)) == data
 
     def keep(self, pc: int, fetched: Fetched) -> None:
         self.fetched[pc] = fetched
@@ -60,13 +66,18 @@ class CodeCache:
     def forget(self, address: int, length: int) -> None:
         """Drops each instruction that may lie in these bytes."""
         starts = range(address - LONGEST + 1, address + length)
-        for pc in starts if length < len(self.fetched) else [pc for pc in self.fetched if pc in starts]:
-            self.fetched.pop(pc, None)
+        candidates = starts if length < len(self.fetched) else self.fetched
+        stale = [pc for pc in candidates if pc in starts and pc in self.fetched]
+        for pc in stale:
+            del self.fetched[pc]
             self.actions.pop(pc, None)
+        if stale:
+            self.on_change()
 
     def clear(self) -> None:
         self.fetched.clear()
         self.actions.clear()
+        self.on_change()
 
     def _refuse(self, illegal: Illegal, rule: str) -> NoReturn:
         binding = _bindings(self._isa).get(illegal.form.name) if illegal.form else None

@@ -21,6 +21,7 @@ from ptoref.machine.memory import Memory
 from ptoref.machine.observer import Observer
 from ptoref.machine.records import Fault, RunResult, Step
 from ptoref.machine.registers import Registers
+from ptoref.machine.runner import MODES, Runner
 from ptoref.machine.tiles import Tile, copy_tile, find_tile
 
 BACKENDS = ("auto", "python", "numba")
@@ -30,7 +31,8 @@ _SPACE = 1 << 64
 class Machine:
     """One core of four PEs that follow one stream.
 
-    With `take_traps`, a fault runs its handler instead of ending the run. `asl` is a folder to use in place of the
+    With `take_traps`, a fault runs its handler instead of ending the run. `specialise` says when `run` turns a path
+    through the program into one function; results never depend on it. `asl` is a folder to use in place of the
     project's own ASL.
     """
 
@@ -41,10 +43,13 @@ class Machine:
         backend: str = "auto",
         *,
         take_traps: bool = False,
+        specialise: str = "auto",
         asl: StrPath = paths.ASL,
     ) -> None:
         if backend not in BACKENDS:
             raise InputError(f"the backend is {backend!r}; it must be one of {', '.join(BACKENDS)}")
+        if specialise not in MODES:
+            raise InputError(f"specialise is {specialise!r}; it must be one of {', '.join(MODES)}")
         self.profile = profile
         self.take_traps = take_traps
         self.memory = Memory(ram)
@@ -65,6 +70,7 @@ class Machine:
         self.state["LastMapped"] = self._memory_end - 1
         self.gpr = Registers(self.state, self.isa.registers)
         self._code = CodeCache(self.isa, self.state, self.memory)
+        self._runner = Runner(self.state, self._code, self._fetch, specialise)
         self._devices: platform.Devices | None = None
         self._stop_pc: int | None = None
         self._running = False
@@ -108,7 +114,9 @@ class Machine:
     @property
     def finished(self) -> bool:
         """Whether the program has ended or exited."""
-        pc = self.pc
+        return self._ends_at(self.pc)
+
+    def _ends_at(self, pc: int) -> bool:
         if self.exit_status is not None or pc == self._stop_pc:
             return True
         if self.image is None:
@@ -172,34 +180,28 @@ class Machine:
 
     def run(self, max_steps: int | None = None) -> RunResult:
         """Runs until the program ends, exits or faults, or for `max_steps`."""
-        find, pc, fault = self._code.actions.get, self.pc, None
-        limit, steps = sys.maxsize if max_steps is None else max_steps, 0
+        state, fault = self.state, None
+        start = state["Cycle"]
+        end = start + (sys.maxsize if max_steps is None else max_steps)
         self._running = True
         try:
-            while steps < limit and fault is None:
+            while fault is None:
                 try:
-                    while steps < limit:
-                        action = find(pc)
-                        if action is None:
-                            if not (fetched := self._fetch()):
-                                return self._result(steps, None)
-                            action = fetched.action
-                        steps += 1
-                        pc = action()
+                    self._runner.advance(end - state["Cycle"])
+                    break
                 except AslException as thrown:
-                    fault = self._take(thrown, pc)
-                    if self.take_traps:
-                        pc, fault = self.pc, None
-            return self._result(steps, fault)
+                    fault = self._take(thrown, self._runner.faulting_pc)
+                    fault = None if self.take_traps else fault
+            return self._result(state["Cycle"] - start, fault)
         finally:
             self._running = False
-            self.steps += steps
+            self.steps += state["Cycle"] - start
 
     def step(self) -> Step | None:
         """Runs one instruction and gives all its effects, or None if the program has finished."""
         state = self.state
         pc = state["PC"]
-        fetched = self._code.fetched.get(pc) or self._fetch()
+        fetched = self._fetch(pc)
         if not fetched:
             return None
         record = self.observer.step = Step(pc, fetched.bytes)
@@ -226,10 +228,11 @@ class Machine:
         segments = self.image.segments if self.image else ()
         return next((each for each in segments if each.address <= pc < each.end), None)
 
-    def _fetch(self) -> Fetched | None:
-        if self.finished:
+    def _fetch(self, pc: int) -> Fetched | None:
+        if pc in self._code.fetched:
+            return self._code.fetched[pc]
+        if self._ends_at(pc):
             return None
-        pc = self.pc
         segment = self._segment_at(pc)
         data, decoded = self._code.decode(pc, segment.end if segment else self._memory_end)
         if segment and len(data) < decoded.length:
@@ -239,7 +242,7 @@ class Machine:
             data, decoded = self._code.decode(pc, self._memory_end)
         fetched = self._code.fetch(pc, data, decoded)
         if self._devices and platform.is_exit_call(decoded):
-            fetched = fetched._replace(action=partial(self._exit_call, pc + len(data), fetched.action))
+            fetched = fetched._replace(action=partial(self._exit_call, len(data), fetched.action), call=None)
         self._code.keep(pc, fetched)
         return fetched
 
@@ -257,13 +260,14 @@ class Machine:
             self.state.function("TakeTrap")(thrown.kind, thrown.address, thrown.cause)
         return fault
 
-    def _exit_call(self, next_pc: int, otherwise: Action) -> int:
+    def _exit_call(self, length: int, otherwise: Action) -> int:
         status = platform.exit_call_status(self.gpr)
         if status is None:
             return otherwise()
         self._exit(status)
-        self.pc = next_pc
-        return next_pc
+        self.state.function("AdmitAnywhere")(length)
+        self.state.function("Retire")()
+        return self.pc
 
     def _exit(self, status: int) -> None:
         self.exit_status = status

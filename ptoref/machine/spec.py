@@ -26,4 +26,4 @@ def sources(folder: Path) -> list[Source]:
 def program(folder: Path, profile: str) -> Program:
     if profile not in PROFILES:
         raise InputError(f"the profile is {profile!r}; it must be {' or '.join(PROFILES)}")
-    return translate(sources(folder), config={"Profile": PROFILES[profile]}, hosted=HOSTED)
+    return translate(sources(folder), config={"Profile": PROFILES[profile]}, hosted=HOSTED, with_paths=True)

@@ -30,10 +30,10 @@ def patched(image, patches):
     return bytes(image)
 
 
-def check(case, profile, backend):
+def check(case, profile, backend, specialise="auto"):
     expect = case["expect"]
     before = patched(BACKGROUND, [*case["memory"], [BASE, case["program"]]])
-    machine = ptoref.Machine(profile=profile, ram=len(before), backend=backend)
+    machine = ptoref.Machine(profile=profile, ram=len(before), backend=backend, specialise=specialise)
     machine.memory.write(0, before)
     for index, value in case["gpr"].items():
         machine.gpr[int(index)] = int(value, 16)
@@ -62,3 +62,15 @@ def test_numba_backend(group):
     for case in GROUPS[group]:
         for profile in case["profiles"]:
             check(case, profile, "numba")
+
+
+CASES = [case for cases in GROUPS.values() for case in cases]
+PARTS = 16
+
+
+@pytest.mark.parametrize("part", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, PARTS))])
+def test_specialised_paths(part):
+    for case in CASES[part::PARTS]:
+        for profile in case["profiles"]:
+            for _ in ("records the paths", "runs them"):
+                check(case, profile, "python", "always")

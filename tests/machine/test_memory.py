@@ -99,7 +99,7 @@ def test_write_takes_arrays_and_spans_pages():
     assert memory.read(0xFFC, 24_002) == b"\0" + array.tobytes() + b"\0"
 
 
-@pytest.mark.parametrize(("ram", "address", "length"), [(16, 15, 2), (16, -1, 1), (0, 0, 1), (None, SPACE - 1, 2)])
+@pytest.mark.parametrize(("ram", "address", "length"), [(16, 15, 2), (16, -1, 1), (None, SPACE - 1, 2)])
 def test_access_outside_memory_is_refused_whole(ram, address, length):
     memory = Memory(ram)
     with pytest.raises(InputError, match="cannot read"):

@@ -1,0 +1,183 @@
+"""Specialised paths must do just what single steps do, whatever changes between the turns of a loop."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import ptoref
+from ptoref.asl.specialise.path import frozen
+from ptoref.machine.runner import Runner
+from tests.programs import CODE, prepare, tload, tstore
+
+REPEAT = """
+    C.BSTART COND, again
+    subi s0, 1, ->s0
+    c.setc.ne s0, zero
+    C.BSTOP
+"""
+STATE = ["PC", "NextPC", "Cycle", "GPR", "QueueT", "QueueU", "Flags", "Block", "Header", "Slots", "Written", "Reserved"]
+DATA = np.arange(1, 1025, dtype=np.uint32)
+PROGRAMS = {
+    "a branch that depends on data": """
+        C.BSTART COND, odd
+        andi a0, 1, ->t
+        c.setc.ne t#1, zero
+        C.BSTART DIRECT, next
+        srli a0, 1, ->a0
+    odd:
+        C.BSTART.STD
+        add a0, a0<<1, ->u
+        addi u#1, 1, ->a0
+    next:
+    """,
+    "calls from two places": """
+        C.BSTART.STD
+        c.movr sp, ->a0
+        BSTART.CALL count, first, ->ra
+    first:
+        BSTART.CALL count, second, ->ra
+    second:
+        C.BSTART DIRECT, next
+        C.BSTOP
+    count:
+        FENTRY [ra ~ s0], sp!, 16
+        C.BSTART.STD
+        addi s1, 2, ->s1
+        C.BSTOP
+        FRET.STK [ra ~ s0], sp!, 16
+    next:
+    """,
+    "registers and shapes that change": f"""
+        C.BSTART.STD
+        andi s0, 3, ->a2
+        addi a2, 1, ->a2
+        addi a1, 4, ->a1
+        BSTART.TLOAD U32
+        B.DIM a2, 0, ->LB0
+        C.B.DIMI 4, ->LB2
+        B.IOR [a1]
+        B.IOT mask=1111, last, ->t<128B>
+        BSTART.VEC TXOR, U32
+        B.IOT t#1, t#1, mask=1111, last, ->u<128B>
+        BSTART.TMOV U32
+        B.IOT t#1, mask=1111, last, ->m<128B>
+        {tstore("U32", "m#1", "a3", "zero")}
+    """,
+    "a divisor that comes down to zero": """
+        BSTART.SFU TDIV, U32
+        C.B.DIMI 4, ->LB0
+        B.IOT n#1, n#1, mask=1111, last, ->t<128B>
+        BSTART.VEC TSUB, U32
+        C.B.DIMI 4, ->LB0
+        B.IOT n#1, t#1, mask=1111, last, ->n<128B>
+        BSTOP
+    """,
+    "a gather that runs out of memory": """
+        C.BSTART.STD
+        addi a1, 2048, ->a1
+        BSTART.MGATHER U8
+        C.B.DIMI 4, ->LB0
+        B.IOR [a1]
+        B.IOT n#1, mask=1111, last, ->t<128B>
+        C.BSTART.STD
+        addi a0, 1, ->a0
+    """,
+    "floats and their flags": """
+        C.BSTART.FP
+        fadd.fs a0, a1, ->a1
+        fmul.fs a1, a1, ->t
+        fdiv.fs t#1, a0, ->a0
+    """,
+    "a reservation that a store breaks": """
+        C.BSTART.STD
+        lr.d [a3], ->t
+        andi s0, 64, ->u
+        add a3, u#1, ->u
+        sdi s0, [u#1, 0]
+        sc.d s0, [a3], ->t
+        add a0, t#1, ->a0
+    """,
+}
+
+
+def machine_for(body, specialise, seed=27, turns=70):
+    text = tload("U32", 1, 4, "a4", "zero", 128, hand="n") + f"again:\n{body}\n{REPEAT}"
+    gpr = {"s0": turns, "sp": 0x6000, "a0": seed, "a3": 0x4000, "a4": 0x100}
+    return prepare(text, gpr=gpr, memory={0: DATA}, ram=0x18000, base=0x8000, specialise=specialise)
+
+
+def everything(machine):
+    return [frozen(machine.state[name]) for name in STATE], list(machine.memory.pages()), machine.steps
+
+
+@pytest.fixture
+def steps_on_paths(monkeypatch):
+    counts, follow = [], Runner._follow
+
+    def counting(runner, path, left):
+        try:
+            return follow(runner, path, left)
+        finally:
+            counts.append(left - runner._left())
+
+    monkeypatch.setattr(Runner, "_follow", counting)
+    return counts
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_paths_agree_with_single_steps(name, steps_on_paths):
+    plain, special = (machine_for(PROGRAMS[name], mode) for mode in ("never", "always"))
+    assert special.run() == plain.run()
+    assert everything(special) == everything(plain)
+    assert sum(steps_on_paths) > plain.steps / 2
+
+
+@settings(max_examples=25)
+@given(st.sampled_from(list(PROGRAMS)), st.integers(1, 1 << 40), st.lists(st.integers(0, 90), max_size=6))
+def test_a_run_can_stop_at_any_step(name, seed, limits):
+    plain, special = (machine_for(PROGRAMS[name], mode, seed) for mode in ("never", "always"))
+    for limit in limits:
+        assert special.run(limit) == plain.run(limit)
+        assert everything(special) == everything(plain)
+        assert special.step() == plain.step()
+
+
+def test_a_fault_in_the_middle_of_a_path_names_its_instruction():
+    machine = machine_for(PROGRAMS["a gather that runs out of memory"], "always")
+    fault = machine.run().fault
+    assert (fault.name, fault.address, machine.gpr["a0"]) == ("DataPage", 0x18000 + 65, 27 + 47)
+    assert fault.message.startswith(f"MGATHER at {machine.pc:#x}: ")
+
+
+def test_a_path_that_overwrites_its_own_next_instruction(steps_on_paths):
+    text = f"""
+    again:
+        C.BSTART.STD
+        cmp.eqi s0, 10, ->t
+        csel t#1, a1, a2, ->t
+        shi a3, [t#1, 0]
+    patched:
+        c.movi 1, ->a0
+        add a4, a0, ->a4
+        {REPEAT}
+    """
+    patch = int.from_bytes(ptoref.assemble("c.movi 5, ->a0"), "little")
+    machine = prepare(text, gpr={"s0": 50, "a1": CODE + 14, "a3": patch}, specialise="always")
+    machine.run()
+    assert machine.gpr["a4"] == 40 + 10 * 5
+    assert sum(steps_on_paths) > 400
+
+
+def test_another_program_at_the_same_address_gets_its_own_path():
+    for amount in (1, 2):
+        machine = prepare(f"again: C.BSTART.STD\n addi a0, {amount}, ->a0 {REPEAT}", {"s0": 9}, specialise="always")
+        machine.run()
+        assert machine.gpr["a0"] == 9 * amount
+
+
+def test_the_finisher_ends_a_path():
+    text = f"again: C.BSTART.STD\n cmp.eqi s0, 5, ->t\n mul t#1, a1, ->t\n swi t#1, [a2, 0] {REPEAT}"
+    machine = prepare(text, {"s0": 20, "a1": 0x5555, "a2": 0x10009000}, specialise="always")
+    machine.attach_devices()
+    assert machine.run()[:2] == ("exit", 15 * 8 + 4)
