@@ -241,7 +241,10 @@ def test_what_cannot_be_compiled_is_an_error_at_its_line(statement, complaint):
         func Down(x: integer) => integer begin for i = 1 to x do return Down(x - 1); end; return 0; end;"""
     program = program_of(text, hosted=["Outside"])
     for attempt in program.kernels().check, lambda: program.instantiate({"Outside": abs}, "numba").function("K")(1):
-        with pytest.raises(AslError, match=rf"test\.asl:3:\d+: K is a kernel, so it cannot .*{complaint}"):
+        with pytest.raises(
+            AslError,
+            match=rf"test\.asl:{4 if 'recurs' in complaint else 3}:\d+: K is a kernel, so it cannot .*{complaint}",
+        ):
             attempt()
 
 

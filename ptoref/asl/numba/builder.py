@@ -94,7 +94,7 @@ class Builder:
         failure = ir.Fail(types.NOTHING, self.pos, message, [ir.Read(types.INTEGER, self.pos, shown)])
         self.check(values.between(exact, low, high), [ir.Evaluate(self.pos, failure)], {shown: [(exact, 1)]})
         # Only the check needs a wide sum. Computed again, it takes one word, and the check may be hoisted.
-        node = node if exact.width > WORD else exact
+        node = node if exact.width > WORD and values.speculable(node) else exact
         return values.assume(node, low.lo if low else None, high.hi if high else None)
 
     def check(self, holds: Node, cold: Sequence[ir.Stmt], live: dict[ir.Local, list[tuple[Node, int]]]) -> None:

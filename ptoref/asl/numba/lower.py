@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
 
 from ptoref.asl import ir, types
+from ptoref.asl.errors import Problem
+from ptoref.asl.evaluate import Evaluator
 from ptoref.asl.numba import values
 from ptoref.asl.numba.adapter import adapter
 from ptoref.asl.numba.analysis import Analysis
@@ -39,6 +43,7 @@ class Library:
         self.analysis = Analysis(natives)
         self._routines: dict[ir.Function, Routine] = {}
         self._adapters: dict[ir.Function, Routine] = {}
+        self._tables: dict[ir.Global, Any] = {}
         self._active: list[ir.Function] = []
 
     def routine(self, function: ir.Function) -> Routine:
@@ -57,6 +62,15 @@ class Library:
             finally:
                 self._active.pop()
         return self._routines[function]
+
+    def table(self, variable: ir.Global) -> Any:
+        """The value of a `let` that depends on nothing at run time, and otherwise None."""
+        if variable not in self._tables:
+            self._tables[variable] = None
+            if variable.initial and not variable.mutable:
+                with suppress(Problem):
+                    self._tables[variable] = Evaluator(lambda function: function.body).run(variable.initial)
+        return self._tables[variable]
 
     def adapter(self, function: ir.Function) -> Routine:
         if function not in self._adapters:
@@ -204,6 +218,10 @@ class _FunctionLowering(ExpressionLowering):
         self.emit(Return(scalars))
 
     def global_place(self, variable: ir.Global) -> Value:
+        if (table := self.library.table(variable)) is not None:
+            if variable not in self.passed_along:
+                self.passed_along[variable] = self.constant(variable.type, table)
+            return self.passed_along[variable]
         shapes = leaves_of(variable)
         is_written = variable.name in self.analysis.written(self.function)
         if variable not in self.passed_along:
