@@ -26,15 +26,27 @@ type ResultQueue of record { values: array [[4]] of Word, depth: integer{0..4} }
 var QueueT: ResultQueue;
 var QueueU: ResultQueue;
 
-func Pushed(queue: ResultQueue, value: Word) => ResultQueue
+// One for each queue, because a queue that is passed to a function is copied, and pushes are frequent.
+func PushOnT(value: Word)
 begin
-    var result = queue;
-    result.values[[3]] = queue.values[[2]];
-    result.values[[2]] = queue.values[[1]];
-    result.values[[1]] = queue.values[[0]];
-    result.values[[0]] = value;
-    result.depth = Min(queue.depth + 1, 4) as integer{0..4};
-    return result;
+    QueueT.values[[3]] = QueueT.values[[2]];
+    QueueT.values[[2]] = QueueT.values[[1]];
+    QueueT.values[[1]] = QueueT.values[[0]];
+    QueueT.values[[0]] = value;
+    if QueueT.depth < 4 then
+        QueueT.depth = (QueueT.depth + 1) as integer{0..4};
+    end;
+end;
+
+func PushOnU(value: Word)
+begin
+    QueueU.values[[3]] = QueueU.values[[2]];
+    QueueU.values[[2]] = QueueU.values[[1]];
+    QueueU.values[[1]] = QueueU.values[[0]];
+    QueueU.values[[0]] = value;
+    if QueueU.depth < 4 then
+        QueueU.depth = (QueueU.depth + 1) as integer{0..4};
+    end;
 end;
 
 func QueuedResult(selector: Selector) => Word
@@ -65,9 +77,9 @@ begin
                 GPR[[selector]] = value;
             end;
         elsif selector == PushT then
-            QueueT = Pushed(QueueT, value);
+            PushOnT(value);
         elsif selector == PushU then
-            QueueU = Pushed(QueueU, value);
+            PushOnU(value);
         end;
         if Observed then
             NoteRegisterWrite(selector, value);
