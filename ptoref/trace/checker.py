@@ -14,13 +14,14 @@ from ptoref.trace.carried import REQUIREMENTS, Carried, Extra, Gap
 from ptoref.trace.choices import Choices
 from ptoref.trace.dialects import DIALECTS, Dialect, Fields, detect, is_commit, read_row
 from ptoref.trace.effects import Unreadable
-from ptoref.trace.instruction import Instruction
+from ptoref.trace.instruction import Instruction, is_omitted_marker
 from ptoref.trace.quick import Tally, short_cut
 from ptoref.trace.reader import name_of, read_records
 from ptoref.trace.report import Difference, Differs, Report, Verdict, counted, difference_at, ending, listed
 from ptoref.trace.rows import Record, Row
 
 RECENT = 7  # instructions in a report, with the one that differs
+_MOST_OMITTED = 4  # block markers in a row; a loop of nothing else must not keep the reference running
 
 
 class Mismatch(AssertionError):
@@ -123,7 +124,7 @@ class Checker:
         has_effect = row.all_writes or row.all_accesses or row.tiles or row.trap_cause is not None
         return not has_effect and row.pc == self.machine.pc and self.machine.pending_operation is not None
 
-    def _compare(self, line: int, record: Record) -> None:
+    def _compare(self, line: int, record: Record, omitted: int = 0) -> None:
         self._line = line
         if self._open:
             self._compare_fully(self._open, line, record)
@@ -144,6 +145,12 @@ class Checker:
         self._faulted = step.fault is not None and not self.machine.take_traps
         self._dialect = self._dialect or detect(record)
         instruction = Instruction(step, flags_before, self.machine, self._dialect, self._carried, self._choices)
+        may_omit = self._dialect.omits_markers and omitted < _MOST_OMITTED
+        if may_omit and is_omitted_marker(step, self._row(line, record), self.machine):
+            instruction.pass_over()
+            self._check_gaps(line)
+            self._compare(line, record, omitted + 1)
+            return
         self._compare_fully(instruction, line, record)
         if not self._quick and not self._open and not step.fault:
             self._quick = short_cut(record, self._dialect, self._carried, self._tally, self._radix)

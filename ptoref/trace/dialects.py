@@ -15,13 +15,14 @@ class Dialect(NamedTuple):
     length_unit: int = 1  # of `len`, in a byte
     has_queues: bool = False  # it always reports writes to T and U
     has_sources: bool = True  # it gives source registers with their values
+    omits_markers: bool = False  # a BSTART or BSTOP that has no effect may have no row
 
 
 DIALECTS = {
     each.name: each
     for each in (
         Dialect("qemu"),
-        Dialect("linxcore"),
+        Dialect("linxcore", omits_markers=True),
         Dialect("pycircuit"),
         Dialect("linx-model", ("dst0_valid", "dst0_value", "dst0_data"), 8, has_queues=True, has_sources=False),
     )

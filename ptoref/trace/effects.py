@@ -31,6 +31,7 @@ class Writes:
         self._fields, self._has_queues, self._carried = dialect.write, dialect.has_queues, carried
         self.left = deque(write for write in step.writes if write.selector in KEPT)
         self._passed_over: list[RegisterUse] = []
+        self._bare_line: int | None = None  # of a row that had an access, but not the result that was due
         self._reported = 0
 
     def take(self, row: Row, is_only_row: bool) -> None:
@@ -41,6 +42,9 @@ class Writes:
             self._same_as_list(row.write, row.writes)
         elif row.write:
             self._take(row.write, self._fields, row.line, any_order=is_only_row and not self._is_command)
+        self._bare_line = row.line if row.all_accesses and not row.all_writes else None
+        if self._is_command and row.all_accesses and self.left and not self._reported:
+            self.finish(row)  # A frame command moves the stack pointer before it touches memory.
         if (copy := row.destination) and copy not in self._step.writes and (copy.selector or not row.write):
             expected = next((each for each in self._step.writes if each.selector == copy.selector), row.write)
             self._same(expected, copy, ("dst_valid", "dst_reg", "dst_data"))
@@ -71,6 +75,8 @@ class Writes:
                 self._passed_over.append(self.left.popleft())
             expected = None
         expected = expected or next(iter(self.left), None)
+        if expected and expected != seen and self._bare_line and seen in self.left:
+            raise Differs(fields[0], 1, 0, f"the trace lacks the write {self._text(expected)}", line=self._bare_line)
         self._same(expected, seen, fields)
         self.left.remove(seen)
         self._reported += 1
@@ -113,7 +119,9 @@ class Accesses:
         self._step, self._is_command, self._carried = step, is_command, carried
         self.left = deque(step.accesses)
         stores = sum(access.is_store for access in step.accesses)
-        self._is_copy = stores < len(step.accesses) and stores > (0 if is_command else 1)
+        # An instruction that stores may keep quiet about its loads.
+        self._also_loads = 0 < stores < len(step.accesses)
+        self._loads = Extra.ATOMIC_LOADS if self._also_loads and stores == 1 and not is_command else Extra.COPY_LOADS
         self._passed_over = 0
         self._reported = 0
 
@@ -122,24 +130,29 @@ class Accesses:
             self._carried.note(Extra.DIRECTION, row.line, row.has_direction)
         if row.accesses is not None:
             self._carried.has(Extra.MORE_ACCESSES, row.line)
+            self._carried.has(Extra.ATOMIC_LOADS, row.line)
             taken = [self._take(each, _listed(n), row.line, False) for n, each in enumerate(row.accesses)]
             self._same_as_list(row, taken)
         elif seen := row.access:
-            any_order = is_only_row and not self._is_command
-            if row.has_direction and seen.stored is not None and seen.loaded is not None:
+            is_atomic = self._loads is Extra.ATOMIC_LOADS
+            any_order = is_only_row and not self._is_command and not is_atomic
+            if is_atomic and is_only_row and not row.has_direction:
+                seen = seen._replace(loaded=None)
+            elif row.has_direction and seen.stored is not None and seen.loaded is not None:
                 self._take(seen._replace(stored=None), _FLAT_ACCESS, row.line, any_order)
                 seen, any_order = seen._replace(loaded=None), False
             self._take(seen, _FLAT_ACCESS, row.line, any_order, row.has_direction)
 
     def finish(self, row: Row, is_only_row: bool) -> None:
-        if self._reported > 1 and not self._is_command and not self._is_copy:
+        if self._reported > 1 and not self._is_command and not self._also_loads:
             self._carried.has(Extra.MORE_ACCESSES, row.line)
         if self._passed_over:
-            self._carried.lacks(Extra.COPY_LOADS)
-        if self.left and self._reported == 1 and is_only_row and not self._is_command:
+            self._carried.lacks(self._loads)
+        has_no_room = self._reported == 1 and is_only_row and not self._is_command
+        if self.left and has_no_room and self._loads is not Extra.ATOMIC_LOADS:
             self._carried.lacks(Extra.MORE_ACCESSES)
         elif self.left:
-            missed = next((each for each in self.left if each.is_store or not self._is_copy), self.left[0])
+            missed = next((each for each in self.left if each.is_store or not self._also_loads), self.left[0])
             field = "mem_valid" if row.accesses is None else "accesses"
             raise Differs(field, 1, 0, f"the trace lacks the {access_text(missed)}")
 
@@ -147,13 +160,13 @@ class Accesses:
         self, seen: SeenAccess, fields: Sequence[str], line: int, any_order: bool, has_direction: bool = True
     ) -> Access:
         def could_be(access: Access) -> bool:
-            goes_that_way = not has_direction or (seen.stored if access.is_store else seen.loaded) is not None
+            goes_that_way = (seen.stored if access.is_store else seen.loaded) is not None
             return goes_that_way and access.address == seen.address
 
         expected = None
-        if any_order:  # Where the trace does not say which half of an atomic it has, that is the store.
+        if any_order:
             expected = next(filter(could_be, reversed(self.left)), None)
-        elif self._is_copy:
+        elif self._also_loads:
             while len(self.left) > 1 and not self.left[0].is_store and not could_be(self.left[0]):
                 self.left.popleft()
                 self._passed_over += 1
@@ -164,8 +177,8 @@ class Accesses:
         self.left.remove(expected)
         self._reported += 1
         self._carried.compared["memory accesses"] += 1
-        if self._is_copy and not expected.is_store and not any_order:
-            self._carried.has(Extra.COPY_LOADS, line)
+        if self._also_loads and not expected.is_store and not any_order:
+            self._carried.has(self._loads, line)
         return expected
 
     def _same(self, expected: Access, seen: SeenAccess, fields: Sequence[str], has_direction: bool) -> None:

@@ -2,7 +2,7 @@
 
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Step
-from ptoref.trace import tile_effects
+from ptoref.trace import lanes, tile_effects
 from ptoref.trace.carried import Carried, Extra
 from ptoref.trace.choices import Choices
 from ptoref.trace.dialects import Dialect
@@ -15,6 +15,15 @@ from ptoref.trace.writer import trap_cause
 def is_command(step: Step, machine: Machine) -> bool:
     form = machine.isa.decode(step.bytes).form
     return bool(form and form.is_command)
+
+
+def is_omitted_marker(step: Step, row: Row, machine: Machine) -> bool:
+    """Whether the row is of a later instruction, and the step a BSTART or BSTOP that a row would show nothing of."""
+    form = machine.isa.decode(step.bytes).form
+    if not form or step.writes or step.fault or not any(word in form.mnemonic for word in ("BSTART", "BSTOP")):
+        return False
+    is_same_word = row.insn % (1 << 8 * len(step.bytes)) == int.from_bytes(step.bytes, "little")
+    return row.pc != step.pc and (row.pc == step.next_pc or not is_same_word)
 
 
 class Instruction:
@@ -53,6 +62,11 @@ class Instruction:
             return False
         self._finish(row, is_only_row)
         return True
+
+    def pass_over(self) -> None:
+        """The trace has no row for it."""
+        self._carried.lacks(Extra.MARKERS)
+        self._note_missing_tiles()
 
     def require_more_rows(self) -> None:
         """The last row promised another, which has not come. If nothing was left to report, that promise was wrong."""
@@ -126,6 +140,12 @@ class Instruction:
                 self._carried.compared["bytes stored from tiles"] += stored
                 self._has_stores = True
 
+    def _note_missing_tiles(self) -> None:
+        if self.step.tiles and not self._has_tiles:
+            self._carried.lacks(Extra.TILES)
+        if self.step.stores and not self._has_stores and lanes.certain_stores(self.step):
+            self._carried.lacks(Extra.STORES)
+
     def _check_flags(self, row: Row) -> None:
         if row.flags is not None and row.flags != self.step.flags:
             detail = f"the reference has {flag_names(self.step.flags)}, and the trace {flag_names(row.flags)}"
@@ -135,10 +155,7 @@ class Instruction:
         step, carried = self.step, self._carried
         self._writes.finish(row)
         self._accesses.finish(row, is_only_row)
-        if step.tiles and not self._has_tiles:
-            carried.lacks(Extra.TILES)
-        if step.stores and not self._has_stores and tile_effects.has_certain_stores(step):
-            carried.lacks(Extra.STORES)
+        self._note_missing_tiles()
         if row.flags is not None or step.flags != self._flags_before or Extra.FLAGS in carried.required:
             carried.note(Extra.FLAGS, row.line, row.flags is not None)
         self._check_flags(row)

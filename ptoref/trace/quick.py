@@ -34,7 +34,8 @@ def short_cut(
     """
     valid_field, register_field, data_field = dialect.write
     always = itemgetter("pc", "insn", "next_pc", valid_field, "mem_valid", "trap_valid")
-    unexpected = _LISTS | {key for key in _SOMETIMES if key not in sample}
+    empty_lists = [key for key in ("tiles", "stores") if sample.get(key) == []]  # A simple writer always has them.
+    unexpected = _LISTS.difference(empty_lists) | {key for key in _SOMETIMES if key not in sample}
     has_length, has_flags, has_direction, has_is_load, has_kind, has_copy, *_ = (key in sample for key in _SOMETIMES)
     has_copy = has_copy and dialect.has_sources
     sources = [keys for keys in _SOURCES if keys[0] in sample and dialect.has_sources]
@@ -56,6 +57,7 @@ def short_cut(
             or step.flags != (record["flags"] if has_flags else flags_before)
             or accesses != len(step.accesses)
             or not unexpected.isdisjoint(record)
+            or (empty_lists and any(record[key] != [] for key in empty_lists))
         ):
             return False
 

@@ -21,10 +21,16 @@ class Differs(Exception):
     """A field is not what the reference has. The checker adds where."""
 
     def __init__(
-        self, name: str, expected: int | str, actual: int | str, detail: str = "", tile: "TileDifference | None" = None
+        self,
+        name: str,
+        expected: int | str,
+        actual: int | str,
+        detail: str = "",
+        tile: "TileDifference | None" = None,
+        line: int | None = None,
     ) -> None:
         self.field, self.expected, self.actual, self.detail, self.tile = name, expected, actual, detail, tile
-        self.line: int | None = None  # if it is not the line in hand
+        self.line = line  # if it is not the line in hand
 
 
 @dataclass(frozen=True)
@@ -87,6 +93,9 @@ class Report:
         from ptoref.trace.page import page_of
 
         return page_of(self)
+
+    def __repr__(self) -> str:
+        return f"<Report {self.verdict}: {self.message}>"
 
     def __str__(self) -> str:
         from ptoref.trace.text import text_of

@@ -29,10 +29,6 @@ def compare_tiles(step: Step, seen: Sequence[SeenTile]) -> None:
                 raise Differs(f"tiles[{n}].data", first.expected.bits, first.actual.bits, tile=difference)
 
 
-def has_certain_stores(step: Step) -> bool:
-    return bool(lanes.certain_stores(step))
-
-
 def compare_stores(step: Step, seen: Sequence[Span], memory: Memory, choices: Choices) -> int:
     """The trace may cut the bytes into runs as it likes, and leave out those of a race. Gives their number."""
     certain = lanes.certain_stores(step)

@@ -1,0 +1,143 @@
+"""A program with every kind of effect, and its trace as each simulator would give it."""
+
+import json
+
+import numpy as np
+from click.testing import CliRunner
+
+import ptoref
+from ptoref.cli import main
+from ptoref.trace.checker import Checker
+from ptoref.trace.writer import record_of
+from tests.programs import dimensions, prepare, tload, tstore
+
+BASE = 0x1000
+DATA = np.array([1, 2.5, -3, 0.1, 7, 8, 9, 1e-3], np.float32)
+MEMORY = {0x20000: DATA}
+PROGRAM = f"""
+        C.BSTART.STD
+        lui 32, ->a1
+        lui 33, ->a2
+        addi zero, 16, ->a3
+        subi zero, 3, ->a4
+        addi zero, 27, ->a5
+        lui 48, ->a0
+loop:   C.BSTART COND, loop
+        addi s0, 1, ->s0
+        addi s0, 5, ->t
+        addi t#1, 1, ->u
+        swi u#1, [a2, 0]
+        sbi a4, [a2, 9]
+        lbi [a2, 9], ->s1
+        setc.nei s0, 2
+        C.BSTART.STD
+        hl.ldip [a1, 0], ->s2, s3
+        hl.ldip [a1, 16], ->s4, s5
+        hl.sdip s2, s3, [a2, 16]
+        ld.add [a2], a4, ->s6
+        fdiv.fs s2, a4, ->s7
+        C.BSTOP
+        MSET [a2, a4, a5]
+        MCOPY [a2, a1, a5]
+        FENTRY [s0 ~ s2], sp!, 32
+        FEXIT [s0 ~ s2], sp!, 32
+        {tload("FP32", 2, 4, "a1", "a3", 128)}
+        BSTART.VEC TMUL, FP32
+        {dimensions(4, 2, 4)}
+        B.IOT t#1, t#1, mask=1111, last, ->t<128B>
+        {tstore("FP32", "t#1", "a2", "a3")}
+        C.BSTART.STD
+        lwi [a2, 4], ->a6
+"""
+DIALECTS = ["ptoref", "qemu", "linxcore", "pycircuit", "linx-model"]
+
+
+def machine_for(text=PROGRAM, **setup):
+    return prepare(text, **{"memory": MEMORY, "base": BASE} | setup)
+
+
+def steps_of(machine):
+    steps = []
+    while step := machine.step():
+        steps.append(step)
+        if step.fault and not machine.take_traps:
+            break
+    return steps
+
+
+def trace_of(machine, dialect="ptoref"):
+    if dialect == "ptoref":
+        return [record_of(step) for step in steps_of(machine)]
+    rows = [row for step in steps_of(machine) for row in _rows(step, dialect)]
+    return [_SPELLINGS[dialect]({"cycle": n} | row) for n, row in enumerate(rows)]
+
+
+def _rows(step, dialect):
+    """A row for each store and each result. A header comes twice, except from pyCircuit."""
+    writes = [each for each in step.writes if 0 < each.selector < 24 or dialect == "linx-model"]
+    accesses = [each for each in step.accesses if each.is_store] or step.accesses
+    if step.text.startswith(("FENTRY", "FEXIT")):
+        accesses = [None, *accesses]
+    count = max(len(writes), len(accesses), 1)
+    if "BSTART" in step.text and dialect in ("qemu", "linxcore"):
+        count, writes = 2, [None, *writes]
+    for n in range(count):
+        write, access = (each[n] if n < len(each) else None for each in (writes, accesses))
+        last = n == count - 1
+        row = {"pc": step.pc, "insn": int.from_bytes(step.bytes, "little"), "len": len(step.bytes)}
+        row |= dict(zip(("wb_valid", "wb_rd", "wb_data"), (1, *write) if write else (0, 0, 0), strict=True))
+        row |= {"mem_valid": 0, "mem_is_store": 0, "mem_addr": 0, "mem_size": 0, "mem_wdata": 0, "mem_rdata": 0}
+        if access:
+            row |= {"mem_valid": 1, "mem_is_store": int(access.is_store), "mem_addr": access.address}
+            row |= {"mem_size": access.size, "mem_wdata" if access.is_store else "mem_rdata": access.value}
+        row |= {"trap_valid": 0, "trap_cause": 0, "traparg0": 0, "next_pc": step.next_pc if last else step.pc}
+        if step.fault and last:
+            row |= {"trap_valid": 1, "trap_cause": step.fault.number, "traparg0": step.fault.address}
+        reads = [each for each in step.reads if each.selector < 24 and not step.operation]
+        for name, read in zip(("src0", "src1"), [*reads, None, None], strict=False):
+            row |= {f"{name}_valid": int(bool(read)), f"{name}_reg": read[0] if read else 0}
+            row[f"{name}_data"] = read[1] if read else 0
+        yield row | {"dst_valid": row["wb_valid"], "dst_reg": row["wb_rd"], "dst_data": row["wb_data"]}
+
+
+def without(record, *starts):
+    return {key: value for key, value in record.items() if not key.startswith(starts)}
+
+
+def _linx_model(row):
+    result = {"dst0_valid": row["wb_valid"], "dst0_kind": row["wb_valid"], "dst0_value": row["wb_rd"]}
+    result |= {"dst0_data": row["wb_data"], "mem_is_load": row["mem_valid"] - row["mem_is_store"]}
+    return without(row, "wb_", "dst_", "src") | result | {"len": 8 * row["len"], "src0_valid": 1, "src0_data": 0}
+
+
+_SPELLINGS = {
+    "qemu": lambda row: row | {"block_kind": "scalar", "lane_id": -1, "tile_meta": ""},
+    "linxcore": lambda row: {"type": "commit", "seq": row["cycle"], "slot": 0} | row,
+    "pycircuit": lambda row: without(row, "len", "src", "dst", "mem_is_store", "traparg0"),
+    "linx-model": _linx_model,
+}
+
+
+def verdict(machine, records, **options):
+    checker = Checker(machine, **options)
+    try:
+        for line, record in enumerate(records, 1):
+            checker.feed(line, record)
+        return checker.finish()
+    except ptoref.Mismatch as mismatch:
+        return mismatch.report
+
+
+def lines_of(records):
+    return "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records)
+
+
+def save_program(folder, text=PROGRAM):
+    """The arguments that run it."""
+    (folder / "p.bin").write_bytes(ptoref.assemble(text, base=BASE))
+    (folder / "data.bin").write_bytes(DATA.tobytes())
+    return [folder / "p.bin", "--base", BASE, "--load", f"0x20000={folder / 'data.bin'}", "--backend", "python"]
+
+
+def cli(*arguments, stdin=None):
+    return CliRunner().invoke(main, list(map(str, arguments)), input=stdin, catch_exceptions=False)

@@ -1,0 +1,175 @@
+"""Where the ISA leaves the outcome open, every legal one passes, and no other."""
+
+import random
+from itertools import permutations, product
+
+import numpy as np
+import pytest
+
+from ptoref.machine.records import Lane
+from ptoref.trace import lanes
+from tests.programs import dimensions, tload, tstore
+from tests.trace.samples import machine_for, trace_of, verdict, without
+
+TARGET = 0x500
+GPR = {"a0": 0x100, "a1": 0x200, "a2": 0x300, "a3": TARGET}
+LOAD_TARGET = tload("U16", 1, 2, "a3", "zero", 128)
+READ = "C.BSTART.STD\n lhui [a3, 0], ->a4\n"
+SCATTER = f"""
+    {tload("U16", 1, 4, "a0", "zero", 128)} {tload("U16", 1, 4, "a1", "zero", 128)}
+    BSTART.MSCATTER U16\n {dimensions(4, 1, 4)} B.IOR [a3]\n B.IOT t#2, t#1, mask=1111, last\n BSTOP
+"""
+SWAP = f"""
+    {"".join(tload("U16", 1, 4, base, "zero", 128) for base in ("a0", "a1", "a2"))}
+    BSTART.MGATHER.CAS U16\n {dimensions(4, 1, 4)} B.IOR [a3]
+    B.IOT t#3, t#2, mask=1111\n B.IOT t#1, mask=1111, last, ->t<128B>\n BSTOP
+"""
+
+
+def halves(*values):
+    return np.array(values, "<u2").tobytes()
+
+
+def scatter(then):
+    memory = {0x100: halves(0x1101, 0x2202, 0x3303, 0x4404), 0x200: halves(0, 0, 2, 0)}
+    return machine_for(SCATTER + then, gpr=GPR, memory=memory)
+
+
+def loading(record, value):
+    return record | {"mem_rdata": value, "wb_data": value}
+
+
+@pytest.mark.parametrize("dialect", ["ptoref", "pycircuit"])
+@pytest.mark.parametrize("value", [0x1101, 0x2202, 0x4404, 0x3303, 0x1102, 0])
+def test_a_scalar_load_shows_who_won_a_scatter(dialect, value):
+    *start, last = trace_of(scatter(READ), dialect)
+    assert verdict(scatter(READ), [*start, loading(last, value)]).passed == (value in (0x1101, 0x2202, 0x4404))
+
+
+def test_the_winner_stays_the_winner():
+    then = READ + "lhui [a3, 0], ->a5"
+    *start, first, second = trace_of(scatter(then))
+    assert verdict(scatter(then), [*start, loading(first, 0x2202), loading(second, 0x2202)]).passed
+    assert not verdict(scatter(then), [*start, loading(first, 0x2202), loading(second, 0x4404)]).passed
+
+
+def test_the_bytes_of_one_element_come_from_one_lane():
+    then = "C.BSTART.STD\n lbui [a3, 0], ->a4\n lbui [a3, 1], ->a4"
+    *start, low, high = trace_of(scatter(then))
+    assert verdict(scatter(then), [*start, loading(low, 2), loading(high, 0x22)]).passed
+    assert not verdict(scatter(then), [*start, loading(low, 2), loading(high, 0x44)]).passed
+
+
+@pytest.mark.parametrize("store", ["C.BSTART.STD\n shi a0, [a3, 0]\n", tstore("U16", "t#1", "a3", "zero")])
+def test_a_later_store_ends_the_race(store):
+    *start, last = trace_of(scatter(store + READ))
+    assert verdict(scatter(store + READ), [*start, last]).passed
+    assert not verdict(scatter(store + READ), [*start, loading(last, 0x2202)]).passed
+
+
+GATHER = f"BSTART.MGATHER U16\n {dimensions(4, 1, 4)} B.IOR [a3]\n B.IOT t#1, mask=1111, last, ->t<128B>\n BSTOP"
+SHARED = f"BSTART.TLOAD U16\n {dimensions(2, 1, 2)} B.IOR [a3]\n B.IOS mask=1111, ->S0<128B>\n BSTOP"
+
+
+@pytest.mark.parametrize("load", [LOAD_TARGET, GATHER, SHARED], ids=["TLOAD", "MGATHER", "shared"])
+def test_a_tile_shows_who_won(load):
+    def passes(value, header_twice=False):
+        *start, last = trace_of(scatter(load))
+        tile = last["tiles"][0] | {"data": last["tiles"][0]["data"].replace("0444", halves(value).hex())}
+        echo = [without(last, "tiles") | {"next_pc": last["pc"]}] * header_twice
+        return verdict(scatter(load), [*start, *echo, last | {"tiles": [tile]}]).passed
+
+    assert passes(0x1101) and passes(0x2202, header_twice=True)
+    assert not passes(0x3303)
+
+
+def test_the_scatter_itself_may_show_who_won():
+    def passes(stored, loaded):
+        *start, block, header, last = trace_of(scatter(READ))
+        assert block["stores"] == [{"addr": TARGET + 2, "data": "0333"}]
+        block["stores"] = [{"addr": TARGET, "data": halves(stored, 0x3303).hex()}]
+        return verdict(scatter(READ), [*start, block, header, loading(last, loaded)]).passed
+
+    assert passes(0x1101, 0x1101)
+    assert not passes(0x1101, 0x2202) and not passes(7, 7)
+
+
+def outcomes(start, expected, replacement):
+    """What each lane finds, and what is left, for every order."""
+    results = set()
+    for order in permutations(range(len(expected))):
+        held, found = start, [0] * len(expected)
+        for lane in order:
+            found[lane], held = held, replacement[lane] if held == expected[lane] else held
+        results.add((tuple(found), held))
+    return results
+
+
+def test_orders_and_ends_against_trying_every_order():
+    chance = random.Random(5)
+    for _ in range(150):
+        expected, replacement = ([chance.randrange(3) for _ in range(4)] for _ in range(2))
+        group = [Lane(n, 0, 1, replacement[n], expected[n]) for n in range(4)]
+        legal = outcomes(0, expected, replacement)
+        assert lanes.possible_ends(group, 0) == {end for _, end in legal}
+        possible = {found for found in product(range(3), repeat=4) if lanes.order_that_finds(group, found, 0)}
+        assert possible == {found for found, _ in legal}
+
+
+def test_swaps_that_share_an_address():
+    expected, replacement = (0, 0, 1, 2), (1, 2, 3, 0)
+    legal = outcomes(0, expected, replacement)
+
+    def swap():
+        return machine_for(SWAP + READ, gpr=GPR, memory={0x200: halves(*expected), 0x300: halves(*replacement)})
+
+    *start, block, header, last = trace_of(swap())
+
+    def passes(found, end):
+        tiles = [block["tiles"][0] | {"data": halves(*found).hex()}]
+        return verdict(swap(), [*start, block | {"tiles": tiles}, header, loading(last, end)]).passed
+
+    assert len(legal) > 5
+    for found, end in legal:
+        assert passes(found, end) and not passes(found, end ^ 1)
+    assert not passes((0, 0, 0, 0), 1)  # Two lanes both won.
+    blind = [without(record, "tiles", "stores") for record in (*start, block, header)]
+    ends = {end for end in range(5) if verdict(swap(), [*blind, loading(last, end)]).passed}
+    assert ends == {end for _, end in legal}
+
+
+def test_the_time_is_taken_from_the_trace():
+    text = "BSTART.SYS\n ssrget TIME, ->a0\n addi a0, 1, ->a1\n ssrget VERSION, ->a2"
+    start, time, add, version = trace_of(machine_for(text))
+    time |= {"wb_data": 5000}
+    report = verdict(machine_for(text), [start, time, add | {"wb_data": 5001}, version])
+    assert report.passed and report.followed == {"timer reads": 1}
+    assert not verdict(machine_for(text), [start, time, add, version]).passed
+    assert not verdict(machine_for(text), [start, time | {"wb_rd": 9}, add, version]).passed
+    assert not verdict(machine_for(text), [start, time, add | {"wb_data": 5001}, version | {"wb_data": 9}]).passed
+
+
+def test_a_pending_timer_is_one_of_two_values():
+    text = "BSTART.SYS\n addi zero, 99, ->a0\n ssrset a0, 0xf21\n ssrget 0xf08, ->a1"
+    *start, last = trace_of(machine_for(text))
+    assert [value for value in range(5) if verdict(machine_for(text), [*start, last | {"wb_data": value}]).passed] == [
+        0,
+        2,
+    ]
+
+
+def test_device_reads_are_taken_from_the_trace():
+    text = "C.BSTART.STD\n lui 0x10000, ->a0\n lbi [a0, 4], ->a1"
+    *start, last = trace_of(machine_for(text))
+    records = [*start, last | {"mem_rdata": 0x80, "wb_data": -128}]
+
+    def with_devices():
+        machine = machine_for(text)
+        machine.attach_devices()
+        return machine
+
+    assert verdict(with_devices(), records).followed == {"device reads": 1}
+    assert verdict(with_devices(), records).passed
+    assert verdict(machine_for(text), records, volatile=[range(0x10000004, 0x10000005)]).passed
+    assert verdict(machine_for(text), records).difference.field == "wb_data"
+    assert verdict(with_devices(), [*start, loading(last, 0x80)]).difference.field == "wb_data"

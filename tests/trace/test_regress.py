@@ -1,0 +1,93 @@
+import json
+import os
+from xml.etree import ElementTree
+
+import pytest
+
+from ptoref.trace.manifest import read_manifest
+from ptoref.trace.regression import in_processes
+from ptoref.trace.report import Report
+from tests.trace.samples import cli, lines_of, machine_for, save_program, trace_of
+
+OPTIONS = ["--base", "0x1000", "--load", "0x20000=data.bin"]
+
+
+@pytest.fixture(scope="module")
+def manifest(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pairs")
+    save_program(folder)
+    good = lines_of(trace_of(machine_for()))
+    traces = {
+        "good": good,
+        "tile-a": good.replace('"0000803f0000c840', '"0100803f0000c840'),
+        "tile-b": good.replace('"0000803f0000c840', '"0200803f0000c840'),
+        "scalar<&\x01": good.replace('"wb_data":27', '"wb_data":28'),
+        "cut": good[:-30],
+        "empty": "",
+    }
+    for name, text in traces.items():
+        (folder / name).write_text(text)
+    pairs = [{"program": "p.bin", "trace": name, "options": OPTIONS} for name in ("missing", *traces)]
+    (folder / "all.jsonl").write_text("\ufeff" + lines_of(pairs).replace("\n", "\r\n\r\n") + '{"program": "p.bin"\n')
+    return folder / "all.jsonl"
+
+
+def assert_outcome(result):
+    facts = json.loads(result.output)
+    assert result.exit_code == facts["status"] == 1
+    assert [pair["trace"] for pair in facts["pairs"] if pair["report"] and pair["report"]["passed"]] == ["good"]
+    assert facts["groups"]["TMUL"] == ["tile-a", "tile-b"]
+    sizes = {name: len(group) for name, group in facts["groups"].items()}
+    assert sizes == {"could not be checked": 3, "TMUL": 2, "ADDI": 1, "empty trace": 1}
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_one_bad_pair_does_not_stop_the_rest(manifest, jobs):
+    assert_outcome(cli("regress", manifest, "--jobs", jobs, "--json"))
+
+
+def test_on_a_dask_cluster(manifest):
+    distributed = pytest.importorskip("distributed")
+    local = {"host": "127.0.0.1", "protocol": "tcp", "scheduler_port": 0, "dashboard_address": None}
+    local["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=2, processes=False, **local) as cluster:
+        assert_outcome(cli("regress", manifest, "--scheduler", cluster.scheduler_address, "--json"))
+
+
+def test_the_summary_and_junit(manifest, tmp_path):
+    result = cli("regress", manifest, "--junit", tmp_path / "j.xml")
+    assert "TMUL: 2 pairs  (asl/tile/elementwise/TMUL.asl)" in result.output and "all.jsonl:15:" in result.output
+    assert result.output.endswith("1 passed, 4 failed, 3 could not be checked\n")
+    suite = ElementTree.parse(tmp_path / "j.xml").find("testsuite")
+    assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["8", "4", "3"]
+    assert [len(suite.findall(f"testcase/{tag}")) for tag in ("failure", "error")] == [4, 3]
+    assert "1 ULP" in suite.find("testcase[@name='tile-a']/failure").text
+
+
+@pytest.mark.parametrize(
+    ("lines", "status"),
+    [
+        ([{"trace": "good"}], 0),
+        ([{"trace": "good"}, {"trace": "missing"}], 2),
+        ([{"trace": "good"}, {"trace": "good", "options": "--max-steps 3"}], 3),
+        ([{"trace": "good", "options": ["--no-such"]}], 2),
+        ([{"trace": 5}], 2),
+        ([], 2),
+    ],
+)
+def test_exit_statuses(manifest, lines, status):
+    path = manifest.with_name("some.jsonl")
+    path.write_text(lines_of({"program": "p.bin"} | line for line in lines) + "\n")
+    assert cli("regress", path, "--base", 0x1000, "--load", f"0x20000={path.parent}/data.bin").exit_code == status
+
+
+def die_on_cut(pair):
+    if pair.trace == "cut":
+        os._exit(9)
+    return Report("match", "", "")
+
+
+def test_a_process_that_dies_costs_one_pair(manifest):
+    pairs = read_manifest(manifest)[4:7]
+    statuses = {outcome.pair.trace: outcome.status for outcome in in_processes(die_on_cut, pairs, jobs=2)}
+    assert statuses == {"scalar<&\x01": 0, "cut": 2, "empty": 0}
