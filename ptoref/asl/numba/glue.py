@@ -65,7 +65,8 @@ class Glue:
         if function.result != types.NOTHING:
             lines.append(f"return {self.build(function.result, map(_slot_reader, frame.results))}")
         body = "".join(f"        {line}\n" for line in lines)
-        return f"def bind({BOUND}):\n    def __kernel({parameters}):\n{body}    return __kernel\n"
+        name = f"__kernel_{function.symbol}"
+        return f"def bind({BOUND}):\n    def {name}({parameters}):\n{body}    return {name}\n"
 
     def exit(self, site: Site) -> str:
         """An expression that takes up where the kernel left."""

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 # In units of `pragma kernel`, each of which takes Python a microsecond or a few, and a kernel a nanosecond or a few.
 LOAD_WORK = 20_000  # Importing LLVM and loading from the cache takes about 50 ms.
 COMPILE_WORK = 300_000  # Importing Numba and compiling takes a second or two.
+HOT_COMPILE_WORK = 8_000  # A process that has been through that is a long one, and has Numba at hand.
 SPECIALISE_WORK = 4_000_000  # with the same modes
 
 Modes = tuple[int, ...]
@@ -37,6 +38,7 @@ class Kernels:
         self.work = program.units[0].kernels
         self.kernels = {symbol: Kernel(self, symbol) for symbol in self.work}
         self.python_work = 0
+        self.compile_work = COMPILE_WORK
 
     @cached_property
     def key(self) -> str:
@@ -117,7 +119,10 @@ class Kernel:
     def load_if_worthwhile(self, work: int) -> bool:
         self._python_work += work
         self.family.python_work += work
-        if self.entry or self._python_work >= COMPILE_WORK:
+        if self.entry:
+            return True
+        if self._python_work >= self.family.compile_work:
+            self.family.compile_work = HOT_COMPILE_WORK
             return self.load()
         if self._tried_cache or self.family.python_work < LOAD_WORK:
             return False
@@ -132,6 +137,7 @@ class Kernel:
         self._work_by_modes[modes] += work
         entry = self.entry
         if self._work_by_modes[modes] >= SPECIALISE_WORK:
+            self.family.compile_work = HOT_COMPILE_WORK
             *callees, enter = self.plan.routines
             for text, value in zip(self.plan.modes, modes, strict=True):
                 enter = enter._replace(source=enter.source.replace(text, str(int(value))))
