@@ -104,3 +104,9 @@ def test_only_the_placeholder_keeps_user_rings_out_of_high_memory():
     setup = {"gpr": {"a0": 2, "a1": 3072}, "memory": {3064: words(5, 6)}}
     assert registers(run(text, **setup), "a2 a3") == [5, 6]
     assert faulted(text, profile="pto-v0", **setup)[1] == ("DataPage", 3072)
+
+
+def test_a_copy_reports_the_largest_pieces_that_fit():
+    record = prepare("MCOPY [a0, a1, a2]", gpr={"a0": 0x201, "a1": 0x100, "a2": 11}).step()
+    pieces = [(access.address, access.size) for access in record.accesses]
+    assert pieces == [(0x100, 8), (0x201, 8), (0x108, 2), (0x209, 2), (0x10A, 1), (0x20B, 1)]
