@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 LOAD_WORK = 20_000  # Importing LLVM and loading from the cache takes about 50 ms.
 COMPILE_WORK = 300_000  # Importing Numba and compiling takes a second or two.
 HOT_COMPILE_WORK = 8_000  # A process that has been through that is a long one, and has Numba at hand.
-SPECIALISE_WORK = 4_000_000  # with the same modes
+# With the same modes. Loading one more version takes about 2 ms, and compiling it 100 ms or more.
+LOAD_SPECIAL_WORK = 300_000
+SPECIALISE_WORK = 10_000_000
 
 Modes = tuple[int, ...]
 
@@ -134,18 +136,18 @@ class Kernel:
 
         With data type, rounding mode and the like as constants, LLVM folds the table look-ups and the choices away.
         """
-        self._work_by_modes[modes] += work
-        entry = self.entry
-        if self._work_by_modes[modes] >= SPECIALISE_WORK:
+        before = self._work_by_modes[modes]
+        self._work_by_modes[modes] = done = before + work
+        if done >= SPECIALISE_WORK or before < LOAD_SPECIAL_WORK <= done:
             self.family.compile_work = HOT_COMPILE_WORK
             *callees, enter = self.plan.routines
             for text, value in zip(self.plan.modes, modes, strict=True):
                 enter = enter._replace(source=enter.source.replace(text, str(int(value))))
-            entry = self._machine_code([*callees, enter], True)
-            assert entry
-            self.special[modes] = entry
-        assert entry
-        return entry
+            if entry := self._machine_code([*callees, enter], may_compile=done >= SPECIALISE_WORK):
+                self.special[modes] = entry
+                return entry
+        assert self.entry
+        return self.entry
 
     def _machine_code(self, routines: list[Code], may_compile: bool) -> Entry | None:
         from ptoref.asl.numba import store
