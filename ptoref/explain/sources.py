@@ -13,6 +13,7 @@ from ptoref.machine.bindings import Binding, identifier, read_bindings, selectio
 
 # In the project's own ASL, a function starts and ends at the left margin.
 _FUNCTION = re.compile(r"^(?://.*\n)*(?:[a-z]+ )*func (\w+)(?s:.*?)^end;", re.MULTILINE)
+_SHORT_BODY = 3  # lines
 
 
 class Definition(NamedTuple):
@@ -67,3 +68,17 @@ def header_comment(path: Path) -> str:
 def short_path(path: Path) -> str:
     """As in a checkout: asl/tile/sort/TSORT.asl."""
     return path.relative_to(paths.DATA).as_posix()
+
+
+def below_header(path: Path) -> Definition:
+    """All of a file but the comment at its top."""
+    lines = path.read_text(encoding="utf-8").splitlines()
+    first = next(n for n, line in enumerate(lines) if line and not line.startswith("//"))
+    return Definition(path, first + 1, "\n".join(lines[first:]))
+
+
+def delegates(caller: Definition) -> list[Definition]:
+    """The function of another file to which a short one leaves its work, in its last statement."""
+    body = caller.text.partition("\nbegin\n")[2].splitlines()[:-1]
+    callee = _functions().get(body[-1].strip().partition("(")[0]) if len(body) <= _SHORT_BODY else None
+    return [callee] if callee and callee.path != caller.path else []
