@@ -1,6 +1,5 @@
 """The options of every subcommand that runs a program, and the machine that they describe."""
 
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
@@ -12,6 +11,7 @@ import click
 from ptoref.cli.options import Number, base_option, isa_option, parse_number
 from ptoref.errors import InputError
 from ptoref.image.data import read_data
+from ptoref.image.model import ADDRESS_SPACE
 from ptoref.machine.machine import BACKENDS, Machine
 from ptoref.machine.spec import PROFILES
 
@@ -41,18 +41,21 @@ class Setup:
             machine.attach_devices()
         for setting in self.loads:
             address, path = split_setting(setting, "--load", "ADDR=FILE")
-            for segment in read_data(path, value_of(address, machine, "--load")):
+            for segment in read_data(path, address_of(address, machine, "--load")):
                 try:
                     machine.memory.write(segment.address, segment.bytes)
                 except InputError as error:
                     raise InputError(f"{path}: {error}") from None
         for setting in self.registers:
             name, value = split_setting(setting, "--reg", "NAME=VALUE")
-            machine.gpr[int(name) if name.isdecimal() else name] = value_of(value, machine, "--reg")
+            number = machine.gpr.number(int(name) if name.isdecimal() else name)
+            machine.gpr[number] = wanted = value_of(value, machine, "--reg")
+            if number == 0 and wanted:
+                raise InputError(f"--reg {setting}: that register is always zero")
         if self.entry is not None:
-            machine.pc = value_of(self.entry, machine, "--entry")
+            machine.pc = address_of(self.entry, machine, "--entry")
         if self.stop_pc is not None:
-            machine.stop_pc = value_of(self.stop_pc, machine, "--stop-pc")
+            machine.stop_pc = address_of(self.stop_pc, machine, "--stop-pc")
         if machine.finished and machine.pc != machine.stop_pc:
             raise InputError(f"{program}: the entry point {machine.pc:#x} is outside the program; is --base right?")
         return machine
@@ -76,9 +79,26 @@ def value_of(text: str, machine: Machine, option: str) -> int:
         raise InputError(f"{option}: {error}, nor a symbol of the program{similar}") from None
 
 
-def echo_output(data: bytes) -> None:
-    sys.stdout.buffer.write(data)
-    sys.stdout.buffer.flush()
+def address_of(text: str, machine: Machine, option: str) -> int:
+    address = value_of(text, machine, option)
+    if not 0 <= address < ADDRESS_SPACE:
+        raise InputError(f"{option}: {text} is not a 64-bit address")
+    return address
+
+
+class Console:
+    """Standard output, which the program's UART shares with our own lines."""
+
+    def __init__(self) -> None:
+        self._is_mid_line = False
+
+    def print_guest(self, data: bytes) -> None:
+        click.echo(data, nl=False)
+        self._is_mid_line = not data.endswith(b"\n")
+
+    def say(self, text: str) -> None:
+        click.echo("\n" * self._is_mid_line + text)
+        self._is_mid_line = False
 
 
 _OPTIONS = [

@@ -10,18 +10,23 @@ import click
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import RunResult
 
-_SLICE = 20_000
+_LONGEST_SLICE = 200_000
+_SLICE_SECONDS = 0.1
 _QUIET_SECONDS = 1.0
 _INTERRUPTED = 130
 
 
 def run_with_progress(machine: Machine, run: Callable[[int], RunResult], max_steps: int) -> RunResult:
     """`run(n)` takes the machine at most n steps further."""
-    began, status = time.monotonic(), None
+    began, status, length = time.monotonic(), None, 100
     try:
         with ExitStack() as stack:
             while True:
-                result = run(min(_SLICE, max_steps - machine.steps))
+                resumed = time.monotonic()
+                result = run(min(length, max_steps - machine.steps))
+                # A step can take a microsecond or, with a large tile, a second.
+                is_quick = time.monotonic() - resumed < _SLICE_SECONDS
+                length = min(2 * length, _LONGEST_SLICE) if is_quick else max(length // 2, 1)
                 if result.reason != "limit" or machine.steps >= max_steps:
                     return result._replace(steps=machine.steps)
                 if status is None and sys.stderr.isatty() and time.monotonic() - began > _QUIET_SECONDS:

@@ -5,16 +5,14 @@ from typing import NamedTuple
 
 import click
 
-from ptoref.cli.program import Setup, echo_output, program_options, split_setting, value_of
+from ptoref.cli.program import Console, Setup, address_of, program_options, split_setting, value_of
 from ptoref.cli.progress import run_with_progress
 from ptoref.errors import InputError
 from ptoref.files import require_output
 from ptoref.image.data import write_data
 from ptoref.image.model import MAX_IMAGE_BYTES
 from ptoref.machine.machine import Machine
-from ptoref.machine.records import RunResult
-
-_FLAG_NAMES = ("NV", "DZ", "OF", "UF", "NX")
+from ptoref.machine.records import RunResult, flag_names
 
 
 class Dump(NamedTuple):
@@ -34,10 +32,11 @@ def command(program: str, trace: str | None, dumps: tuple[str, ...], as_json: bo
 
     An ADDR or a VALUE may be a symbol of an ELF program. The suffix of a data file chooses its format.
     """
-    machine = setup.machine(program)
+    machine, console = setup.machine(program), Console()
     if not as_json:
-        machine.on_output = echo_output
+        machine.on_output = console.print_guest
     wanted = [_parse_dump(dump, machine) for dump in dumps]
+    _require_outputs(program, [*filter(None, [trace]), *(dump.path for dump in wanted)])
 
     if trace is None:
         result = run_with_progress(machine, machine.run, setup.max_steps)
@@ -50,7 +49,7 @@ def command(program: str, trace: str | None, dumps: tuple[str, ...], as_json: bo
 
     for dump in wanted:
         write_data(dump.path, machine.memory.read(dump.address, dump.length))
-    click.echo(json.dumps(_facts(machine, result)) if as_json else _summary(machine, result))
+    console.say(json.dumps(_facts(machine, result)) if as_json else _summary(machine, result))
     sys.exit(3 if result.reason == "limit" else 0 if result.passed else 1)
 
 
@@ -61,13 +60,21 @@ def _parse_dump(setting: str, machine: Machine) -> Dump:
     sizes = machine.image.symbol_sizes if machine.image else {}
     if not size and not sizes.get(start):
         raise InputError(f"--dump {setting}: it must be ADDR:LENGTH=FILE, or SYMBOL=FILE for a symbol that has a size")
-    address, length = value_of(start, machine, "--dump"), value_of(size, machine, "--dump") if size else sizes[start]
-    if not 0 <= length <= MAX_IMAGE_BYTES:
-        raise InputError(f"--dump {setting}: the length must be 0 to {MAX_IMAGE_BYTES} bytes")
+    address, length = address_of(start, machine, "--dump"), value_of(size, machine, "--dump") if size else sizes[start]
+    if not 1 <= length <= MAX_IMAGE_BYTES:
+        raise InputError(f"--dump {setting}: the length must be 1 to {MAX_IMAGE_BYTES} bytes")
     machine.memory.require_range("dump", address, length)
-    if not Path(path).parent.is_dir():
-        raise InputError(f"{path}: there is no folder {Path(path).parent}")
     return Dump(address, length, path)
+
+
+def _require_outputs(program: str, outputs: list[str]) -> None:
+    """A dump may replace a file that was loaded, so that one run can go on from another."""
+    for path in outputs:
+        require_output(path, program)
+    files = [Path(path).resolve() for path in outputs if Path(path).is_file() or not Path(path).exists()]
+    for file in files:
+        if files.count(file) > 1:
+            raise InputError(f"{file.name}: it would be written twice")
 
 
 def _facts(machine: Machine, result: RunResult) -> dict[str, object]:
@@ -95,7 +102,7 @@ def _summary(machine: Machine, result: RunResult) -> str:
         lines = [f"ended at {machine.place(machine.pc)} after {steps}"]
         if operation := machine.pending_operation:
             lines.append(f"its last block was never committed, so {operation} did not run; is a BSTOP missing?")
-    if flags := [name for bit, name in enumerate(_FLAG_NAMES) if machine.flags >> bit & 1]:
+    if flags := flag_names(machine.flags):
         lines.append(f"flags: {' '.join(flags)}")
     if registers := [f"{name}={value:#x}" for name, value in zip(machine.gpr.names, machine.gpr, strict=True) if value]:
         lines.append(f"registers: {' '.join(registers)}")

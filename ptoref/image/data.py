@@ -8,13 +8,18 @@ from ptoref.files import StrPath, decode_text, read_bytes, replacing, write_byte
 from ptoref.image import format_readmemh, kind_of_name, parse_readmemh
 from ptoref.image.model import MAX_IMAGE_BYTES, Segment
 
+_NPY_MAGIC = b"\x93NUMPY"
+
 
 def read_data(path: StrPath, address: int) -> tuple[Segment, ...]:
     """The bytes of a file, placed at `address`. The addresses in a $readmemh image count from there."""
     content = read_bytes(path, MAX_IMAGE_BYTES)
     if kind_of_name(path) == "readmemh":
         return parse_readmemh(decode_text(content, path), str(path), address)
-    return (Segment(address, _array_bytes(content, path) if _is_npy(path) else content),)
+    if Path(path).suffix.lower() == ".npz":
+        raise InputError(f"{path}: it is an archive of arrays; save the one to load with np.save")
+    is_array = _is_npy(path) or (content.startswith(_NPY_MAGIC) and kind_of_name(path) != "raw")
+    return (Segment(address, _array_bytes(content, path) if is_array else content),)
 
 
 def write_data(path: StrPath, data: bytes) -> None:
@@ -40,8 +45,15 @@ def _array_bytes(content: bytes, path: StrPath) -> bytes:
 
     import numpy as np
 
+    # NumPy cannot read the type code that it writes for ml_dtypes' E5M2.
+    header, brace, body = content.partition(b"}")
+    content = header.replace(b"'<f1'", b"'|u1'") + brace + body
     try:
         array = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
     except (ValueError, SyntaxError, TokenError, MemoryError, OverflowError) as error:
         raise InputError(f"{path}: it is not a whole .npy file of numbers: {error}") from error
+    if array.dtype.kind in "SUMm":
+        raise InputError(f"{path}: it must be an array of numbers, not of {array.dtype.name}")
+    if not array.size:
+        raise InputError(f"{path}: the array is empty")
     return bytes(array.astype(array.dtype.newbyteorder("<")).tobytes())

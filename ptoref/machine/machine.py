@@ -191,7 +191,7 @@ class Machine:
                     break
                 except AslException as thrown:
                     fault = self._take(thrown, self._runner.faulting_pc)
-                    fault = None if self.take_traps else fault
+                    fault = None if self.is_handled(fault) else fault
             return self._result(state["Cycle"] - start, fault)
         finally:
             self._running = False
@@ -216,6 +216,10 @@ class Machine:
             self._running = state["Observed"] = False
         record.flags = state["Flags"]
         return record
+
+    def is_handled(self, fault: Fault) -> bool:
+        """Whether the run goes on after the fault just raised. A trap out of a raw program is no way to end it."""
+        return self.take_traps and (fault.handler == self._stop_pc or not self.finished)
 
     def _result(self, steps: int, fault: Fault | None) -> RunResult:
         if fault:

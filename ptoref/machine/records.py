@@ -9,6 +9,12 @@ from ptoref.machine.tiles import Tile
 
 Reason = Literal["end", "exit", "fault", "limit"]
 
+FLAG_NAMES = ("NV", "DZ", "OF", "UF", "NX")
+
+
+def flag_names(flags: int) -> list[str]:
+    return [name for bit, name in enumerate(FLAG_NAMES) if flags >> bit & 1]
+
 
 class Fault(NamedTuple):
     """An architectural fault."""

@@ -96,7 +96,7 @@ class TraceWriter:
         while (max_steps is None or steps < max_steps) and (step := self._machine.step()):
             steps += 1
             self.write(step)
-            if step.fault and not self._machine.take_traps:
+            if step.fault and not self._machine.is_handled(step.fault):
                 return RunResult("fault", steps, step.fault)
         return self._machine.run(0)._replace(steps=steps)
 
