@@ -136,6 +136,11 @@ class Instance:
         self.program, self.namespace = program, namespace
         self._variables = {name: entry for unit in program.units for name, entry in unit.variables.items()}
 
+    @property
+    def variables(self) -> list[str]:
+        """The names of the globals that may be assigned."""
+        return list(self._variables)
+
     def function(self, name: str) -> Callable[..., Any]:
         """The function itself, which checks none of its arguments. `{N}` parameters come first.
 

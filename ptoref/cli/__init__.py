@@ -7,7 +7,7 @@ import click
 
 from ptoref.errors import PtorefError
 
-COMMANDS: list[str] = ["asl", "asm", "check", "cosim", "disasm", "regress", "run"]
+COMMANDS: list[str] = ["asl", "asm", "check", "cosim", "disasm", "explain", "regress", "run", "step"]
 
 
 class Refusal(click.ClickException):

@@ -1,6 +1,6 @@
 """Guest memory: sparse, little-endian, and shared by the Python backend and the compiled kernels."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from struct import Struct
 from struct import error as PastPageEnd
 from typing import TYPE_CHECKING, Any
@@ -108,6 +108,12 @@ class Memory:
         """The address and content of each page that has been written, in ascending order."""
         for number in sorted(self._pages):
             yield number << PAGE_BITS, bytes(self._pages[number])
+
+    def restore(self, pages: Mapping[int, bytes]) -> None:
+        """Goes back to what `pages()` gave earlier."""
+        for number, page in self._pages.items():
+            if page != (content := pages.get(number << PAGE_BITS, _ZEROS)):
+                self._write(number << PAGE_BITS, bytes(content))
 
     def hosts(self) -> dict[str, Callable[..., Any]]:
         """The ASL functions that this memory implements."""

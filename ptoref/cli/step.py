@@ -1,0 +1,51 @@
+import io
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+from ptoref.cli.program import Console, Setup, program_options
+from ptoref.debugger.session import Session
+from ptoref.debugger.timeline import Timeline
+from ptoref.errors import PtorefError
+
+
+@click.command("step")
+@click.argument("program", type=click.Path())
+@program_options
+def command(program: str, setup: Setup) -> None:
+    """Debug a program, forwards and backwards.
+
+    Commands come from the terminal or from a pipe; `help` lists them. --max-steps limits each one.
+    """
+    console = Console()
+    session = Session(setup.machine(program), console.say, console.print_guest, setup.max_steps)
+    session.where()
+    if sys.stdin.isatty() and sys.stdout.isatty():
+        from ptoref.debugger.prompt import typed_lines
+
+        console.say("`help` lists the commands. Tab completes, and an empty line repeats a move.")
+        lines = typed_lines(session.machine)
+    else:
+        lines = io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="replace")
+
+    for line in lines:
+        try:
+            with _pausing_on_interrupt(session.timeline):
+                session.execute(line)
+        except PtorefError as error:
+            click.echo(f"error: {error}", err=True)
+        if session.has_quit:
+            break
+
+
+@contextmanager
+def _pausing_on_interrupt(timeline: Timeline) -> Iterator[None]:
+    """A KeyboardInterrupt could leave an instruction half done."""
+    usual = signal.signal(signal.SIGINT, lambda *_: setattr(timeline, "interrupted", True))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)

@@ -1,0 +1,1 @@
+"""The debugger behind `ptoref step`. See docs/debugging.md."""

@@ -1,0 +1,50 @@
+"""The table of commands, and how a typed line finds its own."""
+
+import inspect
+import re
+from collections.abc import Callable
+from difflib import get_close_matches
+from typing import NamedTuple, TypeVar
+
+from ptoref.errors import InputError
+
+_Method = TypeVar("_Method", bound=Callable[..., None])
+
+
+class Command(NamedTuple):
+    usage: str
+    aliases: tuple[str, ...]
+    method: Callable[..., None]
+    repeats: bool  # on an empty line at a terminal
+
+    @property
+    def help(self) -> str:
+        return inspect.getdoc(self.method) or ""
+
+
+COMMANDS: dict[str, Command] = {}
+
+
+def command(usage: str, *aliases: str, repeats: bool = False) -> Callable[[_Method], _Method]:
+    def register(method: _Method) -> _Method:
+        COMMANDS[usage.split()[0]] = Command(usage, aliases, method, repeats)
+        return method
+
+    return register
+
+
+def find_command(word: str) -> Command:
+    """By its name, an alias, or a start of its name that no other has."""
+    word = word.lower()
+    exact = [each for name, each in COMMANDS.items() if word in (name, *each.aliases)]
+    starts = [name for name in COMMANDS if name.startswith(word)]
+    if exact or len(starts) == 1:
+        return exact[0] if exact else COMMANDS[starts[0]]
+    close = starts or get_close_matches(word, COMMANDS)
+    advice = f"did you mean {' or '.join(close)}?" if close else "`help` lists them"
+    raise InputError(f"there is no command {word!r}; {advice}")
+
+
+def split_line(line: str) -> list[str]:
+    """Its words. `table + 8` is one, and a # that starts a word starts a comment."""
+    return re.sub(r"\s+([-+])\s+", r"\1", re.sub(r"(^|\s)#(?!\d).*", "", line)).replace("=", " ").split()

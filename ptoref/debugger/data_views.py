@@ -1,0 +1,84 @@
+"""Memory and tiles, as text."""
+
+import math
+import struct
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from ptoref import numeric
+from ptoref.errors import InputError
+from ptoref.machine.machine import Machine
+from ptoref.machine.tiles import Tile, find_tile
+
+TILE_NAMES = [*(f"{hand}#{age}" for hand in "tumn" for age in range(1, 17)), *(f"S{n}" for n in range(256))]
+_BYTES_IN_A_LINE = 16
+_ELEMENTS_IN_A_LINE = 8
+
+
+def value_text(bits: int, dtype: str) -> str:
+    """With enough digits to tell it from its neighbours."""
+    form = numeric.formats.lookup(dtype)
+    if not form.is_float:
+        return str(bits - 2 * (bits & form.sign))
+    if bits & ~form.valid:
+        return f"{bits:#x}?"
+    (value,) = struct.unpack("<d", struct.pack("<Q", numeric.convert(bits, src=dtype, dst="FP64")[0]))
+    # Six digits are plenty up to 16 bits. Wider types take more where they need them.
+    texts = (f"{value:.{digits}g}" for digits in range(6, 18))
+    return next(text for text in texts if form.bits <= 16 or math.isnan(value) or _reads_as(text, dtype) == bits)
+
+
+def _reads_as(text: str, dtype: str) -> int:
+    (double,) = struct.unpack("<Q", struct.pack("<d", float(text)))
+    return int(numeric.convert(double, src="FP64", dst=dtype)[0])
+
+
+def memory_bytes(machine: Machine, address: int, length: int) -> Iterator[str]:
+    data = machine.memory.read(address, length)
+    for offset in range(0, length, _BYTES_IN_A_LINE):
+        line = data[offset : offset + _BYTES_IN_A_LINE]
+        text = "".join(chr(byte) if 32 <= byte < 127 else "." for byte in line)
+        yield f"{address + offset:#10x}:  {line.hex(' '):<47}  {text}"
+
+
+def memory_values(machine: Machine, address: int, count: int, dtype: str) -> Iterator[str]:
+    bits = numeric.formats.lookup(dtype).bits
+    data = machine.memory.read(address, (count * bits + 7) // 8)
+    places = (divmod(n * bits, 8) for n in range(count))
+    patterns = (int.from_bytes(data[at : at + 8], "little") >> shift & (1 << bits) - 1 for at, shift in places)
+    texts = [value_text(pattern, dtype) for pattern in patterns]
+    yield from _aligned(
+        [
+            [f"{address + first * bits // 8:#10x}:", *texts[first : first + _ELEMENTS_IN_A_LINE]]
+            for first in range(0, count, _ELEMENTS_IN_A_LINE)
+        ]
+    )
+
+
+def summary(tile: Tile) -> str:
+    kind = "predicate" if tile.is_predicate else tile.dtype
+    return f"{tile.rows}x{tile.columns} {kind}, {tile.layout}, in {tile.capacity} bytes"
+
+
+def written_tiles(machine: Machine) -> list[str]:
+    names = []
+    for name in TILE_NAMES:
+        with suppress(InputError):
+            find_tile(machine.state, name)
+            names.append(name)
+    return names
+
+
+def tile_grid(tile: Tile, rows: range, columns: range, as_hex: bool) -> Iterator[str]:
+    def cell(place: int) -> str:
+        if place in tile.undefined:
+            return "?"
+        return f"{tile.elements[place]:0{tile.bits // 4}x}" if as_hex else value_text(tile.elements[place], tile.dtype)
+
+    body = ([f"[{row}]", *(cell(row * tile.columns + column) for column in columns)] for row in rows)
+    return _aligned([["", *(f"[{column}]" for column in columns)], *body])
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(len(row[n]) for row in rows if n < len(row)) for n in range(len(rows[0]))]
+    return ("  ".join(map(str.rjust, row, widths)) for row in rows)

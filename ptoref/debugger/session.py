@@ -1,0 +1,293 @@
+"""The debugger's commands. Each is a method, whose docstring is its help."""
+
+import inspect
+from collections.abc import Callable, Iterable
+
+from ptoref import numeric
+from ptoref.debugger import data_views, stops, values, views
+from ptoref.debugger.commands import COMMANDS, command, find_command, split_line
+from ptoref.debugger.timeline import Timeline
+from ptoref.errors import InputError
+from ptoref.explain.page import explain
+from ptoref.explain.subjects import TileBlock, find
+from ptoref.files import MIB
+from ptoref.machine.machine import Machine
+from ptoref.machine.records import Fault
+
+_MOST_STEPS = 1 << 62
+_MOST_ECHOED = 100  # a longer `step` shows only its last instructions
+_MOST_ELEMENTS = 65_536
+_MOST_WATCHED = MIB
+_CORNER = 8  # the rows and columns of a tile that are shown unasked
+
+
+class Session:
+    """`write` takes a line of text, and `on_output` what the program prints. No command runs over `max_steps`."""
+
+    def __init__(
+        self, machine: Machine, write: Callable[[str], object], on_output: Callable[[bytes], object], max_steps: int
+    ) -> None:
+        self.machine = machine
+        self.timeline = Timeline(machine, on_output)
+        self.has_quit = False
+        self._stops = stops.Stops(machine)
+        self._write = write
+        self._max_steps = max_steps
+
+    def execute(self, line: str) -> None:
+        """Raises a PtorefError for a command that cannot be obeyed. The session can go on after it."""
+        if words := split_line(line):
+            chosen = find_command(words[0])
+            try:
+                inspect.signature(chosen.method).bind(self, *words[1:])
+            except TypeError:
+                raise InputError(f"usage: {chosen.usage}") from None
+            self.timeline.interrupted = False
+            chosen.method(self, *words[1:])
+
+    @command("step [N]", "s", "si", "stepi", repeats=True)
+    def step(self, count: str = "1") -> None:
+        """Run N instructions, and show what each did."""
+        steps = values.count(count, self.machine, _MOST_STEPS)
+        end = self.machine.steps + min(steps, self._max_steps)
+        reason = self.timeline.advance(end - _MOST_ECHOED, self._probe())
+        self._arrive(reason or self._echo_steps(end) or self._limit(end if steps > self._max_steps else None))
+
+    @command("next [N]", "n", repeats=True)
+    def next(self, count: str = "1") -> None:
+        """Run until N blocks have committed.
+
+        A block commits, and its tile operation runs, at a BSTOP or at the next BSTART.
+        """
+        end = self.machine.steps + self._max_steps
+        self._arrive(self._echo_steps(end, values.count(count, self.machine, _MOST_STEPS)) or self._limit(end))
+
+    @command("continue", "c", "run", repeats=True)
+    def resume(self) -> None:
+        """Run to a breakpoint, a watchpoint or the end. Ctrl-C stops it."""
+        end = self.machine.steps + self._max_steps
+        self._arrive(self.timeline.advance(end, self._probe()) or self._limit(end))
+
+    @command("back [N]", "rs", "reverse-step", repeats=True)
+    def back(self, count: str = "1") -> None:
+        """Undo N instructions."""
+        step = self.machine.steps - values.count(count, self.machine, _MOST_STEPS)
+        self.timeline.go_to(step)
+        self._arrive(self._start() if step < self.timeline.first_step else None)
+
+    @command("previous [N]", "rn", "reverse-next", repeats=True)
+    def previous(self, count: str = "1") -> None:
+        """Go back by N blocks, to just after an earlier commit."""
+        for _ in range(values.count(count, self.machine, _MOST_STEPS)):
+            if not self.timeline.retreat(stops.Commit(self.machine)):
+                return self._arrive(self._start())
+        return self._arrive(None)
+
+    @command("reverse", "rc", "reverse-continue", repeats=True)
+    def reverse(self) -> None:
+        """Go back to the last stop at a breakpoint or a watchpoint."""
+        if not self._stops.numbered:
+            raise InputError("there is no breakpoint or watchpoint to go back to; `goto 0` goes to the start")
+        self._arrive(self.timeline.retreat(self._stops) or self._start())
+
+    @command("goto STEP")
+    def goto(self, step: str) -> None:
+        """Go to a step, forwards or backwards, past any breakpoints."""
+        wanted, end = values.evaluate(step, self.machine), self.machine.steps + self._max_steps
+        if wanted > _MOST_STEPS:
+            raise InputError(f"there is no step {step}; they count from 0")
+        self.timeline.go_to(min(wanted, end))
+        self._arrive(self._start() if wanted < self.timeline.first_step else self._limit(end if wanted > end else None))
+
+    @command("break ADDRESS|OPERATION", "b")
+    def add_breakpoint(self, place: str) -> None:
+        """Stop before an address, or on entering a block such as TSORT."""
+        blocks = [each for each in find(place) if isinstance(each, TileBlock) and place not in self.machine.symbols]
+        if blocks:
+            return self._add(stops.OperationBreakpoint(self.machine, blocks[0].name))
+        return self._add(stops.Breakpoint(self.machine, values.evaluate(place, self.machine)))
+
+    @command("watch REGISTER | ADDRESS [LENGTH]", "w")
+    def add_watchpoint(self, place: str, length: str | None = None) -> None:
+        """Stop when a register or `flags` changes, or at a store.
+
+        The stores of tile operations count. LENGTH is the size of the symbol, or else 8.
+        `watch a0` watches the register, and `watch a0 4` the memory that it points to now.
+        """
+        if length is None and values.is_register(place, self.machine):
+            return self._add(stops.RegisterWatch(self.machine, place.removeprefix("$").lower()))
+        address = values.evaluate(place, self.machine)
+        size = values.count(length or str(self._size_of(place) or 8), self.machine, _MOST_WATCHED)
+        self.machine.memory.require_range("watch", address, size)
+        return self._add(stops.MemoryWatch(self.machine, address, size))
+
+    @command("stops")
+    def list_stops(self) -> None:
+        """List the breakpoints and watchpoints."""
+        lines = [f"#{number} {stop}" for number, stop in self._stops.numbered.items()]
+        self._show(lines or ["there are no breakpoints or watchpoints"])
+
+    @command("delete [NUMBER]", "d")
+    def delete(self, number: str | None = None) -> None:
+        """Remove a breakpoint or a watchpoint, or all of them."""
+        if number is None:
+            self._stops.numbered.clear()
+        else:
+            self._stops.remove(values.evaluate(number.removeprefix("#"), self.machine))
+
+    @command("where")
+    def where(self) -> None:
+        """Show the next instruction, or how the run has ended."""
+        machine, failure = self.machine, self.timeline.failure
+        place = machine.place(machine.pc)
+        if isinstance(failure, Fault):
+            text = f"{failure.name} fault: {failure.message}"
+        elif failure:
+            text = f"cannot go on: {failure}"
+        elif machine.exit_status is not None:
+            text = f"exited with status {machine.exit_status}"
+        elif machine.finished:
+            text = f"ended at {place}"
+        else:
+            upcoming = views.decoded(machine, machine.pc, 1)
+            text = f"=> {place}: {views.instruction_text(machine, upcoming[0]) if upcoming else 'not mapped'}"
+        self._write(f"[step {machine.steps}] {text}")
+
+    @command("registers", "r", "regs")
+    def registers(self) -> None:
+        """Show the registers, the queues t and u, and the flags."""
+        self._show(views.registers(self.machine))
+
+    @command("system")
+    def system(self) -> None:
+        """Show the system registers that are not zero."""
+        self._show(views.system_registers(self.machine))
+
+    @command("block")
+    def block(self) -> None:
+        """Show the open block: its target, and its header so far."""
+        self._show(views.open_block(self.machine))
+
+    @command("list [ADDRESS [N]]", "l", "disasm")
+    def disassemble(self, place: str = "$pc", count: str = "10") -> None:
+        """Disassemble N instructions, from the pc or from an address."""
+        address, wanted = values.evaluate(place, self.machine), values.count(count, self.machine, _MOST_ELEMENTS)
+        self.machine.memory.require_range("list", address, 1)
+        self._show(views.listing(self.machine, views.decoded(self.machine, address, wanted)))
+
+    @command("memory ADDRESS [N] [TYPE]", "x", "m")
+    def memory(self, place: str, count: str | None = None, dtype: str | None = None) -> None:
+        """Show N bytes, or N values of a data type such as FP16 or U32."""
+        address = values.evaluate(place, self.machine)
+        if count and not dtype and not count[0].isdigit() and not values.is_register(count, self.machine):
+            count, dtype = (None, count) if numeric.formats.find(count) else (count, None)
+        wanted = values.count(count or ("16" if dtype else "64"), self.machine, _MOST_ELEMENTS)
+        if dtype:
+            self._show(data_views.memory_values(self.machine, address, wanted, dtype))
+        else:
+            self._show(data_views.memory_bytes(self.machine, address, wanted))
+
+    @command("tiles")
+    def tiles(self) -> None:
+        """List the tiles that have been written."""
+        names = data_views.written_tiles(self.machine)
+        lines = [f"{name:<5} {data_views.summary(self.machine.tile(name))}" for name in names]
+        self._show(lines or ["no tile has been written"])
+
+    @command("tile [NAME [ROWS [COLUMNS]]] [hex]", "t")
+    def tile(self, *words: str) -> None:
+        """Show a tile's values, or with `hex` its bits.
+
+        NAME is t#1 (the default) to n#16, or S0 to S255. ROWS and COLUMNS are as in Python: 3, 2:6, or : for all.
+        A ? is an element that was never written, or follows bits that are no value of the type.
+        """
+        name, *spans = [word for word in words if word.lower() != "hex"] or ["t#1"]
+        if len(spans) > 2:
+            raise InputError(f"usage: {COMMANDS['tile'].usage}")
+        tile = self.machine.tile(name)
+        row_text, column_text = (*spans, f":{_CORNER}", f":{_CORNER}")[:2]
+        rows, columns = values.span(row_text, tile.rows, "row"), values.span(column_text, tile.columns, "column")
+        self._write(f"{name}: {data_views.summary(tile)}")
+        self._show(data_views.tile_grid(tile, rows, columns, as_hex="hex" in map(str.lower, words)))
+        if len(spans) < 2 and (len(columns) < tile.columns or (not spans and len(rows) < tile.rows)):
+            self._write(f"(a part of it; `tile {name} : :` shows all)")
+
+    @command("print VALUE", "p")
+    def print(self, text: str) -> None:
+        """Show a value, such as a0, t#1, pc or table+8."""
+        value = values.evaluate(text, self.machine)
+        self._write(f"{text} = {self.machine.place(value)} = {value - (value >> 63 << 64)}")
+
+    @command("set REGISTER VALUE")
+    def set(self, name: str, text: str) -> None:
+        """Change a register, `pc` or `flags`, and forget the past."""
+        value, name = values.evaluate(text, self.machine), name.removeprefix("$").lower()
+        if name == "pc":
+            self.machine.pc = value
+        elif name == "flags":
+            self.machine.flags = value
+        else:
+            self.machine.gpr[name] = value
+        self.timeline.forget_past()
+
+    @command("explain NAME")
+    def explain(self, name: str) -> None:
+        """Explain an instruction or a data type."""
+        self._write(explain(name))
+
+    @command("help [COMMAND]", "h", "?")
+    def help(self, name: str | None = None) -> None:
+        """List the commands, or describe one."""
+        if name:
+            chosen = find_command(name)
+            aliases = f"    (also {', '.join(chosen.aliases)})" if chosen.aliases else ""
+            return self._show([chosen.usage + aliases, chosen.help])
+        for chosen in COMMANDS.values():
+            self._write(f"{chosen.usage:<35}{''.join(chosen.aliases[:1]):<4}{chosen.help.splitlines()[0]}")
+        return self._show(["", "An address or a value is a number, a symbol or a register, or a sum such as table+8."])
+
+    @command("quit", "q", "exit")
+    def quit(self) -> None:
+        """Leave the debugger."""
+        self.has_quit = True
+
+    def _echo_steps(self, end: int, blocks: int | None = None) -> str | None:
+        commit = stops.Commit(self.machine)
+        self._stops.begin()
+        while self.machine.steps < end and blocks != 0 and not self.timeline.interrupted:
+            record = self.timeline.step()
+            if record is None:
+                break
+            self._write(views.effects(self.machine, record))
+            if reason := self._stops.hit():
+                return reason
+            if blocks and commit.hit():
+                blocks -= 1
+        return None
+
+    def _probe(self) -> stops.Stops | None:
+        return self._stops if self._stops.numbered else None
+
+    def _limit(self, end: int | None) -> str | None:
+        is_cut_short = self.machine.steps == end and not self.timeline.ended
+        return f"paused after {self._max_steps:,} steps, the limit of --max-steps" if is_cut_short else None
+
+    def _start(self) -> str:
+        return "this is where the state was last set" if self.timeline.first_step else "this is the start"
+
+    def _arrive(self, reason: str | None) -> None:
+        if reason or self.timeline.interrupted:
+            self._write("interrupted" if self.timeline.interrupted else reason or "")
+        self.where()
+
+    def _add(self, stop: stops.Stop) -> None:
+        self._write(f"#{self._stops.add(stop)} {stop}")
+
+    def _size_of(self, symbol: str) -> int | None:
+        return self.machine.image.symbol_sizes.get(symbol) if self.machine.image else None
+
+    def _show(self, lines: Iterable[str]) -> None:
+        for line in lines:
+            if self.timeline.interrupted:
+                return
+            self._write(line)

@@ -1,0 +1,153 @@
+"""The reasons to stop a run: breakpoints, watchpoints, and the commit of a block."""
+
+from ptoref.errors import InputError
+from ptoref.machine.machine import Machine
+
+
+class Stop:
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+
+    def begin(self) -> None:
+        """Notes the state that the next step starts from."""
+
+    def hit(self) -> str | None:
+        """Why to stop after the step that has just run."""
+        raise NotImplementedError
+
+    def notice_store(self, address: int, length: int) -> None:
+        """Follows each store to bytes that anything watches."""
+
+
+class Breakpoint(Stop):
+    def __init__(self, machine: Machine, address: int) -> None:
+        super().__init__(machine)
+        self._address = address
+
+    def __str__(self) -> str:
+        return f"breakpoint at {self.machine.place(self._address)}"
+
+    def hit(self) -> str | None:
+        return str(self) if self.machine.pc == self._address else None
+
+
+class OperationBreakpoint(Stop):
+    """Stops once the BSTART of a tile operation has run."""
+
+    def __init__(self, machine: Machine, operation: str) -> None:
+        super().__init__(machine)
+        self._operation = operation
+        self._pc = machine.pc
+
+    def __str__(self) -> str:
+        return f"breakpoint on {self._operation}"
+
+    def begin(self) -> None:
+        self._pc = self.machine.pc
+
+    def hit(self) -> str | None:
+        ran, self._pc = self._pc, self.machine.pc
+        has_opened = ran != self._pc and self.machine.state["Block"].start == ran
+        return str(self) if has_opened and self.machine.pending_operation == self._operation else None
+
+
+class RegisterWatch(Stop):
+    def __init__(self, machine: Machine, name: str) -> None:
+        super().__init__(machine)
+        self._name = name
+        self._number = None if name == "flags" else machine.gpr.number(name)
+        self._value = self._read()
+
+    def __str__(self) -> str:
+        return f"watchpoint on {self._name}"
+
+    def _read(self) -> int:
+        return self.machine.flags if self._number is None else self.machine.gpr[self._number]
+
+    def begin(self) -> None:
+        self._value = self._read()
+
+    def hit(self) -> str | None:
+        old, self._value = self._value, self._read()
+        return f"{self}: {old:#x} -> {self._value:#x}" if old != self._value else None
+
+
+class MemoryWatch(Stop):
+    """Stops at any store to its bytes, even one that leaves them as they were."""
+
+    _SHOWN_BYTES = 8
+
+    def __init__(self, machine: Machine, address: int, length: int) -> None:
+        super().__init__(machine)
+        self._address, self._length = address, length
+        self.begin()
+        machine.memory.watch(address, length)
+
+    def __str__(self) -> str:
+        return f"watchpoint on {self._length} byte{'s' * (self._length > 1)} at {self.machine.place(self._address)}"
+
+    def begin(self) -> None:
+        self._content, self._was_written = self.machine.memory.read(self._address, self._length), False
+
+    def notice_store(self, address: int, length: int) -> None:
+        self._was_written |= address < self._address + self._length and self._address < address + length
+
+    def hit(self) -> str | None:
+        if not self._was_written:
+            return None
+        old = self._content
+        self.begin()
+        new = self._content
+        if old == new:
+            return f"{self}: written, but unchanged"
+        if self._length <= self._SHOWN_BYTES:
+            return f"{self}: {int.from_bytes(old, 'little'):#x} -> {int.from_bytes(new, 'little'):#x}"
+        changed = [offset for offset, (before, after) in enumerate(zip(old, new, strict=True)) if before != after]
+        return f"{self}: {len(changed)} changed, the first at {self._address + changed[0]:#x}"
+
+
+class Commit(Stop):
+    def __init__(self, machine: Machine) -> None:
+        super().__init__(machine)
+        self.begin()
+
+    def begin(self) -> None:
+        self._pc, self._was_open = self.machine.pc, self.machine.state["Block"].open
+
+    def hit(self) -> str | None:
+        block = self.machine.state["Block"]
+        has_committed = self._was_open and (not block.open or block.start == self._pc)
+        self.begin()
+        return "a block has committed" if has_committed else None
+
+
+class Stops:
+    """The user's breakpoints and watchpoints, by number."""
+
+    def __init__(self, machine: Machine) -> None:
+        self.numbered: dict[int, Stop] = {}
+        self._added = 0
+        self._machine_notice = machine.memory.on_watched_write
+        machine.memory.on_watched_write = self._notice_store
+
+    def add(self, stop: Stop) -> int:
+        self._added += 1
+        self.numbered[self._added] = stop
+        return self._added
+
+    def remove(self, number: int) -> None:
+        if self.numbered.pop(number, None) is None:
+            raise InputError(f"there is no breakpoint or watchpoint {number}; `stops` lists them")
+
+    def begin(self) -> None:
+        for stop in self.numbered.values():
+            stop.begin()
+
+    def hit(self) -> str | None:
+        reasons = [f"#{number} {reason}" for number, stop in self.numbered.items() if (reason := stop.hit())]
+        return "\n".join(reasons) or None
+
+    def _notice_store(self, address: int, length: int) -> None:
+        self._machine_notice(address, length)
+        for stop in self.numbered.values():
+            stop.notice_store(address, length)

@@ -1,0 +1,78 @@
+"""The values that a user types: numbers, symbols and registers, and their sums and differences."""
+
+import re
+from difflib import get_close_matches
+
+from ptoref.errors import InputError
+from ptoref.image.model import ADDRESS_SPACE
+from ptoref.machine.machine import Machine
+
+_NUMBER = re.compile(r"0x[0-9a-f]{1,32}|[0-9]{1,40}")
+_TEMPORARY = re.compile(r"([tu])#([1-4])")
+
+
+def register_names(machine: Machine) -> list[str]:
+    return [*machine.gpr.names, "pc", "flags"]
+
+
+def is_register(text: str, machine: Machine) -> bool:
+    """A symbol hides a register of the same name, unless that is written with a $."""
+    name = text.removeprefix("$").lower()
+    numbered = (f"r{number}" for number in range(len(machine.gpr)))
+    return text not in machine.symbols and name in (*register_names(machine), *numbered)
+
+
+def temporaries(machine: Machine, queue: str) -> list[int]:
+    """The results in the queue t or u, newest first."""
+    held = machine.state[f"Queue{queue.upper()}"]
+    return list(held.values[: held.depth])
+
+
+def evaluate(text: str, machine: Machine) -> int:
+    """Such as 0x100, table+8 or sp-16. It wraps at 64 bits."""
+    if text in machine.symbols:
+        return machine.symbols[text]
+    pieces = re.split(r"([-+])", text if text.startswith(("-", "+")) else f"+{text}")[1:]
+    terms = zip(pieces[::2], pieces[1::2], strict=True)
+    return sum(int(f"{sign}1") * _term(term.strip(), machine) for sign, term in terms) % ADDRESS_SPACE
+
+
+def _term(text: str, machine: Machine) -> int:
+    name = text.removeprefix("$").lower()
+    if text in machine.symbols:
+        return machine.symbols[text]
+    if is_register(text, machine):
+        return machine.pc if name == "pc" else machine.flags if name == "flags" else machine.gpr[name]
+    if temporary := _TEMPORARY.fullmatch(name):
+        held, age = temporaries(machine, temporary[1]), int(temporary[2])
+        if age > len(held):
+            raise InputError(f"{name} is not there: that queue holds {len(held)} of 4 results")
+        return held[age - 1]
+    if _NUMBER.fullmatch(digits := text.lower().replace("_", "")):
+        number = int(digits, 16 if "x" in digits else 10)
+        if number >= ADDRESS_SPACE:
+            raise InputError(f"{text} does not fit in 64 bits")
+        return number
+    close = get_close_matches(text, [*machine.symbols, *register_names(machine)], 1)
+    raise InputError(
+        f"{text!r} is not a number, a symbol or a register" + "".join(f"; did you mean {c}?" for c in close)
+    )
+
+
+def count(text: str, machine: Machine, most: int) -> int:
+    value = evaluate(text, machine)
+    if not 1 <= value <= most:
+        raise InputError(f"{text} is out of range; it must be 1 to {most:,}")
+    return value
+
+
+def span(text: str, size: int, what: str) -> range:
+    """Rows or columns: 3, or 2:6 as in Python, with either end left out."""
+    match = re.fullmatch(r"([0-9]{0,9})(:?)([0-9]{0,9})", text)
+    if not match or not text or (match[3] and not match[2]):
+        raise InputError(f"{text!r} does not choose {what}s; write one such as 3, or a range such as 2:6")
+    first = int(match[1] or 0)
+    chosen = range(first, min(int(match[3] or size) if match[2] else first + 1, size))
+    if not chosen:
+        raise InputError(f"{text} has no {what} of the tile; they are 0 to {size - 1}")
+    return chosen

@@ -1,0 +1,69 @@
+"""Copies of a machine's whole state, to which it can go back."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ptoref.machine.machine import Machine
+
+# Far too large to copy whole: only the cells of tiles that exist are kept.
+_CELLS = "Cells"
+_TILE_TABLES = ("Slots", "SharedTiles")
+
+Chunks = Mapping[Any, bytes]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    steps: int
+    exit_status: int | None
+    variables: Mapping[str, Any]
+    buffers: Chunks  # the ASL's other large arrays, by name
+    cells: Chunks  # by the first cell of each tile
+    pages: Chunks  # by address
+
+    def bytes_beyond(self, other: "Snapshot | None") -> int:
+        """The memory that it takes and does not share with `other`."""
+        others = (other.buffers, other.cells, other.pages) if other else ({}, {}, {})
+        pairs = zip((self.buffers, self.cells, self.pages), others, strict=True)
+        return sum(len(data) for own, theirs in pairs for key, data in own.items() if theirs.get(key) is not data)
+
+
+def take(machine: Machine, earlier: Snapshot | None = None) -> Snapshot:
+    """What has not changed since `earlier` is shared with it."""
+    state = machine.state
+    buffers = {name: state[name] for name in state.variables if isinstance(state[name], memoryview)}
+    small_buffers = ((name, view.tobytes()) for name, view in buffers.items() if name != _CELLS)
+    return Snapshot(
+        steps=machine.steps,
+        exit_status=machine.exit_status,
+        variables={name: state.snapshot(name) for name in state.variables if name not in buffers},
+        buffers=_share(small_buffers, earlier.buffers if earlier else {}),
+        cells=_share(((base, view.tobytes()) for base, view in _tile_cells(machine)), earlier.cells if earlier else {}),
+        pages=_share(machine.memory.pages(), earlier.pages if earlier else {}),
+    )
+
+
+def restore(machine: Machine, snapshot: Snapshot) -> None:
+    state = machine.state
+    for _, view in _tile_cells(machine):
+        view.cast("B")[:] = bytes(view.nbytes)
+    for name, value in snapshot.variables.items():
+        state[name] = value
+    for name, data in snapshot.buffers.items():
+        state[name].cast("B")[:] = data
+    for base, view in _tile_cells(machine):
+        view.cast("B")[:] = snapshot.cells[base]
+    machine.memory.restore(snapshot.pages)
+    machine.steps, machine.exit_status = snapshot.steps, snapshot.exit_status
+    machine.stop_pc = machine.stop_pc  # Drops the decoded code, which may include the place where the program ends.
+
+
+def _tile_cells(machine: Machine) -> Iterator[tuple[int, memoryview]]:
+    cells = machine.state[_CELLS]
+    tiles = (tile for table in _TILE_TABLES for tile in machine.state[table] if tile.allocated and tile.lanes)
+    return ((tile.base, cells[tile.base : tile.base + tile.lanes]) for tile in tiles)
+
+
+def _share(chunks: Iterator[tuple[Any, bytes]], earlier: Chunks) -> Chunks:
+    return {key: earlier[key] if earlier.get(key) == data else data for key, data in chunks}

@@ -1,0 +1,37 @@
+"""The examples of docs/running.md and docs/debugging.md give what they show."""
+
+import doctest
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+from tests.cli.user import ROOT, ptoref
+
+
+def block(page, language):
+    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1]
+
+
+def test_the_command_line():
+    Path("sum.s").write_text(block("running.md", "asm"))
+    for example in block("running.md", "console").split("$ ptoref ")[1:]:
+        line, _, shown = example.partition("\n")
+        assert ptoref(line).stdout == shown
+    assert np.load("total.npy").view("<u8").tolist() == [42]
+
+
+def test_the_python_session():
+    session = doctest.DocTestParser().get_doctest(block("running.md", "pycon"), {}, "running.md", None, 0)
+    failed, attempted = doctest.DocTestRunner().run(session)
+    assert attempted and not failed
+
+
+def test_the_debugger_session():
+    shutil.copytree(ROOT / "examples" / "factorial", "examples/factorial")
+    assemble, step, *lines = block("debugging.md", "").splitlines()
+    ptoref(assemble.removeprefix("$ ptoref"))
+    typed = [line.removeprefix("(ptoref)") for line in lines if line.startswith("(ptoref)")]
+    shown = [line for line in lines if not line.startswith("(ptoref)")]
+    assert ptoref(step.removeprefix("$ ptoref"), stdin="\n".join(typed)).stdout.splitlines() == shown
