@@ -25,10 +25,11 @@ class CommandCompleter(Completer):
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
         *before, word = document.text_before_cursor.lstrip().split(" ")
-        for choice in self._arguments(before[0], bool(any(before[1:]))) if before else COMMANDS:
-            if choice.lower().startswith(word.lower()):
-                hint = "" if before else COMMANDS[choice].help.splitlines()[0]
-                yield Completion(choice, -len(word), display_meta=hint)
+        choices = self._arguments(before[0], any(before[1:])) if before else COMMANDS
+        in_any_case = [choice for choice in choices if choice.lower().startswith(word.lower())]
+        for choice in [choice for choice in in_any_case if choice.startswith(word)] or in_any_case:
+            hint = "" if before else COMMANDS[choice].help.splitlines()[0]
+            yield Completion(choice, -len(word), display_meta=hint)
 
     def _arguments(self, command: str, is_later: bool) -> Iterable[str]:
         machine = self._machine

@@ -1,5 +1,6 @@
 """How `ptoref run` starts a program, and how it ends."""
 
+import io
 import signal
 import struct
 import tracemalloc
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from ptoref import isa
+from ptoref.cli.progress import run_with_progress
 from ptoref.image import read_image
 from ptoref.image.elf_writer import format_elf
 from tests.cli.user import FOREVER, build, facts, on_terminal, ptoref, refusal
@@ -263,3 +265,19 @@ def test_there_is_no_progress_in_a_pipe(monkeypatch):
     monkeypatch.setattr("ptoref.cli.progress._QUIET_SECONDS", -1)
     build(FOREVER)
     assert ptoref("run p.elf --max-steps 50000", 3).stderr == ""
+
+
+def test_the_progress_line_never_wipes_out_what_the_program_prints(monkeypatch):
+    monkeypatch.setattr("ptoref.cli.progress._QUIET_SECONDS", -1)
+    monkeypatch.setenv("TERM", "xterm")
+    screen = io.StringIO()
+    screen.isatty = lambda: True
+    monkeypatch.setattr("sys.stdout", screen)
+    monkeypatch.setattr("sys.stderr", screen)
+    wait = "wait{0}: C.BSTART COND, wait{0}; addi a0, 1, ->a0; setc.nei a0, {0}00; C.BSTART.STD\n"
+    machine = prepare(f"{wait.format(1)} {prints('@')} {wait.format(9)} {prints('!')} C.BSTOP")
+    machine.attach_devices()
+    machine.on_output = lambda data: screen.write(data.decode())
+    assert run_with_progress(machine, machine.run, 10_000).reason == "end"
+    assert "steps, at" in screen.getvalue()
+    assert screen.getvalue().endswith("\x1b[2K@!")  # The line is erased, and is not drawn again.
