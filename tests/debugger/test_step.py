@@ -237,7 +237,14 @@ def test_the_help_and_the_manual_have_every_command():
 
 @pytest.mark.parametrize(
     ("typed", "offered"),
-    [("wa", ["watch"]), ("b tab", ["TABS"]), ("b d", ["double"]), ("tile t", ["t#1"]), ("x source 4 bf", ["BF16"]), ("nonsense ", [])],
+    [
+        ("wa", ["watch"]),
+        ("b tab", ["TABS"]),
+        ("b d", ["double"]),
+        ("tile t", ["t#1"]),
+        ("x source 4 bf", ["BF16"]),
+        ("nonsense ", []),
+    ],
 )
 def test_completion(typed, offered):
     machine = Machine()
