@@ -1,5 +1,7 @@
 // The operations on encoded values. Each computes its result exactly, rounds it once, and raises its flags.
 // Operands are valid encodings. Arithmetic takes every float type but E8M0.
+//
+// `pragma twin` marks those whose common cases compiled kernels take a faster way: see ptoref/numeric/twins.py.
 
 // Any type converts to any other, except that E8M0 has only three sources.
 readonly func IsConvertible(src: DataType, dst: DataType) => boolean
@@ -10,6 +12,7 @@ end;
 // To the same type too this is a rounding and no copy (C14).
 func Convert(src: DataType, dst: DataType, x: bits(64), rounding: Rounding) => bits(64)
 begin
+    pragma twin;
     let value = Unpack(src, x);
     if IsInteger(src) && IsInteger(dst) then
         // Between integers there are no flags.
@@ -21,21 +24,25 @@ end;
 
 func FloatAdd(dtype: DataType, a: bits(64), b: bits(64), rounding: Rounding) => bits(64)
 begin
+    pragma twin;
     return Round(dtype, ExactSum(Unpack(dtype, a), Unpack(dtype, b), rounding.mode), rounding);
 end;
 
 func FloatSub(dtype: DataType, a: bits(64), b: bits(64), rounding: Rounding) => bits(64)
 begin
+    pragma twin;
     return Round(dtype, ExactSum(Unpack(dtype, a), Negated(Unpack(dtype, b)), rounding.mode), rounding);
 end;
 
 func FloatMul(dtype: DataType, a: bits(64), b: bits(64), rounding: Rounding) => bits(64)
 begin
+    pragma twin;
     return Round(dtype, ExactProduct(Unpack(dtype, a), Unpack(dtype, b)), rounding);
 end;
 
 func FloatDiv(dtype: DataType, a: bits(64), b: bits(64), rounding: Rounding) => bits(64)
 begin
+    pragma twin;
     return Round(dtype, ExactQuotient(Unpack(dtype, a), Unpack(dtype, b)), rounding);
 end;
 
@@ -47,6 +54,7 @@ end;
 // a * b + c
 func FloatMulAdd(dtype: DataType, a: bits(64), b: bits(64), c: bits(64), rounding: Rounding) => bits(64)
 begin
+    pragma twin;
     return Round(dtype, ExactMulAdd(Unpack(dtype, a), Unpack(dtype, b), Unpack(dtype, c), rounding.mode), rounding);
 end;
 
@@ -63,6 +71,7 @@ end;
 
 func FloatSqrt(dtype: DataType, x: bits(64), rounding: Rounding) => bits(64)
 begin
+    pragma twin;
     return Round(dtype, ExactRoot(Unpack(dtype, x), RootDigits(dtype)), rounding);
 end;
 
@@ -84,6 +93,7 @@ end;
 // One step of a matrix product: the FP32 sum plus a * b, rounded once, to nearest even (C16).
 func AccumulateProduct(sum: bits(64), a_type: DataType, a: bits(64), b_type: DataType, b: bits(64)) => bits(64)
 begin
+    pragma twin;
     return Round(FP32, ExactMulAdd(Unpack(a_type, a), Unpack(b_type, b), Unpack(FP32, sum), RNE), Nearest);
 end;
 
@@ -91,6 +101,7 @@ end;
 func AccumulateScaledProduct(sum: bits(64), a_type: DataType, a: bits(64), a_scale: bits(64),
                              b_type: DataType, b: bits(64), b_scale: bits(64)) => bits(64)
 begin
+    pragma twin;
     let left = ExactProduct(Unpack(a_type, a), Unpack(E8M0, a_scale));
     let right = ExactProduct(Unpack(b_type, b), Unpack(E8M0, b_scale));
     return Round(FP32, ExactMulAdd(left, right, Unpack(FP32, sum), RNE), Nearest);

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ptoref import paths
 from ptoref.asl import Instance, Program, Source, translate
 from ptoref.errors import InputError
+from ptoref.numeric import twins
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -28,7 +29,7 @@ def program() -> Program:
 
 @cache
 def _instance(backend: str) -> Instance:
-    return program().instantiate(backend="python")
+    return program().instantiate(backend=backend, natives=twins.natives())
 
 
 def instance(backend: str) -> Instance:

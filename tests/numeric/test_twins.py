@@ -1,0 +1,112 @@
+"""Each twin against its ASL body, both compiled."""
+
+import numpy as np
+import pytest
+
+from ptoref import paths
+from ptoref.asl import Source, translate
+from ptoref.numeric import formats, twins
+from tests.numeric.oracle_formats import NX
+from tests.numeric.support import assert_same, every_tuple, operands_for, sample
+
+TYPES = ["FP32", "FP16", "BF16", "E4M3", "E5M2"]
+LENGTH = 8192
+
+CALLS = {
+    "Convert": (1, "Convert(other, dtype, A[[i]], rounding)"),
+    "FloatAdd": (2, "FloatAdd(dtype, A[[i]], B[[i]], rounding)"),
+    "FloatSub": (2, "FloatSub(dtype, A[[i]], B[[i]], rounding)"),
+    "FloatMul": (2, "FloatMul(dtype, A[[i]], B[[i]], rounding)"),
+    "FloatDiv": (2, "FloatDiv(dtype, A[[i]], B[[i]], rounding)"),
+    "FloatSqrt": (1, "FloatSqrt(dtype, A[[i]], rounding)"),
+    "FloatMulAdd": (3, "FloatMulAdd(dtype, A[[i]], B[[i]], C[[i]], rounding)"),
+    "AccumulateProduct": (3, "AccumulateProduct(C[[i]], dtype, A[[i]], other, B[[i]])"),
+    "AccumulateScaledProduct": (3, "AccumulateScaledProduct(C[[i]], dtype, A[[i]], D[[i]], other, B[[i]], E[[i]])"),
+}
+BUFFERS = "".join(f"var {name}: array[[{LENGTH}]] of bits(64);\n" for name in [*"ABCDE", "Results", "Raised"])
+ARMS = "".join(f"when {at} => Results[[i]] = {call};\n" for at, (_, call) in enumerate(CALLS.values()))
+DRIVER = f"""{BUFFERS}
+func Run(which: integer, count: integer, dtype: DataType, other: DataType, saturate: boolean, before: bits(5))
+begin
+    pragma kernel count;
+    let rounding = Rounding {{mode = RNE, saturate = saturate}};
+    for i = 0 to count - 1 do
+        Flags = before;
+        case which of {ARMS} end;
+        Raised[[i]] = ZeroExtend{{64}}(Flags);
+    end;
+end;
+"""
+
+
+@pytest.fixture(scope="module")
+def check():
+    files = sorted((paths.ASL / "numeric").glob("*.asl"))
+    program = translate([*map(Source.read, files), Source("driver", DRIVER)])
+    instances = [program.instantiate(backend="numba", natives=natives) for natives in (twins.TWINS, {})]
+
+    def run(asl, twin, operands, *arguments):
+        for name, codes in zip("ABCDE", operands, strict=False):
+            np.asarray(asl[name])[: len(codes)] = codes
+        asl.function("Run")(list(CALLS).index(twin), len(operands[0]), *arguments)
+        return [np.asarray(asl[name])[: len(operands[0])] for name in ("Results", "Raised")]
+
+    def check(twin, operands, dtype, other=None):
+        codes = formats.lookup(dtype).code, formats.lookup(other or dtype).code
+        for start in range(0, len(operands[0]), LENGTH):
+            chunk = [operand[start : start + LENGTH] for operand in operands]
+            for saturate, flags_before in ((False, 0), (True, 0), (False, NX)):
+                native, body = (run(asl, twin, chunk, *codes, saturate, flags_before) for asl in instances)
+                assert_same(native, body, chunk, f"{twin}, {dtype}, {other}, saturate={saturate}")
+
+    return check
+
+
+counts = pytest.mark.parametrize("count", [100_000, pytest.param(3_000_000, marks=pytest.mark.slow)])
+
+
+def test_every_twin_is_tested_and_in_use():
+    assert set(CALLS) == set(twins.TWINS) == set(twins.natives())
+
+
+@counts
+@pytest.mark.parametrize("src", TYPES)
+def test_convert(check, src, count):
+    operands = every_tuple("BF16" if src == "FP32" else src, 1)
+    if src == "FP32":  # Every high half, with the low halves at which some destination's rounding turns.
+        low_halves = np.array([0, 1, 0x1000, 0x3FFF, 0x4000, 0x8000, 0xC000, 0xEFFF, 0xF000, 0xFFFF], np.uint64)
+        operands = [np.concatenate([np.add.outer(operands[0] << 16, low_halves).ravel(), sample(src, count)])]
+    for dst in TYPES:
+        check("Convert", operands, dst, src)
+
+
+@counts
+@pytest.mark.parametrize("twin", [name for name in CALLS if name.startswith("Float")])
+def test_arithmetic(check, twin, count):
+    arity = CALLS[twin][0]
+    for dtype in TYPES:
+        few = formats.lookup(dtype).bits * arity <= (24 if count > 100_000 else 16)
+        check(twin, every_tuple(dtype, arity) if few else operands_for(dtype, arity, count), dtype)
+
+
+@counts
+@pytest.mark.parametrize("twin", ["AccumulateProduct", "AccumulateScaledProduct"])
+def test_accumulation(check, twin, count):
+    scales = operands_for("E8M0", 2, count)
+    check(twin, [*operands_for("FP32", 3, count), *scales], "FP32")
+    check(
+        twin,
+        [sample("FP16", 1000), sample("E4M3", 1000), sample("FP32", 1000), *(x[:1000] for x in scales)],
+        "FP16",
+        "E4M3",
+    )
+
+
+@pytest.mark.parametrize("twin", ["FloatMulAdd", "AccumulateProduct"])
+def test_sums_at_the_edges_of_the_range(check, twin):
+    """Products of about a quarter, a half and a whole last place, beside the least normal and the largest value."""
+    steps = np.arange(-3, 4)
+    for exponents, edge in (((-76, -75, -74), 0x00800000), ((51, 52), 0x7F7FFFFC)):
+        factors = np.add.outer([exponent + 127 << 23 for exponent in exponents], steps).ravel()
+        grids = np.meshgrid(factors, np.concatenate([factors, factors | 1 << 31]), edge + steps)
+        check(twin, [grid.ravel().astype(np.uint64) for grid in grids], "FP32")
