@@ -1,5 +1,6 @@
 import json
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,6 +46,8 @@ def command(program: str, trace: str | None, dumps: tuple[str, ...], as_json: bo
 
         require_output(trace, program, *(setting.partition("=")[2] for setting in setup.loads))
         with tracing(machine, trace) as writer:
+            if trace == "-":  # The trace has the standard output to itself.
+                click.get_current_context().with_resource(redirect_stdout(sys.stderr))
             result = run_with_progress(machine, writer.run, setup.max_steps)
 
     for dump in wanted:

@@ -200,6 +200,9 @@ class Checker:
     def _differ(self, differs: Differs) -> NoReturn:
         if differs.tile and (unknown := differs.tile.unknown):
             raise InputError(f"{self._name}:{self._line}: {differs.field} has x or z digits, first in {unknown}")
+        if (fault := self._recent[-1].fault) and fault.message not in differs.detail:
+            raised = f"the reference raises {fault.name}: {fault.message}"
+            differs.detail = f"{differs.detail}; {raised}" if differs.detail else raised
         self._fail("mismatch", f"{differs.field} differs at step {self._steps:,}", self._difference(differs))
 
     def _fail(self, verdict: Verdict, message: str, difference: Difference | None = None) -> NoReturn:

@@ -31,7 +31,7 @@ class Writes:
         self._fields, self._has_queues, self._carried = dialect.write, dialect.has_queues, carried
         self.left = deque(write for write in step.writes if write.selector in KEPT)
         self._passed_over: list[RegisterUse] = []
-        self._bare_line: int | None = None  # of a row that had an access, but not the result that was due
+        self._bare_line: int | None = None  # of a row without a result, which takes the blame if one is skipped
         self._reported = 0
 
     def take(self, row: Row, is_only_row: bool) -> None:
@@ -42,9 +42,11 @@ class Writes:
             self._same_as_list(row.write, row.writes)
         elif row.write:
             self._take(row.write, self._fields, row.line, any_order=is_only_row and not self._is_command)
-        self._bare_line = row.line if row.all_accesses and not row.all_writes else None
+        self._bare_line = None if row.all_writes else self._bare_line or row.line
         if self._is_command and row.all_accesses and self.left and not self._reported:
-            self.finish(row)  # A frame command moves the stack pointer before it touches memory.
+            # A frame command moves the stack pointer before it touches memory.
+            detail = f"the trace lacks the write {self._text(self.left[0])}"
+            raise Differs(self._fields[0], 1, 0, detail, line=self._bare_line)
         if (copy := row.destination) and copy not in self._step.writes and (copy.selector or not row.write):
             expected = next((each for each in self._step.writes if each.selector == copy.selector), row.write)
             self._same(expected, copy, ("dst_valid", "dst_reg", "dst_data"))
@@ -123,9 +125,13 @@ class Accesses:
         self._also_loads = 0 < stores < len(step.accesses)
         self._loads = Extra.ATOMIC_LOADS if self._also_loads and stores == 1 and not is_command else Extra.COPY_LOADS
         self._passed_over = 0
+        self._bare_line: int | None = None  # of a row without an access, which takes the blame if one is skipped
         self._reported = 0
 
     def take(self, row: Row, is_only_row: bool) -> None:
+        if not row.all_accesses:
+            is_of_stack_pointer = self._is_command and self._step.writes and self._step.writes[0] in row.all_writes
+            self._bare_line = None if is_of_stack_pointer else row.line
         if row.access:
             self._carried.note(Extra.DIRECTION, row.line, row.has_direction)
         if row.accesses is not None:
@@ -173,6 +179,9 @@ class Accesses:
         if not self.left:
             raise Differs(fields[0], 0, 1, f"the trace has an access too many, at {seen.address:#x}")
         expected = expected or self.left[0]
+        if self._bare_line and not could_be(expected) and any(map(could_be, self.left)):
+            raise Differs(fields[0], 1, 0, f"the trace lacks the {access_text(expected)}", line=self._bare_line)
+        self._bare_line = None
         self._same(expected, seen, fields, has_direction)
         self.left.remove(expected)
         self._reported += 1

@@ -44,7 +44,7 @@ class Instruction:
     def take(self, row: Row) -> bool:
         """Says whether this row was the last."""
         step, is_first = self.step, self._last is None
-        if row.pc != step.pc:
+        if row.pc != step.pc and self._last and (row.insn, row.next_pc) != (self._last.insn, step.next_pc):
             self.require_more_rows()
         self._check_identity(row)
         self._last = row

@@ -140,6 +140,8 @@ class _Session:
         if not self._steps:
             return self._report("empty", "the program ended before its first commit")
         last = self._recent[-1]
+        if terminate_pc not in (None, last.pc):
+            self._notes.append(f"the program ended without reaching the terminate pc, {terminate_pc:#x}")
         end = f"reached {machine.place(last.pc)}" if last.pc == terminate_pc else ending(machine, last)
         if machine.exit_status:
             return self._report("guest_failed", f"all commits match, but the program {ending(machine, last)}")

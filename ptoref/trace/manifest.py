@@ -30,7 +30,7 @@ def read_manifest(path: StrPath) -> list[Pair]:
     text = decode_text(read_bytes(path, MAX_MANIFEST_BYTES), path)
     folder = Path(path).absolute().parent
     lines = enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), 1)
-    pairs = [_pair(line, f"{path}:{n}", folder) for n, line in lines if line and not line.startswith("#")]
+    pairs = [_pair(line, f"{path}:{n}", folder) for n, line in lines if line and not line.startswith(("#", "//"))]
     if not pairs:
         raise InputError(f"{path}: it lists no program and trace")
     if all(pair.error for pair in pairs):

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -103,8 +104,13 @@ class TraceWriter:
 
 @contextmanager
 def tracing(machine: Machine, path: StrPath) -> Iterator[TraceWriter]:
-    """A writer to this file, which is gzipped if its name ends in .gz, and appears only if the block ends well."""
-    if Path(path).suffix != ".gz":
+    """A writer to this file, which is gzipped if its name ends in .gz, and appears only if the block ends well.
+
+    `-` is the standard output.
+    """
+    if path == "-":
+        yield TraceWriter(machine, sys.stdout)
+    elif Path(path).suffix != ".gz":
         with replacing(path, "w") as file:
             yield TraceWriter(machine, file)
     else:

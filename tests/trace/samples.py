@@ -92,7 +92,8 @@ def _rows(step, dialect):
             row |= {"mem_size": access.size, "mem_wdata" if access.is_store else "mem_rdata": access.value}
         row |= {"trap_valid": 0, "trap_cause": 0, "traparg0": 0, "next_pc": step.next_pc if last else step.pc}
         if step.fault and last:
-            row |= {"trap_valid": 1, "trap_cause": step.fault.number, "traparg0": step.fault.address}
+            cause = step.fault.cause << 8 | step.fault.number
+            row |= {"trap_valid": 1, "trap_cause": cause, "traparg0": step.fault.address}
         reads = [each for each in step.reads if each.selector < 24 and not step.operation]
         for name, read in zip(("src0", "src1"), [*reads, None, None], strict=False):
             row |= {f"{name}_valid": int(bool(read)), f"{name}_reg": read[0] if read else 0}

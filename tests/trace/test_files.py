@@ -72,6 +72,7 @@ def test_gzip_and_pipes(tmp_path):
     assert cli("check", program, tmp_path / "t.gz", *options).exit_code == 0
     assert cli("check", program, "-", *options, stdin=packed).exit_code == 0
     assert cli("check", program, "-", *options, stdin=gzip.decompress(packed)).exit_code == 0
+    assert cli("run", program, *options, "--trace", "-").stdout_bytes == gzip.decompress(packed)
     assert cli("check", program, "-", *options, stdin=b"").exit_code == 1
     cut = cli("check", program, "-", *options, stdin=packed[:-4])
     assert cut.exit_code == 2 and "gzip data is cut short" in cut.output

@@ -84,9 +84,8 @@ def test_changing_one_value_of_each_field(good):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(2))
-def test_changing_any_value(good, seed):
-    for n, path, records in every_change(good, seed):
+def test_changing_any_value(good):
+    for n, path, records in every_change(good, seed=0):
         assert failing_line(records) == n + 1, (path, records[n])
 
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 import ptoref
+from ptoref.trace.writer import record_of
 from tests.programs import tload
 from tests.trace.samples import (
     DIALECTS,
@@ -121,7 +122,7 @@ def test_the_step_limit_is_never_a_pass():
 
 def test_a_jump_to_itself_is_an_instruction_for_each_row():
     machine, text = machine_for("C.BSTART.STD\n here: j here"), "C.BSTART.STD\n here: j here"
-    start, jump = (ptoref.trace.writer.record_of(machine.step()) for _ in range(2))
+    start, jump = (record_of(machine.step()) for _ in range(2))
     report = verdict(machine_for(text), [start, *[jump] * 20], max_steps=10)
     assert (report.verdict, report.steps) == ("limit", 10)
 
