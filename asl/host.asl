@@ -17,11 +17,13 @@ begin
     end;
 end;
 
-// A newly loaded program starts outside any block.
+// A newly loaded program starts outside any block, with no command half done.
 func AbandonBlock()
 begin
     Block = NoBlock;
     Header = BlankHeader;
+    Frame.unfinished = FALSE;
+    Copy.unfinished = FALSE;
 end;
 
 // The name of the open block's tile operation, or "".

@@ -1,10 +1,10 @@
 // FENTRY saves a range of registers below the stack pointer. FEXIT, FRET.RA and FRET.STK restore one. The range may
-// wrap from r23 to r2. None of them opens or closes a block.
+// wrap from r23 to r2.
 //
 // A fault leaves the stack pointer moved and the earlier registers done. Running the instruction again finishes it.
 
-// The official 0.58.3 ASL keeps the stack pointer of these four commands in r2, although the assembler's sp is r1.
-constant FrameSP = 2;
+// The official ASL moves r2, although sp is r1 (erratum E11).
+let FrameSP: Selector = if Profile == PtoV0 then 2 else SP;
 
 type FrameCommand of enumeration { Frame_Entry, Frame_Exit, Frame_ReturnByAddress, Frame_ReturnByStack };
 
@@ -74,8 +74,18 @@ begin
     end;
 end;
 
+// Compilers end a block with a frame command, as with a BSTART (erratum E12). A block with nothing to commit stays
+// open, as every block does in the official ASL.
+func CommitsElsewhere() => boolean
+begin
+    return Profile == Hardware && Block.open && (Branches() || IsTileBlock()) && !CommitsHere();
+end;
+
 func RunFrame(command: FrameCommand, first: Selector, last: Selector, size: integer)
 begin
+    if CommitsElsewhere() then
+        return;
+    end;
     if !Frame.unfinished then
         BeginFrame(command, first, last, size);
     elsif Frame.pc != PC || Frame.command != command then

@@ -54,11 +54,15 @@ begin
     Block = NoBlock;
 end;
 
+func Branches() => boolean
+begin
+    return if Block.transfer == Conditional then Block.taken else Block.transfer != FallThrough;
+end;
+
 // Commits the open block, and sets NextPC to its target or to `continuation`.
 func CommitBlock(continuation: Word)
 begin
-    let branches = if Block.transfer == Conditional then Block.taken else Block.transfer != FallThrough;
-    let next = if branches then Block.target else continuation;
+    let next = if Branches() then Block.target else continuation;
     RequireEven(next);
     if Header.control.reduces && !(Block.kind IN {ElementBlock, MemoryBlock}) then
         BadControl("B.CATR dr is only for vector and memory tile blocks");
@@ -82,19 +86,26 @@ let NoBlock = BlockState {
     target_set = FALSE, selector = 0, dtype = DTYPE_NONE
 };
 
-// Commits any open block, then opens this one, unless the commit went elsewhere (erratum E1). Says whether it did.
+// Commits the open block ahead of the instruction at PC, which runs only if the commit lands on it (erratum E1).
+func CommitsHere() => boolean
+begin
+    let after = NextPC;
+    CommitBlock(PC);
+    if NextPC != PC then
+        return FALSE;
+    end;
+    NextPC = after;
+    return TRUE;
+end;
+
+// Commits any open block, then opens this one unless the commit went elsewhere. Says whether it did.
 func OpenBlock(kind: BlockKind, transfer: Transfer, target: Word) => boolean
 begin
     RequireEven(target);
-    if Block.open then
-        let after = NextPC;
-        CommitBlock(PC);
-        if NextPC != PC then
-            return FALSE;
-        end;
-        NextPC = after;
-    else
+    if !Block.open then
         ForgetBlock();  // a trap handler may have abandoned one
+    elsif !CommitsHere() then
+        return FALSE;
     end;
     Block.open = TRUE;
     Block.kind = kind;

@@ -37,10 +37,3 @@ readonly func UnitScale() => bits(64)
 begin
     return if Profile == Hardware then One(E8M0) else 1[63:0];
 end;
-
-// B.FPATR's description makes a fault of an rmode or a sat that its mode has no use for. The official ASL has that
-// rule too, but no matrix block reaches it.
-readonly func RefusesUnusedRounding() => boolean
-begin
-    return Profile == Hardware;
-end;

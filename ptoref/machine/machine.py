@@ -64,7 +64,8 @@ class Machine:
         self._program = spec.program(Path(asl), profile)
         self.state = self._program.instantiate(
             hosts={**self.memory.hosts(), **self.observer.hosts()},
-            backend="python" if backend == "auto" else backend,
+            backend=backend,
+            natives=self.memory.natives(),
         )
         self._memory_end = _SPACE if ram is None else ram
         self.state["LastMapped"] = self._memory_end - 1

@@ -32,8 +32,6 @@ PROGRAMS = {
     next:
     """,
     "calls from two places": """
-        C.BSTART.STD
-        c.movr sp, ->a0
         BSTART.CALL count, first, ->ra
     first:
         BSTART.CALL count, second, ->ra

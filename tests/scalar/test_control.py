@@ -6,7 +6,7 @@ from tests.programs import CODE, fault_of, prepare, run
 from tests.scalar.support import registers, words
 
 # The register that the frame commands move.
-STACK = "a0"
+STACK = "sp"
 
 
 def test_a_loop_runs_until_its_condition_fails():
@@ -61,8 +61,8 @@ def test_a_recursive_function_keeps_its_registers():
         back:
             BSTART.STD DIRECT, end
         sum:
-            BSTART.STD COND, leave
             FENTRY [ra ~ s0], sp!, 32
+            BSTART.STD COND, leave
             addi a1, 0, ->s0
             setc.eq a1, zero
             BSTART.CALL sum, add, ->ra
@@ -79,9 +79,17 @@ def test_a_recursive_function_keeps_its_registers():
     assert registers(machine, f"a2 s0 {STACK}") == [55, 77, 0x1000]
 
 
-def test_a_range_wraps_and_is_saved_before_the_stack_pointer_moves():
-    machine = run("FENTRY [x2 ~ a1], sp!, 48", gpr={"x2": 1, "x3": 2, "a0": 0x800, "a1": 4, STACK: 0x800})
-    assert (machine.gpr[STACK], machine.memory.read(0x7E0, 32)) == (0x7D0, words(4, 0x800, 2, 1))
+@pytest.mark.parametrize(("profile", "stack"), [("hardware", "sp"), ("pto-v0", "a0")])
+def test_e11_a_range_wraps_and_is_saved_before_the_stack_pointer_moves(profile, stack):
+    gpr = {"x2": 1, "x3": 2, "a0": 0x800, "a1": 4, stack: 0x800}
+    machine = run("FENTRY [x2 ~ a1], sp!, 48", gpr=gpr, profile=profile)
+    assert (machine.gpr[stack], machine.memory.read(0x7E0, 32)) == (0x7D0, words(4, 0x800, 2, 1))
+
+
+@pytest.mark.parametrize(("profile", "taken", "ra"), [("hardware", 1, 0), ("hardware", 0, 0x600), ("pto-v0", 1, 0x600)])
+def test_e12_a_frame_command_ends_a_block_that_branches(profile, taken, ra):
+    text = "BSTART.STD COND, end\n setc.ne a1, zero\n FEXIT [ra ~ ra], sp!, 8\n end:"
+    assert run(text, gpr={"a1": taken}, memory={0: words(0x600)}, profile=profile).gpr["ra"] == ra
 
 
 @pytest.mark.parametrize(("command", "pc"), [("FEXIT", CODE + 8), ("FRET.RA", CODE + 0x40), ("FRET.STK", 0x600)])

@@ -76,8 +76,6 @@ LEGALITY = {
     "with 1 columns": (SHARED, "2, ->LB1", "1, ->LB1"),
     "already used 1100": (all_shared(ONES), "S0, mask=1111\nB.IOS S1, mask=1111", "S0, mask=1100\nB.IOS S1, mask=1100"),
     "B[0, 1] is 0x1, which is no TF32": (product("TF32", [0], "TF32", [0, 1]),),
-    "rmode field of B.DATR must be 0": (PLAIN.but(quantization=1, rmode=2),),
-    "must not say sat": (INTEGER.but(quantization=13, saturate=True),),
     "an offset in bits 41:37": (INTEGER.but(quantization=17, registers=[ONE | 1 << 42]),),
     "source 1 of B.IOR is 0x2000": (INTEGER.but(quantization=5, registers=[0x2000]),),
     "a shift in bits 35:32": (INTEGER.but(quantization=13, registers=[1]),),
@@ -132,3 +130,9 @@ def test_dtype_none_means_the_type_of_a():
 
 def test_pto_v0_accepts_what_the_official_asl_does():
     assert product("TF32", [2], "TF32", [3], rmode=2, saturate=True).result(profile="pto-v0") == ([[6]], 0)
+
+
+def test_c16_rmode_and_sat_do_not_reach_the_sums():
+    one, just_over_half_a_place = 0x3F800000, 0x33800001
+    block = product("FP32", [one, just_over_half_a_place], "FP32", [[one], [one]], rmode=2, saturate=True)
+    assert block.result() == ([[one + 1]], 16)

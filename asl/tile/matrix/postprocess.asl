@@ -22,7 +22,7 @@ end;
 func RequirePostProcessingOperands(product_sources: integer, sum_type: DataType)
 begin
     let post = Header.post;
-    let (takes, d_type, scale) = QuantizationMode(post.quantization, sum_type);
+    let (takes, -, scale) = QuantizationMode(post.quantization, sum_type);
     if takes != sum_type then
         BadTile("PreQuantMode " ++ post.quantization ++ " converts " ++ TypeName(takes) ++ " sums, but these are " ++
                 TypeName(sum_type));
@@ -31,16 +31,6 @@ begin
     let sources = product_sources + OneIf(post.row_max_init) + OneIf(scale == PerColumn) + OneIf(slope == PerColumn);
     RequireLocalTiles(sources, 1 + OneIf(post.row_max) + OneIf(post.group_max), Fault_TileLegality);
     RequireRegisters(OneIf(scale == InRegister) + OneIf(slope == InRegister), Fault_TileLegality);
-
-    if Header.data.present && RefusesUnusedRounding() then
-        let converts = post.quantization != 0 && !IsShiftMode(post.quantization);
-        if Header.data.rounding != 0 && (!converts || HasFixedRounding(sum_type, d_type)) then
-            BadTile("under PreQuantMode " ++ post.quantization ++ " the rmode field of B.DATR must be 0, not " ++
-                    Header.data.rounding);
-        elsif Header.data.saturate && !converts then
-            BadTile("under PreQuantMode " ++ post.quantization ++ " B.DATR must not say sat");
-        end;
-    end;
 end;
 
 // FP32 narrows to another float to nearest: with ties upward in HiF8, and otherwise to even.
