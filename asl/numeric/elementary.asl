@@ -1,8 +1,8 @@
 // The exponential and the logarithm, close enough to round correctly in every format and mode (C19).
 //
 // Each is a power series in fixed point, at one of two widths. 64 bits settle nearly every result of FP32 or less.
-// The others, and FP64, take 192 bits, good to 2^-178. The hardest FP64 cases need 2^-158 (Lefevre and Muller, "Worst
-// Cases for Correct Rounding of the Elementary Functions in Double Precision", 2001).
+// The others, and FP64, take 192 bits, good to 2^-178. The hardest FP64 case known, the exponential of the number just
+// below 2^-52, needs 2^-158.
 
 // ln(2) * 2^192
 constant LogOfTwo: bits(192) = 0xB172_17F7_D1CF_79AB_C9E3_B398_03F2_F6AF_40F3_4326_7298_B62D[191:0];

@@ -1,5 +1,9 @@
 """Each twin against its ASL body, both compiled."""
 
+import ctypes
+import platform
+import sys
+
 import numpy as np
 import pytest
 
@@ -110,3 +114,15 @@ def test_sums_at_the_edges_of_the_range(check, twin):
         factors = np.add.outer([exponent + 127 << 23 for exponent in exponents], steps).ravel()
         grids = np.meshgrid(factors, np.concatenate([factors, factors | 1 << 31]), edge + steps)
         check(twin, [grid.ravel().astype(np.uint64) for grid in grids], "FP32")
+
+
+@pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="uses the C library's constants")
+@pytest.mark.parametrize("direction", [0x400, 0x800, 0xC00], ids=["down", "up", "toward zero"])
+def test_no_twins_where_the_host_rounds_another_way(direction):
+    set_rounding = ctypes.CDLL(None).fesetround
+    set_rounding(direction)
+    try:
+        natives = twins.natives()
+    finally:
+        set_rounding(0)
+    assert natives == {}
