@@ -26,6 +26,7 @@ _MODULAR = {"add", "sub", "mul", "neg", "and", "or", "xor"}
 _RIGHT_IDENTITIES = {"add": 0, "sub": 0, "or": 0, "xor": 0, "shl": 0, "shr": 0, "mul": 1, "div": 1, "pow": 1}
 _COMMUTATIVE = {"add", "mul", "and", "or", "xor", "eq", "ne"}
 _MAX_FOLDED_LENGTH = 64
+_MAX_POWER_BITS = 1 << 20  # Greater powers take seconds.
 
 
 def const(value: Any, pos: int, type_: Type | None = None) -> ir.Const:
@@ -98,17 +99,23 @@ def typed(expr: ir.Expr, type_: Type) -> ir.Expr:
     return narrowed(expr, type_, intervals.of_type(type_))
 
 
+def _magnitude(value: int | Fraction) -> int:
+    return max(value.numerator.bit_length(), value.denominator.bit_length())
+
+
+def _too_big(op: str, first: int | Fraction, second: Any) -> bool:
+    if op == "mul":
+        return _magnitude(first) + _magnitude(second) > MAX_WIDTH
+    if op == "pow":
+        limit = MAX_WIDTH if first == 2 else _MAX_POWER_BITS
+        return bool((_magnitude(first) - 1) * abs(second) > limit or (isinstance(first, int) and second < 0))
+    return bool(second + (_magnitude(first) - 1) * (op == "shl") > MAX_WIDTH)
+
+
 def apply(op: str, values: Sequence[Any]) -> Any:
     """An operation's result. Raises ArithmeticError or ValueError rather than build a huge one."""
-    if op in ("shl", "wrap", "signed", "pow", "mul"):
-        first, second = values
-        size = max(first.numerator.bit_length(), first.denominator.bit_length())
-        if op == "mul":
-            size += max(second.numerator.bit_length(), second.denominator.bit_length())
-        else:
-            size = (size - 1) * abs(second) if op == "pow" else second + (size - 1) * (op == "shl")
-        if size > MAX_WIDTH or (op == "pow" and isinstance(first, int) and second < 0):
-            raise OverflowError(f"the result would have more than {MAX_WIDTH} bits")
+    if op in ("shl", "wrap", "signed", "pow", "mul") and _too_big(op, *values):
+        raise OverflowError("the result would be too big")
     result = OPERATIONS[op](*values)
     if op == "join" and len(result) > MAX_WIDTH:
         raise OverflowError(f"the result would have more than {MAX_WIDTH} characters")

@@ -21,7 +21,43 @@ begin
     getter return Bank[[k MOD 4]]; end;
     setter Bank[[k MOD 4]] = new; end;
 end;
+
+// These change every global in place, so that a missing copy or a late read shows.
+var Clock: integer;
+func Churn()
+begin
+    Clock = Clock + 1;
+    let now = Clock[7:0];
+    for k = 0 to 3 do
+        G7[[k]] = now; G8[[k]] = now + 1; G9.row[[k]] = now + 2; G9.long[[k]] = now + 3; G10.n = Clock;
+        G11[[k]].a = now + k; G11[[k]].row[[0]] = now; Bank[[k]].n = Clock + k;
+        G12.inner.long[[k]] = now + 5; G12.inners[[k]].n = Clock - k; G12.wide = G12.wide + 3;
+    end;
+    G0 = G0 + 1; G3 = G3 + 1; G9.a = now;
+end;
+func Tick() => integer begin G3 = G3 + 5; G0 = G0 + 7; G2 = NOT G2; G9.n = G3; return G3; end;
+func Late(x: integer) => integer begin Churn(); return x; end;
+func Later(x: bits(8)) => bits(8) begin Churn(); return x; end;
+func Peek(x: Inner) => bits(8) begin Churn(); Show(x); return x.a; end;
+func Same(x: Inner) => Inner begin for k = 0 to 0 do print x.a; end; return x; end;
+func Edited(x: Inner) => Inner begin var y = x; y.a = y.a + 1; return y; end;
 """
+CHANGERS = [
+    ("Churn", [], None),
+    ("Tick", [], "integer"),
+    ("Late", ["integer"], "integer"),
+    ("Later", ["bits(8)"], "bits(8)"),
+    ("Peek", ["Inner"], "bits(8)"),
+    ("Same", ["Inner"], "Inner"),
+    ("Edited", ["Inner"], "Inner"),
+]
+SHOWN = {
+    "Row": "println {}[[0]];",
+    "Long": "println {}[[0]];",
+    "Inners": "Show({}[[0]]);",
+    "Inner": "Show({});",
+    "Outer": "Show({});",
+}
 WIDTHS = {"bits(8)": 8, "bits(13)": 13, "bits(64)": 64}
 SCALARS = [*WIDTHS, "integer", "boolean", "Small", "Colour"]
 TYPES = [*SCALARS, "Row", "Long", "Inner", "Inner", "Inners", "Outer"]
@@ -43,7 +79,7 @@ class Generator:
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.variables = [(f"G{index}", kind, True) for index, kind in enumerate(TYPES)]
-        self.functions = []
+        self.functions = list(CHANGERS)
         self.count = 0
         self.result = None
 
@@ -152,9 +188,14 @@ class Generator:
     def block(self, depth, size, bound=()):
         known = len(self.variables)
         self.variables += bound
-        lines = [self.statement(depth) for _ in range(self.random.randint(1, size))]
+        lines = [self.statement(depth) for _ in range(self.random.randint(1, size))] + self.review(known)
         del self.variables[known:]
         return "\n".join(lines)
+
+    def review(self, known):
+        """Statements that show whether the newest locals have kept their values."""
+        shown = [SHOWN.get(kind, "println {};").format(name) for name, kind, _ in self.variables[known:]]
+        return ["Churn();", *shown] if shown and self.random.random() < 0.6 else []
 
     def statement(self, depth):
         kind, chance, size = self.pick(*TYPES), self.random.random(), self.pick(0, 1, 1, 2, 3)
@@ -214,7 +255,8 @@ class Generator:
         args = [(self.fresh(), self.pick(*TYPES), False) for _ in range(self.random.randrange(3))]
         known = len(self.variables)
         self.variables += args
-        lines = [self.statement(1) for _ in range(self.pick(0, 0, 1, 1, 2, 5))] + [self.leave()]
+        lines = [self.statement(1) for _ in range(self.pick(0, 0, 1, 1, 2, 5))]
+        lines += [*self.review(known), self.leave()]
         del self.variables[known:]
         self.functions.append((name, [kind for _, kind, _ in args], self.result))
         heading = f"func {name}({', '.join(f'{arg}: {kind}' for arg, kind, _ in args)})"

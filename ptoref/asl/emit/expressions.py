@@ -256,5 +256,7 @@ class ExpressionWriter:
             return self.construct(expr, items)
         if isinstance(expr, ir.Fill) and not owned.parts and not owned.is_lazy:
             return self.fill(expr, "[{}]")
+        if isinstance(expr, ir.Call) and self.ownership.summary(expr.function).yields(owned):
+            return self.view(expr)
         source = self.ownership.at(expr)
         return self.shared.copy((self.view if source and owned.covers(source) else self.value)(expr, Binds.ATOM), owned)

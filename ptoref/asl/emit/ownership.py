@@ -6,7 +6,7 @@ is immutable and freely shared. So updates and reads of scalars cost nothing ext
 owned parts, only where a whole value enters or leaves them. Even that copy is saved when
 
 - the value is *borrowed*: a `let` or a callee looks at it while nothing can update it, and does not keep it;
-- a function returns its own local;
+- a function returns its own local, and the variable that takes the result owns no more than that local did;
 - the part is a long array. That is a shared tuple until the first update, and a list from then until it next leaves.
 """
 
@@ -17,6 +17,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ptoref.asl import fold, ir
+from ptoref.asl.emit.escapes import Summariser, Summary, worst
 from ptoref.asl.types import Array, Type, is_aggregate
 
 ELEMENT = -1  # The step to any element of an array. That to a field is its position.
@@ -43,6 +44,10 @@ class Owned:
         """Whether a copy of what this owns is also a copy of all that the other does."""
         return all(step in self.parts and self.parts[step].covers(part) for step, part in other.parts.items())
 
+    def either(self, other: Owned) -> Owned:
+        parts = {step: part.either(other.parts[step]) for step, part in self.parts.items()}
+        return Owned(self.type, self.bit | other.bit, self.mask | other.mask, parts)
+
 
 def _step(expr: ir.Field | ir.Index) -> int:
     return expr.position if isinstance(expr, ir.Field) else ELEMENT
@@ -67,7 +72,7 @@ class Ownership:
         self.locals: dict[ir.Variable, Owned] = {}  # of the current function; borrowers too
         self.bits = 0
         self.writes: dict[ir.Function, int] = {}
-        self.kept: dict[ir.Function, set[int]] = {}  # the arguments that a function may keep
+        self.summaries: dict[ir.Function, Summary] = {}
 
     def add(self, functions: Sequence[ir.Function], variables: Sequence[ir.Global]) -> None:
         self.locals = {}
@@ -93,7 +98,7 @@ class Ownership:
                     self.writes[function] |= self.writes[callee]
                 changed |= self.writes[function] != before
         for function in functions:
-            self.keeps(function)
+            self.summary(function)
 
     def own(self, expr: ir.Expr, roots: dict[ir.Variable, Owned], bits: int) -> int:
         """Makes the object at `expr` owned, with all above it. Gives the new count of bits."""
@@ -102,7 +107,7 @@ class Ownership:
             chain.append(chain[-1].base)
         above: list[Owned] = []
         for link in reversed(chain):
-            owned = self.at(link)
+            owned = self.at(link, roots)
             if owned is None:
                 owned = Owned(link.type, 1 << bits, 1 << bits)
                 bits += 1
@@ -157,11 +162,11 @@ class Ownership:
         update = ir.Assign(pos, redirected(settled(stmt.target)), value)
         return [*before, update, *after]
 
-    def at(self, expr: ir.Expr) -> Owned | None:
+    def at(self, expr: ir.Expr, locals_: dict[ir.Variable, Owned] | None = None) -> Owned | None:
         """The owned object that an expression would evaluate to, without a copy."""
         if isinstance(expr, ir.Read):
-            return self.locals.get(expr.variable) or self.globals.get(expr.variable)
-        if isinstance(expr, ir.Field | ir.Index) and (base := self.at(expr.base)):
+            return (self.locals if locals_ is None else locals_).get(expr.variable) or self.globals.get(expr.variable)
+        if isinstance(expr, ir.Field | ir.Index) and (base := self.at(expr.base, locals_)):
             return base.parts.get(_step(expr))
         return None
 
@@ -175,36 +180,46 @@ class Ownership:
             mask |= self.writes[callee]
         return mask
 
-    def keeps(self, function: ir.Function) -> set[int]:
-        if function not in self.kept:
-            self.kept[function] = set(range(len(function.parameters)))  # The answer for the host, and in a recursion.
-            origins: dict[ir.Variable | None, int] = {
-                p: i for i, p in enumerate(function.parameters) if is_aggregate(p.type)
-            }
-            if origins and not function.hosted:
-                self.kept[function] = _Keeping(self, origins).in_body(function.body)
-        return self.kept[function]
+    def summary(self, function: ir.Function) -> Summary:
+        if function not in self.summaries:
+            self.summaries[function] = worst(function)  # The answer for the host, and in a recursion.
+            if not function.hosted and any(
+                is_aggregate(x) for x in (function.result, *(p.type for p in function.parameters))
+            ):
+                self.summaries[function] = Summariser(self, function).summary()
+        return self.summaries[function]
 
     def lends(self, call: ir.Call, index: int, owned: Owned) -> bool:
         """Whether the callee can borrow this argument."""
         writes = self.writes[call.function] | self.written_by(call.args[index + 1 :])
-        return index not in self.keeps(call.function) and not writes & owned.mask
+        return self.summary(call.function).spares(index, owned) and not writes & owned.mask
 
-    def enter(self, function: ir.Function) -> None:
-        """Finds what the function's locals own, and which of them borrow."""
-        self.locals = {}
+    def owned_by_locals(self, function: ir.Function) -> dict[ir.Variable, Owned]:
+        roots: dict[ir.Variable, Owned] = {}
         bits = self.bits
         for target in _updates(function.body):
             if isinstance(ir.root(target), ir.Local):
-                bits = self.own(target.base, self.locals, bits)
+                bits = self.own(target.base, roots, bits)
+        return roots
+
+    def enter(self, function: ir.Function) -> None:
+        """Finds what the function's locals own, and which of them borrow."""
+        self.locals = self.owned_by_locals(function)
         self.find_borrowers(function.body, Counter(), function)
+
+    def lender(self, value: ir.Expr) -> Owned | None:
+        """What a `let` would borrow. A choice between two objects will do if they own alike."""
+        if not isinstance(value, ir.Cond):
+            return self.at(value)
+        first, second = self.at(value.then), self.at(value.otherwise)
+        return first.either(second) if first and second and first.covers(second) and second.covers(first) else None
 
     def find_borrowers(self, block: list[ir.Stmt], reads: Counter[ir.Variable], function: ir.Function) -> None:
         for index, stmt in enumerate(block):
             for inner in ir.blocks(stmt):
                 self.find_borrowers(inner, reads, function)
             match stmt:
-                case ir.Assign(target=ir.Read(variable=ir.Local(mutable=False) as variable)) if owned := self.at(
+                case ir.Assign(target=ir.Read(variable=ir.Local(mutable=False) as variable)) if owned := self.lender(
                     stmt.value
                 ):
                     if not reads:
@@ -225,37 +240,3 @@ class Ownership:
             if not uses:
                 return True
         return False
-
-
-class _Keeping:
-    """Finds the arguments of which a record or array may outlive the call."""
-
-    def __init__(self, ownership: Ownership, origins: dict[ir.Variable | None, int]) -> None:
-        self.ownership, self.origins = ownership, origins
-        self.kept: set[int] = set()
-
-    def in_body(self, body: Sequence[ir.Stmt]) -> set[int]:
-        for stmt in ir.walk_statements(body):
-            if isinstance(stmt, ir.Assign) and isinstance(stmt.target, ir.Read):
-                self.name(stmt.target.variable, stmt.value)
-            else:
-                for expr in ir.expressions(stmt):
-                    self.visit(expr)
-        return self.kept
-
-    def name(self, variable: ir.Variable, value: ir.Expr) -> None:
-        alias = isinstance(variable, ir.Local) and not variable.mutable
-        if alias and is_aggregate(value.type) and ir.root(value) in self.origins:
-            self.origins[variable] = self.origins[ir.root(value)]
-        self.visit(value, escapes=not alias)
-
-    def visit(self, expr: ir.Expr, escapes: bool = True) -> None:
-        if escapes and is_aggregate(expr.type) and ir.root(expr) in self.origins:
-            self.kept.add(self.origins[ir.root(expr)])
-        if isinstance(expr, ir.Let):
-            self.name(expr.variable, expr.value)
-            self.visit(expr.body)
-            return
-        kept = self.ownership.keeps(expr.function) if isinstance(expr, ir.Call) else None
-        for index, operand in enumerate(ir.operands(expr)):
-            self.visit(operand, not isinstance(expr, ir.Field | ir.Index) if kept is None else index in kept)

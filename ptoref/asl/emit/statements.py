@@ -109,7 +109,10 @@ class FunctionWriter(ExpressionWriter):
         owned = self.ownership.at(target)
         root = ir.root(target)
         defines = isinstance(root, ir.Local) and not root.mutable
-        if owned:
+        if owned and defines and isinstance(value, ir.Cond):
+            test = self.view(value.condition, Binds.OR)
+            text = f"{self.view(value.then)} if {test} else {self.view(value.otherwise)}"
+        elif owned:
             text = self.view(value) if defines else self.entering(value, owned)
         elif defines and isinstance(value, ir.Within):
             self.assign(target, value.value)

@@ -47,6 +47,7 @@ class Simplifier:
         )
         self.bindings: dict[ir.Variable, ir.Expr] = {}  # what stands for each of the old locals
         self.facts: Facts = {}
+        self.checked: Facts = {}  # what will be known once the current statement has made its checks
         self.out: list[ir.Stmt] = []
         self.order = Order.FREE
         self.inlined_at: tuple[int, ...] = ()
@@ -95,6 +96,8 @@ class Simplifier:
                     old.high and self.expr(old.high),
                 )
                 checked = fold.within(value, low, high, pos, old.message)
+                if isinstance(value, ir.Read) and not value.variable.mutable and self.order != Order.FIXED:
+                    self.checked[value.variable] = fold.span(checked)
                 self.order = max(self.order, Order.FREE if checked is value else Order.OBSERVED)
                 return checked
             case ir.Cond():
@@ -172,7 +175,8 @@ class Simplifier:
         call = fold.narrowed(ir.Call(type_, old.pos, function, args), type_, self.optimiser.returned(function))
         if (value := self.optimiser.precomputed(call)) is not None:
             return value
-        template = self.optimiser.templates.get(function)
+        # A call in a body that is being inlined has had its chance; it may be a recursion.
+        template = None if function is old.function else self.optimiser.templates.get(function)
         if template:
             movable = before == Order.FREE or (
                 before == Order.OBSERVED and not template.has_effects and not fold.has_call(*args)
@@ -198,7 +202,7 @@ class Simplifier:
                 lets += inner.bind(parameter, arg, inner.order)
         order = inner.order
         inner.statements(template.body)
-        inner.order, inner.here = order, self.here
+        inner.order, inner.here, inner.checked = order, self.here, self.checked
         value = inner.expr(template.value) if template.value else ir.Const(NOTHING, pos, ())
         self.order = inner.order
         if before == Order.FREE:
@@ -207,11 +211,11 @@ class Simplifier:
 
     def block(self, body: Sequence[ir.Stmt], facts: Facts) -> tuple[list[ir.Stmt], Facts]:
         """The new statements, and the facts at their end."""
-        saved = self.out, self.facts, self.here
-        self.out, self.facts = [], facts
+        saved = self.out, self.facts, self.here, self.checked
+        self.out, self.facts, self.checked = [], facts, {}
         self.statements(body)
         result = self.out, self.facts
-        self.out, self.facts, self.here = saved
+        self.out, self.facts, self.here, self.checked = saved
         return result
 
     def statements(self, body: Sequence[ir.Stmt]) -> None:
@@ -219,10 +223,16 @@ class Simplifier:
             start = len(self.out)
             self.order, self.here = Order.FREE, (stmt.pos, *stmt.inlined_at, *self.inlined_at)
             self.statement(stmt)
+            self.trust_checks()
             for index in range(start, len(self.out)):
                 if ir.ends(self.out[index : index + 1]):
                     del self.out[index + 1 :]
                     return
+
+    def trust_checks(self) -> None:
+        for variable, interval in self.checked.items():
+            self.facts = self.facts | {variable: intervals.meet(interval, self.facts.get(variable, intervals.ANYTHING))}
+        self.checked.clear()
 
     def statement(self, stmt: ir.Stmt) -> None:
         pos = stmt.pos
@@ -319,6 +329,7 @@ class Simplifier:
         for old, body in stmt.arms:
             self.order = Order.FIXED if arms else Order.FREE
             test = self.expr(old)
+            self.trust_checks()
             if fold.is_const(test):
                 if test.value:
                     last = body

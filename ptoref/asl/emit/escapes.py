@@ -1,0 +1,104 @@
+"""What a caller needs to know of a function to save copies: what it keeps of its arguments, and what it gives."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from ptoref.asl import ir
+from ptoref.asl.types import is_aggregate
+
+if TYPE_CHECKING:
+    from ptoref.asl.emit.ownership import Owned, Ownership
+
+
+class Summary(NamedTuple):
+    kept: set[int]  # the arguments of which a record or array may outlive the call
+    copied: dict[int, list[Owned]]  # those that variables take whole, copying what they own
+    # What the result shares with nothing, for each `return`. None if it may be all shared.
+    fresh: list[Owned] | None
+
+    def spares(self, index: int, owned: Owned) -> bool:
+        """Whether no part of an owned argument outlives the call."""
+        return index not in self.kept and all(taker.covers(owned) for taker in self.copied.get(index, ()))
+
+    def yields(self, owned: Owned) -> bool:
+        """Whether a variable can own the result without a copy."""
+        return self.fresh is not None and all(result.covers(owned) for result in self.fresh)
+
+
+def worst(function: ir.Function) -> Summary:
+    return Summary(set(range(len(function.parameters))), {}, None)
+
+
+class Summariser:
+    def __init__(self, ownership: Ownership, function: ir.Function) -> None:
+        self.ownership, self.function = ownership, function
+        self.locals = ownership.owned_by_locals(function)
+        # The argument that each variable is, or is a part of.
+        self.origins: dict[ir.Variable | None, int] = {
+            parameter: index for index, parameter in enumerate(function.parameters) if is_aggregate(parameter.type)
+        }
+        self.kept: set[int] = set()
+        self.copied: dict[int, list[Owned]] = {}
+
+    def summary(self) -> Summary:
+        results: list[Owned] | None = (
+            None if self.function.kernel_work or not is_aggregate(self.function.result) else []
+        )
+        for stmt in ir.walk_statements(self.function.body):
+            if isinstance(stmt, ir.Return) and stmt.value and results is not None:
+                more = self.fresh(stmt.value)
+                results = None if more is None else results + more
+            if not self.origins:
+                continue
+            if isinstance(stmt, ir.Assign):
+                self.assign(stmt.target, stmt.value)
+            else:
+                for expr in ir.expressions(stmt):
+                    self.visit(expr)
+        return Summary(self.kept, self.copied, results if results is None else list(dict.fromkeys(results)))
+
+    def fresh(self, value: ir.Expr) -> list[Owned] | None:
+        if isinstance(value, ir.Call):
+            return self.ownership.summary(value.function).fresh
+        if isinstance(value, ir.Read) and value.variable in self.locals:
+            return [self.locals[value.variable]]
+        return None
+
+    def whole_argument(self, value: ir.Expr) -> int | None:
+        if isinstance(value, ir.Read) and value.variable in self.function.parameters:
+            return self.origins.get(value.variable)
+        return None
+
+    def assign(self, target: ir.Expr, value: ir.Expr) -> None:
+        variable = target.variable if isinstance(target, ir.Read) else None
+        index, taker = self.whole_argument(value), self.ownership.at(target, self.locals)
+        if index is not None and taker:
+            self.copied.setdefault(index, []).append(taker)
+        elif isinstance(variable, ir.Local) and not variable.mutable:
+            self.alias(variable, value)
+        else:
+            self.visit(value)
+        self.visit(target, escapes=False)
+
+    def alias(self, variable: ir.Variable, value: ir.Expr) -> None:
+        if is_aggregate(value.type) and ir.root(value) in self.origins:
+            self.origins[variable] = self.origins[ir.root(value)]
+        self.visit(value, escapes=False)
+
+    def visit(self, expr: ir.Expr, escapes: bool = True) -> None:
+        if escapes and is_aggregate(expr.type) and ir.root(expr) in self.origins:
+            self.kept.add(self.origins[ir.root(expr)])
+        if isinstance(expr, ir.Let):
+            self.alias(expr.variable, expr.value)
+            self.visit(expr.body)
+        elif isinstance(expr, ir.Call):
+            callee = self.ownership.summary(expr.function)
+            for position, arg in enumerate(expr.args):
+                index, takers = self.whole_argument(arg), callee.copied.get(position, [])
+                if index is not None:
+                    self.copied[index] = list(dict.fromkeys(self.copied.get(index, []) + takers))
+                self.visit(arg, position in callee.kept or (index is None and bool(takers)))
+        else:
+            for operand in ir.operands(expr):
+                self.visit(operand, not isinstance(expr, ir.Field | ir.Index))
