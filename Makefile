@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install demo test sweep lint benchmark
+.PHONY: install demo test sweep coverage lint benchmark
 
 install: $(VENV)/installed
 
@@ -15,10 +15,13 @@ demo: install
 	$(BIN)/python examples/topk/demo.py
 
 test: install
-	$(BIN)/pytest --numprocesses auto
+	$(BIN)/pytest --numprocesses auto --walk-catalogs
 
 sweep: install
 	$(BIN)/pytest --numprocesses auto -m slow
+
+coverage: install
+	$(BIN)/python -m tools.coverage
 
 lint: install
 	$(BIN)/ruff check .

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import ptoref
 from ptoref import paths
+from ptoref.machine.bindings import read_bindings, selections
 from tests.programs import BACKENDS, CODE, fault_of, prepare, run, tload, tstore
 
 FOREVER = "again: C.BSTART DIRECT, again\n C.BSTOP"
@@ -136,3 +137,9 @@ def test_small_work_never_imports_numba(backend):
         sys.exit("numba" in sys.modules)
     """
     assert subprocess.run([sys.executable, "-c", script], cwd=paths.DATA, check=False).returncode == 0
+
+
+def test_every_form_and_operation_of_the_catalogs_has_asl():
+    isa = ptoref.isa.load()
+    assert {name for name, form in isa.forms.items() if not form.refused} <= read_bindings(isa).keys()
+    assert {each.name for each in selections(isa)} <= {file.stem for file in paths.ASL.rglob("*.asl")}

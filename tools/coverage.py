@@ -1,0 +1,122 @@
+"""Line and branch coverage of asl/: python -m tools.coverage [--missing] [PYTEST ARGUMENT...]
+
+It runs tests in this process, on ASL that sets a mark wherever control goes. A branch that only one profile has counts
+if that profile takes it.
+"""
+
+import sys
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+from unittest.mock import patch
+
+import pytest
+
+from ptoref import paths
+from ptoref.asl import Instance, Program, Source, cache, fold, ir
+from ptoref.asl.runtime.support import buffer
+from ptoref.asl.source import locate
+from ptoref.asl.translator import Translator
+from ptoref.asl.types import Array, Bits
+
+TESTS = ["conformance", "machine", "scalar", "tile", "numeric"]
+LEAST_LINES = 0.95
+_MARKS = "CoverageMarks"
+_MAX_MARKS = 1 << 16
+
+
+class Point(NamedTuple):
+    file: Path
+    line: int
+    column: int
+    arm: int | None  # of the `if` or `case` that is here; None for a statement
+
+
+class Coverage:
+    def __init__(self) -> None:
+        self.points: dict[Point, int] = {}
+        self.marks = buffer("B", _MAX_MARKS)
+
+    def instrument(self, module: ir.Module, sources: Sequence[Source]) -> ir.Module:
+        type_ = Array(_MAX_MARKS, Bits(8))
+        zeros = ir.Fill(type_, 0, fold.const(_MAX_MARKS, 0), fold.const(0, 0, Bits(8)))
+        marks = ir.Global(_MARKS, type_, 0, mutable=True, initial=zeros)
+
+        def mark(pos: int, arm: int | None) -> list[ir.Stmt]:
+            place = locate(sources, pos)
+            if not Path(place.file).is_relative_to(paths.ASL):
+                return []
+            point = Point(Path(place.file).relative_to(paths.DATA), place.line, place.column, arm)
+            number = fold.const(self.points.setdefault(point, len(self.points)), pos)
+            return [ir.Assign(pos, fold.index(fold.read(marks, pos), number, pos), fold.const(1, pos, Bits(8)))]
+
+        def visit(body: list[ir.Stmt]) -> None:
+            marked: list[ir.Stmt] = []
+            for stmt in body:
+                for arm, block in enumerate(ir.blocks(stmt)):
+                    if not _only_fails(block):
+                        visit(block)
+                        block[:0] = mark(stmt.pos, arm) if isinstance(stmt, ir.If) else []
+                marked += [stmt] if isinstance(stmt, ir.Pragma) else [*mark(stmt.pos, None), stmt]
+            body[:] = marked
+
+        for function in module.functions:
+            if not function.hosted:
+                visit(function.body)
+        module.globals.insert(0, marks)
+        return module
+
+    def attach(self, instance: Instance) -> Instance:
+        """Makes an instance mark the one shared buffer, and keeps what its initial values have marked."""
+        own = int.from_bytes(instance.namespace[_MARKS][: len(self.points)], "little")
+        seen = own | int.from_bytes(self.marks[: len(self.points)], "little")
+        self.marks[: len(self.points)] = seen.to_bytes(len(self.points), "little")
+        instance.namespace[_MARKS] = self.marks
+        return instance
+
+    def report(self, show_missing: bool) -> float:
+        """Prints the figures, and gives the share of lines that ran."""
+        lines: defaultdict[tuple[Path, int], bool] = defaultdict(bool)
+        arms = [self.marks[number] for point, number in self.points.items() if point.arm is not None]
+        for point, number in self.points.items():
+            if point.arm is None:
+                lines[point.file, point.line] |= bool(self.marks[number])
+        for (file, line), ran in sorted(lines.items()) if show_missing else ():
+            if not ran:
+                print(f"{file}:{line}: {(paths.DATA / file).read_text().splitlines()[line - 1].strip()}")
+        for what, hits in (("lines", list(lines.values())), ("branches", arms)):
+            print(f"{what}: {sum(hits)} of {len(hits)}, {sum(hits) / len(hits):.1%}")
+        return sum(lines.values()) / len(lines)
+
+
+def _only_fails(block: Sequence[ir.Stmt]) -> bool:
+    """The other side of an `assert`, or of a `case` that covers all that can occur."""
+    return len(block) == 1 and isinstance(block[0], ir.Evaluate) and isinstance(block[0].value, ir.Fail)
+
+
+def main(arguments: list[str]) -> int:
+    coverage, check, instantiate = Coverage(), Translator.check, Program.instantiate
+
+    def checked(translator: Translator, sources: Sequence[Source]) -> ir.Module:
+        return coverage.instrument(check(translator, sources), sources)
+
+    def instantiated(program: Program, *args: Any, **options: Any) -> Instance:
+        options["backend"] = "python"
+        return coverage.attach(instantiate(program, *args, **options))
+
+    chosen = [argument for argument in arguments if argument != "--missing"]
+    everything = [*(f"tests/{name}" for name in TESTS), "-k", "not (numba or twin or kernel or backends or paths)"]
+    with (
+        patch.object(Translator, "check", checked),
+        patch.object(Program, "instantiate", instantiated),
+        patch.object(cache, "load", return_value=None),
+        patch.object(cache, "store"),
+    ):
+        status = pytest.main(["-q", *(chosen or everything)])
+    lines = coverage.report("--missing" in arguments)
+    return int(status or (not chosen and lines < LEAST_LINES))
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
