@@ -106,12 +106,14 @@ class Translator:
         self.environment.seal()
         self.optimiser.seal()
 
-    def plan(self, sources: Sequence[Source], natives: Mapping[str, Native]) -> Plans:
-        """The kernels, for Numba. Translating again gives the same symbols, so these go with a cached unit."""
+    def plan(self, sources: Sequence[Source], cached: Unit, natives: Mapping[str, Native]) -> Plans:
+        """The kernels, for Numba. They use the symbols of the unit that an earlier translation gave."""
         from ptoref.asl.numba.planner import plan_kernels
 
         module = self.optimise(sources)
         unit, _ = self.emit(sources, module)
+        if (unit.shared_code, unit.instance_code) != (cached.shared_code, cached.instance_code):
+            raise AssertionError("two translations of the same sources differ")
         with room(sources):
             return plan_kernels(module, self.emitter, unit.kernels, natives)
 

@@ -97,6 +97,23 @@ begin
     end;
 end;
 
+func Mix(colour: Colour, x: bits(64), y: bits(64)) => bits(64)
+begin
+    var result = x;
+    case colour of
+        when Red => result = x + y;
+        when Green => result = x - y;
+        when Blue => for round = 1 to 3 do result = ROR(result, 7) XOR y; end;
+    end;
+    if result[63] == '1' then Flags = Flags OR '00100'; end;
+    return result;
+end;
+func MixAll(colour: Colour, d: integer, a: integer, n: integer)
+begin
+    pragma kernel n;
+    for i = 0 to n - 1 do Cells[[d + i]] = Mix(colour, Cells[[a + i]], Cells[[d + i]]); end;
+end;
+
 func Stride(start: integer, step: integer, first: integer, last: integer)
 begin
     pragma kernel 1;
@@ -164,8 +181,9 @@ def test_overlapping_ranges_go_one_element_at_a_time(state):
     assert (list(state["Cells"][:102]), state["Flags"]) == ([0x123] * 101 + [0], 3)
 
 
-def test_a_simple_loop_is_vectorised():
-    routines = PROGRAM.kernels().plans.kernels["Xor"].routines
+@pytest.mark.parametrize("kernel", ["Xor", "MixAll"])
+def test_loops_are_vectorised_despite_checks_choices_and_flags(kernel):
+    routines = PROGRAM.kernels().plans.kernels[kernel].routines
     assert " x i64>" in str(linker.optimise(map(store.bitcode, routines)))
 
 

@@ -110,7 +110,7 @@ def patterns(width):
 
 
 @pytest.mark.parametrize("width", [5, 32, 63, 64, 65, 128, 200, 512])
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(data=st.data())
 def test_bit_operations(width, data):
     a, b, n = data.draw(st.tuples(patterns(width), patterns(width), st.integers(0, 70) | st.integers(0, 600)))

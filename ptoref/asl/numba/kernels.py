@@ -57,7 +57,7 @@ class Kernels:
             from ptoref.asl.translator import Translator
 
             translator = Translator(self.recipe.config, self.recipe.hosted)
-            self.stored_plans = translator.plan(self.program.sources, self.natives)
+            self.stored_plans = translator.plan(self.program.sources, self.program.units[0], self.natives)
             cache.store(self.key, self.stored_plans.to_bytes())
         self.program.exit_units.append(self.stored_plans.unit)
         return self.stored_plans
