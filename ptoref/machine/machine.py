@@ -23,6 +23,7 @@ from ptoref.machine.records import Fault, RunResult, Step
 from ptoref.machine.registers import Registers
 from ptoref.machine.runner import MODES, Runner
 from ptoref.machine.tiles import Tile, copy_tile, find_tile
+from ptoref.numeric import twins
 
 BACKENDS = ("auto", "python", "numba")
 _SPACE = 1 << 64
@@ -65,7 +66,7 @@ class Machine:
         self.state = self._program.instantiate(
             hosts={**self.memory.hosts(), **self.observer.hosts()},
             backend=backend,
-            natives=self.memory.natives(),
+            natives=self.memory.natives() | twins.natives(),
         )
         self._memory_end = _SPACE if ram is None else ram
         self.state["LastMapped"] = self._memory_end - 1
