@@ -2,7 +2,6 @@
 
 import json
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -10,8 +9,8 @@ from pathlib import Path
 import ptoref
 from ptoref.machine.machine import Machine
 from ptoref.trace.rows import Record
+from tools.benchmark.timing import Row, compare
 
-_ROUNDS = 3
 _PROGRAM = """
         C.BSTART.STD
         lui 16, ->a1
@@ -44,25 +43,18 @@ def _as_pycircuit(record: Record) -> Record:
     return {key: value for key, value in record.items() if key not in _NOT_IN_PYCIRCUIT}
 
 
-def _seconds(work: Callable[[], object]) -> float:
-    began = time.process_time()
-    work()
-    return time.process_time() - began
-
-
 def _parse(lines: list[str]) -> None:
     for line in lines:
         json.loads(line)
 
 
-def _check(machine: Machine, path: Path) -> None:
-    report = ptoref.check_trace(machine, path)
+def _check(path: Path) -> None:
+    report = ptoref.check_trace(_machine(), path)
     if not report.passed:
         raise AssertionError(report)
 
 
-def rows() -> Iterator[tuple[str, str, float]]:
-    """The work, what it is timed beside, and the ratio of the best times."""
+def rows() -> Iterator[Row]:
     forms: dict[str, Callable[[Record], Record]] = {
         "": dict,
         " in hex strings": _in_hex,
@@ -75,13 +67,5 @@ def rows() -> Iterator[tuple[str, str, float]]:
         for name, form in forms.items():
             lines = [json.dumps(form(record), separators=(",", ":")) + "\n" for record in records]
             path.write_text("".join(lines))
-            times = [
-                (_seconds(partial(_check, _machine(), path)), _seconds(partial(_parse, lines))) for _ in range(_ROUNDS)
-            ]
-            checking, parsing = map(min, zip(*times, strict=True))
-            yield f"check {len(lines):,} records{name}", "json.loads on the same lines", checking / parsing
-
-
-if __name__ == "__main__":
-    for work, beside, ratio in rows():
-        print(f"{work}: {ratio:.2f} times {beside}")
+            work = f"Checking {len(lines):,} records{name}"
+            yield compare(work, partial(_check, path), "`json.loads`", partial(_parse, lines), 4, rounds=3)

@@ -1,9 +1,5 @@
-"""Times ptoref.numeric on a million values, beside the NumPy or ml_dtypes line that gives the bits without flags.
+"""Times ptoref.numeric on a million values, beside the NumPy or ml_dtypes line that gives the bits without flags."""
 
-python -m tools.benchmark.numeric
-"""
-
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -12,6 +8,7 @@ import ml_dtypes
 import numpy as np
 
 from ptoref import numeric
+from tools.benchmark.timing import Row, compare
 
 COUNT = 1_000_000
 Work = Callable[[], Any]
@@ -28,26 +25,10 @@ def workloads() -> Iterator[tuple[str, Work, Work]]:
         yield f"add {dtype}", partial(numeric.add, a_bits, b_bits, dtype=dtype), partial(np.add, a, b)
 
 
-def best_times(*contenders: Work, rounds: int = 15) -> list[float]:
-    """Takes turns, so that a noisy machine slows all alike."""
-    best = [float("inf")] * len(contenders)
-    for _ in range(rounds):
-        for at, work in enumerate(contenders):
-            start = time.process_time()
-            work()
-            best[at] = min(best[at], time.process_time() - start)
-    return best
-
-
-def main() -> None:
-    print(f"{'a million values':<18}{'ptoref':>10}{'baseline':>12}{'ratio':>8}")
+def rows() -> Iterator[Row]:
     for name, ours, baseline in workloads():
         bits, _ = ours()
         if not np.array_equal(bits, baseline().view(bits.dtype)):
             raise SystemExit(f"{name}: the bits differ from the baseline's")
-        our_time, baseline_time = best_times(ours, baseline)
-        print(f"{name:<18}{our_time * 1e3:7.2f} ms{baseline_time * 1e3:9.2f} ms{our_time / baseline_time:8.2f}")
-
-
-if __name__ == "__main__":
-    main()
+        target = 1 if name == "FP32 to E4M3" else None
+        yield compare(f"`ptoref.numeric`, a million: {name}", ours, "NumPy, no flags", baseline, target, rounds=15)

@@ -1,0 +1,28 @@
+"""Prints the tables of docs/performance.md: python -m tools.benchmark [PART...]"""
+
+import os
+import sys
+from importlib import import_module
+
+PARTS = ("blocks", "operations", "scalar", "commands", "programs", "numeric", "check")
+
+
+def duration(seconds: float) -> str:
+    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
+    return f"{seconds * scale:.3g} {unit}"
+
+
+def main(parts: list[str]) -> None:
+    if unknown := set(parts) - set(PARTS):
+        sys.exit(f"there is no part {unknown.pop()}; they are {', '.join(PARTS)}")
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    print("| Work | Time | Beside | Time | Ratio | Target |\n| --- | ---: | --- | ---: | ---: | ---: |")
+    for part in parts or PARTS:
+        for row in import_module(f"tools.benchmark.{part}").rows():
+            target = "" if row.target is None else f"{row.target:g}" + " (missed)" * (row.ratio > row.target)
+            cells = (row.work, duration(row.ours), row.beside, duration(row.theirs), f"{row.ratio:.2f}", target)
+            print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

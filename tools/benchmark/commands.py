@@ -1,0 +1,60 @@
+"""Whole processes: start-up beside importing NumPy, and the disassembler beside objdump."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+import ptoref
+from ptoref import gen, paths
+from tools.benchmark.timing import Row, compare
+
+MEGABYTE = 1 << 20
+PTOREF = [sys.executable, "-m", "ptoref"]
+
+
+def call(*command: str | Path, **variables: str) -> None:
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=os.environ | variables)
+
+
+def run_cold(program: Path) -> None:
+    with tempfile.TemporaryDirectory() as empty:
+        call(*PTOREF, "run", program, PTOREF_CACHE=empty)
+
+
+def generated_code() -> bytes:
+    code = b""
+    for seed in count():
+        if len(code) >= MEGABYTE:
+            break
+        code += gen.generate(seed).code
+    return code[:MEGABYTE]
+
+
+def x86_code(folder: Path) -> bytes:
+    import numpy._core._multiarray_umath as library
+
+    call("objcopy", "-O", "binary", "--only-section=.text", library.__file__, folder / "text.bin")
+    return (folder / "text.bin").read_bytes()[:MEGABYTE]
+
+
+def rows() -> Iterator[Row]:
+    numpy = '`python -c "import numpy"`', partial(call, sys.executable, "-c", "import numpy")
+    with tempfile.TemporaryDirectory() as name:
+        small, large, x86 = (Path(name, stem + ".bin") for stem in ("small", "large", "x86"))
+        small.write_bytes(ptoref.assemble((paths.DATA / "examples/hash_table/hash_table.s").read_text()))
+        call(*PTOREF, "run", small)
+        yield compare("`ptoref run`, a small program", partial(call, *PTOREF, "run", small), *numpy, 3, rounds=10)
+        yield compare("The same, empty cache", partial(run_cold, small), *numpy, 60, rounds=3)
+        yield compare("`ptoref disasm`, a small file", partial(call, *PTOREF, "disasm", small), *numpy, 1.5, rounds=10)
+        if shutil.which("objdump") and os.uname().machine == "x86_64":
+            large.write_bytes(generated_code())
+            x86.write_bytes(x86_code(Path(name)))
+            ours = partial(call, *PTOREF, "disasm", large)
+            theirs = partial(call, "objdump", "-D", "-b", "binary", "-m", "i386:x86-64", x86)
+            yield compare("`ptoref disasm`, 1 MB of generated programs", ours, "objdump on x86-64", theirs, 3, rounds=3)
