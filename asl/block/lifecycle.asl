@@ -46,12 +46,11 @@ begin
     end;
 end;
 
-func ForgetBlock()
+func ForgetHeader()
 begin
     if Block.has_header then
         Header = BlankHeader;
     end;
-    Block = NoBlock;
 end;
 
 func Branches() => boolean
@@ -72,7 +71,8 @@ begin
     end;
 
     let traps = Header.control.traps;
-    ForgetBlock();
+    ForgetHeader();
+    Block = NoBlock;
     NextPC = next;
     if traps then
         PC = next;
@@ -103,19 +103,16 @@ func OpenBlock(kind: BlockKind, transfer: Transfer, target: Word) => boolean
 begin
     RequireEven(target);
     if !Block.open then
-        ForgetBlock();  // a trap handler may have abandoned one
+        ForgetHeader();  // a trap handler may have abandoned one
     elsif !CommitsHere() then
         return FALSE;
     end;
-    Block.open = TRUE;
-    Block.kind = kind;
-    Block.start = PC;
-    Block.transfer = transfer;
-    Block.target = target;
-    Block.taken = transfer != Conditional && kind != SystemBlock;
-    if kind == SystemBlock then
-        Block.after_start = NextPC;
-    end;
+    Block = BlockState {
+        open = TRUE, has_header = FALSE, in_body = FALSE, closing = FALSE, kind = kind, start = PC,
+        after_start = if kind == SystemBlock then NextPC else Zeros{64}, transfer = transfer, target = target,
+        taken = transfer != Conditional && kind != SystemBlock, condition_set = FALSE, target_set = FALSE,
+        selector = 0, dtype = DTYPE_NONE
+    };
     return TRUE;
 end;
 

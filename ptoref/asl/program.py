@@ -168,6 +168,10 @@ class Instance:
         exec(code, self.namespace, made)
         return made["make"]()
 
+    def symbol(self, name: str) -> str:
+        """Where `namespace` has a global, for a host that is in a hurry. It may store only scalars there."""
+        return self._variables[name][0]
+
     def __getitem__(self, name: str) -> Any:
         """A global or a constant. A record or array is not copied: it is valid until ASL next runs."""
         entry = self._variables.get(name)

@@ -76,6 +76,7 @@ class Machine:
         self._devices: platform.Devices | None = None
         self._stop_pc: int | None = None
         self._running = False
+        self._step_symbols = [self.state.symbol(name) for name in ("PC", "Observed", "Flags")]
         self.memory.on_watched_write = self._notice_write
 
     @property
@@ -201,22 +202,22 @@ class Machine:
 
     def step(self) -> Step | None:
         """Runs one instruction and gives all its effects, or None if the program has finished."""
-        state = self.state
-        pc = state["PC"]
-        fetched = self._fetch(pc)
+        variables, (pc_symbol, observed, flags) = self.state.namespace, self._step_symbols
+        pc = variables[pc_symbol]
+        fetched = self._code.fetched.get(pc) or self._fetch(pc)
         if not fetched:
             return None
-        record = self.observer.step = Step(pc, fetched.bytes)
+        record = self.observer.step = Step(pc, fetched.bytes, [], [], [])
         self.steps += 1
-        self._running = state["Observed"] = True
+        self._running = variables[observed] = True
         try:
             record.next_pc = fetched.action()
         except AslException as thrown:
             record.fault = self._take(thrown, pc)
             record.next_pc = self.pc
         finally:
-            self._running = state["Observed"] = False
-        record.flags = state["Flags"]
+            self._running = variables[observed] = False
+        record.flags = variables[flags]
         return record
 
     def is_handled(self, fault: Fault) -> bool:

@@ -14,7 +14,7 @@ _new = tuple.__new__
 
 class Observer:
     def __init__(self, memory: Memory, copy_tile: Callable[[Any], Tile]) -> None:
-        self.step = Step(0, b"")
+        self.step = Step(0, b"", [], [], [])
         self.environment = Environment()
         self._memory = memory
         self._copy_tile = copy_tile
@@ -40,10 +40,10 @@ class Observer:
         self.step.stores = self._stores = []
 
     def source(self, tile: Any) -> None:
-        self.step.sources.append(self._copy_tile(tile))
+        self.step.sources = [*self.step.sources, self._copy_tile(tile)]
 
     def tile(self, tile: Any) -> None:
-        self.step.tiles.append(self._copy_tile(tile))
+        self.step.tiles = [*self.step.tiles, self._copy_tile(tile)]
 
     def tile_store(self, address: int, length: int) -> None:
         self._stores.append(Span(address, self._memory.peek(address, length)))

@@ -1,7 +1,7 @@
 """What running a machine gives back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from ptoref.isa.disassembler import instructions
@@ -72,15 +72,15 @@ class Step:
 
     pc: int
     bytes: bytes
+    reads: list[RegisterUse]
+    writes: list[RegisterUse]
+    accesses: list[Access]  # of scalar instructions and commands, not of tile operations
     next_pc: int = 0
     flags: int = 0  # the sticky flags afterwards
     fault: Fault | None = None
-    reads: list[RegisterUse] = field(default_factory=list)
-    writes: list[RegisterUse] = field(default_factory=list)
-    accesses: list[Access] = field(default_factory=list)  # of scalar instructions and commands, not of tile operations
     operation: str | None = None  # the tile operation of the block that this instruction committed
-    sources: list[Tile] = field(default_factory=list)  # the local tiles that it read
-    tiles: list[Tile] = field(default_factory=list)  # the tiles that it wrote
+    sources: Sequence[Tile] = ()  # the local tiles that it read
+    tiles: Sequence[Tile] = ()  # the tiles that it wrote
     stores: Sequence[Span] = ()  # the memory that it wrote
     lanes: Sequence[Lane] = ()  # those of its lanes that may write memory in any order
 

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
+from importlib import import_module
 from itertools import count
 from pathlib import Path
 
@@ -37,9 +38,8 @@ def generated_code() -> bytes:
 
 
 def x86_code(folder: Path) -> bytes:
-    import numpy._core._multiarray_umath as library
-
-    call("objcopy", "-O", "binary", "--only-section=.text", library.__file__, folder / "text.bin")
+    library = str(import_module("numpy._core._multiarray_umath").__file__)
+    call("objcopy", "-O", "binary", "--only-section=.text", library, folder / "text.bin")
     return (folder / "text.bin").read_bytes()[:MEGABYTE]
 
 
