@@ -62,8 +62,19 @@ begin
         when U8     => return ("U8",     IntegerFormat( 8, Encoding_Unsigned));
         when U4X2   => return ("U4X2",   IntegerFormat( 4, Encoding_Unsigned));
         when DTYPE_NONE => return ("DTYPE_NONE", BlankFormat(8, Encoding_None));
-        otherwise   => return ("reserved", BlankFormat(8, Encoding_None));
+        otherwise   => return AddedFormatRow(dtype);
     end;
+end;
+
+// Extensions give rows to the codes that are left.
+pure impdef func AddedFormatRow(dtype: DataType) => (string, Format)
+begin
+    return ReservedRow();
+end;
+
+pure func ReservedRow() => (string, Format)
+begin
+    return ("reserved", BlankFormat(8, Encoding_None));
 end;
 
 pure func TabulateFormats() => array[[32]] of Format

@@ -24,6 +24,7 @@ type Format of record {
     padding: integer{0..31},            // zero bits below the mantissa
     bias: integer{0..1023},             // the least normal of a float is 2^(1 - bias)
     underflows: boolean,                // whether a tiny result can raise UF
+    saturates: boolean,                 // whether overflow stops at the largest value even without Sat
 
     // Masks. A format without such a bit has zero.
     element: bits(64),
@@ -96,6 +97,16 @@ begin
             format.largest = last_code;
     end;
     format.last_number = if specials == Specials_IEEE then format.infinity else format.largest;
+    return format;
+end;
+
+// An extension's float has a bias and a rule for overflow of its own.
+pure func AddedFloat(layout: Format, bias: integer{1..255}, saturates: boolean) => Format
+begin
+    var format = layout;
+    format.bias = bias;
+    format.one = LSL(bias[63:0], format.mantissa_bits);
+    format.saturates = saturates;
     return format;
 end;
 

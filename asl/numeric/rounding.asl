@@ -88,7 +88,7 @@ begin
         Raise(OF OR NX);
         // A mode that rounds this sign inward stops at the largest value (C1), but not in the quantizers.
         let inward = !RoundsAway(rounding.mode, x.negative, TRUE, Ones{64});
-        return BeyondRange(dtype, x.negative, rounding.saturate || (inward && !quantizer));
+        return BeyondRange(dtype, x.negative, rounding.saturate || Formats[[dtype]].saturates || (inward && !quantizer));
     end;
 
     if inexact then
@@ -165,7 +165,7 @@ begin
     if clamp || !HasNaN(dtype) then
         return FiniteEnd(dtype, negative);
     elsif !HasInfinity(dtype) then
-        return format.nan;
+        return if format.saturates then FiniteEnd(dtype, negative) else format.nan;
     end;
     return if negative then format.sign OR format.infinity else format.infinity;
 end;

@@ -91,10 +91,11 @@ begin
     return mask[3 - pe] == '1';
 end;
 
-// Max and Min are the finite ends of the common types. The others pad with all ones, and with zero.
+// Max and Min are the finite ends of the common types, and of added ones. The others pad with all ones, and with zero.
 func PadValue(padding: Padding, dtype: DataType) => bits(64)
 begin
-    let has_ends = dtype IN {FP64, FP32, TF32, HF32, FP16, BF16, E4M3, E5M2, S64, S32, S16, S8, U64, U32, U16, U8};
+    let has_ends = dtype IN {FP64, FP32, TF32, HF32, FP16, BF16, E4M3, E5M2, S64, S32, S16, S8, U64, U32, U16, U8} ||
+                   AddedTypes(Use_Any)[dtype] == '1';
     case padding of
         when PadMax => return if has_ends then LargestFinite(dtype) else Wrap(dtype, Ones{64});
         when PadMin => return if has_ends then LowestFinite(dtype) else Zeros{64};

@@ -37,6 +37,14 @@ ADDRESS = Number("addr")
 base_option = click.option(
     "--base", type=ADDRESS, default=0, help="The address of the first byte, where the file does not say. [default: 0]"
 )
+extension_option = click.option(
+    "--extension",
+    "extensions",
+    metavar="DIR",
+    type=click.Path(),
+    multiple=True,
+    help="Add the instructions and formats of this folder. It may repeat.",
+)
 # The value is None unless the user gives it: an ELF file without a note needs its release stated.
 isa_option = click.option(
     "--isa",

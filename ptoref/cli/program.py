@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from ptoref.cli.options import Number, base_option, isa_option, parse_number
+from ptoref.cli.options import Number, base_option, extension_option, isa_option, parse_number
 from ptoref.errors import InputError
 from ptoref.image.data import read_data
 from ptoref.image.model import ADDRESS_SPACE
@@ -32,10 +32,11 @@ class Setup:
     release: str | None
     take_traps: bool
     devices: bool
+    extensions: tuple[str, ...] = ()
 
     def machine(self, program: str) -> Machine:
         """A new machine, ready to run the program in this file."""
-        machine = Machine(self.profile, self.ram, self.backend, take_traps=self.take_traps)
+        machine = Machine(self.profile, self.ram, self.backend, take_traps=self.take_traps, extensions=self.extensions)
         machine.load(program, self.base, isa=self.release)
         if self.devices:
             machine.attach_devices()
@@ -118,6 +119,7 @@ _OPTIONS = [
         help="Give up after this many instructions, with exit status 3.",
     ),
     isa_option,
+    extension_option,
     click.option("--take-traps", is_flag=True, help="Run a fault's handler instead of stopping."),
     click.option("--devices", is_flag=True, help="Have the UART, the finisher and the exit call, as ELF programs do."),
 ]

@@ -10,6 +10,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from ptoref import isa
 from ptoref.cli.check import check_options
 from ptoref.cli.program import Setup, program_options, split_setting
 from ptoref.errors import InputError
@@ -43,7 +44,11 @@ def command(
     """
     pairs = read_manifest(manifest)
     require_output(junit, manifest, *(str(pair.folder / path) for pair in pairs for path in (pair.program, pair.trace)))
-    check = partial(check_pair, replace(setup, loads=_loads_in(Path.cwd(), setup.loads)), options)
+    isa.load(extensions=setup.extensions)  # A mistake here is one message, not one for each pair.
+    extensions = _folders_in(Path.cwd(), setup.extensions)
+    check = partial(
+        check_pair, replace(setup, loads=_loads_in(Path.cwd(), setup.loads), extensions=extensions), options
+    )
     running = on_cluster(check, pairs, scheduler) if scheduler else in_processes(check, pairs, jobs)
     finished = {outcome.pair: outcome for outcome in _with_progress(running, len(pairs))}
     outcomes = [finished[pair] for pair in pairs]
@@ -71,6 +76,7 @@ def check_pair(setup: Setup, options: dict[str, Any], pair: Pair) -> Report:
         if context.get_parameter_source(name) is not ParameterSource.COMMANDLINE:
             continue
         value = _loads_in(pair.folder, value) if name == "loads" else value
+        value = _folders_in(pair.folder, value) if name == "extensions" else value
         if name in _SETUP_FIELDS:
             setup = replace(setup, **{name: _combined(getattr(setup, name), value)})
         else:
@@ -81,6 +87,10 @@ def check_pair(setup: Setup, options: dict[str, Any], pair: Pair) -> Report:
 
 def _combined(general: Any, own: Any) -> Any:
     return general + own if isinstance(own, tuple) else own
+
+
+def _folders_in(folder: Path, names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(str(folder / name) for name in names)
 
 
 def _loads_in(folder: Path, loads: tuple[str, ...]) -> tuple[str, ...]:

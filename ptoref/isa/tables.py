@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from ptoref.extension import AddedFormat
+
 
 class TileOperation(NamedTuple):
     name: str
@@ -14,6 +16,7 @@ class TileOperation(NamedTuple):
     attributes: list[str]  # the fields of B.DATR that may be other than zero
     pad_field: str  # what PadValueOrByteId means to it
     forms: tuple[str, ...]  # the names of the forms that start it
+    like: str | None = None  # if an extension adds it, the operation whose kind of block it has
 
     @property
     def selector(self) -> int:
@@ -27,6 +30,7 @@ class DataType(NamedTuple):
     kind: str  # floating, scale, signed-integer or unsigned-integer
     bits: int  # of storage, which holds `lanes` elements
     lanes: int
+    added: AddedFormat | None = None  # its declaration, if an extension adds it
 
 
 class SystemRegister(NamedTuple):

@@ -6,7 +6,9 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from ptoref import paths
+from ptoref.extension.model import procedure
 from ptoref.isa import Form, Isa, TileOperation
+from ptoref.isa.extending import ADDED_FAMILY
 from ptoref.machine.system_registers import system_register_asl
 
 _BLOCK_KINDS = {"TEPL": "ElementBlock", "TLSU": "MemoryBlock", "CUBE": "MatrixBlock"}
@@ -49,6 +51,9 @@ def read_bindings(isa: Isa) -> dict[str, Binding]:
     for path in sorted((paths.CATALOGS / isa.release / "bindings").glob("*.json")):
         for admission, calls in json.loads(path.read_bytes()).items():
             bindings |= {name: Binding(admission, call) for name, call in calls.items()}
+    for added in (each for extension in isa.extensions for each in extension.instructions):
+        arguments = ", ".join(field for field, _ in added.fields)
+        bindings[added.name] = Binding("AdmitScalar", f"{procedure(added.name)}({arguments})")
     return bindings
 
 
@@ -62,12 +67,13 @@ def selections(isa: Isa) -> Iterator[Selection]:
 
 def catalog_asl(isa: Isa, written: Collection[str]) -> str:
     """`written` holds the names of the tile operations that have ASL."""
-    steps = [_step(isa.forms[name], binding) for name, binding in read_bindings(isa).items()]
+    bound = ((isa.forms[name], binding) for name, binding in read_bindings(isa).items())
+    steps = [step_asl(form, binding) for form, binding in bound if form.family != ADDED_FAMILY]
     every = list(selections(isa))
     memory_functions = {each.selector for each in isa.tile_operations.values() if each.family == "TLSU"}
     facts = [_facts(each, each.operation.family == "TLSU" or each.selector in memory_functions) for each in every]
     describe = {each.name: f"return Catalog_{identifier(each.name)};" for each in every}
-    execute = {each.name: _execution(each.name, written) for each in every}
+    execute = {each.name: _execution(each, written) for each in every}
     dispatch = [
         _dispatch("DescribeTileOperation", " => TileOperation", every, describe),
         _dispatch("ExecuteTileOperation", "", every, execute),
@@ -81,7 +87,7 @@ def _tile_start(isa: Isa, form: Form) -> Binding:
     return Binding("AdmitAnywhere", f"StartTileBlock({_BLOCK_KINDS[family]}, {selector}, DataType)")
 
 
-def _step(form: Form, binding: Binding) -> str:
+def step_asl(form: Form, binding: Binding) -> str:
     # A field such as DataType has the name of a type, so each becomes a parameter with a name of its own.
     names = {field.name: f"field_{field.name}" for field in form.fields}
     call = re.sub(r"\w+", lambda word: names.get(word[0], word[0]), binding.call)
@@ -104,8 +110,9 @@ def _facts(selection: Selection, has_memory_function: bool) -> str:
     return f"let Catalog_{identifier(selection.name)} = TileOperation {{ {fields} }};"
 
 
-def _execution(name: str, written: Collection[str]) -> str:
-    if name in written:
+def _execution(selection: Selection, written: Collection[str]) -> str:
+    name = selection.name
+    if name in written or selection.operation.like:
         return f"Execute_{identifier(name)}();"
     return f'throw NotModelled {{ reason = "{name}, whose ASL is not written yet" }};'
 

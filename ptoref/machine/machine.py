@@ -11,6 +11,7 @@ from typing import Any
 from ptoref import isa, paths
 from ptoref.asl import AslException
 from ptoref.errors import InputError, NotModelledError
+from ptoref.extension import Extensions
 from ptoref.files import StrPath
 from ptoref.image import Image, Segment, read_image
 from ptoref.isa.listing import printable
@@ -34,7 +35,7 @@ class Machine:
 
     With `take_traps`, a fault runs its handler instead of ending the run. `specialise` says when `run` turns a path
     through the program into one function; results never depend on it. `asl` is a folder to use in place of the
-    project's own ASL.
+    project's own ASL. `extensions` are folders that add instructions and formats, which `isa` then has too.
     """
 
     def __init__(
@@ -46,6 +47,7 @@ class Machine:
         take_traps: bool = False,
         specialise: str = "auto",
         asl: StrPath = paths.ASL,
+        extensions: Extensions = (),
     ) -> None:
         if backend not in BACKENDS:
             raise InputError(f"the backend is {backend!r}; it must be one of {', '.join(BACKENDS)}")
@@ -54,15 +56,15 @@ class Machine:
         self.profile = profile
         self.take_traps = take_traps
         self.memory = Memory(ram)
-        self.isa = isa.load(spec.RELEASE)
+        self.isa = isa.load(spec.RELEASE, extensions)
         self.image: Image | None = None
         self.steps = 0
         self.exit_status: int | None = None
         self.output = bytearray()  # what the program has sent to the UART
         self.on_output: Callable[[bytes], object] = self.output.extend
 
-        self.observer = Observer(self.memory, lambda tile: copy_tile(self.state, tile))
-        self._program = spec.program(Path(asl), profile)
+        self.observer = Observer(self.memory, lambda tile: copy_tile(self.isa, self.state, tile))
+        self._program = spec.program(Path(asl), profile, self.isa.extensions)
         self.state = self._program.instantiate(
             hosts={**self.memory.hosts(), **self.observer.hosts()},
             backend=backend,
@@ -146,7 +148,7 @@ class Machine:
 
     def tile(self, name: str) -> Tile:
         """A copy of t#1 to n#16, or of S0 to S255."""
-        return copy_tile(self.state, find_tile(self.state, name))
+        return copy_tile(self.isa, self.state, find_tile(self.state, name))
 
     def set_feature_map(self, name: str, feature_map: FeatureMap) -> None:
         """Tells TIMG2COL how to read the tile that has this name now."""

@@ -7,9 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from ptoref.asl import Instance
 from ptoref.errors import InputError
+from ptoref.isa import DataType, Isa
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
+
+    from ptoref.numeric.formats import Format
 
 _HANDS = "tumn"
 _AGES = 16
@@ -27,12 +30,20 @@ class Tile:
     is_predicate: bool
     elements: "array[int]" = field(repr=False)  # the bits of each valid element, row by row
     undefined: frozenset[int] = field(repr=False)  # the places in `elements` that were never written: they hold 0
+    data_type: DataType | None = field(default=None, repr=False, compare=False)  # its row in the catalog
+
+    @property
+    def format(self) -> "Format":
+        """Its type, for ptoref.numeric, which does not know the formats of extensions by name."""
+        from ptoref.numeric.formats import lookup
+
+        return lookup(self.data_type or self.dtype)
 
     def to_numpy(self) -> "NDArray[Any]":
         """The valid region, in its NumPy or ml_dtypes type. A predicate gives booleans."""
         from ptoref.numeric import to_numpy
 
-        return self.to_bits().astype(bool) if self.is_predicate else to_numpy(self.to_bits(), self.dtype)
+        return self.to_bits().astype(bool) if self.is_predicate else to_numpy(self.to_bits(), self.format)
 
     def to_bits(self) -> "NDArray[Any]":
         """The valid region as unsigned integers."""
@@ -51,7 +62,7 @@ class Tile:
         return elements.tobytes()
 
 
-def copy_tile(state: Instance, descriptor: Any) -> Tile:
+def copy_tile(isa: Isa, state: Instance, descriptor: Any) -> Tile:
     """`descriptor` is a Tile record of the ASL."""
     elements = array("Q", state["Cells"][descriptor.base : descriptor.base + descriptor.lanes].tobytes())
     undefined: frozenset[int] = frozenset()
@@ -60,8 +71,9 @@ def copy_tile(state: Instance, descriptor: Any) -> Tile:
         undefined = frozenset(n for n in range(len(elements)) if not is_defined(descriptor, *divmod(n, columns)))
         for place in undefined:
             elements[place] = 0
+    dtype = state.function("TypeName")(descriptor.dtype)
     return Tile(
-        dtype=state.function("TypeName")(descriptor.dtype),
+        dtype=dtype,
         bits=state.function("ElementBits")(descriptor.dtype),
         rows=descriptor.valid_rows,
         columns=descriptor.valid_columns,
@@ -70,6 +82,7 @@ def copy_tile(state: Instance, descriptor: Any) -> Tile:
         is_predicate=descriptor.is_predicate,
         elements=elements,
         undefined=undefined,
+        data_type=isa.data_types.get(dtype),
     )
 
 

@@ -4,7 +4,7 @@ import math
 import struct
 
 from ptoref.numeric import formats
-from ptoref.numeric.formats import Format
+from ptoref.numeric.formats import DType, Format
 from ptoref.numeric.operations import convert
 
 _TAPERED_LAYOUT = [
@@ -18,13 +18,16 @@ _TAPERED_LAYOUT = [
 _TAPERED_LEAST_NORMAL = 0x7E
 
 
-def describe(dtype: str) -> str:
+def describe(dtype: DType) -> str:
     """A data type's layout and limits. `formats.find` tells whether a name is a data type at all."""
     form = formats.lookup(dtype)
     kind = "float" if form.is_float else f"{form.encoding} integer"
     rows = _float_rows(form) if form.is_float else _integer_rows(form)
     if form.bits < 8:
         rows.append(("Packing", "two lanes in a byte, the even one in the low nibble"))
+    if form.added:
+        rows.append(("Saturates", "always" if form.added.saturates else "with sat" if form.nan else "having no NaN"))
+        rows.append(("Allowed in", ", ".join(["movement", "conversion", *form.added.allow])))
     rows.append(("NumPy type", form.numpy_name or f"none; to_numpy gives the bits, as {form.carrier}"))
     title = f"{form.name}: {form.bits}-bit {kind}, type code {form.code}"
     return "\n".join([title, "", *(f"  {label:<17}{text}" for label, text in rows)])
@@ -72,7 +75,7 @@ def _hex(form: Format, code: int | None) -> str:
 
 
 def _value(form: Format, code: int) -> str:
-    (value,) = struct.unpack("<d", convert(code, src=form.name, dst="FP64")[0].to_bytes(8, "little"))
+    (value,) = struct.unpack("<d", convert(code, src=form, dst="FP64")[0].to_bytes(8, "little"))
     fraction, exponent = math.frexp(value)
     power = f" = 2^{exponent - 1}" if fraction == 0.5 else ""
     return f"{_hex(form, code)}  {repr(value).removesuffix('.0')}{power}"

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 from ptoref import paths
 from ptoref.asl import Instance, Program, Source, translate
 from ptoref.errors import InputError
+from ptoref.extension import AddedFormat
+from ptoref.extension.formats import rows_asl
 from ptoref.numeric import twins
 
 if TYPE_CHECKING:
@@ -20,33 +22,43 @@ _OPERAND_BUFFERS = "Firsts", "Seconds", "Thirds"
 _BACKENDS = "auto", "python", "numba"
 _lock = Lock()  # the buffers and the flags are globals of the ASL
 
+Added = tuple[AddedFormat, ...]
+"""The formats of extensions that an operation involves. Each such set has a translation of its own."""
+
+
+def program(added: Added = ()) -> Program:
+    return _program(added)
+
 
 @cache
-def program() -> Program:
+def _program(added: Added) -> Program:
     files = [*sorted((paths.ASL / "numeric").glob("*.asl")), Path(__file__).with_name("arrays.asl")]
-    return translate([Source.read(file) for file in files])
+    rows = [Source("<added formats>", rows_asl(added))] if added else []
+    return translate([*map(Source.read, files), *rows])
 
 
 @cache
-def _instance(backend: str) -> Instance:
-    return program().instantiate(backend=backend, natives=twins.natives())
+def _instance(backend: str, added: Added) -> Instance:
+    return program(added).instantiate(backend=backend, natives=twins.natives())
 
 
-def instance(backend: str) -> Instance:
+def instance(backend: str, added: Added = ()) -> Instance:
     if backend not in _BACKENDS:
         raise InputError(f"unknown backend {backend!r}; the backends are {', '.join(_BACKENDS)}")
-    return _instance(backend)
+    return _instance(backend, added)
 
 
 @cache
-def function(name: str) -> Any:
+def function(name: str, added: Added = ()) -> Any:
     """An ASL function that touches no state, in Python."""
-    return instance("python").function(name)
+    return instance("python", added).function(name)
 
 
-def run_once(loop: str, arguments: Sequence[Any], operands: Sequence[int], backend: str) -> tuple[int, int]:
+def run_once(
+    loop: str, arguments: Sequence[Any], operands: Sequence[int], backend: str, added: Added
+) -> tuple[int, int]:
     with _lock:
-        asl = instance("python" if backend == "auto" else backend)
+        asl = instance("python" if backend == "auto" else backend, added)
         for name, operand in zip(_OPERAND_BUFFERS, operands, strict=False):
             asl[name][0] = operand
         asl.function(loop)(1, *arguments)
@@ -54,7 +66,7 @@ def run_once(loop: str, arguments: Sequence[Any], operands: Sequence[int], backe
 
 
 def run_arrays(
-    loop: str, arguments: Sequence[Any], operands: Sequence[NDArray[Any]], result_type: str, backend: str
+    loop: str, arguments: Sequence[Any], operands: Sequence[NDArray[Any]], result_type: str, backend: str, added: Added
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     import numpy as np
 
@@ -67,7 +79,7 @@ def run_arrays(
     results, flags = np.empty(len(sources[0]), result_type), np.empty(len(sources[0]), np.uint8)
 
     with _lock:
-        asl = instance(backend)
+        asl = instance(backend, added)
         run = asl.function(loop)
         *inputs, chunk_results, chunk_flags = (
             np.asarray(asl[n]) for n in (*_OPERAND_BUFFERS, "Results", "ResultFlags")

@@ -8,6 +8,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ptoref.errors import InputError
+from ptoref.extension import AddedFormat
+from ptoref.isa import DataType, Isa
 from ptoref.numeric import engine
 
 if TYPE_CHECKING:
@@ -33,6 +35,11 @@ _NUMPY_TYPES = {
     "S4X2": "ml_dtypes.int4",
     "U4X2": "ml_dtypes.uint4",
 }
+# The same for a format that an extension adds, by its exponent, mantissa, bias and specials.
+_NUMPY_LAYOUTS = {
+    (3, 4, 3, "ieee"): "ml_dtypes.float8_e3m4",
+    (4, 3, 7, "ieee"): "ml_dtypes.float8_e4m3",
+}
 
 
 class Format(NamedTuple):
@@ -52,6 +59,7 @@ class Format(NamedTuple):
     largest: int
     infinity: int | None
     nan: int | None
+    added: AddedFormat | None = None  # its declaration, if it is not the ISA's own
 
     @property
     def is_float(self) -> bool:
@@ -68,7 +76,13 @@ class Format(NamedTuple):
 
     @property
     def numpy_name(self) -> str | None:
+        if added := self.added:
+            return _NUMPY_LAYOUTS.get((added.exponent, added.mantissa, added.bias, added.specials))
         return _NUMPY_TYPES.get(self.name)
+
+
+DType = str | int | Format | DataType
+"""A name or a code of one of the ISA's own types, or a row of `Isa.data_types`, which may be an extension's."""
 
 
 @cache
@@ -77,12 +91,14 @@ def table() -> Mapping[int, Format]:
     return {code: _read(code) for code in range(32) if engine.function("IsDataType")(code)}
 
 
-def _read(code: int) -> Format:
-    name, row = engine.function("FormatRow")(code)
-    encoding = engine.program().labels("FormatEncoding")[row.encoding].removeprefix("Encoding_").lower()
+@cache
+def _read(code: int, added: AddedFormat | None = None) -> Format:
+    involved = (added,) if added else ()
+    name, row = engine.function("FormatRow", involved)(code)
+    encoding = engine.program(involved).labels("FormatEncoding")[row.encoding].removeprefix("Encoding_").lower()
     layout = row.width, row.exponent_bits, row.mantissa_bits, row.padding, row.bias, row.valid, row.sign
-    codes = engine.function("LowestFinite")(code), row.largest, row.infinity or None, row.nan or None
-    return Format(name, code, encoding, *layout, *codes)
+    codes = engine.function("LowestFinite", involved)(code), row.largest, row.infinity or None, row.nan or None
+    return Format(name, code, encoding, *layout, *codes, added)
 
 
 @cache
@@ -90,18 +106,25 @@ def _by_name() -> Mapping[str, Format]:
     return {name.upper(): form for form in table().values() for name in (form.name, form.lane_name)}
 
 
-def find(name: str) -> Format | None:
-    """The data type of that name, in any case, with or without its X2."""
-    return _by_name().get(name.upper())
+def _added_in(isa: Isa | None) -> list[Format]:
+    return [lookup(each) for each in isa.data_types.values() if each.added] if isa else []
 
 
-def lookup(dtype: str | int | Format) -> Format:
+def find(name: str, isa: Isa | None = None) -> Format | None:
+    """The data type of that name, in any case, with or without its X2. An `isa` brings those of its extensions."""
+    added = (form for form in _added_in(isa) if form.name.upper() == name.upper())
+    return _by_name().get(name.upper()) or next(added, None)
+
+
+def lookup(dtype: DType, isa: Isa | None = None) -> Format:
     """The data type of a name or a type code."""
     if isinstance(dtype, Format):
         return dtype
-    form = find(dtype) if isinstance(dtype, str) else table().get(dtype) if type(dtype) is int else None
+    if isinstance(dtype, DataType):
+        return _read(dtype.code, dtype.added)
+    form = find(dtype, isa) if isinstance(dtype, str) else table().get(dtype) if type(dtype) is int else None
     if form is None:
-        names = ", ".join(known.lane_name for known in table().values())
+        names = ", ".join(known.lane_name for known in (*table().values(), *_added_in(isa)))
         raise InputError(f"unknown data type {dtype!r}; the types are {names}")
     return form
 
@@ -141,7 +164,7 @@ def as_patterns(form: Format, operand: ArrayLike, allowed: int) -> NDArray[Any]:
     return array.astype(form.carrier, copy=False)
 
 
-def numpy_type(dtype: str | int | Format) -> np.dtype[Any]:
+def numpy_type(dtype: DType) -> np.dtype[Any]:
     """The NumPy or ml_dtypes type with the same encoding, or else the unsigned type that holds the bits."""
     import numpy as np
 
@@ -151,22 +174,23 @@ def numpy_type(dtype: str | int | Format) -> np.dtype[Any]:
     return found
 
 
-def to_numpy(bits: ArrayLike, dtype: str | int | Format) -> NDArray[Any]:
+def to_numpy(bits: ArrayLike, dtype: DType) -> NDArray[Any]:
     """Bit patterns, one element or lane each, as an array of `numpy_type(dtype)`. It may share their memory."""
     form = lookup(dtype)
     return as_patterns(form, bits, (1 << form.bits) - 1).view(numpy_type(form))
 
 
-def from_numpy(values: ArrayLike) -> tuple[NDArray[Any], str]:
+def from_numpy(values: ArrayLike, isa: Isa | None = None) -> tuple[NDArray[Any], str]:
     """The bit patterns of an array of values, and the name of their data type. They may share its memory."""
     import numpy as np
 
     array = np.asarray(values)
-    for name, numpy_name in _NUMPY_TYPES.items():
+    numpy_types = _NUMPY_TYPES | {form.name: form.numpy_name for form in _added_in(isa) if form.numpy_name}
+    for name, numpy_name in numpy_types.items():
         if numpy_name.endswith(f".{array.dtype.name}"):
-            form = lookup(name)
+            form = lookup(name, isa)
             bits = array.astype(array.dtype.newbyteorder("="), copy=False).view(form.carrier)
             # ml_dtypes ignores the spare bits of a narrow integer's byte.
             return (bits & form.valid if form.bits < 8 and not form.is_float else bits), form.lane_name
-    known = ", ".join(dict.fromkeys(name.split(".")[1] for name in _NUMPY_TYPES.values()))
+    known = ", ".join(dict.fromkeys(name.split(".")[1] for name in numpy_types.values()))
     raise InputError(f"no data type has the encoding of {array.dtype}; the types that match one are {known}")

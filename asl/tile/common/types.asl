@@ -8,11 +8,20 @@ begin
     return LSL(Zeros{32} + 1, dtype);
 end;
 
+// The formats that extensions add: all of them, or those that they allow in one kind of operation.
+type AddedUse of enumeration { Use_Any, Use_Arithmetic, Use_Matrix, Use_MX };
+
+pure impdef func AddedTypes(use: AddedUse) => TypeSet
+begin
+    return Zeros{32};
+end;
+
 constant WholeByteIntegers: TypeSet =
     Only(S64) OR Only(S32) OR Only(S16) OR Only(S8) OR Only(U64) OR Only(U32) OR Only(U16) OR Only(U8);
 
 constant ArithmeticFloats: TypeSet =
-    Only(FP64) OR Only(FP32) OR Only(TF32) OR Only(HF32) OR Only(FP16) OR Only(BF16) OR Only(E4M3) OR Only(E5M2);
+    Only(FP64) OR Only(FP32) OR Only(TF32) OR Only(HF32) OR Only(FP16) OR Only(BF16) OR Only(E4M3) OR Only(E5M2) OR
+    AddedTypes(Use_Arithmetic);
 
 constant ArithmeticTypes: TypeSet = ArithmeticFloats OR WholeByteIntegers;
 

@@ -1,10 +1,11 @@
 // The rules for the header of a matrix operation, and for the tiles that it multiplies and adds.
 
 constant UnscaledInputTypes: TypeSet =
-    NOT (WideTypes OR Only(S32) OR Only(U32) OR Only(E8M0) OR Only(HiF4X2));
+    NOT (WideTypes OR Only(S32) OR Only(U32) OR Only(E8M0) OR Only(HiF4X2) OR AddedTypes(Use_Any)) OR
+    AddedTypes(Use_Matrix);
 
 constant MXInputTypes: TypeSet =
-    Only(FP16) OR Only(BF16) OR Only(E4M3) OR Only(E5M2) OR Only(E2M1X2) OR Only(E1M2X2);
+    Only(FP16) OR Only(BF16) OR Only(E4M3) OR Only(E5M2) OR Only(E2M1X2) OR Only(E1M2X2) OR AddedTypes(Use_MX);
 
 // Stands for an operand that the block does not have. It is never written.
 var NoMatrix: Tile;
@@ -152,7 +153,7 @@ end;
 
 func RequireFactorEncodings(factor: string, tile: Tile)
 begin
-    if tile.dtype IN {TF32, HF32, E3M2, E2M3} && IsRealFloat(tile.dtype) then
+    if IsRealFloat(tile.dtype) && !IsValidEncoding(tile.dtype, Wrap(tile.dtype, Ones{64})) then
         let lane = FirstInvalidLane(tile);
         if lane >= 0 then
             BadTile(factor ++ "[" ++ (lane DIVRM tile.valid_columns) ++ ", " ++ (lane MOD tile.valid_columns) ++

@@ -1,0 +1,27 @@
+"""Writes the ASL that enters added formats in the table of asl/numeric/formats.asl."""
+
+from collections.abc import Sequence
+
+from ptoref.extension.declarations import SPECIALS, USES
+from ptoref.extension.model import AddedFormat
+
+
+def rows_asl(formats: Sequence[AddedFormat]) -> str:
+    lines = ["pure implementation func AddedFormatRow(dtype: DataType) => (string, Format) begin case dtype of"]
+    for each in formats:
+        layout = f"FloatFormat({each.bits}, {each.exponent}, {each.mantissa}, 0, {SPECIALS[each.specials]})"
+        row = f"AddedFloat({layout}, {each.bias}, {str(each.saturates).upper()})"
+        lines.append(f'when {each.code} => return ("{each.name}", {row});')
+    return "\n".join([*lines, "otherwise => return ReservedRow(); end; end;"])
+
+
+def uses_asl(formats: Sequence[AddedFormat]) -> str:
+    sets = {label: sum(1 << each.code for each in formats if use in each.allow) for use, label in USES.items()}
+    sets["Use_Any"] = sum(1 << each.code for each in formats)
+    lines = ["pure implementation func AddedTypes(use: AddedUse) => TypeSet begin case use of"]
+    lines += (f"when {label} => return {codes}[31:0];" for label, codes in sets.items())
+    return "\n".join([*lines, "end; end;"])
+
+
+def name_asl(added: AddedFormat) -> str:
+    return f"constant {added.name}: DataType = {added.code};"

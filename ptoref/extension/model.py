@@ -1,0 +1,54 @@
+"""What an extension declares. The reader has checked every name and number, so they may go into generated code."""
+
+from typing import NamedTuple
+
+
+class AddedFormat(NamedTuple):
+    name: str
+    code: int
+    exponent: int  # bits
+    mantissa: int
+    bias: int
+    specials: str  # ieee, nan-only or none
+    saturates: bool
+    allow: tuple[str, ...]  # of arithmetic, matrix and mx
+
+    @property
+    def bits(self) -> int:
+        """Of an element. Any above the sign must be zero."""
+        return next(width for width in (8, 16, 32) if width > self.exponent + self.mantissa)
+
+
+class AddedOperation(NamedTuple):
+    """What is None is as in the operation that it is like."""
+
+    name: str
+    mode: int
+    function: int
+    like: str
+    sources: int | None
+    registers: int | None
+    attributes: tuple[str, ...] | None  # the catalog's names for the fields of B.DATR
+
+
+class AddedInstruction(NamedTuple):
+    name: str
+    match: int
+    fields: tuple[tuple[str, str], ...]  # the name and the position of each, in the order of the syntax
+    field_bits: int  # a mask of them all
+    syntax: str
+
+
+class Extension(NamedTuple):
+    """All of its text is here, so two that are equal behave alike, whatever has happened to their files since."""
+
+    manifest: str  # the path
+    formats: tuple[AddedFormat, ...]
+    operations: tuple[AddedOperation, ...]
+    instructions: tuple[AddedInstruction, ...]
+    asl: tuple[tuple[str, str], ...]  # the path and the text of each file
+
+
+def procedure(name: str) -> str:
+    """The ASL that runs an added instruction or tile operation."""
+    return f"Execute_{name.replace('.', '_')}"

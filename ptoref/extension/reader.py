@@ -1,0 +1,90 @@
+"""Reads the folder of an extension."""
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeVar
+
+from ptoref.errors import InputError
+from ptoref.extension.declarations import read_format, read_instruction, read_operation
+from ptoref.extension.document import Node, shown
+from ptoref.extension.model import Extension, procedure
+from ptoref.files import MIB, StrPath, decode_text, read_bytes
+
+MANIFEST = "extension.json"
+VERSION = 1
+RELEASE = "0.58.3"  # the one that a manifest of this version extends
+
+MAX_FILE_BYTES = MIB
+MAX_ASL_FILES = 256
+MAX_ASL_BYTES = 4 * MIB
+MAX_DECLARATIONS = 256  # of each kind
+
+Extensions = Iterable[StrPath | Extension]
+
+_T = TypeVar("_T")
+_COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?', re.DOTALL)
+_PROCEDURE = re.compile(r"\bfunc\s+(Execute_\w+)\s*\((\s*\)\s*(?:begin|recurselimit))?")
+
+
+def read_extensions(extensions: Extensions) -> tuple[Extension, ...]:
+    """A folder that is named twice counts once."""
+    if isinstance(extensions, str | os.PathLike):
+        extensions = [extensions]
+    found: dict[str, Extension] = {}
+    for each in extensions:
+        extension = each if isinstance(each, Extension) else read_extension(Path(each))
+        found.setdefault(os.path.realpath(Path(extension.manifest).parent), extension)
+    return tuple(found.values())
+
+
+def read_extension(folder: Path) -> Extension:
+    if not os.path.isfile(folder / MANIFEST):  # noqa: PTH113 (Path.is_file raises on some names.)
+        raise InputError(f"{folder}: an extension is a folder with a file {MANIFEST}, and this is not one")
+    manifest = str(folder / MANIFEST)
+    root = Node.parse(decode_text(read_bytes(manifest, MAX_FILE_BYTES), manifest), manifest)
+    # Before all else: a later version may have other keys.
+    version = root.members().get("version") or root.refuse(f'it has no "version"; add "version": {VERSION}')
+    if type(version.value) is not int or version.value != VERSION:
+        version.refuse(f"it is {shown(version.value)}; this ptoref reads manifests of version {VERSION}")
+    keys = root.record(("version",), ("formats", "tile_operations", "instructions"))
+
+    def section(key: str, read: Callable[[str, Node], _T]) -> tuple[_T, ...]:
+        members = keys[key].members() if key in keys else {}
+        if len(members) > MAX_DECLARATIONS:
+            keys[key].refuse(f"it has {len(members)} entries; the limit is {MAX_DECLARATIONS}")
+        return tuple(read(name, members[name]) for name in sorted(members))
+
+    extension = Extension(
+        manifest,
+        section("formats", read_format),
+        section("tile_operations", read_operation),
+        section("instructions", read_instruction),
+        _read_asl(folder),
+    )
+    _require_procedures(extension)
+    return extension
+
+
+def _read_asl(folder: Path) -> tuple[tuple[str, str], ...]:
+    """Editors keep locks and copies under hidden names."""
+    files = sorted(each for each in folder.glob("[!.]*.asl") if each.is_file() and each.stat().st_size)
+    if len(files) > MAX_ASL_FILES or sum(each.stat().st_size for each in files) > MAX_ASL_BYTES:
+        raise InputError(f"{folder}: its ASL is past the limit of {MAX_ASL_FILES} files and {MAX_ASL_BYTES // MIB} MiB")
+    texts = (decode_text(read_bytes(each, MAX_FILE_BYTES), each) for each in files)
+    return tuple((str(file), re.sub(r"\r\n?", "\n", text)) for file, text in zip(files, texts, strict=True))
+
+
+def _require_procedures(extension: Extension) -> None:
+    """The translator would blame generated code for these mistakes, or take a procedure of ptoref's own."""
+    code = "\n".join(_COMMENT_OR_STRING.sub(" ", text) for _, text in extension.asl)
+    is_bare = {match[1]: bool(match[2]) for match in _PROCEDURE.finditer(code)}
+    wanted = [
+        *(("tile_operations", each.name, []) for each in extension.operations),
+        *(("instructions", each.name, [field for field, _ in each.fields]) for each in extension.instructions),
+    ]
+    for section, name, fields in wanted:
+        if is_bare.get(procedure(name)) != (not fields):
+            heading = f"func {procedure(name)}({', '.join(f'{field}: integer' for field in fields)})"
+            raise InputError(f"{extension.manifest}: {section}.{name}: no .asl file beside it has `{heading}`")
