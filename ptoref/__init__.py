@@ -17,6 +17,7 @@ _HOMES = {
     "numeric": "ptoref.numeric",
     "assemble": "ptoref.isa.assembler",
     "disassemble": "ptoref.isa.disassembler",
+    "gen": "ptoref.gen",
     "image": "ptoref.image",
     "isa": "ptoref.isa",
 }

@@ -1,0 +1,226 @@
+"""The blocks around an instruction under test. Every branch but a counted loop's goes forward, so a program ends."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from functools import cache
+
+from ptoref.gen import scalars
+from ptoref.gen.menu import Menu
+from ptoref.gen.piece import COUNTER, Label, Piece, legal_values, relative_fields
+from ptoref.isa import Form
+
+_FALLING = ("C.BSTART.STD", "C.BSTART.FP", "BSTART.*.FALL")
+_CONDITIONS = ("*SETC.[!T]*",)
+_STACK_POINTERS = (1, 2)  # which of them a frame command moves depends on the profile
+
+# These can only fault, or they need a trap to return from.
+FAULTING = ("ACRC", "ACRE", "EBREAK", "C.EBREAK")
+
+
+def exercise(piece: Piece, form: Form) -> None:
+    _routine(form)(piece, form)
+
+
+def can_stand_alone(form: Form) -> bool:
+    """The commands that bind operands are tested with the tile operations."""
+    return not form.name.startswith(("B.DATR", "B.DIM", "B.FPATR", "B.IO", "C.B.DIM"))
+
+
+@contextmanager
+def loop(piece: Piece) -> Iterator[None]:
+    top = Label()
+    piece.start()
+    piece.set(COUNTER, piece.dice.between(2, 3))
+    piece.stop()
+    piece.mark(top)
+    yield
+    _start_toward(piece, piece.any_of("BSTART.COND", "*.COND"), top)
+    piece.emit("SUBI", SrcL=COUNTER, uimm12=1, RegDst=COUNTER)
+    piece.emit("SETC.NEI", SrcL=COUNTER)
+
+
+@cache
+def _routine(form: Form) -> Callable[[Piece, Form], None]:
+    return next(routine for pattern, routine in _ROUTINES.items() if fnmatchcase(form.name, pattern))
+
+
+@cache
+def _fillers(menu: Menu) -> list[Form]:
+    plain = (form for form in menu.forms if _routine(form) is _straight and not form.is_command)
+    return [form for form in plain if menu.admissions[form.name] == "AdmitScalar"]
+
+
+def _fill(piece: Piece, most: int = 2) -> list[int]:
+    fillers = _fillers(piece.menu)
+    count = piece.dice.between(0, most) if fillers else 0
+    return [register for _ in range(count) for register in scalars.instruction(piece, piece.dice.pick(fillers))]
+
+
+def _straight(piece: Piece, form: Form) -> None:
+    is_system = piece.menu.admissions[form.name] == "AdmitSystem"
+    piece.start(piece.any_of("C.BSTART.SYS", "BSTART.SYS") if is_system else piece.any_of(*_FALLING))
+    written = _fill(piece, 3) + scalars.instruction(piece, form) + _fill(piece, 3)
+    scalars.keep_results(piece, sorted(set(written)))
+
+
+def _start(piece: Piece, form: Form) -> None:
+    if any(field.name == "BrType" for field in form.fields) and piece.dice.chance(0.5):
+        piece.dice.pick((_indirect, _return))(piece, form)
+    else:
+        piece.start(form, **{name: piece.dice.bits(1) for name in ("B_E",) if form.name == "B.HINT.TRACE"})
+        _fill(piece)
+
+
+def _stop(piece: Piece, form: Form) -> None:
+    piece.start()
+    _fill(piece)
+    piece.emit(form)
+    piece.is_open = False
+
+
+def _header(piece: Piece, form: Form) -> None:
+    piece.start()
+    piece.emit(form, **scalars.operands(piece, form))
+    _fill(piece)
+
+
+def _start_toward(piece: Piece, form: Form, *targets: Label) -> None:
+    piece.start(form, **dict(zip(relative_fields(form), targets, strict=True)))
+
+
+def _skipped_block(piece: Piece, target: Label) -> None:
+    """It leaves a mark in memory if it runs."""
+    piece.start()
+    scalars.keep_results(piece, piece.registers(piece.dice.bits(32)))
+    piece.stop()
+    piece.mark(target)
+
+
+def _direct(piece: Piece, form: Form) -> None:
+    _start_toward(piece, form, target := Label())
+    scalars.keep_results(piece, piece.registers(piece.dice.bits(32)))
+    _fill(piece)
+    _skipped_block(piece, target)
+
+
+def _conditional(piece: Piece, form: Form) -> None:
+    start = form if form.is_command else piece.any_of("BSTART.COND", "*.COND")
+    _start_toward(piece, start, target := Label())
+    _fill(piece)
+    test = piece.any_of("SETC.NEI", *_CONDITIONS) if form.is_command else form
+    immediate = next((field.name for field in test.fields if "imm" in field.name), None)
+    if immediate and piece.dice.chance(0.6):  # A random register is seldom near an immediate.
+        value, shift = scalars.field_value(piece, test, immediate), scalars.field_value(piece, test, "shamt")
+        near = (value << shift) + piece.dice.pick((-1, 0, 0, 1))
+        piece.emit(test, **scalars.operands(piece, test, {"SrcL": near}) | {immediate: value, "shamt": shift})
+    else:
+        scalars.instruction(piece, test)
+    _fill(piece, 1)
+    _skipped_block(piece, target)
+
+
+def _start_by(piece: Piece, form: Form, transfer: str) -> None:
+    piece.start_at_once(form, **{field.name: piece.spelled("transfer", transfer) for field in form.fields})
+
+
+def _point_at(piece: Piece, form: Form, target: Label) -> None:
+    piece.start(piece.any_of(*_FALLING))
+    piece.emit(form, **scalars.operands(piece, form, {"SrcL": target}))
+
+
+def _indirect(piece: Piece, form: Form) -> None:
+    _point_at(piece, piece.any_of("SETC.TGT", "C.SETC.TGT") if form.is_command else form, target := Label())
+    _start_by(piece, form if form.is_command else piece.any_of("C.BSTART.STD", "*.IND"), "IND")
+    _fill(piece)
+    _skipped_block(piece, target)
+
+
+def _set_return(piece: Piece, form: Form, target: Label) -> None:
+    piece.emit(form, **dict.fromkeys(relative_fields(form), target))
+
+
+def _return(piece: Piece, form: Form) -> None:
+    piece.start()
+    _set_return(piece, piece.any_of("SETRET", "*SETRET") if form.is_command else form, target := Label())
+    _start_by(piece, form if form.is_command else piece.any_of("C.BSTART.STD", "BSTART.*.RET"), "RET")
+    _skipped_block(piece, target)
+
+
+def _call(piece: Piece, form: Form) -> None:
+    function, back, end = Label(), Label(), Label()
+    if len(relative_fields(form)) == 1:
+        _point_at(piece, piece.any_of("SETC.TGT", "C.SETC.TGT"), function)
+        piece.start_at_once(form, **dict.fromkeys(relative_fields(form), back))
+    else:
+        _start_toward(piece, form, function, back)
+    piece.stop()
+    piece.mark(back)
+    _start_toward(piece, piece.any_of("BSTART.DIRECT", "*.DIRECT"), end)
+    piece.stop()
+    piece.mark(function)
+    _start_by(piece, piece.any_of("C.BSTART.STD", "BSTART.*.RET"), "RET")
+    _fill(piece)
+    _skipped_block(piece, end)
+
+
+def _jump_over(piece: Piece, target: Label) -> None:
+    piece.registers(piece.dice.bits(32))
+    piece.mark(target)
+
+
+def _jump(piece: Piece, form: Form) -> None:
+    piece.start()
+    piece.emit(form, **dict.fromkeys(relative_fields(form), target := Label()))
+    _jump_over(piece, target)
+
+
+def _jump_by_register(piece: Piece, form: Form) -> None:
+    piece.start()
+    fields = scalars.operands(piece, form, {"SrcL": (after := Label())})
+    piece.emit(form, **fields | {"simm12": piece.isa.forms["HL.LIU"].length // 2})
+    piece.mark(after)
+    _jump_over(piece, Label())
+
+
+def _frame(piece: Piece, form: Form) -> None:
+    dice, entry = piece.dice, piece.isa.forms["FENTRY"]
+    leave = piece.any_of("FEXIT", "FRET.*") if form is entry else form
+    assert entry.frame and leave.frame
+    first, last = (dice.pick(legal_values(leave, name)) for name in leave.frame[:2])
+    size = 8 * ((last - first) % len(legal_values(leave, leave.frame[1])) + 1 + dice.below(3))
+    bottom, target = piece.reserve(size), Label()
+
+    piece.start()
+    if leave.name != "FEXIT":
+        _set_return(piece, piece.isa.forms["SETRET"], target)
+    for each, stack in ((entry, bottom + size), (leave, bottom)):
+        assert each.frame
+        for register in _STACK_POINTERS:
+            piece.set(register, stack)
+        piece.emit(each, **dict(zip(each.frame, (first, last, size), strict=True)))
+        piece.set(dice.pick([n for n in legal_values(entry, entry.frame[0]) if n != COUNTER]), dice.bits(32))
+    piece.mark(target)
+
+
+# The first that matches a form's name builds its test.
+_ROUTINES: dict[str, Callable[[Piece, Form], None]] = {
+    "*.COND": _conditional,
+    _CONDITIONS[0]: _conditional,
+    "*.DIRECT": _direct,
+    "*.IND": _indirect,
+    "*SETC.TGT": _indirect,
+    "BSTART.*.RET": _return,
+    "*SETRET": _return,
+    "BSTART.*CALL": _call,
+    "*BSTART.*": _start,
+    "B.HINT.TRACE": _start,
+    "*BSTOP": _stop,
+    "B.*": _header,
+    "J": _jump,
+    "JR": _jump_by_register,
+    "FENTRY": _frame,
+    "FEXIT": _frame,
+    "FRET.*": _frame,
+    "*": _straight,
+}

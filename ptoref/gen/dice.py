@@ -1,0 +1,33 @@
+"""Random choices that rest only on the generator's raw bits, which no Python release changes."""
+
+import random
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class Dice:
+    def __init__(self, seed: str) -> None:
+        self.bits = random.Random(seed).getrandbits
+
+    def below(self, limit: int) -> int:
+        return self.bits(limit.bit_length() + 24) % limit
+
+    def between(self, low: int, high: int) -> int:
+        """Both ends are included."""
+        return low + self.below(high - low + 1)
+
+    def size(self, most: int) -> int:
+        """1 to `most`, with each power of two about as likely as the next."""
+        ceiling = min(most, 2 << self.below(most.bit_length()))
+        return ceiling if self.chance(0.3) else self.between(1, ceiling)
+
+    def chance(self, probability: float) -> bool:
+        return self.bits(24) < probability * (1 << 24)
+
+    def pick(self, choices: Sequence[T]) -> T:
+        return choices[self.below(len(choices))]
+
+    def shuffled(self, items: Iterable[T]) -> list[T]:
+        return sorted(items, key=lambda _: self.bits(32))

@@ -1,0 +1,328 @@
+"""Proposes a block for a tile operation.
+
+The catalog gives the operands and attributes, and every tile starts with one type and shape. A hint then changes what
+an operation wants otherwise. Hints only raise the odds: the machine decides what is legal.
+"""
+
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+
+from ptoref.gen import blocks, matrix, values
+from ptoref.gen.piece import Piece, legal_values
+from ptoref.gen.tiles import (
+    ALL_PES,
+    CUBE_LAYOUTS,
+    NO_TYPE,
+    Block,
+    Tile,
+    cube_tile,
+    described,
+    ends_of,
+    least_tile,
+)
+from ptoref.isa import DataType, TileOperation
+from ptoref.machine.bindings import Selection
+
+# A stream cannot give its source the descriptor that it needs (erratum E5).
+FAULTING = ("TIMG2COL",)
+
+
+def propose(piece: Piece, selection: Selection) -> Block:
+    dice, operation = piece.dice, selection.operation
+    attributes, layout = _attributes(piece, operation)
+    tile = _common_tile(piece, ends_of(layout)[1])
+    block = Block(selection.name, tile.dtype, dimensions=tile.dimensions, attributes=attributes)
+    for slot, role in operation.operands.items():
+        if slot.startswith("source"):
+            block.sources.append(tile.but(is_predicate=role.endswith("mask")))
+        elif slot.startswith("destination"):
+            block.destinations.append(_retyped(tile, piece.isa.data_types["U32"]) if "index" in role else tile)
+        elif slot.startswith(("scalar", "address")):
+            block.registers.append(values.element(dice, tile.dtype) | _above(piece, tile.dtype))
+        elif slot.startswith(("natural", "flag", "diagonal")):
+            block.registers.append(dice.bits(1))
+
+    if operation.family == "CUBE":
+        matrix.propose(piece, block, operation)
+    for pattern, hint in _HINTS:
+        if fnmatchcase(selection.name, pattern):
+            hint(piece, block, tile)
+    block.mode = dice.between(1, ALL_PES) if dice.chance(0.3) else ALL_PES
+    # Where the machine has a default, let it use that.
+    if block.dimensions and dice.chance(0.2):
+        block.dimensions[dice.below(len(block.dimensions))] = None
+    if operation.family != "TLSU" and dice.chance(0.1):
+        block.registers = []
+    return block
+
+
+def _above(piece: Piece, dtype: DataType) -> int:
+    """Bits of a register that an element does not take."""
+    return piece.dice.bits(64) >> values.width_of(dtype) << values.width_of(dtype) if piece.dice.chance(0.2) else 0
+
+
+def _attributes(piece: Piece, operation: TileOperation) -> tuple[dict[str, int], str]:
+    dice, form = piece.dice, piece.isa.forms["B.DATR"]
+    if "DataType" not in operation.attributes and (not operation.attributes or dice.chance(0.4)):
+        return {}, "NORM"
+    fields = {name: dice.pick(legal_values(form, name)) for name in operation.attributes if name != "Canonicalize"}
+    fields["DataType"] = dice.pick(piece.menu.types).code if "DataType" in fields else dice.pick((0, NO_TYPE))
+    layouts = [name for name in piece.menu.layouts if not set(ends_of(name)) & set(CUBE_LAYOUTS)]
+    layout = dice.pick(layouts) if layouts and "Layout" in fields and dice.chance(0.5) else "NORM"
+    return fields | {"Layout": piece.isa.layouts[layout]}, layout
+
+
+def _common_tile(piece: Piece, layout: str) -> Tile:
+    dice = piece.dice
+    if dice.chance(0.25) and (earlier := list(piece.bench.named_tiles())):  # so that results become sources
+        tile = described(piece, dice.pick(earlier)[1])
+        is_small = tile.rows * tile.columns <= piece.options.max_elements
+        if tile.dtype in piece.menu.types and tile.layout == layout and not tile.is_predicate and is_small:
+            return tile
+    first = dice.size(min(piece.options.max_elements, 256))
+    rows, columns = dice.shuffled((first, dice.size(min(piece.options.max_elements // first, 256))))
+    tile = least_tile(dice.pick(piece.menu.types), rows, columns, layout)
+    return tile.but(height=tile.height * dice.pick((1, 1, 1, 2, 4)), width=tile.width * dice.pick((1, 1, 1, 2)))
+
+
+def _retyped(tile: Tile, dtype: DataType) -> Tile:
+    return tile.but(dtype=dtype)
+
+
+def _roomy(tile: Tile, *others: DataType) -> Tile:
+    """Tall enough that a tile of each of these types can have the same physical shape."""
+    least = [tile.resized(tile.height, tile.width, dtype) for dtype in (tile.dtype, *others)]
+    return tile.but(height=max(each.height for each in least), width=max(each.width for each in least))
+
+
+def _stated_type(piece: Piece, block: Block) -> DataType:
+    return piece.isa.data_types[values.rule("TypeName")(block.attributes["DataType"])]
+
+
+def _converts_to(*names: str) -> Callable[[Piece, Block, Tile], None]:
+    def hint(piece: Piece, block: Block, tile: Tile) -> None:
+        if names:
+            block.attributes["DataType"] = piece.isa.data_types.get(piece.dice.pick(names), tile.dtype).code
+        result = _stated_type(piece, block)
+        layout = next(name for name, code in piece.isa.layouts.items() if code == block.attributes["Layout"])
+        source = _roomy(_roomy(tile, result).but(layout=ends_of(layout)[0]), result)
+        block.sources = [source] * len(block.sources)
+        block.destinations = [source.but(dtype=result, layout=tile.layout)]
+        block.dimensions = source.dimensions
+
+    return hint
+
+
+def _near_the_ends(piece: Piece, block: Block, tile: Tile) -> None:
+    source = block.sources[0]
+    if piece.dice.chance(0.7):
+        near = values.toward(piece.dice, source.dtype, block.destinations[0].dtype, source.rows * source.columns)
+        block.sources[0] = source.but(values=near)
+
+
+def _affine(piece: Piece, block: Block, tile: Tile) -> None:
+    scale = values.element(piece.dice, piece.isa.data_types["FP32"], 0.1) & ~(1 << 31)
+    block.registers = [scale, piece.dice.pick((0, 127, piece.dice.between(-128, 255)))]
+
+
+def _compares(piece: Piece, block: Block, tile: Tile) -> None:
+    block.destinations = [tile.but(is_predicate=True)]
+    _often_equal(piece, block, tile)
+
+
+def _often_equal(piece: Piece, block: Block, tile: Tile) -> None:
+    if piece.dice.chance(0.5):
+        pool = values.elements(piece.dice, tile.dtype, 4)
+        block.sources = [_filled(source, lambda _: piece.dice.pick(pool)) for source in block.sources]
+        block.registers = [piece.dice.pick(pool) for _ in block.registers]
+
+
+def _filled(tile: Tile, value_at: Callable[[int], int]) -> Tile:
+    mask = (1 << values.width_of(tile.dtype)) - 1
+    return tile.but(values=[value_at(lane) & mask for lane in range(tile.rows * tile.columns)])
+
+
+def _divides(piece: Piece, block: Block, tile: Tile) -> None:
+    if values.is_integer(tile.dtype) and not block.registers:
+        block.sources[-1] = _filled(block.sources[-1], lambda _: values.element(piece.dice, tile.dtype) or 3)
+
+
+def _vector(block: Block, tile: Tile) -> Tile:
+    return tile.resized(tile.rows, 1) if "ROW" in block.name else tile.but(rows=1)
+
+
+def _reduces(piece: Piece, block: Block, tile: Tile) -> None:
+    result = block.destinations[0]
+    block.destinations = [_vector(block, result)]
+
+
+def _broadcasts(piece: Piece, block: Block, tile: Tile) -> None:
+    block.sources[-1] = _vector(block, block.sources[-1])
+
+
+def _corner(piece: Piece, tile: Tile) -> Tile:
+    return tile.resized(piece.dice.between(1, tile.rows), piece.dice.between(1, tile.columns))
+
+
+def _result(block: Block, tile: Tile) -> None:
+    block.destinations, block.dimensions = [tile], tile.dimensions
+
+
+def _window(piece: Piece, block: Block, tile: Tile) -> None:
+    part = _corner(piece, tile)
+    block.registers = [piece.dice.between(0, tile.rows - part.rows), piece.dice.between(0, tile.columns - part.columns)]
+    if len(block.sources) > 1:
+        block.sources[1] = part
+    else:
+        _result(block, part)
+
+
+def _concatenates(piece: Piece, block: Block, tile: Tile) -> None:
+    block.sources[1] = right = tile.resized(tile.rows, piece.dice.size(2 * tile.columns))
+    _result(block, tile.resized(tile.rows, tile.columns + right.columns))
+
+
+def _part_of_one(piece: Piece, block: Block, tile: Tile) -> None:
+    block.sources[piece.dice.below(len(block.sources))] = _corner(piece, tile)
+
+
+def _one_row(piece: Piece, block: Block, tile: Tile) -> None:
+    _result(block, tile.but(rows=1))
+
+
+def _triangle(piece: Piece, block: Block, tile: Tile) -> None:
+    block.registers = [piece.dice.between(-tile.rows, tile.columns), piece.dice.bits(1)]
+
+
+def _histogram(piece: Piece, block: Block, tile: Tile) -> None:
+    dice, types = piece.dice, piece.isa.data_types
+    rows, pool = min(tile.rows, dice.size(3)), [dice.bits(8), dice.pick((0, 255))]
+
+    def with_common_bytes(_: int) -> int:
+        return int.from_bytes(bytes(dice.pick((*pool, *pool, dice.bits(8))) for _ in range(4)))
+
+    prefixes = _filled(least_tile(types["U8"], max(rows, 3), 1), lambda _: dice.pick(pool))
+    block.sources = [_filled(tile.but(rows=rows), with_common_bytes), prefixes]
+    block.destinations, block.dimensions = [least_tile(types["U32"], rows, 256)], []
+    block.attributes["DataType"] = types["U32"].code
+
+
+def _sorts(piece: Piece, block: Block, tile: Tile) -> None:
+    block.dimensions = [piece.dice.size(64)]
+
+
+def _merges(piece: Piece, block: Block, tile: Tile) -> None:
+    key, descending = values.rule("SortKey"), bool(block.registers[0])
+    merged = values.elements(piece.dice, tile.dtype, tile.rows * tile.columns + 1)
+    cut = piece.dice.between(1, len(merged) - 1)
+    rows = [sorted(row, key=lambda x: key(tile.dtype.code, x, descending)) for row in (merged[:cut], merged[cut:])]
+    block.sources = [tile.resized(1, len(row)).but(values=row) for row in rows]
+    block.destinations, block.dimensions = [tile.resized(1, len(merged))], []
+
+
+def _index_tile(piece: Piece, tile: Tile) -> Tile:
+    integers = [each for each in piece.isa.data_types.values() if values.is_integer(each)]
+    return tile.resized(tile.rows, tile.columns, piece.dice.pick(integers))
+
+
+def _indexes_rows(piece: Piece, block: Block, tile: Tile) -> None:
+    if block.name == "TGATHER":
+        columns = [[piece.dice.below(tile.rows) for _ in range(tile.rows)] for _ in range(tile.columns)]
+    else:
+        _result(block, tile.resized(tile.rows + piece.dice.below(3), tile.columns))
+        columns = [piece.dice.shuffled(range(block.destinations[0].rows)) for _ in range(tile.columns)]
+    block.sources[1] = _filled(_index_tile(piece, tile), lambda n: columns[n % tile.columns][n // tile.columns])
+
+
+def _indexes_memory(piece: Piece, block: Block, tile: Tile) -> None:
+    dice, indices, size = piece.dice, _index_tile(piece, tile), tile.dtype.bits // 8
+    lanes, reach = tile.rows * tile.columns, (1 << values.width_of(indices.dtype) - 1) // size
+    collide = block.name.startswith("MGATHER") and not block.name.endswith("CAS")
+    table = values.elements(dice, tile.dtype, max(min(lanes + dice.below(8), reach), 1 if collide else lanes))
+    if len(table) > max(reach, 1):
+        indices = indices.resized(tile.rows, tile.columns, piece.isa.data_types["S32"])
+    places = [dice.below(len(table)) for _ in range(lanes)] if collide else dice.shuffled(range(len(table)))
+    if piece.options.collisions and dice.chance(0.3):
+        places = [dice.pick(places) for _ in places]
+    middle = dice.below(len(table)) if indices.dtype.kind == "signed-integer" else 0
+    block.registers = [piece.place(values.packed(table, tile.dtype)) + middle * size]
+    block.sources[0 if block.destinations else 1] = _filled(indices, lambda n: (places[n] - middle) * size)
+    if block.name.endswith("CAS"):
+        block.sources[1] = _filled(tile, lambda n: table[places[n]] if dice.chance(0.6) else dice.pick(table))
+    if block.sources[-1].is_predicate:
+        block.sources[-1] = _roomy(block.sources[-1].but(dtype=piece.isa.data_types["U8"]))
+
+
+def _any_storage(piece: Piece, block: Block, tile: Tile) -> Tile:
+    """The same, or in a cube layout, or shared."""
+    cubes = [end for name in piece.menu.layouts for end in ends_of(name) if end in CUBE_LAYOUTS]
+    if block.name.endswith("SPART") or (piece.menu.like("B.IOS") and piece.dice.chance(0.25)):
+        return tile.but(is_shared=True)
+    if cubes and piece.dice.chance(0.3):
+        return cube_tile(piece, tile.dtype, tile.rows, tile.columns, piece.dice.pick(cubes))
+    return tile
+
+
+def _transfers(piece: Piece, block: Block, tile: Tile) -> None:
+    tile = _any_storage(piece, block, tile)
+    plain = blocks.load(piece, tile) if block.destinations else blocks.store(piece, tile)
+    block.sources, block.destinations = plain.sources, plain.destinations
+    block.registers, block.dimensions = plain.registers, plain.dimensions
+    if tile.layout in CUBE_LAYOUTS:
+        block.attributes = plain.attributes
+    elif block.attributes:
+        block.attributes["PadValueOrByteId"] = 0
+
+
+def _shared_destination(piece: Piece, block: Block, tile: Tile) -> None:
+    block.destinations = [tile.but(is_shared=True)]
+
+
+def _shared_source(piece: Piece, block: Block, tile: Tile) -> None:
+    block.sources = [tile.but(is_shared=True)]
+
+
+def _prefetches(piece: Piece, block: Block, tile: Tile) -> None:
+    block.registers = [piece.reserve(tile.rows * tile.columns * tile.dtype.bits // 8), tile.columns]
+
+
+def _from_peer(piece: Piece, block: Block, tile: Tile) -> None:
+    block.registers, block.dimensions = [piece.dice.below(4)], []
+
+
+# Each that matches an operation's name applies, in this order.
+_HINTS: list[tuple[str, Callable[[Piece, Block, Tile], None]]] = [
+    ("TCVT", _converts_to()),
+    ("TCVT", _near_the_ends),
+    ("TQUANT", _converts_to("S8", "U8")),
+    ("TDEQUANT", _converts_to("FP32")),
+    ("T*QUANT", _affine),
+    ("*EXPDIF", _converts_to("FP32", "the same")),
+    ("TCMP*", _compares),
+    ("*ARGM??", _often_equal),
+    *((f"T{axis}{fold}", _reduces) for axis in ("ROW", "COL") for fold in ("SUM", "PROD", "M??", "ARG*")),
+    ("T???EXPAND*", _broadcasts),
+    ("*DIV", _divides),
+    ("TREM", _divides),
+    ("TEXTRACT", _window),
+    ("TINSERT", _window),
+    ("TCONCAT", _concatenates),
+    ("TTRANS", lambda piece, block, tile: _result(block, tile.resized(tile.columns, tile.rows))),
+    ("TFILLPAD", _part_of_one),
+    ("TPART*", _part_of_one),
+    ("TCI", _one_row),
+    ("TTRI", _triangle),
+    ("THISTOGRAM", _histogram),
+    ("TSORT", _sorts),
+    ("TMRGSORT", _merges),
+    ("TGATHER", _indexes_rows),
+    ("TSCATTER", _indexes_rows),
+    ("MGATHER*", _indexes_memory),
+    ("MSCATTER*", _indexes_memory),
+    ("TLOAD", _transfers),
+    ("TSTORE*", _transfers),
+    ("TMOV.L2S.*", _shared_destination),
+    ("TMOV.S2L.*", _shared_source),
+    ("TPREFETCH", _prefetches),
+    ("GMOV", _from_peer),
+]

@@ -1,0 +1,63 @@
+"""What a program may contain: the catalogs, narrowed by the options."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+from ptoref.errors import InputError
+from ptoref.gen.options import Options
+from ptoref.isa import Form, Isa
+from ptoref.machine.bindings import read_bindings, selections
+
+
+class Menu:
+    def __init__(self, isa: Isa, options: Options) -> None:
+        self.isa = isa
+        self.admissions = {name: binding.admission for name, binding in read_bindings(isa).items()}
+        operations = list(selections(isa))
+        forms = [form for form in isa.forms.values() if not (form.starts or form.selector)]
+        labels = {form.name: [form.name, form.mnemonic, form.family, _kind(form)] for form in forms}
+        for name, _, operation in operations:
+            labels[name] = [name, operation.family, operation.engine, operation.group, "tiles"]
+        what = "operation, instruction or family"
+        self.names = _matching(options.only or ["*"], labels, what) - _matching(options.exclude, labels, what)
+        if not self.names:
+            raise InputError("nothing is left to generate: all that was chosen is also excluded")
+
+        self.operations = [each for each in operations if each.name in self.names]
+        self.forms = [form for form in forms if form.name in self.names]
+        self.types = [isa.data_types[name] for name in _chosen(options.types, isa.data_types, "data type")]
+        self.layouts = _chosen(options.layouts, isa.layouts, "layout")
+        self._like: dict[tuple[str, ...], list[Form]] = {}
+
+    def like(self, *patterns: str) -> list[Form]:
+        """The chosen forms that have such a name."""
+        if patterns not in self._like:
+            self._like[patterns] = [form for form in self.forms if any(fnmatchcase(form.name, p) for p in patterns)]
+        return self._like[patterns]
+
+
+menu_for = lru_cache(maxsize=16)(Menu)
+
+
+def _kind(form: Form) -> str:
+    return "commands" if form.is_command else "scalars"
+
+
+def _chosen(patterns: Sequence[str], names: Iterable[str], what: str) -> list[str]:
+    labels = {name: [name] for name in names}
+    found = _matching(patterns or ["*"], labels, what)
+    return [name for name in labels if name in found]
+
+
+def _matching(patterns: Sequence[str], labels: Mapping[str, Sequence[str]], what: str) -> set[str]:
+    found: set[str] = set()
+    for pattern in patterns:
+        wanted = pattern.upper()
+        names = {name for name in labels if any(fnmatchcase(label.upper(), wanted) for label in labels[name])}
+        if not names:
+            near = get_close_matches(wanted, sorted({label.upper() for each in labels.values() for label in each}))
+            raise InputError(f"there is no {what} {pattern!r}" + (f"; the nearest: {', '.join(near)}" if near else ""))
+        found |= names
+    return found

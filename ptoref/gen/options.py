@@ -1,0 +1,51 @@
+"""What the user asks of the generator."""
+
+from dataclasses import dataclass
+
+from ptoref.errors import InputError
+from ptoref.machine.machine import Machine
+
+# Well within the reach of the loads and stores that name an absolute address.
+MOST_BYTES = 1 << 20
+_RANGES = {
+    "length": (1, 10_000),
+    "max_elements": (1, 4096),
+    "max_bytes": (512, MOST_BYTES),
+    "faults": (0, 1),
+    "loops": (0, 1),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    profile: str = "hardware"
+    only: tuple[str, ...] = ()  # operations, forms, mnemonics, families or groups, with wildcards; all if empty
+    exclude: tuple[str, ...] = ()
+    types: tuple[str, ...] = ()
+    layouts: tuple[str, ...] = ()  # as B.DATR names them
+    length: int = 12  # the operations and instructions under test in a program, if there is room
+    max_elements: int = 128  # valid ones, in a tile whose shape is free
+    max_bytes: int = 65536  # of a program, with its data
+    faults: float = 0.0  # the share of programs that end in a fault
+    loops: float = 0.15  # the share of what is under test that runs more than once
+    collisions: bool = True  # lanes of a scatter or a swap may share an address, which leaves their order open
+    ram: int | None = None  # the program will run with this much RAM, so a fault may be a page fault
+    recycle_tiles: bool = True  # if not, at most 16 tiles go to a hand, and all fit in the core together (erratum E4)
+
+    def __post_init__(self) -> None:
+        for name in ("only", "exclude", "types", "layouts"):
+            names = getattr(self, name)
+            words = " ".join([names] if isinstance(names, str) else names).replace(",", " ").split()
+            object.__setattr__(self, name, tuple(words))
+        for name, (least, most) in _RANGES.items():
+            if not least <= getattr(self, name) <= most:
+                raise InputError(f"{name.replace('_', '-')} is {getattr(self, name)}; it must be {least} to {most}")
+        if self.room < _RANGES["max_bytes"][0]:
+            raise InputError(f"the RAM size is {self.ram}; a generated program needs {_RANGES['max_bytes'][0]} bytes")
+
+    @property
+    def room(self) -> int:
+        return self.max_bytes if self.ram is None else min(self.max_bytes, self.ram)
+
+    def machine(self, ram: int | None) -> Machine:
+        return Machine(self.profile, ram, backend="python", specialise="never")

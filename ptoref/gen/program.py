@@ -1,0 +1,68 @@
+"""A generated program, and the files that it is saved as."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from ptoref.files import StrPath, replacing
+from ptoref.gen.options import Options
+from ptoref.isa.disassembler import instructions
+from ptoref.machine.machine import Machine
+from ptoref.machine.records import RunResult
+
+_BYTES_TO_A_LINE = 16
+
+
+class Part(NamedTuple):
+    address: int
+    bytes: bytes
+    is_code: bool
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    options: Options
+    parts: tuple[Part, ...]
+    result: RunResult  # how it ends on the reference
+
+    @cached_property
+    def code(self) -> bytes:
+        """All of it, data too. It is loaded and started at 0, and ends when the pc leaves it."""
+        return b"".join(part.bytes for part in self.parts)
+
+    def machine(self) -> Machine:
+        """A new machine, ready to run it."""
+        machine = self.options.machine(self.options.ram)
+        machine.load(self.code)
+        return machine
+
+    @property
+    def listing(self) -> str:
+        """Source that assembles to instructions of the same meaning at the same addresses."""
+        ending = self.result.fault.message if self.result.fault else "no fault"
+        lines = [f"# {self.name}, for {self.options.profile}: {self.result.steps} steps; {ending}"]
+        for part in self.parts:
+            lines += [f"\n# {part.title}"] if part.title else []
+            lines += (f"    {text:<64}# {address:#06x}" for address, text in _statements(part))
+        return "\n".join(lines) + "\n"
+
+    def save(self, folder: StrPath) -> None:
+        """Writes NAME.bin, the $readmemh image NAME.memh, and the listing NAME.s."""
+        image = "@0\n" + self.code.hex("\n") + "\n"
+        for suffix, content in {"bin": self.code, "memh": image.encode(), "s": self.listing.encode()}.items():
+            with replacing(Path(folder) / f"{self.name}.{suffix}") as file:
+                file.write(content)
+
+
+def _statements(part: Part) -> Iterator[tuple[int, str]]:
+    if part.is_code:
+        for each in instructions(part.bytes, part.address):
+            yield each.address, each.text
+        return
+    for offset in range(0, len(part.bytes), _BYTES_TO_A_LINE):
+        line = part.bytes[offset : offset + _BYTES_TO_A_LINE]
+        yield part.address + offset, ".byte " + ",".join(f"{byte:#04x}" for byte in line)

@@ -1,0 +1,178 @@
+"""Instructions that do not branch, with operands drawn from their fields."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+from ptoref.gen import values
+from ptoref.gen.piece import (
+    COUNTER,
+    FREE_REGISTERS,
+    PUSH_T,
+    PUSH_U,
+    Instruction,
+    Label,
+    Piece,
+    legal_values,
+    relative_fields,
+)
+from ptoref.isa import Form
+
+Fields = dict[str, int | Label]
+
+_OLDEST = {PUSH_T: 24, PUSH_U: 28}  # the selector of t#1 and of u#1
+_QUEUE_DEPTH = 4
+_INTEGERS = ("S64", "S64", "S32", "U8")
+_LINE = 64  # bytes that DMA moves, and more than MSET may
+
+
+@cache
+def _register_fields(form: Form, table: str) -> list[str]:
+    return list(dict.fromkeys(re.findall(rf"\{{(\w+):{table}_register\}}", form.syntax[0])))
+
+
+@cache
+def _address_fields(form: Form) -> list[str]:
+    """The registers in brackets: a base, then perhaps an index."""
+    inside = re.search(r"\[(.*)\]", form.syntax[0])
+    return re.findall(r"\{(\w+):source_register\}", inside[1]) if inside else []
+
+
+def word(piece: Piece, form: Form) -> int:
+    dtype = piece.isa.data_types[
+        piece.dice.pick(("FP64", "FP32", "FP32", "S64") if form.family == "FSU" else _INTEGERS)
+    ]
+    return values.element(piece.dice, dtype)
+
+
+def field_value(piece: Piece, form: Form, name: str) -> int:
+    legal, dice = legal_values(form, name), piece.dice
+    if len(legal) > 32 and dice.chance(0.4):
+        return legal[dice.pick((0, 1, -1, len(legal) // 2, len(legal) // 2 - 1, len(legal) // 2 + 1))]
+    return dice.pick(legal)
+
+
+def operands(piece: Piece, form: Form, given: Fields | None = None) -> Fields:
+    """Chooses each field, and sets the registers that it reads. `given` has what some of those must hold."""
+    dice, given = piece.dice, given or {}
+    fields: Fields = {field.name: field_value(piece, form, field.name) for field in form.fields}
+    for name in _register_fields(form, "destination"):
+        fields[name] = dice.pick([each for each in legal_values(form, name) if each != COUNTER])
+    if "t#1" in form.syntax[0]:
+        piece.set(PUSH_T, word(piece, form))
+
+    free = dice.shuffled(FREE_REGISTERS)
+    # A queue whose newest entry is already an operand takes no other.
+    queues = [PUSH_U] if "t#1" in form.syntax[0] else dice.shuffled(_OLDEST)
+    value = word(piece, form)
+    for name in sorted(_register_fields(form, "source"), key=lambda name: name not in given):
+        legal = legal_values(form, name)
+        queue = queues.pop() if queues and _OLDEST[queues[-1]] in legal and dice.chance(0.25) else None
+        if name not in given and dice.chance(0.3):  # whatever earlier instructions have left
+            depth = min(piece.queued[queue], _QUEUE_DEPTH) if queue else 0
+            fields[name] = _OLDEST[queue] + dice.below(depth) if queue and depth else dice.below(COUNTER + 1)
+            continue
+        value = value if dice.chance(0.25) else word(piece, form)
+        register = queue or free.pop()
+        piece.set(register, given.get(name, value))
+        fields[name] = _OLDEST.get(register, register)
+    return fields
+
+
+def instruction(piece: Piece, form: Form) -> list[int]:
+    """Adds it to the open block, and gives the registers that it writes."""
+    choose = _HINTS.get(form.name) or (_access if "[" in form.syntax[0] else operands)
+    fields = _system_register(piece, form) if "system_register" in form.syntax[0] else choose(piece, form)
+    piece.emit(form, **fields)
+    written = [each for name in _register_fields(form, "destination") if isinstance(each := fields[name], int)]
+    for queue in set(written) & set(piece.queued):
+        piece.queued[queue] += 1
+    return [each for each in written if each in FREE_REGISTERS]
+
+
+def keep_results(piece: Piece, registers: list[int]) -> None:
+    for register in registers:
+        piece.emit("HL.SDI", SrcD=register, simm22=piece.reserve(8) // 8)
+
+
+def _noise(piece: Piece, length: int) -> int:
+    dtype = piece.isa.data_types[piece.dice.pick(("S8", "S32", "S64"))]
+    return piece.place(values.packed(values.elements(piece.dice, dtype, 8 * length // dtype.bits), dtype))
+
+
+def _access(piece: Piece, form: Form) -> Fields:
+    """Any offset will do: the base is set to make up for it."""
+    dice, content = piece.dice, word(piece, form)
+    window = piece.place(content.to_bytes(8, "little"))
+    _noise(piece, 16)
+    if relative_fields(form):
+        return operands(piece, form) | dict.fromkeys(relative_fields(form), Label(window))
+
+    base, *indices = _address_fields(form)
+    given: Fields = {name: dice.pick((dice.between(-8, 8), word(piece, form))) for name in indices}
+    # Memory often holds an operand, so that a compare-and-swap succeeds.
+    given |= {name: content for name in _register_fields(form, "source") if name not in indices and dice.chance(0.4)}
+    registers = _register_fields(form, "source") + _register_fields(form, "destination")
+    rest: Fields = {f.name: field_value(piece, form, f.name) for f in form.fields if f.name not in registers}
+    offset, size = _first_access(piece, Instruction(form, rest), {name: given[name] for name in indices})
+    given[base] = window + dice.pick((0, size * dice.below(8 // size + 1))) - offset
+    return operands(piece, form, given) | rest
+
+
+def _first_access(piece: Piece, access: Instruction, indices: Fields) -> tuple[int, int]:
+    """Its address and size when the base is zero."""
+    probe, registers = piece.bench.probe, {}
+    for register, (name, value) in enumerate(indices.items(), 1):
+        assert isinstance(value, int)
+        probe.gpr[register], registers[name] = value, register
+    push = piece.isa.forms["HL.LIU"].encode(RegDst=PUSH_T)
+    probe.load(push + Instruction(access.form, access.fields | registers).encode(0))
+    _, step = probe.step(), probe.step()
+    if step and step.accesses:
+        return step.accesses[0].address, step.accesses[0].size
+    return (step.fault.address if step and step.fault else 0), 8
+
+
+def _system_register(piece: Piece, form: Form) -> Fields:
+    name = next(field.name for field in form.fields if field.name.startswith("SSR"))
+    reachable = [each for each in piece.isa.system_registers.values() if each.address in legal_values(form, name)]
+    register = piece.dice.pick(reachable)
+    if piece.dice.chance(0.3):  # It holds the rounding mode, which matters to more than the others do.
+        register = next((each for each in reachable if each.name == "CORE_STATE"), register)
+    stays_in_ring_0 = piece.dice.bits(64) & ~15
+    return operands(piece, form, {"SrcL": stays_in_ring_0}) | {name: register.address}
+
+
+def _copy(piece: Piece, form: Form) -> Fields:
+    destination, source = (_noise(piece, _LINE) + piece.dice.below(8) for _ in range(2))
+    given: Fields = {"RegSrc0": destination, "RegSrc2": piece.dice.below(_LINE - 7)}
+    return operands(piece, form, given | ({"RegSrc1": source} if form.name == "MCOPY" else {}))
+
+
+def _dma(piece: Piece, form: Form) -> Fields:
+    window = _noise(piece, 2 * _LINE)
+    return operands(piece, form, {name: window + piece.dice.between(0, _LINE) for name in ("SrcL", "SrcR")})
+
+
+def _managed_queue(piece: Piece, form: Form) -> Fields:
+    address = piece.dice.below(3)
+    if form.name != "HL.QMT" and piece.dice.chance(0.6):
+        queue, capacity = piece.registers(address, piece.dice.between(1, 3))
+        piece.emit("HL.QMT", SrcL=queue, SrcR=capacity, i=1)
+        for _ in range(piece.dice.below(3)):
+            piece.emit("HL.QPUSH", SrcL=queue, SrcR=piece.dice.pick(FREE_REGISTERS))
+    return operands(piece, form, {"SrcL": address})
+
+
+def _small_operand(piece: Piece, form: Form) -> Fields:
+    return operands(piece, form, {"SrcL": piece.dice.bits(piece.dice.pick((4, 16, 40)))})
+
+
+_HINTS: dict[str, Callable[[Piece, Form], Fields]] = {
+    "MCOPY": _copy,
+    "MSET": _copy,
+    "DMA": _dma,
+    "LSRGET": lambda piece, form: operands(piece, form) | {"LSR_ID": piece.dice.size(32) - 1},
+    **dict.fromkeys(("HL.QMT", "HL.QPUSH", "HL.QPOP"), _managed_queue),
+    **dict.fromkeys(("TLB.IA", "TLB.IAV", "TLB.IV"), _small_operand),
+}
