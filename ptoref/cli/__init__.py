@@ -7,7 +7,7 @@ import click
 
 from ptoref.errors import PtorefError
 
-COMMANDS: list[str] = ["asl", "asm", "check", "cosim", "disasm", "explain", "regress", "run", "step"]
+COMMANDS: list[str] = ["asl", "asm", "check", "cosim", "disasm", "explain", "gen", "regress", "run", "step"]
 
 
 class Refusal(click.ClickException):

@@ -1,6 +1,6 @@
 import json
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +13,16 @@ from ptoref.gen.menu import Menu, menu_for
 from ptoref.machine.spec import PROFILES
 from ptoref.trace.writer import tracing
 
+_Command = Callable[..., None]
 _DEFAULTS = Options()
 _MOST_NAMED = 40
 
 
-def _names(flag: str, text: str) -> Any:
+def _names(flag: str, text: str) -> Callable[[_Command], _Command]:
     return click.option(flag, metavar="NAMES", multiple=True, help=text)
 
 
-def _setting(name: str, kind: Any, text: str) -> Any:
+def _setting(name: str, kind: Any, text: str) -> Callable[[_Command], _Command]:
     default = getattr(_DEFAULTS, name.replace("-", "_"))
     return click.option(f"--{name}", type=kind, default=default, show_default=True, help=text)
 
@@ -40,8 +41,12 @@ def _setting(name: str, kind: Any, text: str) -> Any:
 @_setting("faults", float, "The share of programs that end in a deliberate fault, 0 to 1.")
 @_setting("loops", float, "The share of tests that run in a loop, 0 to 1.")
 @_setting("profile", click.Choice(list(PROFILES)), "The profile that the programs are for.")
-@click.option("--ram", type=Number("bytes", 1, 1 << 64), help="The RAM that they will run in, which allows page faults.")
-@click.option("--collisions/--no-collisions", default=True, help="Whether lanes may store to one address. [default: yes]")
+@click.option(
+    "--ram", type=Number("bytes", 1, 1 << 64), help="The RAM that they will run in, which allows page faults."
+)
+@click.option(
+    "--collisions/--no-collisions", default=True, help="Whether lanes may store to one address. [default: yes]"
+)
 @click.option("--json", "as_json", is_flag=True, help="Print all the counts of the coverage, as one object.")
 def command(seed: int, output: Path, count: int, as_json: bool, **settings: Any) -> None:
     """Write random legal programs: NAME.bin, its trace NAME.jsonl, its image NAME.memh and its listing NAME.s."""
