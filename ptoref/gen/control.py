@@ -68,7 +68,7 @@ def _start(piece: Piece, form: Form) -> None:
     if any(field.name == "BrType" for field in form.fields) and piece.dice.chance(0.5):
         piece.dice.pick((_indirect, _return))(piece, form)
     else:
-        piece.start(form, **{name: piece.dice.bits(1) for name in ("B_E",) if form.name == "B.HINT.TRACE"})
+        piece.start(form, **{field.name: piece.dice.bits(1) for field in form.fields if field.width == 1})
         _fill(piece)
 
 

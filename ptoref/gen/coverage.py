@@ -44,8 +44,8 @@ class Coverage:
             if step.operation:
                 self.operations[step.operation] += 1
                 self.operation_types[f"{step.operation} {rule('TypeName')(dtype)}"] += 1
-                self.types.update({tile.dtype for tile in step.sources + step.tiles})
-                self.layouts.update({tile.layout for tile in step.sources + step.tiles})
+                self.types.update({tile.dtype for tile in (*step.sources, *step.tiles)})
+                self.layouts.update({tile.layout for tile in (*step.sources, *step.tiles)})
                 self.masks.update([f"{mask:04b}"] if mask else [])
                 self.rounding_modes.update([str(rounding)] if machine.state["Operation"].takes_rounding else [])
         return step

@@ -222,7 +222,10 @@ def _merges(piece: Piece, block: Block, tile: Tile) -> None:
 
 def _index_tile(piece: Piece, tile: Tile) -> Tile:
     integers = [each for each in piece.isa.data_types.values() if values.is_integer(each)]
-    return tile.resized(tile.rows, tile.columns, piece.dice.pick(integers))
+    chosen = [each for each in integers if each in piece.menu.types and each.bits >= 16 and each.lanes == 1]
+    return tile.resized(
+        tile.rows, tile.columns, piece.dice.pick(chosen if chosen and piece.options.types else integers)
+    )
 
 
 def _indexes_rows(piece: Piece, block: Block, tile: Tile) -> None:

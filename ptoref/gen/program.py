@@ -47,7 +47,7 @@ class Program:
         lines = [f"# {self.name}, for {self.options.profile}: {self.result.steps} steps; {ending}"]
         for part in self.parts:
             lines += [f"\n# {part.title}"] if part.title else []
-            lines += (f"    {text:<64}# {address:#06x}" for address, text in _statements(part))
+            lines += (f"    {text:<63} # {address:#06x}" for address, text in _statements(part))
         return "\n".join(lines) + "\n"
 
     def save(self, folder: StrPath) -> None:

@@ -1,5 +1,6 @@
 """The tiles and the block that a proposal describes, before any of it is code."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -68,8 +69,8 @@ def described(piece: Piece, descriptor: Any, is_shared: bool = False) -> Tile:
 
 def ends_of(layout: str) -> tuple[str, str]:
     """ND2NZ as ND and NZ."""
-    source, _, result = layout.replace("M322", "M32>").replace("2", ">", not layout.startswith("M32")).partition(">")
-    return (source, result) if result else ("ND", "ND")
+    ends = re.fullmatch(r"(M32|[^2]+)2(.+)", layout)
+    return (ends[1], ends[2]) if ends else ("ND", "ND")
 
 
 @dataclass
