@@ -21,7 +21,7 @@ PROGRAM = f"""
         addi zero, 16, ->a3
         subi zero, 3, ->a4
         addi zero, 27, ->a5
-        lui 48, ->a0
+        lui 48, ->sp
 loop:   C.BSTART COND, loop
         addi s0, 1, ->s0
         addi s0, 5, ->t

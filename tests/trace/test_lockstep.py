@@ -74,7 +74,7 @@ def test_a_whole_run(folder):
         return [[row[name] for name in names] for row in rows if row["insn"] & 0x7F in (0x31, 0x41)]
 
     assert len(of_commands(commits)) == 18  # MSET and MCOPY in five pieces each, and two frames of three registers
-    assert of_commands(commits) == of_commands(trace_of(machine_for(), "qemu"))
+    assert of_commands(commits) == of_commands(trace_of(machine_for(gpr={"sp": 0x7000}), "qemu"))
     assert [each["tiles"][0]["data"] for each in commits if each.get("tiles")][1] == (DATA * DATA).tobytes().hex()
 
 
