@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install demo test sweep coverage lint benchmark
+.PHONY: install demo test sweep coverage lint benchmark wheel
 
 install: $(VENV)/installed
 
@@ -30,3 +30,12 @@ lint: install
 
 benchmark: install
 	$(BIN)/python -m tools.benchmark
+
+# Tries the wheel as a user would have it: in a clean environment, away from the checkout.
+wheel: install
+	rm -rf dist build/user
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .
+	$(PYTHON) -m venv build/user
+	build/user/bin/pip install --quiet dist/*.whl
+	cp -r examples/topk build/user/
+	cd build/user && bin/ptoref --version && bin/python topk/demo.py

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.1.0"
+
 # Public names load on first use, so that the disassembler never pays for the machine's imports.
 _HOMES = {
     "FeatureMap": "ptoref.machine.feature_map",

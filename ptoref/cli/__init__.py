@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from ptoref import __version__
 from ptoref.errors import PtorefError
 
 COMMANDS: list[str] = ["asl", "asm", "check", "cosim", "disasm", "explain", "gen", "regress", "run", "step"]
@@ -38,6 +39,6 @@ class Commands(click.Group):
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="ptoref")
+@click.version_option(__version__, prog_name="ptoref")
 def main() -> None:
     """A bit-accurate reference interpreter for the PTO tile ISA."""

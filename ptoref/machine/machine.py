@@ -78,6 +78,8 @@ class Machine:
         self._devices: platform.Devices | None = None
         self._stop_pc: int | None = None
         self._running = False
+        self._last_trap: tuple[Fault, int] | None = None  # and its cycle
+        self._is_stuck = False
         self._step_symbols = [self.state.symbol(name) for name in ("PC", "Observed", "Flags")]
         self.memory.on_watched_write = self._notice_write
 
@@ -223,8 +225,11 @@ class Machine:
         return record
 
     def is_handled(self, fault: Fault) -> bool:
-        """Whether the run goes on after the fault just raised. A trap out of a raw program is no way to end it."""
-        return self.take_traps and (fault.handler == self._stop_pc or not self.finished)
+        """Whether the run goes on after the fault just raised.
+
+        A trap out of a raw program is no way to end it, and a handler that faults straight back to itself is none.
+        """
+        return self.take_traps and not self._is_stuck and (fault.handler == self._stop_pc or not self.finished)
 
     def _result(self, steps: int, fault: Fault | None) -> RunResult:
         if fault:
@@ -265,6 +270,8 @@ class Machine:
         handler = self.state.function("HandlerAddress")(thrown.kind, thrown.address, thrown.cause)
         message = f"{thrown.operation or name} at {pc:#x}: {thrown.rule}"
         fault = Fault(kind, thrown.address, message, pc, thrown.cause, number, handler)
+        self._is_stuck = handler == pc and self._last_trap == (fault, self.state["Cycle"] - 1)
+        self._last_trap = fault, self.state["Cycle"]
         if self.take_traps:
             self.state.function("TakeTrap")(thrown.kind, thrown.address, thrown.cause)
         return fault

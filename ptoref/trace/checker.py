@@ -142,7 +142,7 @@ class Checker:
                 return
         except (KeyError, ValueError, TypeError):
             pass  # The record or the step is not of the usual shape.
-        self._faulted = step.fault is not None and not self.machine.take_traps
+        self._faulted = step.fault is not None and not self.machine.is_handled(step.fault)
         self._dialect = self._dialect or detect(record)
         instruction = Instruction(step, flags_before, self.machine, self._dialect, self._carried, self._choices)
         may_omit = self._dialect.omits_markers and omitted < _MOST_OMITTED

@@ -159,7 +159,7 @@ class _Session:
                 self._seq += 1
             if step.pc == terminate_pc:
                 return "terminate_pc"
-            if step.fault and not machine.take_traps:
+            if step.fault and not machine.is_handled(step.fault):
                 return "guest_exit"
         if not machine.finished:
             return "max_commits"
@@ -226,7 +226,7 @@ def cosim(
         if max_steps is not None and machine.steps >= max_steps:
             return Report("limit", f"gave up before the trigger {trigger_pc:#x}; --max-steps raises the limit", name)
         step = machine.step()
-        if not step or (step.fault and not machine.take_traps):
+        if not step or (step.fault and not machine.is_handled(step.fault)):
             return Report("empty", f"the program {ending(machine, step)} before the trigger {trigger_pc:#x}", name)
 
     link = _Link(name, timeout)

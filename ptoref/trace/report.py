@@ -159,7 +159,7 @@ def difference_at(
 
 def ending(machine: Machine, last: Step | None) -> str:
     """How the program ended."""
-    if last and last.fault and not machine.take_traps:
+    if last and last.fault and not machine.is_handled(last.fault):
         return f"ended in a {last.fault.name} fault"
     if machine.exit_status is not None:
         return f"exited with status {machine.exit_status}"

@@ -143,3 +143,8 @@ def test_every_form_and_operation_of_the_catalogs_has_asl():
     isa = ptoref.isa.load()
     assert {name for name, form in isa.forms.items() if not form.refused} <= read_bindings(isa).keys()
     assert {each.name for each in selections(isa)} <= {file.stem for file in paths.ASL.rglob("*.asl")}
+
+
+def test_a_trap_that_leads_only_to_itself_ends_the_run():
+    result = prepare("BSTOP", take_traps=True).run(max_steps=1000)
+    assert (result.reason, result.steps, result.fault.name) == ("fault", 2, "BundleControl")
