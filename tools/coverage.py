@@ -20,7 +20,7 @@ from ptoref.asl.source import locate
 from ptoref.asl.translator import Translator
 from ptoref.asl.types import Array, Bits
 
-TESTS = ["conformance", "machine", "scalar", "tile", "numeric/test_vectors.py", "numeric/test_quantizers.py"]
+TESTS = ["conformance", "machine", "scalar", "tile", "trace", "numeric/test_vectors.py", "numeric/test_quantizers.py"]
 LEAST_LINES = 0.95
 _MARKS = "CoverageMarks"
 _MAX_MARKS = 1 << 16

@@ -169,11 +169,11 @@ def test_a_handler_mends_a_fault_and_the_load_runs_again():
     assert (handled["reason"], handled["gpr"]["a0"], handled["gpr"]["a2"]) == ("end", 1234, address)
 
 
-@pytest.mark.parametrize(("name", "status"), [("p.bin", 1), ("p.elf", 3)])
+@pytest.mark.parametrize("name", ["p.bin", "p.elf"])
 @pytest.mark.parametrize("trace", ["", "--trace out.jsonl"])
-def test_a_trap_that_has_no_handler_is_never_a_pass(name, status, trace):
+def test_a_trap_that_has_no_handler_is_never_a_pass(name, trace):
     build("C.BSTART.STD; ldi [a1, 0], ->a0; C.BSTOP", name)
-    ptoref(f"run {name} --take-traps --reg a1=0x5001 --max-steps 100 {trace}", status)
+    ptoref(f"run {name} --take-traps --reg a1=0x5001 --max-steps 100 {trace}", 1)
 
 
 def test_the_step_limit_gives_status_3():

@@ -4,6 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+from ptoref import isa
 from tests.programs import BACKENDS, dimensions, fault_of, prepare, read_array, run, tload, tstore
 
 DATA = bytes(range(256)) * 4
@@ -219,3 +220,30 @@ def test_refusals(rule):
     fault = fault_of(LEGALITY.get(rule) or ALLOCATION[rule], gpr={"a7": 4})
     assert rule in fault.message
     assert fault.name == ("TileLegality" if rule in LEGALITY else "TileAllocation")
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_shared_tile_that_was_never_written_reads_as_its_number_xor_the_place(backend):
+    # Five rows of 32 need 256 bytes, so PE 1 has rows 2 and 3.
+    text = block("TSTORE.SPART U8", dimensions(2, 5, 32), "B.IOR [a0, a1]", "B.IOS S3, mask=0100")
+    machine = run(text, gpr={"a1": 2}, backend=backend)
+    assert list(machine.memory.read(0, 10)) == [0, 0, 0, 0, 3 ^ 64, 3 ^ 65, 3 ^ 96, 3 ^ 97, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in isa.load().layouts if set(name.split("2")) <= {"ND", "DN", "ZN", "NZ"}]
+)
+def test_each_layout_conversion_goes_between_the_two_that_it_names(name):
+    source, result = name.split("2")
+    shape, first = dimensions(32, 16), "NORM" if source == "ND" else f"ND2{source}"
+    text = block("TLOAD U8", f"B.DATR {first}, DTYPE_NONE, Zero", shape, TO_T.replace("128B", "512B"))
+    text += block("VEC TCVT, U8", f"B.DATR {name}, S8, Null", shape, MOVE.replace("128B", "512B"))
+    machine = run(text, memory={0: DATA})
+    assert (machine.tile("t#2").layout, machine.tile("t#1").layout) == (source, result)
+    assert machine.tile("t#1").to_bytes() == DATA[:512]
+
+
+@pytest.mark.parametrize(("size", "name"), [("128B", "TileAllocation"), ("256B", "TileLegality")])
+def test_a_predicate_needs_a_byte_of_capacity_for_each_element(size, name):
+    text = tload("U8", 4, 32, "zero", "zero", 2048) + PREDICATE.replace("256B", size)
+    assert fault_of(text).name == name
