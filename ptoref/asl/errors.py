@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ptoref.asl.limits import MAX_REPORTED
+from ptoref.asl.runtime.text import brief
 from ptoref.asl.source import Location, Source, locate
 from ptoref.errors import InputError, PtorefError
 
@@ -65,5 +66,5 @@ class AslException(Exception):
         return type(self).__name__
 
     def __str__(self) -> str:
-        fields = ", ".join(f"{name} = {getattr(self, name)!r}" for name in self.__slots__)
+        fields = ", ".join(f"{name} = {brief(getattr(self, name))}" for name in self.__slots__)
         return f"{type(self).__name__} {{{fields or '-'}}}"

@@ -10,7 +10,7 @@ from typing import Any, TypeGuard
 
 from ptoref.asl import intervals, ir
 from ptoref.asl.intervals import Interval
-from ptoref.asl.limits import MAX_WIDTH
+from ptoref.asl.limits import MAX_STRING, MAX_WIDTH
 from ptoref.asl.operations import OPERATIONS
 from ptoref.asl.types import BOOLEAN, INTEGER, REAL, STRING, Array, Real, Record, Tuple, Type
 
@@ -116,10 +116,9 @@ def apply(op: str, values: Sequence[Any]) -> Any:
     """An operation's result. Raises ArithmeticError or ValueError rather than build a huge one."""
     if op in ("shl", "wrap", "signed", "pow", "mul") and _too_big(op, *values):
         raise OverflowError("the result would be too big")
-    result = OPERATIONS[op](*values)
-    if op == "join" and len(result) > MAX_WIDTH:
-        raise OverflowError(f"the result would have more than {MAX_WIDTH} characters")
-    return result
+    if op == "join" and sum(map(len, values)) > MAX_STRING:
+        raise OverflowError("the string would be too long")
+    return OPERATIONS[op](*values)
 
 
 def prim(op: str, pos: int, *operands: ir.Expr | int) -> ir.Expr:
@@ -240,7 +239,7 @@ def _logical(op: str, pos: int, args: list[ir.Expr]) -> ir.Expr | None:
     elif op == "join":
         parts: list[ir.Expr] = []
         for part in (part for arg in args for part in (arg.args if is_prim(arg, "join") else [arg])):
-            if is_const(part) and parts and is_const(last := parts[-1]):
+            if is_const(part) and parts and is_const(last := parts[-1]) and len(last.value + part.value) <= MAX_STRING:
                 parts[-1] = const(last.value + part.value, pos)
             elif not is_const(part) or part.value:
                 parts.append(part)

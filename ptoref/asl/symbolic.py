@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TypeAlias
 
+from ptoref.asl.runtime.text import brief
+
 
 @dataclass(frozen=True, slots=True)
 class Apply:
@@ -17,8 +19,8 @@ class Apply:
 
     def __str__(self) -> str:
         if self.op == "pow":
-            return "^".join(str(arg) if str(arg).isalnum() else f"({arg})" for arg in self.args)
-        return f"{self.op}({', '.join(map(str, self.args))})"
+            return "^".join(text if text.isalnum() else f"({text})" for text in map(brief, self.args))
+        return f"{self.op}({', '.join(map(brief, self.args))})"
 
 
 # An atom is an immutable variable or an Apply. A monomial pairs atoms with their exponents.
@@ -45,7 +47,7 @@ class Polynomial:
         text = ""
         for factors, coefficient in self.ordered():
             shown = factors if factors and abs(coefficient) == 1 else [abs(coefficient), *factors]
-            text += (" - " if coefficient < 0 else " + ") + "*".join(map(str, shown))
+            text += (" - " if coefficient < 0 else " + ") + "*".join(map(brief, shown))
         return text[3:] if text[1] == "+" else "-" + text[3:]
 
 

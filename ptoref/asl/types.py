@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+from ptoref.asl.runtime.text import brief
 from ptoref.asl.symbolic import Term
 
 
@@ -53,7 +54,7 @@ class Integer(Type):
     def spelling(self) -> str:
         if self.ranges is None:
             return "integer"
-        shown = [str(low) if low == high else f"{low}..{high}" for low, high in self.ranges[:8]]
+        shown = [brief(low) if low == high else f"{brief(low)}..{brief(high)}" for low, high in self.ranges[:8]]
         return "integer{" + ", ".join(shown + ["..."] * (len(self.ranges) > 8)) + "}"
 
 
@@ -72,7 +73,7 @@ class Bits(Type):
     fields: tuple[BitField, ...] = ()
 
     def spelling(self) -> str:
-        return f"bits({self.width})"
+        return f"bits({brief(self.width)})"
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +97,7 @@ class Array(Type):
     element: Type
 
     def spelling(self) -> str:
-        return f"array [[{self.length}]] of {self.element}"
+        return f"array [[{brief(self.length)}]] of {self.element}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -74,6 +74,8 @@ REFUSED = [
     ("", "var x: array [[2^30]] of bit; print x[[0]];", "more than 16777216 elements"),
     ("var X: array [[2^40]] of bit;", "pass;", "elements"),
     ("var X: array [[2^20]] of array [[64]] of bit;", "X[[0]][[0]] = '1';", "more than 16777216 elements"),
+    ("type T0 of bit;" + "".join(f"type T{n + 1} of (T{n}, T{n});" for n in range(60)), "var x: T60;", "20000 parts"),
+    ("", "var x: integer{0..2^20000} = -1;", "integer{0..(a number of 20001 bits)}"),
     ("constant C = 9 ^ (9 ^ 7);", "pass;", "cannot be evaluated"),
     ("", "print " + "(" * 5000 + "1" + ")" * 5000 + ";", f"more than {MAX_NESTING} deep"),
     ("", "print " + "!" * 5000 + "TRUE;", f"more than {MAX_NESTING} deep"),
@@ -130,6 +132,13 @@ def test_a_run_time_error_has_the_call_stack_even_through_inlined_functions():
 def test_endless_recursion_is_a_run_time_error():
     with pytest.raises(AslRuntimeError, match="recursion is too deep"):
         output(in_main("F();", "func F() begin F(); end;"))
+
+
+def test_numbers_of_any_length_print():
+    assert (
+        output(in_main('print Ten ^ 5000, " ", 1.0 / Real(Ten ^ 5000);', "var Ten: integer = 10;"))
+        == f"1{'0' * 5000} 1/1{'0' * 5000}"
+    )
 
 
 def test_long_chains_come_out_flat():

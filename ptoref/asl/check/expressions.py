@@ -10,6 +10,7 @@ from ptoref.asl.check.relations import common_type, same_structure, same_term, s
 from ptoref.asl.check.scope import READS, VARIES, Scope
 from ptoref.asl.errors import Problem
 from ptoref.asl.fold import prim
+from ptoref.asl.runtime.text import brief
 from ptoref.asl.syntax import tree
 from ptoref.asl.types import BOOLEAN, Array, Bits, Integer, Record, Tuple, Type
 
@@ -87,7 +88,7 @@ def _check(scope: Scope, node: tree.Expr) -> ir.Expr:
             return patterns.matches(scope, check(scope, node.value), node.patterns)
         case tree.TupleLiteral():
             items = [check(scope, item) for item in node.items]
-            return fold.construct(Tuple(tuple(item.type for item in items)), pos, items)
+            return fold.construct(typespecs.modest(Tuple(tuple(item.type for item in items)), pos), pos, items)
         case tree.RecordLiteral():
             return _record(scope, node)
         case tree.FieldsOf():
@@ -124,7 +125,7 @@ def subscript(scope: Scope, node: tree.Expr, array: Type) -> ir.Expr:
     assert isinstance(array, Array)
     last = symbolic.subtract(array.length, 1)
     index = check_kind(scope, node, Integer, "an index")
-    return fold.within(index, 0, terms.to_expr(last, node.pos), node.pos, f"the index {{}} is outside 0..{last}")
+    return fold.within(index, 0, terms.to_expr(last, node.pos), node.pos, f"the index {{}} is outside 0..{brief(last)}")
 
 
 def field(base: ir.Expr, name: str, pos: int) -> ir.Expr:

@@ -35,12 +35,12 @@ def satisfies(actual: Type, wanted: Type) -> bool:
     return anonymous(actual) == anonymous(wanted)
 
 
-def _includes(actual: Bits, wanted: Bits) -> bool:
+def _includes(actual: Type, wanted: Type) -> bool:
+    assert isinstance(actual, Bits) and isinstance(wanted, Bits)
+    own = {(field.name, field.slices): field.type for field in actual.fields}
     return all(
-        any(
-            (own.name, own.slices) == (field.name, field.slices) and satisfies(own.type, field.type)
-            for own in actual.fields
-        )
+        (type_ := own.get((field.name, field.slices)))
+        and (satisfies(type_, field.type) if field.type.name else _includes(type_, field.type))
         for field in wanted.fields
     )
 

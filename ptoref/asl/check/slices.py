@@ -11,6 +11,7 @@ from ptoref.asl.check import expressions, operators, static, typespecs
 from ptoref.asl.check.scope import WRITES, Scope
 from ptoref.asl.errors import Problem
 from ptoref.asl.fold import prim
+from ptoref.asl.runtime.text import brief
 from ptoref.asl.symbolic import Term
 from ptoref.asl.syntax import tree
 from ptoref.asl.types import BitField, Bits, Integer, Type
@@ -46,7 +47,7 @@ def check(scope: Scope, node: tree.Slice, base: Type) -> Slice:
     message = (
         f"bit {{}} is outside {base.spelling()}"
         if width == 1
-        else f"the slice [{{}} +: {width}] is outside {base.spelling()}"
+        else f"the slice [{{}} +: {brief(width)}] is outside {base.spelling()}"
     )
     return Slice(fold.within(low, 0, last, pos, message), size, width)
 

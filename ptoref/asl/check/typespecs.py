@@ -9,7 +9,7 @@ from ptoref.asl import fold, ir, terms, types
 from ptoref.asl.check import static
 from ptoref.asl.check.scope import READS, Scope
 from ptoref.asl.errors import Problem
-from ptoref.asl.limits import MAX_BUFFER_LENGTH, MAX_LENGTH, MAX_WIDTH
+from ptoref.asl.limits import MAX_BUFFER_LENGTH, MAX_LENGTH, MAX_TYPE_PARTS, MAX_WIDTH
 from ptoref.asl.symbolic import Term
 from ptoref.asl.syntax import tree
 from ptoref.asl.types import Type
@@ -50,7 +50,7 @@ def resolve(scope: Scope, node: tree.Type, name: str = "") -> Type:
                 _check_alignment(fields, _positions([(0, width)]), {}, node.pos)
             return bits(width, node.pos, fields)
         case tree.TupleType():
-            return types.Tuple(tuple(resolve(scope, item) for item in node.items))
+            return modest(types.Tuple(tuple(resolve(scope, item) for item in node.items)), node.pos)
         case tree.ArrayType():
             length, element = static.constrained(scope, node.length, "an array's length"), resolve(scope, node.element)
             limit = MAX_BUFFER_LENGTH if isinstance(element, types.Bits) else MAX_LENGTH
@@ -64,7 +64,7 @@ def resolve(scope: Scope, node: tree.Type, name: str = "") -> Type:
             members = tuple((field.name, resolve(scope, field.type)) for field in node.fields)
             if node.keyword == "collection" and not all(isinstance(type_, types.Bits) for _, type_ in members):
                 raise Problem(node.pos, "the fields of a collection must be bit vectors")
-            return types.Record(name, members, node.keyword)
+            return modest(types.Record(name, members, node.keyword), node.pos)
     raise TypeError(node)
 
 
@@ -72,6 +72,22 @@ def bits(width: Term, pos: int, fields: tuple[types.BitField, ...] = ()) -> type
     if isinstance(width, int) and width > MAX_WIDTH:
         raise Problem(pos, f"this bit vector has more than {MAX_WIDTH} bits")
     return types.Bits(width, fields)
+
+
+def modest(type_: Type, pos: int) -> Type:
+    """Types that each hold two of the one before soon outgrow any memory."""
+    pending = [type_]
+    for _ in range(MAX_TYPE_PARTS):
+        match pending.pop():
+            case types.Tuple(items=items):
+                pending += items
+            case types.Record(fields=fields):
+                pending += [member for _, member in fields]
+            case types.Array(element=element):
+                pending.append(element)
+        if not pending:
+            return type_
+    raise Problem(pos, f"this type has more than {MAX_TYPE_PARTS} parts")
 
 
 def ranges(scope: Scope, nodes: Sequence[tree.Expr | tree.Span]) -> list[terms.Range]:

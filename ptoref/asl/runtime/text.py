@@ -6,11 +6,13 @@ from collections.abc import Sequence
 def show(value: object) -> str:
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"
-    if isinstance(value, int) and value.bit_length() > 10_000:
-        from decimal import Decimal  # `str` refuses integers of more than 4,300 digits.
+    try:
+        return str(value)
+    except ValueError:  # Python's own conversion stops at 4,300 digits.
+        from decimal import Decimal
 
-        return str(Decimal(value))
-    return str(value)
+        numerator, denominator = value.as_integer_ratio()  # type: ignore[attr-defined]
+        return f"{Decimal(numerator)}" if denominator == 1 else f"{Decimal(numerator)}/{Decimal(denominator)}"
 
 
 def show_bits(value: int, width: int) -> str:
@@ -20,10 +22,10 @@ def show_bits(value: int, width: int) -> str:
 def fill_in(message: str, details: Sequence[object]) -> str:
     """Puts each detail in the place of a `{}`."""
     first, *rest = message.split("{}", len(details))
-    return first + "".join(_brief(detail) + text for detail, text in zip(details, rest, strict=False))
+    return first + "".join(brief(detail) + text for detail, text in zip(details, rest, strict=False))
 
 
-def _brief(value: object) -> str:
-    if isinstance(value, int) and value.bit_length() > 512:
-        return f"(a number of {value.bit_length()} bits)"
-    return show(value)
+def brief(value: object) -> str:
+    """A value for a message."""
+    size = getattr(value, "numerator", 0).bit_length()
+    return f"(a number of {size} bits)" if size > 512 else show(value)
