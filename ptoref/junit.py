@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -19,7 +18,7 @@ def _clean(text: str) -> str:
     return re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", "\ufffd", text)
 
 
-def write_junit(path: Path, suite: str, cases: Sequence[Case]) -> None:
+def junit_xml(suite: str, cases: Sequence[Case]) -> bytes:
     totals = {
         "tests": str(len(cases)),
         "failures": str(sum(case.failure is not None for case in cases)),
@@ -38,4 +37,4 @@ def write_junit(path: Path, suite: str, cases: Sequence[Case]) -> None:
         if case.output:
             ElementTree.SubElement(element, "system-out").text = _clean(case.output)
     ElementTree.indent(root)
-    ElementTree.ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'.encode()

@@ -96,16 +96,16 @@ class Program:
         if backend not in BACKENDS:
             raise InputError(f"the backend is {backend}; it must be one of {', '.join(BACKENDS)}")
         namespace = {**self.shared, "write": write or _write}
-        for unit in self.units:
-            exec(unit.instance_code, namespace)
-            for name, symbol in unit.hosted:
-                if name not in hosts:
-                    raise InputError(f"{name} is hosted, but the host gives nothing for it")
-                namespace[symbol] = hosts[name]
-            namespace[unit.initialiser]()
+        _load(self.units, namespace, hosts)
         if backend != "python":
             self.kernels(natives).install(namespace, natives, eager=backend == "numba")
         return Instance(self, namespace)
+
+    def adopt(self, instance: Instance, write: Callable[[str], object] | None) -> Instance:
+        """Turns an instance of a program that this one builds on into one of this program, keeping its state."""
+        instance.namespace.update(self.shared, write=write or _write)
+        _load(self.units[len(instance.program.units) :], instance.namespace, {})
+        return Instance(self, instance.namespace)
 
     def fail(self, pos: int, message: str, *details: object) -> NoReturn:
         """What generated code calls when a run-time check fails."""
@@ -192,6 +192,16 @@ class Instance:
         if isinstance(value, memoryview):
             return memoryview(bytes(value)).cast(value.format)  # type: ignore[call-overload]
         return self.namespace[copier](value) if copier else value
+
+
+def _load(units: Sequence[Unit], namespace: dict[str, Any], hosts: Hosts) -> None:
+    for unit in units:
+        exec(unit.instance_code, namespace)
+        for name, symbol in unit.hosted:
+            if name not in hosts:
+                raise InputError(f"{name} is hosted, but the host gives nothing for it")
+            namespace[symbol] = hosts[name]
+        namespace[unit.initialiser]()
 
 
 def _write(text: str) -> None:

@@ -4,18 +4,22 @@ import sys
 from collections.abc import Callable
 
 from ptoref.asl.errors import AslException
-from ptoref.asl.program import Program
+from ptoref.asl.program import Instance, Program
 from ptoref.errors import InputError
 
 MAX_CALL_DEPTH = 100_000
 
 
-def run_main(program: Program, write: Callable[[str], object] | None = None) -> int:
-    """What `main` returns on fresh state. Whatever else ends it becomes an AslRuntimeError."""
+def run_main(program: Program, write: Callable[[str], object] | None = None, fresh: Instance | None = None) -> int:
+    """What `main` returns on fresh state. Whatever else ends it becomes an AslRuntimeError.
+
+    `fresh` is an unused instance of a program that this one builds on, which saves making most of the state.
+    """
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(MAX_CALL_DEPTH)
     try:
-        mains = [main for main in program.instantiate(write=write).overloads("main") if not main.__code__.co_argcount]
+        instance = program.adopt(fresh, write) if fresh else program.instantiate(write=write)
+        mains = [main for main in instance.overloads("main") if not main.__code__.co_argcount]
         status = mains[0]() if mains else None
     except (AslException, RecursionError, MemoryError, OverflowError) as error:
         raise program.explain(error) from None

@@ -8,7 +8,7 @@ import multiprocessing
 import pickle
 import signal
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ptoref.asl import cache, translate
-from ptoref.asl.errors import NeedsWholeProgram
-from ptoref.asl.program import Program
+from ptoref.asl.errors import AslException, AslRuntimeError, NeedsWholeProgram
+from ptoref.asl.program import Instance, Program
 from ptoref.asl.run import run_main
 from ptoref.asl.runtime.text import show
 from ptoref.asl.source import Source, with_library
@@ -52,15 +52,18 @@ class Specification:
             with suppress(RecursionError):
                 cache.store(key, pickle.dumps((marshal.dumps(tuple(unit)), self.translator), pickle.HIGHEST_PROTOCOL))
         self.program = Program(everything, [unit])
+        self.fresh: Instance | None = None
+        with suppress(AslException, AslRuntimeError, RecursionError):  # Each test will then report it.
+            self.fresh = self.program.instantiate(write=len)
 
-    def extended(self, source: Source) -> Program:
-        """This uses up the translator, so each test does it in a process of its own."""
-        everything = [*self.program.sources, source]
+    def run(self, test: Source, write: Callable[[str], object]) -> int:
+        """This uses up the specification, so each test does it in a process of its own."""
+        everything = [*self.program.sources, test]
         try:
             unit, _ = self.translator.translate(everything)
         except NeedsWholeProgram:
-            return translate([*self.sources, source], self.config)
-        return Program(everything, [*self.program.units, unit], self.program)
+            return run_main(translate([*self.sources, test], self.config), write)
+        return run_main(Program(everything, [*self.program.units, unit], self.program), write, self.fresh)
 
 
 def _run_test(specification: Specification, test: Path, channel: Connection) -> None:
@@ -71,7 +74,7 @@ def _run_test(specification: Specification, test: Path, channel: Connection) -> 
         printed.extend(text[: _MAX_OUTPUT - len(printed)].encode())
 
     try:
-        status = run_main(specification.extended(Source.read(test)), write)
+        status = specification.run(Source.read(test), write)
         failure = f"main returned {show(status)}" if status else None
     except (PtorefError, OSError) as error:
         failure = str(error)

@@ -102,23 +102,24 @@ def emit(files: Sequence[Path], config: dict[str, str], backend: str) -> None:
     show_default=True,
     help="Seconds for each test.",
 )
-@click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Write the results as JUnit XML.")
+@click.option("--junit", metavar="FILE", help="Write the results as JUnit XML.")
 def test(
     tests: Sequence[Path],
     spec: Sequence[Path],
     config: dict[str, str],
     jobs: int | None,
     timeout: float,
-    junit: Path | None,
+    junit: str | None,
 ) -> None:
     """Run the `main` of each of TESTS on fresh state. A test passes if it returns 0."""
     from ptoref.asl.suite import Specification, run_tests
-    from ptoref.junit import Case, write_junit
+    from ptoref.files import require_output, write_bytes
+    from ptoref.junit import Case, junit_xml
 
     files = asl_files(tests)
-    specification = Specification(read_sources(spec), config)
-    if junit:
-        junit.write_bytes(b"")  # An unwritable path shows now, and no old report outlives an interrupted run.
+    sources = read_sources(spec)
+    require_output(junit, *map(str, files), *(source.name for source in sources))
+    specification = Specification(sources, config)
     cases = []
     outcomes = run_tests(specification, files, jobs or os.cpu_count() or 1, timeout)
     terminal = sys.stderr.isatty()
@@ -130,7 +131,7 @@ def test(
                 click.echo(f"FAILED {outcome.test}")
                 click.echo(indent("\n".join([*outcome.output.splitlines()[-20:], outcome.failure]), "  "))
     if junit:
-        write_junit(junit, "ptoref asl test", sorted(cases, key=lambda case: case.name))
+        write_bytes(junit, junit_xml("ptoref asl test", sorted(cases, key=lambda case: case.name)))
     failed = sum(case.failure is not None for case in cases)
     click.echo(f"{len(cases) - failed} passed, {failed} failed")
     raise SystemExit(int(failed > 0))

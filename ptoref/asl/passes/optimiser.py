@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import reduce
+from itertools import islice
 
 from ptoref.asl import fold, intervals, ir
 from ptoref.asl.errors import NeedsWholeProgram, Problem
@@ -19,6 +20,8 @@ from ptoref.asl.passes.tabulate import tabulate
 from ptoref.asl.symbolic import Term
 from ptoref.asl.types import NOTHING
 
+_Version = tuple[ir.Function, tuple[int, ...]]  # a checked function, and constants for its parameters
+
 _MAX_COPIES = 48  # of one function, for different parameters
 _CALL_STEPS = 40  # to find the value of a call with constant arguments
 _ENTRY_STEPS = 300  # to find an entry of a table
@@ -29,9 +32,9 @@ class Optimiser:
 
     def __init__(self) -> None:
         self.names = Names()
-        self.versions: dict[tuple[ir.Function, tuple[int, ...]], ir.Function] = {}
+        self.versions: dict[_Version, ir.Function] = {}
         self.copies: Counter[ir.Function] = Counter()
-        self.made: dict[ir.Function, None] = {}
+        self.made: dict[ir.Function, _Version] = {}
         self.templates: dict[ir.Function, inline.Template] = {}
         self.results: dict[ir.Function, intervals.Interval] = {}
         self.closed: set[ir.Function] = set()  # these depend on nothing but their arguments, and change nothing
@@ -41,7 +44,7 @@ class Optimiser:
         exported = [self.version(function, ()) for function in module.functions]
         candidates = {variable: code for variable in module.globals if (code := initialise.buffer_format(variable))}
         setup = self.initialiser([variable for variable in module.globals if variable not in candidates])
-        made = list(self.made)[earlier:]
+        made = list(islice(reversed(self.made), len(self.made) - earlier))[::-1]
         whole = initialise.used_whole(made)
         if any(isinstance(variable, ir.Global) and variable.buffer for variable in whole):
             raise NeedsWholeProgram
@@ -54,8 +57,9 @@ class Optimiser:
         called = _called([setup, *exported])
         functions = [function for function in made if function in called and function is not setup]
         # What was only ever inlined is not emitted, so a later module must make its own.
-        unused = set(made) - called
-        self.versions = {key: function for key, function in self.versions.items() if function not in unused}
+        for function in made:
+            if function not in called:
+                del self.versions[self.made[function]]
         return replace(module, functions=sorted(functions, key=lambda function: function.pos), initialiser=setup)
 
     def seal(self) -> None:
@@ -100,7 +104,7 @@ class Optimiser:
             exported=old.exported and not widths,
         )
         self.versions[old, widths] = new
-        self.made[new] = None
+        self.made[new] = old, widths
         self.copies[old] += 1
         if not old.hosted:
             new.body = simplifier.block(old.body, {})[0]
