@@ -92,7 +92,7 @@ def on_cluster(check: Check, pairs: Sequence[Pair], address: str) -> Iterator[Ou
     try:
         import distributed
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'ptoref[dask]'") from None
+        raise InputError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
