@@ -1,5 +1,6 @@
 """The sizes beyond which ASL source is refused."""
 
+MAX_FILE_BYTES = 64 << 20
 MAX_NESTING = 90  # of expressions, types and statements
 MAX_CHAIN = 1500  # operands in one run of operators, or arms of one conditional expression
 MAX_WIDTH = 1 << 24  # bits in a bit vector, a shift or a translation-time integer

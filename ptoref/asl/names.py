@@ -9,8 +9,11 @@ from collections.abc import Container
 
 from ptoref.asl.runtime.support import HELPERS
 
-# Generated code may use any builtin whose name is in lower case.
-RESERVED = frozenset([*keyword.kwlist, *HELPERS, *(name for name in dir(builtins) if name.islower()), "fail", "write"])
+# Generated code may use Python's own functions. What a shell adds to them must not change the names given here.
+_BUILTINS = [
+    name for name, value in vars(builtins).items() if name.islower() and getattr(value, "__module__", "") == "builtins"
+]
+RESERVED = frozenset([*keyword.kwlist, *HELPERS, *(name for name in _BUILTINS if name != "_"), "fail", "write"])
 
 
 class Names:

@@ -7,8 +7,12 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
+from ptoref.asl.limits import MAX_FILE_BYTES
+from ptoref.files import decode_text, read_bytes
+
 # A position is a source's index above an offset into its text.
 OFFSET_BITS = 32
+_SMALL_FILE_BYTES = 1 << 16
 
 
 class Source(NamedTuple):
@@ -17,8 +21,10 @@ class Source(NamedTuple):
 
     @staticmethod
     def read(path: str | PathLike[str]) -> Source:
-        # ASL is ASCII outside its comments, so the lexer reports any byte that was replaced and matters.
-        return Source(str(path), Path(path).read_text(encoding="utf-8-sig", errors="replace"))
+        # A read reserves room for its limit, which adds up over hundreds of small files.
+        small = Path(path).is_file() and Path(path).stat().st_size <= _SMALL_FILE_BYTES
+        text = decode_text(read_bytes(path, _SMALL_FILE_BYTES if small else MAX_FILE_BYTES), path)
+        return Source(str(path), text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 class Location(NamedTuple):

@@ -135,9 +135,15 @@ def test_the_cache_is_bounded(cache_folder):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_files_as_editors_save_them(tmp_path, encoding, newline):
     (tmp_path / "m.asl").write_text("// café\n\tconstant A = 1;\nconstant B = ;", encoding=encoding, newline=newline)
     with pytest.raises(AslError) as caught:
         translate([Source.read(tmp_path / "m.asl")])
     assert [(place.line, place.column) for place, _ in caught.value.problems] == [(3, 14)]
+
+
+def test_utf_16_is_named(tmp_path):
+    (tmp_path / "m.asl").write_text("constant A = 1;", encoding="utf-16")
+    with pytest.raises(InputError, match="UTF-16"):
+        Source.read(tmp_path / "m.asl")
