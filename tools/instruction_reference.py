@@ -7,6 +7,7 @@ from ptoref import isa
 from ptoref.explain import encoding, sources, spelling
 from ptoref.explain.page import FAMILIES, attributes
 from ptoref.explain.subjects import TileBlock, tile_blocks
+from ptoref.isa.extending import ADDED_FAMILY
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "instructions.md"
 COMMAND = "python -m tools.instruction_reference"
@@ -47,6 +48,8 @@ def _tile_tables() -> Iterator[str]:
 def _form_tables() -> Iterator[str]:
     forms = sorted(isa.load().forms.values(), key=lambda form: form.name)
     for family, title in FAMILIES.items():
+        if family == ADDED_FAMILY:
+            continue
         rows = (
             [_link(form.name), _code(spelling.syntax(form)[0]), _code(encoding.one_line(form))]
             for form in forms

@@ -88,7 +88,8 @@ begin
         Raise(OF OR NX);
         // A mode that rounds this sign inward stops at the largest value (C1), but not in the quantizers.
         let inward = !RoundsAway(rounding.mode, x.negative, TRUE, Ones{64});
-        return BeyondRange(dtype, x.negative, rounding.saturate || Formats[[dtype]].saturates || (inward && !quantizer));
+        let saturate = rounding.saturate || Formats[[dtype]].saturates;
+        return BeyondRange(dtype, x.negative, saturate || (inward && !quantizer));
     end;
 
     if inexact then

@@ -9,13 +9,14 @@ from ptoref import numeric
 from ptoref.errors import InputError
 from ptoref.machine.machine import Machine
 from ptoref.machine.tiles import Tile, find_tile
+from ptoref.numeric.formats import DType
 
 TILE_NAMES = [*(f"{hand}#{age}" for hand in "tumn" for age in range(1, 17)), *(f"S{n}" for n in range(256))]
 _BYTES_IN_A_LINE = 16
 _ELEMENTS_IN_A_LINE = 8
 
 
-def value_text(bits: int, dtype: str) -> str:
+def value_text(bits: int, dtype: DType) -> str:
     """With enough digits to tell it from its neighbours."""
     form = numeric.formats.lookup(dtype)
     if not form.is_float:
@@ -28,7 +29,7 @@ def value_text(bits: int, dtype: str) -> str:
     return next(text for text in texts if form.bits <= 16 or math.isnan(value) or _reads_as(text, dtype) == bits)
 
 
-def _reads_as(text: str, dtype: str) -> int:
+def _reads_as(text: str, dtype: DType) -> int:
     (double,) = struct.unpack("<Q", struct.pack("<d", float(text)))
     return int(numeric.convert(double, src="FP64", dst=dtype)[0])
 
@@ -42,11 +43,12 @@ def memory_bytes(machine: Machine, address: int, length: int) -> Iterator[str]:
 
 
 def memory_values(machine: Machine, address: int, count: int, dtype: str) -> Iterator[str]:
-    bits = numeric.formats.lookup(dtype).bits
+    form = numeric.formats.lookup(dtype, machine.isa)
+    bits = form.bits
     data = machine.memory.read(address, (count * bits + 7) // 8)
     places = (divmod(n * bits, 8) for n in range(count))
     patterns = (int.from_bytes(data[at : at + 8], "little") >> shift & (1 << bits) - 1 for at, shift in places)
-    texts = [value_text(pattern, dtype) for pattern in patterns]
+    texts = [value_text(pattern, form) for pattern in patterns]
     yield from _aligned(
         [
             [f"{address + first * bits // 8:#10x}:", *texts[first : first + _ELEMENTS_IN_A_LINE]]
@@ -73,7 +75,7 @@ def tile_grid(tile: Tile, rows: range, columns: range, as_hex: bool) -> Iterator
     def cell(place: int) -> str:
         if place in tile.undefined:
             return "?"
-        return f"{tile.elements[place]:0{tile.bits // 4}x}" if as_hex else value_text(tile.elements[place], tile.dtype)
+        return f"{tile.elements[place]:0{tile.bits // 4}x}" if as_hex else value_text(tile.elements[place], tile.format)
 
     body = ([f"[{row}]", *(cell(row * tile.columns + column) for column in columns)] for row in rows)
     return _aligned([["", *(f"[{column}]" for column in columns)], *body])

@@ -37,7 +37,7 @@ class CommandCompleter(Completer):
             name = find_command(command).usage.split()[0]
         except InputError:
             return ()
-        operations = [block.name for block in tile_blocks()]
+        operations = [block.name for block in tile_blocks(machine.isa)]
         places = [*filter(str.isprintable, machine.symbols), *values.register_names(machine)]
         match name:
             case "help":

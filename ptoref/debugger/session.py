@@ -102,7 +102,11 @@ class Session:
     @command("break ADDRESS|OPERATION", "b")
     def add_breakpoint(self, place: str) -> None:
         """Stop before an address, or on entering a block such as TSORT."""
-        blocks = [each for each in find(place) if isinstance(each, TileBlock) and place not in self.machine.symbols]
+        blocks = [
+            each
+            for each in find(place, self.machine.isa)
+            if isinstance(each, TileBlock) and place not in self.machine.symbols
+        ]
         if blocks:
             return self._add(stops.OperationBreakpoint(self.machine, blocks[0].name))
         return self._add(stops.Breakpoint(self.machine, values.evaluate(place, self.machine)))
@@ -180,7 +184,7 @@ class Session:
         """Show N bytes, or N values of a data type such as FP16 or U32."""
         address = values.evaluate(place, self.machine)
         if count and not dtype and not count[0].isdigit() and not values.is_register(count, self.machine):
-            count, dtype = (None, count) if numeric.formats.find(count) else (count, None)
+            count, dtype = (None, count) if numeric.formats.find(count, self.machine.isa) else (count, None)
         wanted = values.count(count or ("16" if dtype else "64"), self.machine, _MOST_ELEMENTS)
         if dtype:
             self._show(data_views.memory_values(self.machine, address, wanted, dtype))
@@ -233,7 +237,7 @@ class Session:
     @command("explain NAME")
     def explain(self, name: str) -> None:
         """Explain an instruction or a data type."""
-        self._write(explain(name))
+        self._write(explain(name, self.machine.isa))
 
     @command("help [COMMAND]", "h", "?")
     def help(self, name: str | None = None) -> None:

@@ -22,7 +22,11 @@ def decoded(machine: Machine, address: int, count: int) -> list[Instruction]:
     segments = machine.image.segments if machine.image else ()
     ends = (each.end for each in segments if each.address <= address < each.end)
     length = min(LONGEST * count, next(ends, machine.memory.ram or ADDRESS_SPACE) - address)
-    return list(islice(instructions(machine.memory.read(address, length), address), count)) if length > 0 else []
+    return (
+        list(islice(instructions(machine.memory.read(address, length), address, machine.isa), count))
+        if length > 0
+        else []
+    )
 
 
 def instruction_text(machine: Machine, instruction: Instruction) -> str:

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping
 from textwrap import indent
 
-from ptoref import isa
 from ptoref.errors import InputError
 from ptoref.explain import encoding, sources, spelling, subjects
+from ptoref.explain.sources import UNEXTENDED
 from ptoref.explain.subjects import Subject, TileBlock
-from ptoref.isa import Form, TileOperation
+from ptoref.isa import Form, Isa, TileOperation
+from ptoref.isa.extending import ADDED_FAMILY
 
 FAMILIES = {
     "CMD": "block commands",
@@ -18,46 +19,51 @@ FAMILIES = {
     "AMO": "atomics",
     "FSU": "scalar floating point",
     "SYS": "system",
+    ADDED_FAMILY: "added by extensions",
 }
 _PAD_FIELD = "PadValueOrByteId"
 
 
-def explain(name: str) -> str:
+def explain(name: str, release: Isa = UNEXTENDED) -> str:
     """All about a mnemonic, a form, a tile operation or a data type, named in any case."""
-    if found := subjects.find(name) or subjects.without_suffix(name):
-        return "\n\n\n".join(map(page, found))
-    data_types = isa.load().data_types
-    if any(name.strip().upper() in (each.upper(), each.upper().removesuffix("X2")) for each in data_types):
-        from ptoref.numeric import describe
+    if found := subjects.find(name, release) or subjects.without_suffix(name, release):
+        return "\n\n\n".join(page(each, release) for each in found)
+    for data_type in release.data_types.values():
+        if name.strip().upper() in (data_type.name.upper(), data_type.name.upper().removesuffix("X2")):
+            from ptoref.numeric import describe
 
-        return describe(name.strip())
-    close = subjects.similar(name, data_types)
+            return describe(data_type)
+    close = subjects.similar(name, release)
     advice = f"did you mean {', '.join(close)}?" if close else "`ptoref explain --list` names them all"
-    raise InputError(f"release {isa.DEFAULT_RELEASE} has no instruction or data type {name!r}; {advice}")
+    raise InputError(f"release {release.release} has no instruction or data type {name!r}; {advice}")
 
 
-def page(subject: Subject) -> str:
-    title, sections = _tile_sections(subject) if isinstance(subject, TileBlock) else _form_sections(subject)
+def page(subject: Subject, release: Isa) -> str:
+    title, sections = (
+        _tile_sections(subject, release) if isinstance(subject, TileBlock) else _form_sections(subject, release)
+    )
     bodies = {heading: "\n".join(lines) for heading, lines in sections.items()}
     return "\n\n".join([title, *(f"{heading}\n{indent(body, '  ')}" for heading, body in bodies.items() if body)])
 
 
-def _form_sections(form: Form) -> tuple[str, dict[str, Iterable[str]]]:
-    binding = sources.bindings()[form.name]
+def _form_sections(form: Form, release: Isa) -> tuple[str, dict[str, Iterable[str]]]:
+    binding = sources.bindings(release)[form.name]
     steps = [f"{binding.admission}({form.length});", f"{binding.call};", "Retire();"]
-    sections = _spelled(form, spelling.syntax(form), {}) | {"One step": steps} | _asl(form.name)
+    sections = (
+        _spelled(form, release, spelling.syntax(form, release), {}) | {"One step": steps} | _asl(form.name, release)
+    )
     return f"{form.name}: {FAMILIES[form.family]} ({form.family}), {8 * form.length} bits", sections
 
 
-def _tile_sections(block: TileBlock) -> tuple[str, dict[str, Iterable[str]]]:
-    operation, path = block.operation, sources.defining_file(block.name)
-    variants = [each.name for each in subjects.tile_blocks() if each.operation == operation and each != block]
+def _tile_sections(block: TileBlock, release: Isa) -> tuple[str, dict[str, Iterable[str]]]:
+    operation, path = block.operation, sources.defining_file(block.name, release)
+    variants = [each.name for each in subjects.tile_blocks(release) if each.operation == operation and each != block]
     sections = {
-        "Meaning and header": [sources.header_comment(path)],
+        "Meaning and header": [] if operation.like else [sources.header_comment(path)],
         "Block": _block_shape(operation),
-        **_spelled(block.start, [spelling.block_syntax(block)], block.selection),
-        **_asl(block.name, whole_file=True),
-        "See also": [", ".join(variants)],
+        **_spelled(block.start, release, [spelling.block_syntax(block, release)], block.selection),
+        **_asl(block.name, release, whole_file=True),
+        "See also": [operation.like or ", ".join(variants)],
     }
     group = operation.group.replace("-", " ")
     return (
@@ -66,9 +72,9 @@ def _tile_sections(block: TileBlock) -> tuple[str, dict[str, Iterable[str]]]:
     )
 
 
-def _spelled(form: Form, syntax: list[str], chosen: Mapping[str, int]) -> dict[str, Iterable[str]]:
+def _spelled(form: Form, release: Isa, syntax: list[str], chosen: Mapping[str, int]) -> dict[str, Iterable[str]]:
     settled = form.selector if chosen else None
-    operands = list(spelling.operand_lines(form, settled))
+    operands = list(spelling.operand_lines(form, release, settled))
     return {
         "Syntax": [*syntax, "", *operands] if operands else syntax,
         "Encoding": encoding.drawing(form, chosen),
@@ -88,8 +94,9 @@ def attributes(operation: TileOperation) -> list[str]:
     return [pad if field == _PAD_FIELD else field for field in operation.attributes]
 
 
-def _asl(name: str, whole_file: bool = False) -> dict[str, Iterable[str]]:
+def _asl(name: str, release: Isa, whole_file: bool = False) -> dict[str, Iterable[str]]:
     """A tile operation has a file to itself. One that only calls a shared body is shown with that body."""
-    definition = sources.definition(name)
+    definition = sources.definition(name, release)
+    whole_file &= not sources.added_definition(name, release)
     shown = [sources.below_header(definition.path), *sources.delegates(definition)] if whole_file else [definition]
     return {f"ASL, {sources.short_path(each.path)}:{each.line}": [each.text] for each in shown}

@@ -9,7 +9,12 @@ from typing import NamedTuple
 
 from ptoref import isa, paths
 from ptoref.errors import InputError
+from ptoref.extension.model import procedure
+from ptoref.extension.reader import procedures
+from ptoref.isa import Isa
 from ptoref.machine.bindings import Binding, identifier, read_bindings, selections
+
+UNEXTENDED = isa.load()
 
 # In the project's own ASL, a function starts and ends at the left margin.
 _FUNCTION = re.compile(r"^(?://.*\n)*(?:[a-z]+ )*func (\w+)(?s:.*?)^end;", re.MULTILINE)
@@ -23,8 +28,8 @@ class Definition(NamedTuple):
 
 
 @cache
-def bindings() -> Mapping[str, Binding]:
-    return read_bindings(isa.load())
+def bindings(release: Isa) -> Mapping[str, Binding]:
+    return read_bindings(release)
 
 
 @cache
@@ -39,24 +44,39 @@ def _functions() -> Mapping[str, Definition]:
 
 def started_by(form: isa.Form) -> str | None:
     """The tile operation, or the variant of one, that this form starts whatever its fields hold."""
-    choices = (each for each in selections(isa.load()) if each.operation.name == form.starts)
+    choices = (each for each in selections(UNEXTENDED) if each.operation.name == form.starts)
     return next((each.name for each in choices if each.selector == form.function), form.starts)
 
 
-def definition(name: str) -> Definition:
+def added_definition(name: str, release: Isa) -> Definition | None:
+    """An extension's ASL may have any layout, so this is the whole of a file."""
+    for extension in release.extensions:
+        if any(added == name for added, *_ in (*extension.operations, *extension.instructions)):
+            path, text = next(file for file in extension.asl if procedure(name) in procedures(file[1]))
+            return Definition(Path(path), 1, _printable(text).rstrip())
+    return None
+
+
+def _printable(text: str) -> str:
+    return "".join(char if char.isprintable() or char in "\n\t" else "?" for char in text)
+
+
+def definition(name: str, release: Isa = UNEXTENDED) -> Definition:
     """The function that runs a form or a tile operation."""
-    form = isa.load().forms.get(name)
+    if added := added_definition(name, release):
+        return added
+    form = UNEXTENDED.forms.get(name)
     if form and not form.starts:
-        return _functions()[bindings()[name].call.partition("(")[0]]
+        return _functions()[bindings(UNEXTENDED)[name].call.partition("(")[0]]
     operation = (form and started_by(form)) or name
-    if all(each.name != operation for each in selections(isa.load())):
+    if all(each.name != operation for each in selections(UNEXTENDED)):
         raise InputError(f"there is no form or tile operation {name!r}")
     return _functions()[f"Execute_{identifier(operation)}"]
 
 
-def defining_file(name: str) -> Path:
+def defining_file(name: str, release: Isa = UNEXTENDED) -> Path:
     """The ASL file of a form, such as C.ADDI, or of a tile operation, such as TSORT or TSTORE.SPART."""
-    return definition(name).path
+    return definition(name, release).path
 
 
 def header_comment(path: Path) -> str:
@@ -66,8 +86,8 @@ def header_comment(path: Path) -> str:
 
 
 def short_path(path: Path) -> str:
-    """As in a checkout: asl/tile/sort/TSORT.asl."""
-    return path.relative_to(paths.DATA).as_posix()
+    """As in a checkout: asl/tile/sort/TSORT.asl. An extension's file keeps the path that its user gave."""
+    return path.relative_to(paths.DATA).as_posix() if path.is_relative_to(paths.ASL) else str(path)
 
 
 def below_header(path: Path) -> Definition:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from textwrap import wrap
 
-from ptoref import isa
+from ptoref.explain.sources import UNEXTENDED
 from ptoref.explain.subjects import TileBlock
-from ptoref.isa import Form
+from ptoref.isa import Form, Isa
 from ptoref.isa.forms import ranges_text
 from ptoref.isa.operands import Named, Number, Shifted, Target
 from ptoref.isa.syntax import Optional, Part, operands, parse_template
@@ -13,14 +13,14 @@ from ptoref.isa.syntax import Optional, Part, operands, parse_template
 _MOST_CHOICES = 32
 
 
-def syntax(form: Form) -> list[str]:
+def syntax(form: Form, release: Isa = UNEXTENDED) -> list[str]:
     """Each way to write it. A field is in angle brackets, and what may be left out is in braces."""
-    return [_text(parse_template(isa.load(), form, template)) for template in form.syntax]
+    return [_text(parse_template(release, form, template)) for template in form.syntax]
 
 
-def block_syntax(block: TileBlock) -> str:
+def block_syntax(block: TileBlock, release: Isa = UNEXTENDED) -> str:
     """The one way to write the BSTART that names this operation."""
-    release, selector = isa.load(), block.start.selector
+    selector = block.start.selector
     for template in block.start.syntax:
         parts = parse_template(release, block.start, template)
         chooser = next((each for each in operands(parts) if each.fields[0].name == selector), None)
@@ -42,9 +42,9 @@ def _name(operand: Named | Number) -> str:
     return f"<{','.join(field.name for field in operand.fields)}>"
 
 
-def operand_lines(form: Form, leave_out: str | None = None) -> Iterator[str]:
+def operand_lines(form: Form, release: Isa, leave_out: str | None = None) -> Iterator[str]:
     """What to write for each operand of the form's first syntax."""
-    every = list(operands(parse_template(isa.load(), form, form.syntax[0])))
+    every = list(operands(parse_template(release, form, form.syntax[0])))
     shown = [each for each in every if each.fields[0].name != leave_out]
     indent = max((len(_name(each)) for each in shown), default=0) + 2
     for operand in shown:
@@ -57,7 +57,7 @@ def _choices(form: Form, operand: Named) -> str:
     allowed = next((rule.allowed for rule in form.constraints if rule.field.name == field.name), field.values)
     words = [
         f"{value}={text.strip(', ').replace(', ', ',') or '(nothing)'}"
-        for value, text in operand.spelling.texts.items()
+        for value, text in sorted(operand.spelling.texts.items())
         if value in allowed
     ]
     kind = operand.spelling.name.replace("_", " ")

@@ -1,13 +1,12 @@
 """What a name stands for: a tile operation, or the forms that have it as their name or mnemonic."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import cache
 from typing import NamedTuple
 
-from ptoref import isa
-from ptoref.explain.sources import started_by
-from ptoref.isa import Form, TileOperation
+from ptoref.explain.sources import UNEXTENDED, started_by
+from ptoref.isa import Form, Isa, TileOperation
 from ptoref.isa.operands import Named
 from ptoref.isa.syntax import operands, parse_template
 
@@ -32,8 +31,7 @@ Subject = Form | TileBlock
 
 
 @cache
-def tile_blocks() -> list[TileBlock]:
-    release = isa.load()
+def tile_blocks(release: Isa = UNEXTENDED) -> list[TileBlock]:
     starts = [(each, release.forms[form]) for each in release.tile_operations.values() for form in each.forms]
     return [TileBlock(started_by(form) or operation.name, operation, form) for operation, form in starts]
 
@@ -44,12 +42,12 @@ def _key(name: str) -> str:
 
 
 @cache
-def _by_name() -> Mapping[str, list[Subject]]:
+def _by_name(release: Isa) -> Mapping[str, list[Subject]]:
     found: dict[str, list[Subject]] = {}
-    for block in tile_blocks():
+    for block in tile_blocks(release):
         starts = (block.start.name, block.start.name.partition(".")[2]) if block.start.starts else ()
         found |= {_key(name): [block] for name in (block.name, *starts)}
-    for form in isa.load().forms.values():
+    for form in release.forms.values():
         if not form.starts:
             for key in {_key(form.name), _key(form.mnemonic), *(_key(_first_word(each)) for each in form.syntax)}:
                 found.setdefault(key, []).append(form)
@@ -60,24 +58,24 @@ def _first_word(template: str) -> str:
     return template.replace("{", " ").replace("(", " ").split()[0]
 
 
-def find(name: str) -> list[Subject]:
-    return _by_name().get(_key(name), [])
+def find(name: str, release: Isa = UNEXTENDED) -> list[Subject]:
+    return _by_name(release).get(_key(name), [])
 
 
-def without_suffix(name: str) -> list[Subject]:
+def without_suffix(name: str, release: Isa) -> list[Subject]:
     """The forms of a mnemonic as a listing prints it, such as fadd.fs or ld.add.aqrl."""
     stem, _, suffix = name.strip().rpartition(".")
-    forms = [each for each in find(stem) if isinstance(each, Form)]
+    forms = [each for each in find(stem, release) if isinstance(each, Form)]
     return [form for form in forms if f".{suffix.lower()}" in _suffixes(form)]
 
 
 def _suffixes(form: Form) -> set[str]:
-    release = isa.load()
-    parts = operands(parse_template(release, form, form.syntax[0].split()[0]))
+    parts = operands(parse_template(UNEXTENDED, form, form.syntax[0].split()[0]))
     return {text for part in parts if isinstance(part, Named) for text in part.spelling.values}
 
 
-def similar(name: str, others: Iterable[str] = ()) -> list[str]:
-    """Close matches for a mistyped name, among the instructions and `others`."""
-    spellings = {_key(each): each for each in (*_by_name(), *(block.name for block in tile_blocks()), *others)}
+def similar(name: str, release: Isa) -> list[str]:
+    """Close matches for a mistyped name, among the instructions and the data types."""
+    names = (*_by_name(release), *(block.name for block in tile_blocks(release)), *release.data_types)
+    spellings = {_key(each): each for each in names}
     return [spellings[key] for key in get_close_matches(_key(name), spellings, n=5)]

@@ -76,10 +76,14 @@ def _read_asl(folder: Path) -> tuple[tuple[str, str], ...]:
     return tuple((str(file), re.sub(r"\r\n?", "\n", text)) for file, text in zip(files, texts, strict=True))
 
 
+def procedures(asl: str) -> dict[str, bool]:
+    """The Execute_ procedures that a file declares, and whether each takes nothing and returns nothing."""
+    return {match[1]: bool(match[2]) for match in _PROCEDURE.finditer(_COMMENT_OR_STRING.sub(" ", asl))}
+
+
 def _require_procedures(extension: Extension) -> None:
     """The translator would blame generated code for these mistakes, or take a procedure of ptoref's own."""
-    code = "\n".join(_COMMENT_OR_STRING.sub(" ", text) for _, text in extension.asl)
-    is_bare = {match[1]: bool(match[2]) for match in _PROCEDURE.finditer(code)}
+    is_bare = {name: bare for _, text in extension.asl for name, bare in procedures(text).items()}
     wanted = [
         *(("tile_operations", each.name, []) for each in extension.operations),
         *(("instructions", each.name, [field for field, _ in each.fields]) for each in extension.instructions),

@@ -211,7 +211,7 @@ class Machine:
         fetched = self._code.fetched.get(pc) or self._fetch(pc)
         if not fetched:
             return None
-        record = self.observer.step = Step(pc, fetched.bytes, [], [], [])
+        record = self.observer.step = Step(pc, fetched.bytes, self.isa, [], [], [])
         self.steps += 1
         self._running = variables[observed] = True
         try:
@@ -264,6 +264,8 @@ class Machine:
         """Turns what the ASL threw into a fault, and enters its handler if traps are taken."""
         name = self._code.name_at(pc)
         if not isinstance(thrown, self._program.record("Fault")):
+            if thrown.type_name != "NotModelled":
+                raise InputError(f"{name} at {pc:#x}: its ASL throws {thrown}, which nothing catches") from None
             raise NotModelledError(f"{name} at {pc:#x}: ptoref does not model {thrown.reason}") from None
         kind = self._program.labels("FaultKind")[thrown.kind].removeprefix("Fault_")
         number = self.state.function("TrapNumber")(thrown.kind)

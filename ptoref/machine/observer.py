@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ptoref import isa
 from ptoref.machine.environment import Environment
 from ptoref.machine.memory import Memory
 from ptoref.machine.records import Access, Lane, RegisterUse, Span, Step
@@ -14,7 +15,7 @@ _new = tuple.__new__
 
 class Observer:
     def __init__(self, memory: Memory, copy_tile: Callable[[Any], Tile]) -> None:
-        self.step = Step(0, b"", [], [], [])
+        self.step = Step(0, b"", isa.load(), [], [], [])
         self.environment = Environment()
         self._memory = memory
         self._copy_tile = copy_tile

@@ -1,9 +1,10 @@
 """What running a machine gives back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from ptoref.isa import Isa
 from ptoref.isa.disassembler import instructions
 from ptoref.machine.tiles import Tile
 
@@ -72,6 +73,7 @@ class Step:
 
     pc: int
     bytes: bytes
+    isa: Isa = field(repr=False, compare=False)  # which gives the bytes their meaning
     reads: list[RegisterUse]
     writes: list[RegisterUse]
     accesses: list[Access]  # of scalar instructions and commands, not of tile operations
@@ -86,4 +88,4 @@ class Step:
 
     @property
     def text(self) -> str:
-        return next((each.text for each in instructions(self.bytes, self.pc)), "")
+        return next((each.text for each in instructions(self.bytes, self.pc, self.isa)), "")

@@ -150,7 +150,7 @@ def difference_at(
     form, operation = machine.isa.decode(steps[-1].bytes).form, steps[-1].operation
     name = operation or (form.mnemonic if form else None)
     defined = operation or (form.name if form else None)
-    asl = short_path(defining_file(defined)) if defined else None
+    asl = short_path(defining_file(defined, machine.isa)) if defined else None
     if differs is None:
         return Difference(line, None, None, None, detail, here, name, asl, before)
     values = differs.field, differs.expected, differs.actual, differs.detail

@@ -12,7 +12,7 @@ from ptoref import numeric
 from ptoref.explain.sources import defining_file
 from ptoref.machine.records import Step
 from ptoref.machine.tiles import Tile
-from ptoref.numeric.formats import Format, lookup
+from ptoref.numeric.formats import Format
 from ptoref.trace.rows import SeenTile
 
 _MOST_ELEMENTS = 16
@@ -73,7 +73,7 @@ class TileDifference:
 def tile_difference(step: Step, index: int, seen: SeenTile) -> TileDifference | None:
     """None if they differ only in what is undefined."""
     tile = step.tiles[index]
-    form = lookup(tile.dtype)
+    form = tile.format
     expected, actual = tile.to_bits(), _elements(seen.data, tile)
     defined = np.ones(expected.shape, bool)
     defined.flat[list(tile.undefined)] = False
@@ -120,7 +120,7 @@ def _number(form: Format, bits: int) -> int | float:
         return bits - (bits >> form.bits - 1 << form.bits) if form.encoding == "signed" else bits
     if bits & ~form.valid:
         return math.nan
-    wide = numeric.convert(bits, src=form.name, dst="FP64")[0]
+    wide = numeric.convert(bits, src=form, dst="FP64")[0]
     number: float = struct.unpack("<d", wide.to_bytes(8, "little"))[0]
     return number
 
@@ -145,7 +145,9 @@ def _ulps(form: Format, expected: Value, actual: Value) -> int | None:
 
 
 def _operands(step: Step, result: Tile, row: int, column: int) -> list[Operand]:
-    family = defining_file(step.operation).parent.name if step.operation else ""
+    operation = step.isa.tile_operations.get(step.operation or "")
+    modelled_on = (operation and operation.like) or step.operation
+    family = defining_file(modelled_on).parent.name if modelled_on else ""
     operands = []
     for n, source in enumerate(step.sources):
         bits = source.to_bits()
@@ -160,7 +162,7 @@ def _operands(step: Step, result: Tile, row: int, column: int) -> list[Operand]:
             part, values = f"column {column}", bits[:, column]
         else:
             part, values = "from its start", bits.ravel()
-        shown = [_value(lookup(source.dtype), value) for value in values[:_MOST_OPERANDS].tolist()]
+        shown = [_value(source.format, value) for value in values[:_MOST_OPERANDS].tolist()]
         name = f"source {n} ({source.dtype} {source.rows}x{source.columns})"
         operands.append(Operand(name, part, shown, len(values) - len(shown)))
     for selector, value in step.reads:
