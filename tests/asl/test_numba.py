@@ -166,6 +166,39 @@ def test_records_and_arrays_are_values(state):
     assert [p.x for p in state["Last"].corners] == [0, -7]
 
 
+@pytest.mark.parametrize("width", [65, 128, 192, 320])
+def test_arrays_of_wide_elements(width):
+    """In a global, an argument, a table, a local copy, a result and a throw."""
+    program = program_of(f"""
+    type Row of array [[3]] of bits({width});
+    type Stop of exception {{row: Row}};
+    pure func Counting() => Row
+    begin
+        var row: Row;
+        for i = 0 to 2 do row[[i]] = Ones{{{width}}} - i; end;
+        return row;
+    end;
+    let Fixed = Counting();
+    var Kept: array [[2]] of Row;
+    func Mix(given: Row, n: integer{{0..1}}, stop: boolean) => Row
+    begin
+        pragma kernel 1;
+        var row = given;
+        for i = 0 to 2 do row[[i]] = (row[[i]] XOR Fixed[[i]]) + Kept[[n]][[i]]; end;
+        Kept[[n]] = row;
+        if stop then throw Stop {{row = row}}; end;
+        return row;
+    end;
+    """)
+    state, given = program.instantiate(backend="numba"), [(5 + i << width - 4) + i for i in range(3)]
+    once = [value ^ 2**width - 1 - i for i, value in enumerate(given)]
+    assert state.function("Mix")(given, 1, False) == once
+    with pytest.raises(AslException) as caught:
+        state.function("Mix")(given, 1, True)
+    twice = [2 * value % 2**width for value in once]
+    assert (caught.value.row, state["Kept"]) == (twice, [[0, 0, 0], twice])
+
+
 def test_loops(state):
     assert state.function("Loops")(27) == (111, 2, 65432, 196418)
     assert state.function("Loops")(1) == (0, 1, 0, 1)

@@ -167,7 +167,7 @@ _define("udiv", _like_first, lambda b, x, y: _divide(b, x, y))
 _define("umod", _like_first, lambda b, x, y: b.sub(x, b.mul(_divide(b, x, y), y)))
 _define("sdiv", _like_first, lambda b, x, y: _divide_down(b, x, y))
 _define("smod", _like_first, lambda b, x, y: b.sub(x, b.mul(_divide_down(b, x, y), y)))
-_define("offset", _like_first, lambda b, pointer, index: b.gep(pointer, [index]))
+_define("offset", _like_first, lambda b, pointer, index: _element(b, pointer, index, inbounds=False))
 
 
 def _divide(b: Expansion, dividend: Any, divisor: Any) -> Any:
@@ -207,42 +207,54 @@ def _present(b: Expansion, maybe: Any) -> Any:
     return b.context.make_helper(b.builder, kind, maybe).data if isinstance(kind, types.Optional) else maybe
 
 
+def _packed(element: Any) -> Any:
+    """How an integer lies in memory. LLVM's own arrays would pad one of 192 bits to 256, unlike a frame."""
+    return ir.ArrayType(I64, element.width // 64) if element.width > 64 else element
+
+
+def _element(b: Expansion, pointer: Any, index: Any, inbounds: bool = True) -> Any:
+    packed = b.bitcast(pointer, _packed(pointer.type.pointee).as_pointer())
+    return b.bitcast(b.gep(packed, [index], inbounds=inbounds), pointer.type)
+
+
 @_primitive(_pointer_of_width)
 def _stack(b: Expansion, *_: Any) -> Any:
     element = ir.IntType(b.literal(1))
     with b.goto_entry_block():
-        return b.bitcast(b.alloca(ir.ArrayType(element, b.literal(0))), element.as_pointer())
+        return b.bitcast(b.alloca(ir.ArrayType(_packed(element), b.literal(0))), element.as_pointer())
 
 
 @_primitive(_pointer_of_width)
 def _table(b: Expansion, *_: Any) -> Any:
     element, numbers = ir.IntType(b.literal(1)), list(map(int, b.literal(0).split()))
-    content = ir.ArrayType(element, len(numbers))(numbers)
+    unit = min(element.width, 64)
+    units = [number >> shift & (1 << unit) - 1 for number in numbers for shift in range(0, element.width, unit)]
+    content = ir.ArrayType(ir.IntType(unit), len(units))(units)
     table = cgutils.global_constant(b.module, b.module.get_unique_name("table"), content)
     table.unnamed_addr = True
     return b.bitcast(table, element.as_pointer())
 
 
-# Wide integers in a frame are aligned only as words are.
+# Wide integers are aligned only as words are.
 def _alignment(pointer: Any) -> int:
     return min(int(pointer.type.pointee.width) // 8, 8)
 
 
 @_primitive(lambda pointer, _: integer(max(pointer.dtype.bitwidth, 64)))
 def _load(b: Expansion, pointer: Any, index: Any) -> Any:
-    value = b.load(b.gep(pointer, [index], inbounds=True), align=_alignment(pointer))
+    value = b.load(_element(b, pointer, index), align=_alignment(pointer))
     return b.resize(value, max(value.type.width, 64))
 
 
 @_primitive(_nothing)
 def _store(b: Expansion, pointer: Any, index: Any, value: Any) -> None:
-    b.store(b.resize(value, pointer.type.pointee.width), b.gep(pointer, [index], inbounds=True), _alignment(pointer))
+    b.store(b.resize(value, pointer.type.pointee.width), _element(b, pointer, index), _alignment(pointer))
 
 
 @_primitive(_nothing)
 def _fill(b: Expansion, pointer: Any, value: Any, count: Any) -> None:
     with cgutils.for_range(b.builder, count) as loop:
-        b.store(b.resize(value, pointer.type.pointee.width), b.gep(pointer, [loop.index]), _alignment(pointer))
+        b.store(b.resize(value, pointer.type.pointee.width), _element(b, pointer, loop.index), _alignment(pointer))
 
 
 @_primitive(_nothing)
