@@ -61,12 +61,15 @@ class Bench:
         for name, value in self._saved.items():
             self.state[name] = value
 
+    def require_room(self, length: int) -> None:
+        if self.end + length > self.room:
+            self.misfits += 1
+            raise Unfit(f"it does not fit in {self._options.room} bytes")
+
     def run(self, parts: list[Part]) -> None:
         """Adds these to the program. The last is code, and it must run to its end and leave itself unchanged."""
         start, content, code = self.end, b"".join(part.bytes for part in parts), parts[-1]
-        if start + len(content) > self.room:
-            self.misfits += 1
-            raise Unfit(f"it does not fit in {self._options.room} bytes")
+        self.require_room(len(content))
         self.parts += parts
         self.machine.stop_pc = self.end = start + len(content)
         self.machine.memory.write(start, content)

@@ -55,6 +55,7 @@ class _Builder:
         forms = [form for form in self.menu.forms if control.can_stand_alone(form)]
         commands, scalars = ([form for form in forms if form.is_command == kind] for kind in (True, False))
         operations: list[Subject] = list(self.menu.operations)
+        self._subjects: list[Subject] = [*operations, *forms]
         # Tile operations get half of the tests, however few of them there are.
         self._pools: list[list[Subject]] = [operations, operations, operations, [*commands], [*scalars], [*scalars]]
         self._refusal = "what was chosen can only fault, or is a command that needs a tile operation"
@@ -84,11 +85,13 @@ class _Builder:
     def _add(self, subject: Subject) -> bool:
         self.bench.misfits = 0
         for _ in range(_PROPOSALS):
+            misfits = self.bench.misfits
             try:
                 self._test(subject)
             except Unfit as reason:
                 self.bench.undo()
-                self._refusal = f"the last try at {subject.name} failed: {reason}"
+                if self.bench.misfits > misfits or not misfits:  # Lack of room says more than an unlucky type.
+                    self._refusal = f"a try at {subject.name} failed: {reason}"
                 if self.bench.is_full:
                     break
             else:
@@ -97,7 +100,7 @@ class _Builder:
         return False
 
     def _add_fault(self) -> Fault:
-        prone = [each for pool in self._pools[2:-1] for each in pool if always_faults(each) or each.name in _PRONE]
+        prone = [each for each in self._subjects if always_faults(each) or each.name in _PRONE]
         # Without a goal, nearly all would be the commonest kind.
         kinds = [label.removeprefix("Fault_") for label in self.bench.state.program.labels("FaultKind")]
         goals, start = self.dice.shuffled(kinds)[: len(kinds) // 4], self.bench.end

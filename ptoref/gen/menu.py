@@ -1,25 +1,22 @@
 """What a program may contain: the catalogs, narrowed by the options."""
 
+import fnmatch
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
-from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from ptoref.errors import InputError
 from ptoref.gen.options import Options
 from ptoref.isa import Form, Isa
-from ptoref.machine.bindings import read_bindings, selections
+from ptoref.machine.bindings import Selection, read_bindings, selections
 
 
 class Menu:
     def __init__(self, isa: Isa, options: Options) -> None:
         self.isa = isa
-        self.admissions = {name: binding.admission for name, binding in read_bindings(isa).items()}
-        operations = list(selections(isa))
-        forms = [form for form in isa.forms.values() if not (form.starts or form.selector)]
-        labels = {form.name: [form.name, form.mnemonic, form.family, _kind(form)] for form in forms}
-        for name, _, operation in operations:
-            labels[name] = [name, operation.family, operation.engine, operation.group, "tiles"]
+        self.admissions = _admissions(isa)
+        operations, forms, labels = _offered(isa)
         what = "operation, instruction or family"
         self.names = _matching(options.only or ["*"], labels, what) - _matching(options.exclude, labels, what)
         if not self.names:
@@ -34,11 +31,33 @@ class Menu:
     def like(self, *patterns: str) -> list[Form]:
         """The chosen forms that have such a name."""
         if patterns not in self._like:
-            self._like[patterns] = [form for form in self.forms if any(fnmatchcase(form.name, p) for p in patterns)]
+            self._like[patterns] = [
+                form for form in self.forms if any(fnmatch.fnmatchcase(form.name, p) for p in patterns)
+            ]
         return self._like[patterns]
 
 
 menu_for = lru_cache(maxsize=16)(Menu)
+
+
+@cache
+def _admissions(isa: Isa) -> dict[str, str]:
+    return {name: binding.admission for name, binding in read_bindings(isa).items()}
+
+
+@cache
+def _offered(isa: Isa) -> tuple[list[Selection], list[Form], dict[str, list[str]]]:
+    """The operations, the other forms, and for each word that a user may say the names of those that it means."""
+    operations = list(selections(isa))
+    forms = [form for form in isa.forms.values() if not (form.starts or form.selector)]
+    labels = defaultdict(list)
+    for form in forms:
+        for label in (form.name, form.mnemonic, form.family, _kind(form)):
+            labels[label.upper()].append(form.name)
+    for name, _, operation in operations:
+        for label in (name, operation.family, operation.engine, operation.group, "tiles"):
+            labels[label.upper()].append(name)
+    return operations, forms, dict(labels)
 
 
 def _kind(form: Form) -> str:
@@ -46,18 +65,18 @@ def _kind(form: Form) -> str:
 
 
 def _chosen(patterns: Sequence[str], names: Iterable[str], what: str) -> list[str]:
-    labels = {name: [name] for name in names}
+    labels = {name.upper(): [name] for name in names}
     found = _matching(patterns or ["*"], labels, what)
-    return [name for name in labels if name in found]
+    return [name for (name,) in labels.values() if name in found]
 
 
 def _matching(patterns: Sequence[str], labels: Mapping[str, Sequence[str]], what: str) -> set[str]:
     found: set[str] = set()
     for pattern in patterns:
         wanted = pattern.upper()
-        names = {name for name in labels if any(fnmatchcase(label.upper(), wanted) for label in labels[name])}
+        names = {name for label in fnmatch.filter(labels, wanted) for name in labels[label]}
         if not names:
-            near = get_close_matches(wanted, sorted({label.upper() for each in labels.values() for label in each}))
+            near = get_close_matches(wanted, labels)
             raise InputError(f"there is no {what} {pattern!r}" + (f"; the nearest: {', '.join(near)}" if near else ""))
         found |= names
     return found

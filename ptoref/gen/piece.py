@@ -79,8 +79,7 @@ class Piece:
 
     def reserve(self, length: int) -> int:
         """Room for results. It is not zero, so that a store of too much, or of nothing, shows."""
-        if length > self.options.room:
-            raise Unfit(f"it does not fit in {self.options.room} bytes")
+        self.bench.require_room(length)
         return self.place(b"\xa5" * length)
 
     def emit(self, form: Form | str, /, **fields: int | Label) -> None:

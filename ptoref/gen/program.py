@@ -42,12 +42,12 @@ class Program:
 
     @property
     def listing(self) -> str:
-        """Source that assembles to instructions of the same meaning at the same addresses."""
+        """As `disasm` would print it if it knew the data from the code. `asm` reads it back."""
         ending = self.result.fault.message if self.result.fault else "no fault"
         lines = [f"# {self.name}, for {self.options.profile}: {self.result.steps} steps; {ending}"]
         for part in self.parts:
             lines += [f"\n# {part.title}"] if part.title else []
-            lines += (f"    {text:<63} # {address:#06x}" for address, text in _statements(part))
+            lines += _lines(part)
         return "\n".join(lines) + "\n"
 
     def save(self, folder: StrPath) -> None:
@@ -58,11 +58,11 @@ class Program:
                 file.write(content)
 
 
-def _statements(part: Part) -> Iterator[tuple[int, str]]:
+def _lines(part: Part) -> Iterator[str]:
     if part.is_code:
         for each in instructions(part.bytes, part.address):
-            yield each.address, each.text
+            yield f"{each.address:8x}:  {each.bytes.hex(' '):<23}  {each.text}"
         return
     for offset in range(0, len(part.bytes), _BYTES_TO_A_LINE):
-        line = part.bytes[offset : offset + _BYTES_TO_A_LINE]
-        yield part.address + offset, ".byte " + ",".join(f"{byte:#04x}" for byte in line)
+        data = ", ".join(f"{byte:#04x}" for byte in part.bytes[offset : offset + _BYTES_TO_A_LINE])
+        yield f"{'':11}.byte {data}  # {part.address + offset:x}"

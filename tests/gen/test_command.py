@@ -1,0 +1,68 @@
+import json
+import os
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import ptoref
+from ptoref.cli import main
+from ptoref.gen import Options, generate
+
+
+def invoke(*arguments):
+    return CliRunner().invoke(main, [str(each) for each in arguments])
+
+
+def test_the_files_agree_with_one_another(tmp_path):
+    result = invoke("gen", "--seed", 3, "--count", 4, "--faults", 0.5, "--length", 6, "--json", "-o", tmp_path / "new")
+    programs, types, faults = sorted((tmp_path / "new").glob("*.bin")), Counter(), 0
+    assert result.exit_code == 0 and len(programs) == 4
+    for program in programs:
+        trace, again = program.with_suffix(".jsonl"), tmp_path / "again.jsonl"
+        records = [json.loads(line) for line in trace.read_text().splitlines()]
+        faults += records[-1]["trap_valid"]
+        types.update(tile["dtype"] for record in records for tile in record.get("tiles", ()))
+        assert invoke("run", program, "--trace", again).exit_code == records[-1]["trap_valid"]
+        assert again.read_bytes() == trace.read_bytes()
+        assert invoke("check", program.with_suffix(".memh"), trace).exit_code == 0
+        assert ptoref.assemble(program.with_suffix(".s").read_text()) == program.read_bytes()
+    report = json.loads(result.stdout)
+    assert sum(report["faults"].values()) == faults > 0
+    assert set(report["types"]) == set(types)
+
+
+def test_the_summary_names_what_was_missed(tmp_path):
+    result = invoke("gen", "--seed", 1, "--only", "TADD,TSUB", "--length", 1, "-o", tmp_path)
+    assert "1 of 2; missed: " in result.stdout
+
+
+def test_a_program_depends_on_its_seed_and_index_alone(tmp_path):
+    command = [sys.executable, "-m", "ptoref", "gen", "--seed", "5", "--count", "3", "--faults", "0.5", "-o", tmp_path]
+    subprocess.run(command, check=True, cwd=Path(__file__).parents[2], env=os.environ | {"PYTHONHASHSEED": "1"})
+    options = Options(faults=0.5)
+    for index in (2, 0):
+        assert generate(5, options, index).code == (tmp_path / f"seed5-{index:04}.bin").read_bytes()
+    assert generate(6, options, 0).code not in [path.read_bytes() for path in tmp_path.glob("*.bin")]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--only", "TSORTT"], "the nearest: TSORT"),
+        (["--types", "FP8"], "no data type 'FP8'"),
+        (["--only", "TSORT", "--types", "S8"], "the type is S8; it must be one of FP32 FP16"),
+        (["--only", "TADD", "--exclude", "tiles"], "nothing is left"),
+        (["--only", "B.IOR"], "needs a tile operation"),
+        (["--only", "THISTOGRAM", "--max-bytes", "512"], "does not fit in 512 bytes"),
+        (["--faults", "nan"], "faults is nan"),
+        (["--ram", "16"], "needs 512 bytes"),
+    ],
+)
+def test_an_impossible_request_gets_its_reason(tmp_path, options, message):
+    result = invoke("gen", "--seed", 1, "-o", tmp_path / "new", *options)
+    assert result.exit_code == 2 and message in result.stderr
+    assert not (tmp_path / "new").exists()
