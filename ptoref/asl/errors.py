@@ -9,12 +9,16 @@ from ptoref.errors import InputError, PtorefError
 
 
 class Problem(Exception):
-    """One static error, on its way to an AslError."""
+    """One static error, on its way to an AslError. `earlier` is where a name that it repeats was declared."""
 
-    def __init__(self, pos: int, message: str) -> None:
+    def __init__(self, pos: int, message: str, earlier: int | None = None) -> None:
         super().__init__(pos, message)
         self.pos = pos
         self.message = message
+        self.earlier = earlier
+
+    def text(self, sources: Sequence[Source]) -> str:
+        return self.message if self.earlier is None else f"{self.message}, at {locate(sources, self.earlier)}"
 
 
 class NeedsWholeProgram(Exception):
@@ -28,7 +32,7 @@ class AslError(InputError):
 
     @staticmethod
     def report(sources: Sequence[Source], problems: Sequence[Problem]) -> "AslError":
-        distinct = sorted({(problem.pos, problem.message) for problem in problems})
+        distinct = sorted({(problem.pos, problem.text(sources)) for problem in problems})
         located = [(locate(sources, pos), message) for pos, message in distinct[:MAX_REPORTED]]
         lines = [f"{place}: {message}\n{place.excerpt()}" for place, message in located]
         if len(distinct) > 1:

@@ -76,7 +76,7 @@ def read_instruction(name: str, node: Node) -> AddedInstruction:
     keys = node.record(("match", "syntax"), ("fields",))
     match = keys["match"].integer(0, (1 << 64) - 1)
     fields = keys["fields"].members() if "fields" in keys else {}
-    syntax = " ".join(keys["syntax"].text(r"[ -~]{1,500}", "a line of up to 500 ASCII characters").split())
+    syntax = " ".join(keys["syntax"].text(r"[ -~\t\xa0]{1,500}", "a line of up to 500 ASCII characters").split())
     kinds = _operands(name, keys["syntax"]._replace(value=syntax))
 
     for field in kinds:

@@ -86,9 +86,10 @@ class Node(NamedTuple):
         return self.value
 
     def choice(self, choices: Collection[str]) -> str:
-        if not isinstance(self.value, str) or self.value not in choices:
+        """In any case."""
+        if not isinstance(self.value, str) or self.value.lower() not in choices:
             self.must_be(f"one of {', '.join(map(shown, choices))}")
-        return self.value
+        return self.value.lower()
 
     def choices(self, choices: Collection[str]) -> tuple[str, ...]:
         """Each once, in the order of `choices`."""

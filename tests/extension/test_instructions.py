@@ -1,6 +1,7 @@
 """Added instructions, in every tool."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -77,10 +78,12 @@ def test_faults_and_mistakes_as_it_runs():
 
 def test_mistakes_in_the_asl_name_their_files(tmp_path):
     manifest = example_manifest()
-    asl = "func Execute_TABSDIFF() begin Typo(); end;\nfunc Execute_AVGU(one: integer) begin pass; end;"
+    asl = "func Execute_TABSDIFF() begin Typo(); end;\nfunc Execute_AVGU(one: integer) begin pass; end;\n"
+    asl += "func Execute_TADD() begin pass; end;"
     with pytest.raises(ptoref.InputError) as refusal:
         ptoref.Machine(extensions=[write(tmp_path, manifest, asl)])
     assert f"{tmp_path / 'all.asl'}:1:31: " in str(refusal.value)
+    assert re.search(r"all\.asl:3:6: Execute_TADD is already declared .*, at .*TADD\.asl:", str(refusal.value))
     assert "extension.json: instructions.AVGU" in str(refusal.value)
 
 

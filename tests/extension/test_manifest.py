@@ -138,7 +138,9 @@ def test_what_is_missing(tmp_path):
 
 
 def test_the_order_of_keys_and_the_way_of_saving_do_not_matter(tmp_path):
-    text = "\ufeff" + json.dumps(example_manifest(), sort_keys=True, indent="\t").replace("\n", "\r\n")
+    manifest = changed(example_manifest(), (*FORMAT, "specials"), "IEEE")
+    manifest["instructions"]["AVGU"]["syntax"] = manifest["instructions"]["AVGU"]["syntax"].replace(" ", "\t ")
+    text = "\ufeff" + json.dumps(manifest, sort_keys=True, indent="\t").replace("\n", "\r\n")
     (saved,) = ptoref.isa.load(extensions=[write(tmp_path, text), f"{tmp_path}/."]).extensions
     (clean,) = ptoref.isa.load(extensions=EXAMPLE).extensions
     assert (saved.formats, saved.operations, saved.instructions) == (

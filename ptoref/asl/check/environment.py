@@ -96,7 +96,7 @@ class Environment:
         labels = decl.type.labels if isinstance(decl.type, tree.EnumerationType) else []
         for name, pos in [(decl.name, decl.pos), *((label.name, label.pos) for label in labels)]:
             if name in self.declarations:
-                self.problems.append(Problem(pos, f"{name} is already declared"))
+                self.problems.append(Problem(pos, f"{name} is already declared", self.declarations[name].pos))
             else:
                 self.declarations[name] = decl
                 yield name
@@ -128,7 +128,8 @@ class Environment:
             )
             where = " in the standard library" * first.library
             if len(a) == len(b) and all(map(clashes, a, b)):
-                raise Problem(second.decl.pos, f"{second.decl.name} is already declared{where} with such arguments")
+                message = f"{second.decl.name} is already declared{where} with such arguments"
+                raise Problem(second.decl.pos, message, None if first.library else first.decl.pos)
             if first.decl.qualifier != second.decl.qualifier:
                 qualifier = f"as `{first.decl.qualifier}`" if first.decl.qualifier else "with no qualifier"
                 raise Problem(

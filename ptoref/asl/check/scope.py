@@ -88,8 +88,10 @@ class Scope:
                 self.locals.popitem()
 
     def declare(self, name: str, type_: Type, pos: int, mutable: bool = False, within: Interval = ANYTHING) -> ir.Local:
-        if name in self.locals or (not self.library and name in self.environment.declarations):
+        if name in self.locals:
             raise Problem(pos, f"{name} is already declared")
+        if not self.library and name in self.environment.declarations:
+            raise Problem(pos, f"{name} is already declared", self.environment.declarations[name].pos)
         refuse_collection(type_, pos)
         self.locals[name] = fold.local(name, type_, pos, mutable, within)
         return self.locals[name]
