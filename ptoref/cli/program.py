@@ -7,9 +7,10 @@ from functools import wraps
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from ptoref.cli.options import Number, base_option, extension_option, isa_option, parse_number
-from ptoref.errors import InputError
+from ptoref.errors import InputError, NotModelledError
 from ptoref.image.data import read_data
 from ptoref.image.model import ADDRESS_SPACE
 from ptoref.machine.machine import BACKENDS, Machine
@@ -33,10 +34,19 @@ class Setup:
     take_traps: bool
     devices: bool
     extensions: tuple[str, ...] = ()
+    spec: str | None = None  # the official ASL, to run in place of ours
 
     def machine(self, program: str) -> Machine:
         """A new machine, ready to run the program in this file."""
+        if self.spec is not None:
+            from ptoref.official.machine import OfficialMachine
+
+            return self.prepare(OfficialMachine(self.spec, self.ram, take_traps=self.take_traps), program)
         machine = Machine(self.profile, self.ram, self.backend, take_traps=self.take_traps, extensions=self.extensions)
+        return self.prepare(machine, program)
+
+    def prepare(self, machine: Machine, program: str) -> Machine:
+        """Loads the program and its data into a new machine, and sets its registers."""
         machine.load(program, self.base, isa=self.release)
         if self.devices:
             machine.attach_devices()
@@ -125,12 +135,29 @@ _OPTIONS = [
 ]
 
 
+spec_option = click.option(
+    "--spec", metavar="FILE", type=click.Path(), help="Execute your copy of the official ASL, in place of ours."
+)
+
+
+def _require_official_options(setup: Setup) -> None:
+    is_stated = click.get_current_context().get_parameter_source("profile") is ParameterSource.COMMANDLINE
+    if is_stated and setup.profile != "pto-v0":
+        raise NotModelledError(f"--profile {setup.profile}: the official ASL has only the profile pto-v0")
+    if setup.backend == "numba":
+        raise NotModelledError("--backend numba: the official ASL runs only in Python")
+    if setup.extensions:
+        raise NotModelledError("--extension: extensions build on our ASL, so they cannot go with --spec")
+
+
 def program_options(command: Callable[..., None]) -> Callable[..., None]:
     """Adds the options, and hands them to the command as one argument, `setup`."""
 
     @wraps(command)
     def with_setup(**arguments: Any) -> None:
-        setup = Setup(**{field.name: arguments.pop(field.name) for field in fields(Setup)})
+        setup = Setup(**{field.name: arguments.pop(field.name) for field in fields(Setup) if field.name in arguments})
+        if setup.spec is not None:
+            _require_official_options(setup)
         command(setup=setup, **arguments)
 
     for option in reversed(_OPTIONS):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import click
 
-from ptoref.cli.program import Console, Setup, address_of, program_options, split_setting, value_of
+from ptoref.cli.program import Console, Setup, address_of, program_options, spec_option, split_setting, value_of
 from ptoref.cli.progress import run_with_progress
 from ptoref.errors import InputError
 from ptoref.files import require_output
@@ -27,6 +27,7 @@ class Dump(NamedTuple):
 @click.option("--trace", metavar="OUT.jsonl", help="Write one JSON object per instruction; gzipped for OUT.jsonl.gz.")
 @click.option("--dump", "dumps", metavar="ADDR:LENGTH=FILE", multiple=True, help="Save memory after the run.")
 @click.option("--json", "as_json", is_flag=True, help="Report as one JSON object.")
+@spec_option
 @program_options
 def command(program: str, trace: str | None, dumps: tuple[str, ...], as_json: bool, setup: Setup) -> None:
     """Run a program to its end, and report how it ended.

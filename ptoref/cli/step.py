@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import click
 
-from ptoref.cli.program import Console, Setup, program_options
+from ptoref.cli.program import Console, Setup, program_options, spec_option
 from ptoref.debugger.session import Session
 from ptoref.debugger.timeline import Timeline
 from ptoref.errors import PtorefError
@@ -14,6 +14,7 @@ from ptoref.errors import PtorefError
 
 @click.command("step")
 @click.argument("program", type=click.Path())
+@spec_option
 @program_options
 def command(program: str, setup: Setup) -> None:
     """Debug a program, forwards and backwards.

@@ -1,0 +1,58 @@
+"""A program and all that it starts with, in a form that can be cut down and saved."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ptoref.isa.listing import printable
+from ptoref.machine.machine import Machine
+
+_BYTES_IN_A_LINE = 16
+
+
+@dataclass(frozen=True)
+class Case:
+    image: bytes  # the memory from address 0; the rest is zero
+    registers: tuple[int, ...]
+    entry: int
+    stop_pc: int | None
+    steps: int  # enough to show the difference
+    take_traps: bool
+
+    @staticmethod
+    def of(machine: Machine, steps: int) -> "Case":
+        """Tiles, queues and an open block are not carried over."""
+        assert machine.memory.ram
+        image = machine.memory.read(0, machine.memory.ram)
+        return Case(image, tuple(machine.gpr), machine.pc, None, steps, machine.take_traps)
+
+    def prepare(self, machine: Machine) -> Machine:
+        machine.load(self.image)
+        machine.pc, machine.stop_pc, machine.take_traps = self.entry, self.stop_pc, self.take_traps
+        for number, value in enumerate(self.registers):
+            machine.gpr[number] = value
+        return machine
+
+    def options(self, machine: Machine) -> str:
+        """Those with which a command runs `image`."""
+        words = [f"--ram {machine.memory.ram}", f"--entry {self.entry:#x}"]
+        words += [f"--stop-pc {self.stop_pc:#x}" if self.stop_pc is not None else f"--max-steps {self.steps}"]
+        words += ["--take-traps"] * self.take_traps
+        words += (
+            f"--reg {name}={value:#x}" for name, value in zip(machine.gpr.names, self.registers, strict=True) if value
+        )
+        return " ".join(words)
+
+    def listing(self, machine: Machine) -> Iterator[str]:
+        """The instructions that a new machine executes, once each, and the other bytes that are not zero."""
+        self.prepare(machine)
+        data, seen = bytearray(self.image), set()
+        while machine.steps < self.steps and (step := machine.step()):
+            if step.pc not in seen:
+                yield f"{step.pc:#06x}:  {printable(step.text)}"
+            seen.add(step.pc)
+            data[step.pc : step.pc + len(step.bytes)] = bytes(len(data[step.pc : step.pc + len(step.bytes)]))
+            if step.fault and not machine.is_handled(step.fault):
+                break
+        for address in range(0, len(data), _BYTES_IN_A_LINE):
+            if line := data[address : address + _BYTES_IN_A_LINE].rstrip(b"\0"):
+                yield f"{address:#06x}:  .byte {', '.join(f'{byte:#04x}' for byte in line)}"

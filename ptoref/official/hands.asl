@@ -1,0 +1,119 @@
+// E3 and E4. Between blocks the tiles are kept here, and the official registers are empty. For a commit, each source
+// is put in the register whose number is its name, and only the shared tiles that the block names exist.
+
+var StreamBlank: TileInfo;
+
+// Each hand is a ring of 16.
+var StreamTiles: array [[64]] of TileInfo;
+var StreamOwners: array [[64]] of bits(4);
+var StreamWritten: array [[4]] of integer;
+
+var StreamSharedExists: array [[256]] of boolean;
+
+// A name is 16 * hand + age - 1.
+readonly func StreamPlace(name: TileIndex) => TileIndex
+begin
+    let hand = name DIVRM 16;
+    return (16 * hand + (StreamWritten[[hand]] - name MOD 16) MOD 16) as TileIndex;
+end;
+
+func StreamLayOutTiles()
+begin
+    var named = Zeros{64};
+    for n = 0 to PTO_BUNDLE_TILE_BINDING_COUNT - 1 do
+        let binding = _BundleTileBindings[[n]];
+        if binding.source0_valid then
+            named[binding.source0] = '1';
+        end;
+        if binding.source1_valid then
+            named[binding.source1] = '1';
+        end;
+    end;
+
+    // A destination takes the lowest free register of its hand, and so must not be taken for an unwritten source.
+    let nowhere = HighestSetBit(NOT named) as TileIndex;
+    for n = 0 to PTO_BUNDLE_TILE_BINDING_COUNT - 1 do
+        let binding = _BundleTileBindings[[n]];
+        if binding.source0_valid && !StreamLayOut(binding.source0) then
+            _BundleTileBindings[[n]].source0 = nowhere;
+        end;
+        if binding.source1_valid && !StreamLayOut(binding.source1) then
+            _BundleTileBindings[[n]].source1 = nowhere;
+        end;
+    end;
+
+    for n = 0 to 3 do
+        if _BundleSharedBindings[[n]].valid then
+            let name = UInt(_BundleSharedBindings[[n]].shared_id);
+            _SharedTiles[[name]].descriptor_valid = StreamSharedExists[[name]];
+            StreamSharedInSight[name] = '1';
+        end;
+    end;
+end;
+
+var StreamSharedInSight: bits(256);
+
+// Says whether the tile exists.
+func StreamLayOut(name: TileIndex) => boolean
+begin
+    let place = StreamPlace(name);
+    if !StreamTiles[[place]].allocated then
+        return FALSE;
+    end;
+    StreamErrata[3] = '1';
+    _Tiles[[name]] = StreamMendedSource(StreamTiles[[place]]);
+    _TileAllocationMasks[[name]] = StreamOwners[[place]];
+    return TRUE;
+end;
+
+// The host hears of each tile that a block has written.
+func StreamNoteTile(place: TileIndex)
+begin
+    pass;
+end;
+
+func StreamNoteSharedTile(name: integer{0..255})
+begin
+    pass;
+end;
+
+// The commit has cleared the header, but has left the register of each destination in its binding.
+func StreamKeepTiles(header: StreamHeader)
+begin
+    for n = 0 to PTO_BUNDLE_TILE_BINDING_COUNT - 1 do
+        if header.tiles[[n]].destination_valid then
+            let register = _BundleTileBindings[[n]].destination;
+            let hand = UInt(header.tiles[[n]].destination_hand);
+            if StreamWritten[[hand]] >= 16 then
+                StreamErrata[4] = '1';
+            end;
+            StreamWritten[[hand]] = StreamWritten[[hand]] + 1;
+            let place = StreamPlace(16 * hand);
+            let tile = StreamMendedResult(_Tiles[[register]]);
+            StreamTiles[[place]] = tile;
+            StreamOwners[[place]] = _TileAllocationMasks[[register]];
+            StreamNoteTile(place);
+        end;
+    end;
+    for n = 0 to 3 do
+        if header.shared[[n]].valid && header.shared[[n]].size_code != 0 then
+            StreamNoteSharedTile(UInt(header.shared[[n]].shared_id));
+        end;
+    end;
+end;
+
+func StreamClearTiles()
+begin
+    for register = 0 to PTO_TILE_REGISTER_COUNT - 1 do
+        if _Tiles[[register]].allocated then
+            _Tiles[[register]] = StreamBlank;
+            _TileAllocationMasks[[register]] = Zeros{4};
+        end;
+    end;
+    while !IsZero(StreamSharedInSight) looplimit 4 do
+        let name = LowestSetBit(StreamSharedInSight);
+        StreamSharedInSight[name] = '0';
+        StreamSharedExists[[name]] = _SharedTiles[[name]].descriptor_valid;
+        _SharedTiles[[name]].descriptor_valid = FALSE;
+    end;
+end;

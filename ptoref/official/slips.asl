@@ -1,0 +1,70 @@
+// Slips of the official ASL that can be put right from outside, so that a comparison checks the ruling and goes on.
+// A plain run leaves them as they are.
+
+var StreamMendsSlips: boolean;
+
+// E18: each element becomes what a store and a load would make of it.
+func StreamMendedResult(tile: TileInfo) => TileInfo
+begin
+    if !StreamMendsSlips || tile.storage_kind != TileStorage_Numeric || TileUsesPackedCarrierRepresentation(tile) then
+        return tile;
+    end;
+    var result = tile;
+    let unused = 64 - TileElementBits(tile.data_type);
+    for n = 0 to tile.rows * tile.columns - 1 do
+        let stored = LSR(LSL(tile.payload[[n]], unused), unused);
+        let loaded = DecodeTileMemoryElementRaw(stored, tile.data_type, FALSE);
+        if loaded != tile.payload[[n]] then
+            result.payload[[n]] = loaded;
+            StreamErrata[18] = '1';
+        end;
+    end;
+    return result;
+end;
+
+// E19: a gather or a scatter finds the 4-bit indices where it looks for them.
+func StreamMendedSource(tile: TileInfo) => TileInfo
+begin
+    let is_indexed = BundleMGATHERSelected() || BundleMGATHERMASKSelected() || BundleMGATHERCASSelected() ||
+                     BundleMSCATTERSelected() || BundleMSCATTERMASKSelected();
+    if !StreamMendsSlips || !is_indexed || !TileUsesPackedCarrierRepresentation(tile) ||
+       tile.rows * tile.columns > PTO_MODEL_TILE_ELEMENTS then
+        return tile;
+    end;
+    var result = tile;
+    for n = 0 to tile.rows * tile.columns - 1 do
+        result.payload[[n]] = TileReadLogicalElement(tile, n as PackedTileElementIndex);
+    end;
+    StreamErrata[19] = '1';
+    return result;
+end;
+
+// E20: DTYPE_NONE gives way to the type that it stands for.
+func StreamMendHeader()
+begin
+    if !StreamMendsSlips then
+        return;
+    end;
+    if BundleCubeMatrixSelected() && _BundleDataAttributesPresent && _BundleDataAttributes.data_type == DTYPE_NONE then
+        _BundleDataAttributes.data_type = _BundleOperation.data_type;
+        StreamErrata[20] = '1';
+    elsif BundleSharedTLSUSelected() && _BundleOperation.data_type == DTYPE_NONE then
+        let shared = SharedTileRecord(_BundleSharedBindings[[0]].shared_id);
+        let local = _BundleTileBindings[[0]];
+        let source = if local.source0_valid then _Tiles[[local.source0]] else shared.tile;
+        if source.allocated then
+            _BundleOperation.data_type = TileDataTypeToEncoding(source.data_type);
+            StreamErrata[20] = '1';
+        end;
+    end;
+end;
+
+// E21.
+func StreamMendKind()
+begin
+    if StreamMendsSlips && StreamIsTileBlock() && _BundleOperation.operation_class == BundleOperation_TileMemory &&
+       _BARG.block_type != BundleKind_TileMemory then
+        _BARG.block_type = BundleKind_TileMemory;
+        StreamErrata[21] = '1';
+    end;
+end;
