@@ -73,7 +73,7 @@ class OfficialMachine(Machine):
         fetched = self._fetch(pc)
         if not fetched:
             return None
-        record, decoded = Step(pc, fetched.bytes, [], [], []), self.isa.decode(fetched.bytes)
+        record, decoded = Step(pc, fetched.bytes, self.isa, [], [], []), self.isa.decode(fetched.bytes)
         ring, operation = official["_CurrentACR"], self.pending_operation
         status = platform.exit_call_status(self.gpr) if self._has_platform and platform.is_exit_call(decoded) else None
         self.steps += 1
