@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ptoref.cli.options import NUMBER, Number
+from ptoref.cli.options import NUMBER, Number, extension_option
 from ptoref.gen import Coverage, Options, Program, generate
 from ptoref.gen.generator import always_faults
 from ptoref.gen.menu import Menu, menu_for
@@ -47,6 +47,7 @@ def _setting(name: str, kind: Any, text: str) -> Callable[[_Command], _Command]:
 @click.option(
     "--collisions/--no-collisions", default=True, help="Whether lanes may store to one address. [default: yes]"
 )
+@extension_option
 @click.option("--json", "as_json", is_flag=True, help="Print all the counts of the coverage, as one object.")
 def command(seed: int, output: Path, count: int, as_json: bool, **settings: Any) -> None:
     """Write random legal programs: NAME.bin, its trace NAME.jsonl, its image NAME.memh and its listing NAME.s."""

@@ -58,16 +58,16 @@ def read_format(name: str, node: Node) -> AddedFormat:
 
 def read_operation(name: str, node: Node) -> AddedOperation:
     node._replace(value=name).text(_NAME, _NAME_RULE)
-    keys = node.record(("mode", "function", "like"), ("sources", "registers", "attributes"))
-    attributes = keys["attributes"].choices(_ATTRIBUTES) if "attributes" in keys else None
+    keys = node.record(("mode", "function", "like"), ("more_sources", "more_registers", "more_attributes"))
+    attributes = keys["more_attributes"].choices(_ATTRIBUTES) if "more_attributes" in keys else ()
     return AddedOperation(
         name,
         keys["mode"].integer(0, 3),
         keys["function"].integer(0, 31),
         keys["like"].text(_NAME, 'the name of a tile operation, such as "TADD"'),
-        sources=keys["sources"].integer(1, 6) if "sources" in keys else None,
-        registers=keys["registers"].integer(0, 3) if "registers" in keys else None,
-        attributes=None if attributes is None else tuple(_ATTRIBUTES[each] for each in attributes),
+        more_sources=keys["more_sources"].integer(0, 4) if "more_sources" in keys else 0,
+        more_registers=keys["more_registers"].integer(0, 3) if "more_registers" in keys else 0,
+        more_attributes=tuple(_ATTRIBUTES[each] for each in attributes),
     )
 
 

@@ -20,15 +20,13 @@ class AddedFormat(NamedTuple):
 
 
 class AddedOperation(NamedTuple):
-    """What is None is as in the operation that it is like."""
-
     name: str
     mode: int
     function: int
     like: str
-    sources: int | None
-    registers: int | None
-    attributes: tuple[str, ...] | None  # the catalog's names for the fields of B.DATR
+    more_sources: int
+    more_registers: int
+    more_attributes: tuple[str, ...]  # the catalog's names for the fields of B.DATR
 
 
 class AddedInstruction(NamedTuple):

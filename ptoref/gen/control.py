@@ -9,6 +9,7 @@ from ptoref.gen import scalars
 from ptoref.gen.menu import Menu
 from ptoref.gen.piece import COUNTER, Label, Piece, legal_values, relative_fields
 from ptoref.isa import Form
+from ptoref.isa.extending import ADDED_FAMILY
 
 _FALLING = ("C.BSTART.STD", "C.BSTART.FP", "BSTART.*.FALL")
 _CONDITIONS = ("*SETC.[!T]*",)
@@ -24,7 +25,7 @@ def exercise(piece: Piece, form: Form) -> None:
 
 def can_stand_alone(form: Form) -> bool:
     """The commands that bind operands are tested with the tile operations."""
-    return not form.name.startswith(("B.DATR", "B.DIM", "B.FPATR", "B.IO", "C.B.DIM"))
+    return not form.is_command or not form.name.startswith(("B.DATR", "B.DIM", "B.FPATR", "B.IO", "C.B.DIM"))
 
 
 @contextmanager
@@ -42,6 +43,8 @@ def loop(piece: Piece) -> Iterator[None]:
 
 @cache
 def _routine(form: Form) -> Callable[[Piece, Form], None]:
+    if form.family == ADDED_FAMILY:
+        return _straight
     return next(routine for pattern, routine in _ROUTINES.items() if fnmatchcase(form.name, pattern))
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ptoref.gen.values import rule
 from ptoref.isa import Decoded
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Step
@@ -43,7 +42,7 @@ class Coverage:
             self.instructions[decoded.form.name] += 1
             if step.operation:
                 self.operations[step.operation] += 1
-                self.operation_types[f"{step.operation} {rule('TypeName')(dtype)}"] += 1
+                self.operation_types[f"{step.operation} {machine.state.function('TypeName')(dtype)}"] += 1
                 self.types.update({tile.dtype for tile in (*step.sources, *step.tiles)})
                 self.layouts.update({tile.layout for tile in (*step.sources, *step.tiles)})
                 self.masks.update([f"{mask:04b}"] if mask else [])

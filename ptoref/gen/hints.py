@@ -31,7 +31,7 @@ def propose(piece: Piece, selection: Selection) -> Block:
     dice, operation = piece.dice, selection.operation
     attributes, layout = _attributes(piece, operation)
     tile = _common_tile(piece, ends_of(layout)[1])
-    block = Block(selection.name, tile.dtype, dimensions=tile.dimensions, attributes=attributes)
+    block = Block(selection.name, tile.dtype, dimensions=tile.dimensions, attributes=attributes, like=operation.like)
     for slot, role in operation.operands.items():
         if slot.startswith("source"):
             block.sources.append(tile.but(is_predicate=role.endswith("mask")))
@@ -45,7 +45,7 @@ def propose(piece: Piece, selection: Selection) -> Block:
     if operation.family == "CUBE":
         matrix.propose(piece, block, operation)
     for pattern, hint in _HINTS:
-        if fnmatchcase(selection.name, pattern):
+        if fnmatchcase(block.kind, pattern):
             hint(piece, block, tile)
     block.mode = dice.between(1, ALL_PES) if dice.chance(0.3) else ALL_PES
     # Where the machine has a default, let it use that.
@@ -96,7 +96,7 @@ def _roomy(tile: Tile, *others: DataType) -> Tile:
 
 
 def _stated_type(piece: Piece, block: Block) -> DataType:
-    return piece.isa.data_types[values.rule("TypeName")(block.attributes["DataType"])]
+    return piece.isa.data_types[piece.bench.state.function("TypeName")(block.attributes["DataType"])]
 
 
 def _converts_to(*names: str) -> Callable[[Piece, Block, Tile], None]:
@@ -148,7 +148,7 @@ def _divides(piece: Piece, block: Block, tile: Tile) -> None:
 
 
 def _vector(block: Block, tile: Tile) -> Tile:
-    return tile.resized(tile.rows, 1) if "ROW" in block.name else tile.but(rows=1)
+    return tile.resized(tile.rows, 1) if "ROW" in block.kind else tile.but(rows=1)
 
 
 def _reduces(piece: Piece, block: Block, tile: Tile) -> None:
@@ -229,7 +229,7 @@ def _index_tile(piece: Piece, tile: Tile) -> Tile:
 
 
 def _indexes_rows(piece: Piece, block: Block, tile: Tile) -> None:
-    if block.name == "TGATHER":
+    if block.kind == "TGATHER":
         columns = [[piece.dice.below(tile.rows) for _ in range(tile.rows)] for _ in range(tile.columns)]
     else:
         _result(block, tile.resized(tile.rows + piece.dice.below(3), tile.columns))

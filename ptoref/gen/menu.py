@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 from ptoref.errors import InputError
 from ptoref.gen.options import Options
 from ptoref.isa import Form, Isa
+from ptoref.isa.extending import ADDED_FAMILY
 from ptoref.machine.bindings import Selection, read_bindings, selections
 
 
@@ -29,11 +30,10 @@ class Menu:
         self._like: dict[tuple[str, ...], list[Form]] = {}
 
     def like(self, *patterns: str) -> list[Form]:
-        """The chosen forms that have such a name."""
+        """The chosen forms that have such a name. An extension's names say nothing of what its forms do."""
         if patterns not in self._like:
-            self._like[patterns] = [
-                form for form in self.forms if any(fnmatch.fnmatchcase(form.name, p) for p in patterns)
-            ]
+            own = (form for form in self.forms if form.family != ADDED_FAMILY)
+            self._like[patterns] = [form for form in own if any(fnmatch.fnmatchcase(form.name, p) for p in patterns)]
         return self._like[patterns]
 
 

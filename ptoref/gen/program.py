@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ptoref.files import StrPath, replacing
 from ptoref.gen.options import Options
+from ptoref.isa import Isa, load
 from ptoref.isa.disassembler import instructions
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import RunResult
@@ -43,11 +44,12 @@ class Program:
     @property
     def listing(self) -> str:
         """As `disasm` would print it if it knew the data from the code. `asm` reads it back."""
+        isa = load(extensions=self.options.extensions)
         ending = self.result.fault.message if self.result.fault else "no fault"
         lines = [f"# {self.name}, for {self.options.profile}: {self.result.steps} steps; {ending}"]
         for part in self.parts:
             lines += [f"\n# {part.title}"] if part.title else []
-            lines += _lines(part)
+            lines += _lines(part, isa)
         return "\n".join(lines) + "\n"
 
     def save(self, folder: StrPath) -> None:
@@ -58,9 +60,9 @@ class Program:
                 file.write(content)
 
 
-def _lines(part: Part) -> Iterator[str]:
+def _lines(part: Part, isa: Isa) -> Iterator[str]:
     if part.is_code:
-        for each in instructions(part.bytes, part.address):
+        for each in instructions(part.bytes, part.address, isa):
             yield f"{each.address:8x}:  {each.bytes.hex(' '):<23}  {each.text}"
         return
     for offset in range(0, len(part.bytes), _BYTES_TO_A_LINE):

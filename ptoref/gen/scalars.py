@@ -81,8 +81,9 @@ def operands(piece: Piece, form: Form, given: Fields | None = None) -> Fields:
 
 def instruction(piece: Piece, form: Form) -> list[int]:
     """Adds it to the open block, and gives the registers that it writes."""
-    choose = _HINTS.get(form.name) or (_access if "[" in form.syntax[0] else operands)
-    fields = _system_register(piece, form) if "system_register" in form.syntax[0] else choose(piece, form)
+    is_access = "[" in form.syntax[0] and (_address_fields(form) or relative_fields(form))
+    choose = _HINTS.get(form.name) or (_access if is_access else operands)
+    fields = _system_register(piece, form) if ":system_register" in form.syntax[0] else choose(piece, form)
     piece.emit(form, **fields)
     written = [each for name in _register_fields(form, "destination") if isinstance(each := fields[name], int)]
     for queue in set(written) & set(piece.queued):

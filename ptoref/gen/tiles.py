@@ -56,13 +56,15 @@ def least_tile(dtype: DataType, rows: int, columns: int, layout: str = "ND") -> 
 
 
 def cube_tile(piece: Piece, dtype: DataType, rows: int, columns: int, layout: str) -> Tile:
-    cell_rows, cell_columns = rule("CubeCell")(piece.bench.state[CUBE_LAYOUTS[layout]], dtype.code)
+    cell_rows, cell_columns = piece.bench.state.function("CubeCell")(
+        piece.bench.state[CUBE_LAYOUTS[layout]], dtype.code
+    )
     return Tile(dtype, rows, columns, rows + -rows % cell_rows, columns + -columns % (cell_columns or 1), layout)
 
 
 def described(piece: Piece, descriptor: Any, is_shared: bool = False) -> Tile:
     """A tile that the machine has."""
-    dtype = piece.isa.data_types[rule("TypeName")(descriptor.dtype)]
+    dtype = piece.isa.data_types[piece.bench.state.function("TypeName")(descriptor.dtype)]
     shape = descriptor.valid_rows, descriptor.valid_columns, descriptor.rows, descriptor.columns
     return Tile(dtype, *shape, rule("LayoutName")(descriptor.layout), descriptor.is_predicate, is_shared)
 
@@ -84,3 +86,9 @@ class Block:
     attributes: dict[str, int] = field(default_factory=dict)  # the fields of B.DATR, if it has one
     post: dict[str, int] | None = None  # those of B.FPATR
     mode: int = ALL_PES
+    like: str | None = None
+
+    @property
+    def kind(self) -> str:
+        """An extension's operation takes the hints of the one that it is like."""
+        return self.like or self.name

@@ -1,18 +1,19 @@
 """Data that favours the edges: zeros, ends of ranges, infinities, NaNs, subnormals, ties and repeats."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from ptoref.asl import Instance
 from ptoref.gen.dice import Dice
 from ptoref.gen.options import Options
 from ptoref.isa import DataType
+from ptoref.numeric import convert, engine
 
 
 @cache
 def rule(name: str) -> Callable[..., Any]:
-    """A function of the ASL whose result depends on its arguments alone."""
+    """A function of the ASL whose result depends on its arguments alone. It knows no extension."""
     return _state().function(name)
 
 
@@ -38,8 +39,9 @@ class _Landmarks(NamedTuple):
 @cache
 def _landmarks(dtype: DataType) -> _Landmarks:
     width = width_of(dtype)
-    valid = sum(1 << bit for bit in range(width) if rule("IsValidEncoding")(dtype.code, 1 << bit))
-    one, largest, step = rule("One")(dtype.code), rule("LargestFinite")(dtype.code), valid & -valid
+    fact = partial(engine.function, added=(dtype.added,)) if dtype.added else rule
+    valid = sum(1 << bit for bit in range(width) if fact("IsValidEncoding")(dtype.code, 1 << bit))
+    one, largest, step = fact("One")(dtype.code), fact("LargestFinite")(dtype.code), valid & -valid
     # One's lowest bit is that of the exponent, and so the least normal number.
     centres = [0, one, one & -one, largest, largest + step, valid >> 1]
     return _Landmarks(valid, one, [(centre + n * step) & valid for centre in centres for n in (-1, 0, 0, 1)])
@@ -93,6 +95,8 @@ def toward(dice: Dice, source: DataType, result: DataType, count: int) -> list[i
 
 
 def _converted(value: int, source: DataType, result: DataType) -> int:
+    if (source.added or result.added) and result.kind != "scale":
+        return int(convert(value, source, result)[0])
     if not rule("IsConvertible")(source.code, result.code):
         return value
     converted: int = rule("ConvertElement")(source.code, result.code, value, rule("RequestedRounding")(_state()["RNE"]))

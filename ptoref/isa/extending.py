@@ -7,13 +7,14 @@ from typing import Any, NoReturn
 from ptoref.errors import InputError
 from ptoref.extension import AddedFormat, AddedInstruction, AddedOperation, Extension
 from ptoref.isa.forms import ranges_text
+from ptoref.isa.tables import REGISTER_SLOTS
 
 Table = dict[str, Any]
 
 ADDED_FAMILY = "EXT"
 _START = "BSTART.TEPL"
 _ENGINE_SPELLINGS = {"VEC": "vector_operation", "SFU": "special_function"}
-_REGISTER_SLOTS = ("address", "scalar", "natural", "flag", "diagonal")
+_MOST_REGISTERS = 3
 _TABLES = ("commands", "scalars", "lengths", "spellings", "data-types", "tile-operations")
 
 
@@ -100,13 +101,19 @@ class _Merger:
         if model is None or model["family"] != "TEPL":
             self._refuse(f"it is like {added.like}; it must be like one of the ISA's own VEC or SFU operations")
 
-        operands = _with_slots(model["operands"], ("source",), "source", added.sources)
-        operands = _with_slots(operands, _REGISTER_SLOTS, "scalar", added.registers)
-        row = model | {"mode": added.mode, "function": added.function, "operands": operands, "like": added.like}
-        if added.attributes is not None:
-            row["attributes"] = list(added.attributes)
-            row["pad_field"] = "pad-value" if "PadValueOrByteId" in added.attributes else "must-zero"
-        operations[added.name] = row
+        operands = _with_more(model["operands"], "source", added.more_sources)
+        operands = _with_more(operands, "scalar", added.more_registers)
+        if (registers := sum(slot.startswith(REGISTER_SLOTS) for slot in operands)) > _MOST_REGISTERS:
+            self._refuse(f"with those of {added.like} it takes {registers} registers; B.IOR has {_MOST_REGISTERS}")
+        gains_pad = "PadValueOrByteId" in set(added.more_attributes) - set(model["attributes"])
+        operations[added.name] = model | {
+            "mode": added.mode,
+            "function": added.function,
+            "like": added.like,
+            "operands": operands,
+            "attributes": list(dict.fromkeys([*model["attributes"], *added.more_attributes])),
+            "pad_field": "pad-value" if gains_pad else model["pad_field"],
+        }
         selector = added.mode << 5 | added.function
         start["constraints"][start["selector"]] += f", {selector}"
         self.tables["spellings"][_ENGINE_SPELLINGS[model["engine"]]][str(selector)] = added.name
@@ -133,8 +140,6 @@ class _Merger:
         }
 
 
-def _with_slots(operands: dict[str, str], old: tuple[str, ...], new: str, count: int | None) -> dict[str, str]:
-    if count is None:
-        return operands
-    kept = {slot: role for slot, role in operands.items() if not slot.startswith(old)}
-    return kept | {f"{new}{n}": new if count == 1 else f"{new}-{n}" for n in range(count)}
+def _with_more(operands: dict[str, str], kind: str, count: int) -> dict[str, str]:
+    first = sum(slot.startswith(kind) for slot in operands)
+    return operands | {f"{kind}{n}": f"{kind}-{n}" for n in range(first, first + count)}

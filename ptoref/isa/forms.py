@@ -134,7 +134,7 @@ class Form:
             below += by_name[name].width
         return Field(names, pieces)
 
-    def encode(self, **values: int) -> bytes:
+    def encode(self, /, **values: int) -> bytes:
         """The instruction with these values in its fields, and zero in the others. It need not be legal."""
         word = self.match
         for name, value in values.items():

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from ptoref.extension import AddedFormat
 
+REGISTER_SLOTS = ("address", "scalar", "natural", "flag", "diagonal")  # the operands that B.IOR binds
+
 
 class TileOperation(NamedTuple):
     name: str

@@ -9,10 +9,10 @@ from ptoref import paths
 from ptoref.extension.model import procedure
 from ptoref.isa import Form, Isa, TileOperation
 from ptoref.isa.extending import ADDED_FAMILY
+from ptoref.isa.tables import REGISTER_SLOTS
 from ptoref.machine.system_registers import system_register_asl
 
 _BLOCK_KINDS = {"TEPL": "ElementBlock", "TLSU": "MemoryBlock", "CUBE": "MatrixBlock"}
-_REGISTER_SLOTS = ("address", "scalar", "natural", "flag", "diagonal")
 _ATTRIBUTES = {
     "takes_layout": "Layout",
     "takes_dtype": "DataType",
@@ -102,7 +102,7 @@ def _facts(selection: Selection, has_memory_function: bool) -> str:
         "name": f'"{selection.name}"',
         "sources": sum(slot.startswith("source") for slot in slots),
         "destinations": sum(slot.startswith("destination") for slot in slots),
-        "registers": sum(slot.startswith(_REGISTER_SLOTS) for slot in slots),
+        "registers": sum(slot.startswith(REGISTER_SLOTS) for slot in slots),
         **{fact: str(field in selection.operation.attributes).upper() for fact, field in _ATTRIBUTES.items()},
         "has_memory_function": str(has_memory_function).upper(),
     }

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 import ptoref
 from ptoref.cli import main
+from ptoref.gen import Coverage, Options, generate
 from tests.extension.folders import CORNERS, EXAMPLE, example_manifest, prepare, run, write
 from tests.programs import dimensions, tload
 
@@ -64,7 +65,7 @@ def test_operands_and_attributes_of_its_own():
 
     machine, _ = attempt("Zero, sat")
     np.testing.assert_array_equal(machine.tile("u#1").to_numpy()[0], np.minimum(tiles.sum(axis=0) >> 1, 255))
-    assert "no use for the pad field" in attempt("Max")[1].fault.message
+    assert "no use for the rmode field" in attempt("Max, rmode1")[1].fault.message
 
 
 def test_faults_and_mistakes_as_it_runs():
@@ -137,3 +138,20 @@ def test_the_debugger(command):
     ]
     assert any("avgu a0, a1, ->a2" in line for line in lines)
     assert {"[0] 1 1 1 1 1 1 1 1", "0x1000: 2 2", "AVGU: added by extensions (EXT), 32 bits"} <= set(lines)
+
+
+def test_gen(command, tmp_path):
+    choice = ["--only", "AVGU,TABSDIFF,TCVT", "--types", "E3M4,FP16", "--length", "30"]
+    coverage = json.loads(command("gen", "--seed", "1", "-o", "out", "--json", *choice))
+    assert {"TABSDIFF E3M4", "TCVT E3M4"} <= coverage["operation_types"].keys() and coverage["instructions"]["AVGU"]
+    (program,) = (tmp_path / "out").glob("*.bin")
+    command("check", str(program), str(program.with_suffix(".jsonl")))
+    assert "BSTART.VEC TABSDIFF, E3M4" in program.with_suffix(".s").read_text()
+
+
+def test_gen_finds_the_operands_that_were_added():
+    wanted = {"TSUM3.SHIFT", "L.PEEK", "C.COUNT"}
+    program = generate(2, Options(only=tuple(wanted), length=30, extensions=[CORNERS]))
+    coverage = Coverage()
+    assert not list(coverage.steps(program.machine()))[-1].fault
+    assert wanted <= {*coverage.operations, *coverage.instructions}
