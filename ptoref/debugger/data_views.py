@@ -1,7 +1,5 @@
 """Memory and tiles, as text."""
 
-import math
-import struct
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -9,29 +7,11 @@ from ptoref import numeric
 from ptoref.errors import InputError
 from ptoref.machine.machine import Machine
 from ptoref.machine.tiles import Tile, find_tile
-from ptoref.numeric.formats import DType
+from ptoref.numeric.text import value_text
 
 TILE_NAMES = [*(f"{hand}#{age}" for hand in "tumn" for age in range(1, 17)), *(f"S{n}" for n in range(256))]
 _BYTES_IN_A_LINE = 16
 _ELEMENTS_IN_A_LINE = 8
-
-
-def value_text(bits: int, dtype: DType) -> str:
-    """With enough digits to tell it from its neighbours."""
-    form = numeric.formats.lookup(dtype)
-    if not form.is_float:
-        return str(bits - 2 * (bits & form.sign))
-    if bits & ~form.valid:
-        return f"{bits:#x}?"
-    (value,) = struct.unpack("<d", struct.pack("<Q", numeric.convert(bits, src=dtype, dst="FP64")[0]))
-    # Six digits are plenty up to 16 bits. Wider types take more where they need them.
-    texts = (f"{value:.{digits}g}" for digits in range(6, 18))
-    return next(text for text in texts if form.bits <= 16 or math.isnan(value) or _reads_as(text, dtype) == bits)
-
-
-def _reads_as(text: str, dtype: DType) -> int:
-    (double,) = struct.unpack("<Q", struct.pack("<d", float(text)))
-    return int(numeric.convert(double, src="FP64", dst=dtype)[0])
 
 
 def memory_bytes(machine: Machine, address: int, length: int) -> Iterator[str]:

@@ -45,6 +45,12 @@ class Tile:
 
         return self.to_bits().astype(bool) if self.is_predicate else to_numpy(self.to_bits(), self.format)
 
+    def _repr_html_(self) -> str:
+        """How a notebook shows it."""
+        from ptoref.machine.tile_table import tile_table
+
+        return tile_table(self)
+
     def to_bits(self) -> "NDArray[Any]":
         """The valid region as unsigned integers."""
         import numpy as np

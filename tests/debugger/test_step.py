@@ -8,8 +8,8 @@ from prompt_toolkit.document import Document
 
 from ptoref import Machine
 from ptoref.debugger.commands import COMMANDS
-from ptoref.debugger.data_views import value_text
 from ptoref.debugger.prompt import CommandCompleter
+from ptoref.numeric.text import value_text
 from tests.cli.user import FOREVER, ROOT, build, on_terminal, ptoref
 from tests.programs import tload, tstore
 
