@@ -16,6 +16,7 @@ _HOMES = {
     "Scoreboard": "ptoref.trace.scoreboard",
     "check_trace": "ptoref.trace.checker",
     "write_trace": "ptoref.trace.writer",
+    "kernel": "ptoref.kernel",
     "numeric": "ptoref.numeric",
     "assemble": "ptoref.isa.assembler",
     "disassemble": "ptoref.isa.disassembler",

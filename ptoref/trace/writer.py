@@ -12,6 +12,7 @@ from ptoref.errors import InputError
 from ptoref.files import MIB, StrPath, replacing
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Access, Fault, RegisterUse, RunResult, Step
+from ptoref.machine.stepwise import run_stepwise
 from ptoref.trace import lanes
 from ptoref.trace.reader import MAX_LINE
 from ptoref.trace.rows import KEPT, REGISTERS, Record
@@ -93,13 +94,7 @@ class TraceWriter:
 
     def run(self, max_steps: int | None = None) -> RunResult:
         """As `Machine.run`."""
-        steps = 0
-        while (max_steps is None or steps < max_steps) and (step := self._machine.step()):
-            steps += 1
-            self.write(step)
-            if step.fault and not self._machine.is_handled(step.fault):
-                return RunResult("fault", steps, step.fault)
-        return self._machine.run(0)._replace(steps=steps)
+        return run_stepwise(self._machine, self.write, max_steps)
 
 
 @contextmanager

@@ -1,0 +1,90 @@
+"""The types of elements, and how Python's numbers and NumPy's arrays become their bits."""
+
+import struct
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ptoref import numeric
+from ptoref.isa import DataType, Isa
+from ptoref.kernel.errors import KernelError
+
+
+class Element(NamedTuple):
+    name: str  # in the catalog
+    bits: int
+    kind: str  # as the catalog says, or "bool" for a U8 that holds 0 or 1
+    row: DataType | None = None  # which ptoref.numeric needs, to know the formats of extensions
+
+    def __str__(self) -> str:
+        return "bool" if self == BOOL else self.name
+
+    @property
+    def is_signed(self) -> bool:
+        return self.kind == "signed-integer"
+
+    @property
+    def is_float(self) -> bool:
+        return self.kind in ("floating", "scale")
+
+    @property
+    def carrier(self) -> str:
+        return f"<u{max(self.bits // 8, 1)}"
+
+    def row_bytes(self, columns: int) -> int:
+        return (columns * self.bits + 7) // 8
+
+
+BOOL = Element("U8", 8, "bool")
+
+
+def find_element(isa: Isa, dtype: Any) -> Element:
+    """`dtype` is a name in the catalog, or a type of NumPy or ml_dtypes."""
+    if isinstance(dtype, Element):
+        return dtype
+    for known in isa.data_types.values() if isinstance(dtype, str) else ():
+        if dtype.upper() in (known.name.upper(), known.name.upper().removesuffix("X2")):
+            return Element(known.name, known.bits // known.lanes, known.kind, known)
+    try:
+        return BOOL if np.dtype(dtype) == bool else find_element(isa, numeric.from_numpy(np.empty(0, dtype), isa)[1])
+    except (TypeError, ValueError):
+        raise KernelError(f"{dtype!r} is no data type; they are {', '.join(isa.data_types)} and bool") from None
+
+
+def encode(value: Any, element: Element) -> int:
+    """A float is rounded to nearest even. An integer must fit."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if not isinstance(value, int | float):
+        raise KernelError(f"a number is needed here, not {type(value).__name__}")
+    if element.is_float:
+        (double,) = struct.unpack("<Q", struct.pack("<d", value))
+        if element.kind == "scale":  # It converts only from the narrower floats.
+            return int(numeric.convert(numeric.convert(double, "FP64", "FP32")[0], "FP32", element.name)[0])
+        return int(numeric.convert(double, "FP64", element.row or element.name)[0])
+    lowest = -(1 << element.bits - 1) if element.is_signed else 0
+    highest = 1 if element == BOOL else lowest + (1 << element.bits) - 1
+    if not isinstance(value, Integral) or not lowest <= value <= highest:
+        raise KernelError(f"{element} holds the integers from {lowest} to {highest}, not {value}")
+    return int(value)
+
+
+def pack(isa: Isa, values: NDArray[Any], element: Element) -> bytes:
+    """Row by row, each row starting on a byte."""
+    bits = (values if values.dtype == bool else numeric.from_numpy(values, isa)[0]).astype(element.carrier)
+    if element.bits == 4:
+        bits = np.pad(bits, [(0, 0)] * (bits.ndim - 1) + [(0, bits.shape[-1] % 2)])
+        bits = bits[..., 0::2] | bits[..., 1::2] << 4
+    return bits.tobytes()
+
+
+def unpack(data: bytes, shape: tuple[int, ...], element: Element) -> NDArray[Any]:
+    """A type that NumPy does not have comes as its bits."""
+    bits = np.frombuffer(data, element.carrier).reshape(*shape[:-1], -1).copy()
+    if element.bits == 4:
+        bits = np.stack([bits & 15, bits >> 4], axis=-1).reshape(*shape[:-1], -1)[..., : shape[-1]]
+    if element == BOOL:
+        return bits.astype(bool)
+    return numeric.to_numpy(bits, element.row or element.name)

@@ -1,0 +1,235 @@
+"""Names tiles by age.
+
+A name changes with every write to its hand, yet must be the same on all paths that reach an instruction. So brief
+tiles go in t, and the others in a hand that depends on how deeply nested their writes are. A loop then tends to leave
+alone the hand that holds what it only reads. Where paths meet, the tiles that they changed are the newest of their
+hands in an agreed order, by moves if need be. A tile that would otherwise lose its name is spilled.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ptoref.kernel import ir
+from ptoref.kernel.elements import BOOL
+from ptoref.kernel.errors import KernelError, Site
+from ptoref.kernel.flat import Jump, Label, Placed, Step
+from ptoref.kernel.lifetimes import Live, Liveness, brief_tiles
+
+HANDS = "tumn"
+AGES = 16
+_TEMPORARY, _PREDICATES = "t", "n"
+
+
+class Places(NamedTuple):
+    """Where the values of tiles are, at one point of the program."""
+
+    hands: dict[str, tuple[Live, ...]]  # newest first; each holds the value of all the tiles in its set
+    spilled: Live
+
+    def name(self, tile: ir.Tile) -> str | None:
+        found = [(age, hand) for hand, held in self.hands.items() for age, tiles in enumerate(held, 1) if tile in tiles]
+        return "{1}#{0}".format(*min(found)) if found else None
+
+    def named(self) -> Live:
+        return Live().union(*(tiles for held in self.hands.values() for tiles in held))
+
+    def pushed(self, hand: str, tiles: Iterable[ir.Tile]) -> "Places":
+        return self._replace(hands=self.hands | {hand: (Live(tiles), *self.hands[hand])[:AGES]})
+
+    def without(self, gone: Iterable[ir.Tile]) -> "Places":
+        gone = Live(gone)
+        hands = {hand: tuple(tiles - gone for tiles in held) for hand, held in self.hands.items()}
+        return Places(hands, self.spilled - gone)
+
+    def sharing(self, tile: ir.Tile, source: ir.Tile) -> "Places":
+        hands = {
+            hand: tuple(tiles | {tile} if source in tiles else tiles for tiles in held)
+            for hand, held in self.hands.items()
+        }
+        return self._replace(hands=hands)
+
+
+class Meeting(NamedTuple):
+    """What paths agree on where they meet."""
+
+    newest: dict[str, list[ir.Tile]]  # oldest first
+    spilled: list[ir.Tile]
+    live: Live
+    places: Places
+
+
+@dataclass
+class Exit:
+    """The way out of a loop. If there is only one, it needs no agreement."""
+
+    label: Label
+    meeting: Meeting | None
+    places: Places | None = None
+
+
+def with_names(body: list[ir.Statement], scratch: ir.Scratch) -> list[Step]:
+    allocator = _Allocator(body, scratch)
+    allocator.run(body, None)
+    return allocator.steps
+
+
+def _homes(body: list[ir.Statement]) -> dict[ir.Tile, str]:
+    """The hand that each tile is written to."""
+    statements, brief = list(ir.tile_statements(body)), brief_tiles(body)
+    depths: dict[ir.Tile, int] = {}
+    for statement, depth in statements:
+        depths |= {tile: max(depth, depths.get(tile, 0)) for tile in statement.results}
+        if isinstance(statement, ir.Block) and statement.accumulates:  # Some names in t are no use to these.
+            brief -= {statement.sources[0], *statement.results}
+    lasting = "um" if any(tile.layout == ir.PREDICATE for tile in depths) else "umn"
+    homes = {
+        tile: _PREDICATES if tile.layout == ir.PREDICATE else _TEMPORARY if tile in brief else lasting[n % len(lasting)]
+        for tile, n in depths.items()
+    }
+    for statement, _ in reversed(statements):
+        if isinstance(statement, ir.Copy) and statement.sources[0] in brief:
+            homes[statement.sources[0]] = homes[statement.results[0]]
+    return homes
+
+
+def _count_breaks(body: list[ir.Statement]) -> int:
+    arms = (arm for each in body if isinstance(each, ir.Branch) for arm in ir.bodies(each))
+    return sum(isinstance(each, ir.Break) for each in body) + sum(map(_count_breaks, arms))
+
+
+class _Allocator:
+    def __init__(self, body: list[ir.Statement], scratch: ir.Scratch) -> None:
+        self.steps: list[Step] = []
+        self._scratch = scratch
+        self._live = Liveness(body)
+        self._homes = _homes(body)
+        self._ranks = {tile: n for n, tile in enumerate(self._homes)}  # Sets have no order that lasts between runs.
+        self._places = Places(dict.fromkeys(HANDS, ()), Live())
+
+    def run(self, body: list[ir.Statement], way_out: Exit | None) -> bool:
+        """Says whether the end of the body can be reached."""
+        for statement in body:
+            match statement:
+                case ir.Compute():
+                    self.steps.append(statement)
+                case ir.Block():
+                    self._block(statement)
+                case ir.Copy([source], [result], site) if result is not source:
+                    self._fetch([source], self._live.before[statement], site)
+                    self._places = self._places.without([result]).sharing(result, source)
+                case ir.Branch() if not self._branch(statement, way_out):
+                    return False
+                case ir.Loop() if not self._loop(statement):
+                    return False
+                case ir.Break(site):
+                    assert way_out
+                    if way_out.meeting:
+                        self._arrive(way_out.meeting, site)
+                    way_out.places = self._places
+                    self.steps.append(Jump(way_out.label, site))
+                    return False
+        return True
+
+    def _branch(self, branch: ir.Branch, way_out: Exit | None) -> bool:
+        leaves = any(isinstance(each, ir.Break) for each in branch.body)
+        meeting = None if leaves else self._plan(branch, self._live.after[branch])
+        start, otherwise, end, arrivals = self._places, Label(), Label(), []
+        self.steps.append(Jump(otherwise, branch.site, (branch.condition,)))
+        for arm, next_label in (branch.body, otherwise), (branch.otherwise, end):
+            self._places = start
+            if self.run(arm, way_out):
+                if meeting:
+                    self._arrive(meeting, branch.site)
+                arrivals.append(self._places)
+                self.steps.append(Jump(end, branch.site))
+            self.steps.append(next_label)
+        self._places = arrivals[0] if arrivals else start
+        return bool(arrivals)
+
+    def _loop(self, loop: ir.Loop) -> bool:
+        top, meeting = Label(), self._plan(loop, self._live.before[loop])
+        way_out = Exit(Label(), self._plan(loop, self._live.after[loop]) if _count_breaks(loop.body) > 1 else None)
+        self._arrive(meeting, loop.site)
+        self.steps.append(top)
+        if self.run(loop.body, way_out):
+            self._arrive(meeting, loop.site)
+            self.steps.append(Jump(top, loop.site))
+        self.steps.append(way_out.label)
+        self._places = way_out.places or self._places
+        return way_out.places is not None
+
+    def _plan(self, region: ir.Branch | ir.Loop, live: Live) -> Meeting:
+        """Also spills the tiles that the region leaves unchanged in a hand that it writes."""
+        written_at: dict[ir.Tile, int] = {}
+        for n, (statement, _) in enumerate(ir.tile_statements([region])):
+            at = written_at.get(statement.sources[0], n) if isinstance(statement, ir.Copy) else n
+            written_at |= dict.fromkeys(statement.results, at)
+        disturbed = {_TEMPORARY, *(self._homes[tile] for tile in written_at)}
+        hands = self._places.hands | dict.fromkeys(disturbed, ())
+        at_risk = (live & self._live.before[region]) - written_at.keys() - Places(hands, Live()).named()
+        self._spill(at_risk, region.site)
+
+        places = Places(hands, self._places.spilled).without(written_at)
+        changed = sorted((tile for tile in written_at if tile in live), key=written_at.__getitem__)
+        newest = {hand: [tile for tile in changed if self._homes[tile] == hand][-AGES:] for hand in HANDS}
+        for hand, tiles in newest.items():
+            for tile in tiles:
+                places = places.pushed(hand, [tile])
+        spilled = [tile for tile in changed if tile not in newest[self._homes[tile]]]
+        return Meeting(newest, spilled, live, places._replace(spilled=places.spilled.union(spilled)))
+
+    def _arrive(self, meeting: Meeting, site: Site) -> None:
+        self._spill(meeting.spilled, site)
+        for hand, tiles in meeting.newest.items():
+            held = self._places.hands[hand]
+            counts = range(min(len(tiles), len(held)) + 1)
+            in_place = max(n for n in counts if all(tile in held[n - 1 - at] for at, tile in enumerate(tiles[:n])))
+            for tile in tiles[in_place:]:
+                self._move(tile, hand, meeting.live, site)
+        self._places = meeting.places
+
+    def _block(self, block: ir.Block) -> None:
+        live, hands = self._live.before[block], [self._homes[tile] for tile in block.results]
+        self._fetch(block.sources, live, block.site)
+        # The field that names C must differ from the one that names the hand of D. One more tile changes C's name.
+        while block.accumulates and self._places.name(block.sources[0]) == f"t#{HANDS.index(hands[0]) + 1}":
+            filler = ir.elementwise("TEXPANDS", [], ir.Tile(ir.TileType(BOOL, 1, 1)), block.site)
+            self._place(filler, [_TEMPORARY], live)
+            self._fetch(block.sources, live, block.site)
+        self._place(block, hands, self._live.after[block].difference(block.results), replaces=True)
+
+    def _fetch(self, tiles: list[ir.Tile], live: Live, site: Site) -> None:
+        """Gives them all names. Loading one may cost another its name."""
+        while missing := [tile for tile in tiles if not self._places.name(tile)]:
+            self._move(missing[0], _TEMPORARY, live, site)
+
+    def _move(self, tile: ir.Tile, hand: str, live: Live, site: Site) -> None:
+        if tile.layout == ir.ROW_MAJOR and self._places.name(tile):
+            block = ir.Block("TMOV", tile.type.element.name, [tile], [tile], site)
+        else:
+            self._spill([tile], site)
+            block = ir.load(tile, *self._scratch.rows(tile, tile.type), site)
+        self._place(block, [hand], live - {tile})
+
+    def _place(self, block: ir.Block, hands: list[str], keep: Live, replaces: bool = False) -> None:
+        """Emits a block whose sources have names. If it `replaces` its results, their other copies are stale."""
+        after = self._places.without(block.results) if replaces else self._places
+        for hand, tile in zip(hands, block.results, strict=True):
+            after = after.pushed(hand, [tile])
+        lost = (keep & self._places.named()) - after.named()
+        self._spill(lost, block.site)
+        self._emit(block, hands)
+        self._places = after._replace(spilled=after.spilled | lost)
+
+    def _spill(self, tiles: Iterable[ir.Tile], site: Site) -> None:
+        for tile in sorted(Live(tiles) - self._places.spilled, key=self._ranks.__getitem__):
+            if tile.layout == ir.PREDICATE:
+                raise KernelError("too many masks are in use here; keep some as numbers, with .astype('U8')", site)
+            self._emit(ir.store(tile, *self._scratch.rows(tile, tile.type), site), [])
+            self._places = self._places._replace(spilled=self._places.spilled | {tile})
+
+    def _emit(self, block: ir.Block, hands: list[str]) -> None:
+        names = [name for tile in block.sources if (name := self._places.name(tile))]
+        assert len(names) == len(block.sources), "a live tile has lost its name"
+        self.steps.append(Placed(block, names, hands))

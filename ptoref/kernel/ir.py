@@ -1,0 +1,192 @@
+"""A kernel as it was recorded: statements on any number of tiles and registers, which may be written many times."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ptoref.kernel.elements import Element
+from ptoref.kernel.errors import Site
+
+ROW_MAJOR = "ND"
+PREDICATE = "predicate"  # Treated as a layout: a mask is a predicate only while it is on its way to be used.
+CUBE_LAYOUTS = ("M16", "M32", "N8")
+
+_CELL_BYTES = 128  # a cell of a cube layout, and the smallest tile
+# Some operations need the same physical rows in tiles of different types. This many fill a tile even of 4-bit ones.
+_FEWEST_ELEMENTS = 256
+
+
+def power_of_two(at_least: int) -> int:
+    return 1 << (at_least - 1).bit_length()
+
+
+class TileType(NamedTuple):
+    element: Element
+    rows: int
+    columns: int
+    least_height: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.rows}x{self.columns} {self.element}"
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, self.columns
+
+    @property
+    def width(self) -> int:
+        """The physical columns."""
+        return power_of_two(self.columns)
+
+    @property
+    def height(self) -> int:
+        return max(power_of_two(self.rows), _FEWEST_ELEMENTS // self.width, self.least_height)
+
+    @property
+    def dimensions(self) -> tuple[int, ...]:
+        return self.columns, self.rows, self.width
+
+    @property
+    def row_bytes(self) -> int:
+        return self.element.row_bytes(self.columns)
+
+    def capacity(self, layout: str) -> int:
+        if layout not in CUBE_LAYOUTS:
+            return self.height * self.width * self.element.bits // 8
+        in_cell, side = 8 * _CELL_BYTES // self.element.bits, int(layout[1:])
+        rows, columns = (in_cell // side, side) if layout == "N8" else (side, in_cell // side)
+        return power_of_two(_CELL_BYTES * -(-self.rows // rows) * -(-self.columns // columns))
+
+
+@dataclass(eq=False)
+class Tile:
+    type: TileType
+    layout: str = ROW_MAJOR
+
+
+class Register:
+    """Holds a 64-bit integer."""
+
+
+Operand = Register | int | str  # A string is an address, in the assembler's terms.
+
+
+@dataclass(eq=False)
+class Compute:
+    """A scalar instruction. Its text has {0}, {1} and so on for the operands, and lacks the destination."""
+
+    text: str
+    operands: tuple[Operand, ...]
+    result: Register | None
+    site: Site
+    complaint: str = ""  # of an assertion: what is wrong if it fails
+
+
+class Attributes(NamedTuple):
+    """The fields of B.DATR."""
+
+    layout: str = "NORM"
+    dtype: str = "DTYPE_NONE"
+    pad: str = "Zero"
+    comparison: int = 0
+    rounding: int = 0
+    saturate: bool = False
+
+
+@dataclass(eq=False)
+class Block:
+    """A tile operation."""
+
+    operation: str
+    dtype: str
+    sources: list[Tile]
+    results: list[Tile]
+    site: Site
+    dimensions: tuple[int, ...] = ()
+    operands: tuple[Operand, ...] = ()
+    attributes: Attributes = field(default_factory=Attributes)
+    # The layouts that it reads and writes. A load or a store has none: it suits any.
+    source_layouts: tuple[str, ...] = ()
+    result_layout: str | None = None
+    accumulates: bool = False  # its first source is a matrix operation's C
+    watch: str | None = None
+
+
+@dataclass(eq=False)
+class Copy:
+    sources: list[Tile]
+    results: list[Tile]
+    site: Site
+
+
+@dataclass(eq=False)
+class Branch:
+    condition: Operand
+    site: Site
+    body: "list[Statement]" = field(default_factory=list)
+    otherwise: "list[Statement]" = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Loop:
+    """Repeats until a Break."""
+
+    site: Site
+    body: "list[Statement]" = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Break:
+    site: Site
+
+
+Statement = Compute | Block | Copy | Branch | Loop | Break
+
+
+def bodies(statement: Statement) -> list[list[Statement]]:
+    if isinstance(statement, Branch):
+        return [statement.body, statement.otherwise]
+    return [statement.body] if isinstance(statement, Loop) else []
+
+
+def tile_statements(body: list[Statement], depth: int = 0) -> Iterator[tuple[Block | Copy, int]]:
+    """In the order of the text, each with the number of loops and branches around it."""
+    for statement in body:
+        if isinstance(statement, Block | Copy):
+            yield statement, depth
+        for inner in bodies(statement):
+            yield from tile_statements(inner, depth + 1)
+
+
+def load(tile: Tile, address: Operand, stride: Operand, site: Site) -> Block:
+    return Block("TLOAD", tile.type.element.name, [], [tile], site, operands=(address, stride))
+
+
+def store(tile: Tile, address: Operand, stride: Operand, site: Site) -> Block:
+    return Block("TSTORE", tile.type.element.name, [tile], [], site, operands=(address, stride))
+
+
+def elementwise(operation: str, sources: list[Tile], result: Tile, site: Site, *operands: Operand) -> Block:
+    """For the blocks that the compiler adds, whose tiles have their layouts already."""
+    dtype = (sources[-1] if sources else result).type.element.name
+    return Block(operation, dtype, sources, [result], site, result.type.dimensions, operands)
+
+
+class Scratch:
+    """The memory that a kernel needs for itself."""
+
+    SYMBOL = "__scratch"
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._addresses: dict[object, str] = {}
+
+    def address(self, owner: object, size: int) -> str:
+        if (owner, size) not in self._addresses:
+            self._addresses[owner, size] = f"{self.SYMBOL} + {self.size}"
+            self.size += size + -size % 8
+        return self._addresses[owner, size]
+
+    def rows(self, owner: object, like: TileType) -> tuple[str, int]:
+        """An address and a stride."""
+        return self.address(owner, like.rows * like.row_bytes), like.row_bytes

@@ -1,0 +1,126 @@
+"""A compiled kernel, and what running it gives."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from ptoref.files import StrPath, write_bytes
+from ptoref.image import Image, format_readmemh, kind_of_name
+from ptoref.image.elf_writer import format_elf
+from ptoref.isa import Isa
+from ptoref.isa.assembler import assemble_program
+from ptoref.isa.disassembler import disassemble
+from ptoref.kernel import ir
+from ptoref.kernel.arrays import Array
+from ptoref.kernel.assembly import END_LABEL, Line, code_text, write_code
+from ptoref.kernel.elements import unpack
+from ptoref.kernel.errors import KernelError, KernelFault, here
+from ptoref.kernel.flat import tidied
+from ptoref.kernel.hands import with_names
+from ptoref.kernel.layouts import with_layouts
+from ptoref.kernel.tiles import ELEMENT_SYMBOL
+from ptoref.machine.machine import Machine
+from ptoref.machine.records import Fault, Step
+from ptoref.machine.stepwise import run_stepwise
+from ptoref.machine.tiles import Tile
+
+DEFAULT_MAX_STEPS = 10_000_000
+_ALIGNMENT = 64
+
+
+@dataclass(frozen=True)
+class Result:
+    """`result[array]` or `result["name"]` is that array after the run."""
+
+    machine: Machine
+    watched: dict[str, list[Tile]]
+    arrays: dict[str, Array]
+
+    def __repr__(self) -> str:
+        return f"<Result after {self.machine.steps:,} steps: {', '.join(self.arrays)}>"
+
+    def __getitem__(self, key: Array | str) -> NDArray[Any]:
+        array = self.arrays.get(key.name if isinstance(key, Array) else key if isinstance(key, str) else "")
+        if array is None or (isinstance(key, Array) and key is not array):
+            raise KernelError(f"{key!r} is not an array of this kernel; k.output() makes one of a tile")
+        data = self.machine.memory.read(self.machine.symbols[array.name], array.nbytes)
+        return unpack(data, array.shape, array.element)
+
+
+class Program:
+    """`assembly` is its text, in which the arrays are zeros. `image` is its code and data as they lie in memory."""
+
+    def __init__(self, isa: Isa, body: list[ir.Statement], arrays: list[Array], base: int) -> None:
+        self._arrays = {array.name: array for array in arrays}
+        self._isa = isa
+        self._base = base
+        scratch = ir.Scratch()
+        lines = write_code(isa, tidied(with_names(with_layouts(body, scratch), scratch)), scratch)
+        sizes = {array.name: array.nbytes for array in arrays} | {ELEMENT_SYMBOL: 8, scratch.SYMBOL: scratch.size}
+        data = "".join(f"        .balign {_ALIGNMENT}\n{name}: .space {size}\n" for name, size in sizes.items())
+        self.assembly = f"{code_text(lines)}\n\n        .data\n{data}        .balign 2\n{END_LABEL}:\n"
+        self.image = self._with_data(assemble_program(self.assembly, base, isa, "<kernel>").image, sizes)
+
+        # For each address, its line and the one before.
+        instructions = [line for line in lines if not line.is_label]
+        addresses = [each.address for each in disassemble(self.image.segments[0].bytes, base, isa)]
+        self._lines = dict(zip(addresses, zip(instructions, [Line(""), *instructions], strict=False), strict=True))
+
+    def _with_data(self, image: Image, sizes: dict[str, int]) -> Image:
+        code, data = image.segments
+        content = bytearray(data.bytes)
+        for name, array in self._arrays.items():
+            offset = image.symbols[name] - data.address
+            content[offset : offset + len(array.data)] = array.data
+        return replace(image, segments=(code, data._replace(bytes=bytes(content))), symbol_sizes=sizes)
+
+    def save(self, path: StrPath) -> None:
+        """By the suffix: assembly for .s, an ELF file, a $readmemh image, or else a raw binary."""
+        kind = kind_of_name(str(path))
+        if Path(path).suffix.lower() in (".s", ".asm"):
+            write_bytes(path, self.assembly.encode())
+        elif kind == "elf":
+            write_bytes(path, format_elf(self.image))
+        elif kind == "readmemh":
+            write_bytes(path, format_readmemh(self.image.segments).encode())
+        else:
+            write_bytes(path, self.image.flatten(self._base))
+
+    def run(self, *, backend: str = "auto", max_steps: int = DEFAULT_MAX_STEPS) -> Result:
+        """Runs on a new machine. Raises KernelFault unless the program reaches its end."""
+        machine = Machine(backend=backend, extensions=self._isa.extensions)
+        machine.load(self.image)
+        watched: dict[str, list[Tile]] = defaultdict(list)
+        # A block runs when the instruction after its header commits it.
+        watches = {
+            address: before.origin.watch
+            for address, (line, before) in self._lines.items()
+            if isinstance(before.origin, ir.Block) and before.origin.watch is not None
+            if line.origin is not before.origin
+        }
+
+        def note(step: Step) -> None:
+            if step.pc in watches and step.operation:
+                watched[watches[step.pc]] += step.sources
+
+        ending = run_stepwise(machine, note, max_steps) if watches else machine.run(max_steps)
+        if ending.fault:
+            raise self._explain(ending.fault)
+        if ending.reason == "limit":
+            site = next((line.site for line in self._lines.get(machine.pc, ()) if line.site), here())
+            raise KernelFault(f"still running after {max_steps:,} steps; max_steps= raises the limit", site, None)
+        return Result(machine, dict(watched), self._arrays)
+
+    def _explain(self, fault: Fault) -> KernelFault:
+        line, before = self._lines.get(fault.pc, (Line(""), Line("")))
+        if isinstance(before.origin, ir.Block):
+            line = before
+        message = f"{fault.name} fault: {fault.message}"
+        if isinstance(line.origin, ir.Compute) and line.origin.complaint:
+            message = line.origin.complaint
+        elif isinstance(line.origin, ir.Block) and line.origin.sources:
+            message += f" (its sources are {' and '.join(str(tile.type) for tile in line.origin.sources)})"
+        return KernelFault(message, line.site or here(), fault)

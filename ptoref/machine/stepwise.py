@@ -1,0 +1,17 @@
+"""A run in which someone hears of every instruction."""
+
+from collections.abc import Callable
+
+from ptoref.machine.machine import Machine
+from ptoref.machine.records import RunResult, Step
+
+
+def run_stepwise(machine: Machine, on_step: Callable[[Step], object], max_steps: int | None = None) -> RunResult:
+    """As `Machine.run`."""
+    steps = 0
+    while (max_steps is None or steps < max_steps) and (step := machine.step()):
+        steps += 1
+        on_step(step)
+        if step.fault and not machine.is_handled(step.fault):
+            return RunResult("fault", steps, step.fault)
+    return machine.run(0)._replace(steps=steps)

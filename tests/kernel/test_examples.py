@@ -1,0 +1,47 @@
+import doctest
+import runpy
+
+import numpy as np
+import pytest
+from ml_dtypes import float8_e4m3fn
+
+from tests.cli.test_manual import block
+from tests.cli.user import ROOT, ptoref
+
+EXAMPLES = ROOT / "examples" / "kernels"
+
+
+@pytest.mark.parametrize("name", ["flash_attention.py", "topk.py"])
+def test_an_example_is_short(name):
+    assert len((EXAMPLES / name).read_text().splitlines()) < 60
+
+
+def test_top_k(capsys):
+    runpy.run_path(str(EXAMPLES / "topk.py"), run_name="__main__")
+    assert "all 32 agree with NumPy" in capsys.readouterr().out
+
+
+def test_flash_attention():
+    example = runpy.run_path(str(EXAMPLES / "flash_attention.py"))
+    inputs = np.random.default_rng(2).standard_normal((3, 1, 64, 4)).astype(float8_e4m3fn)
+    out = example["flash_attention"](*inputs).run(backend="python")["out"]
+    q, keys, v = inputs.astype(np.float64)
+    # Rounding to E4M3 changes a weight by at most one part in 16 or, if it is subnormal, by 2**-10.
+    bound = example["attention"](q, keys, abs(v)) / 16 + abs(v).sum(axis=1) / 1024
+    assert (abs(out - example["attention"](q, keys, v)) <= bound).all()
+
+
+@pytest.mark.slow
+def test_flash_attention_as_a_script():
+    runpy.run_path(str(EXAMPLES / "flash_attention.py"), run_name="__main__")
+
+
+def test_the_manual(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    session = doctest.DocTestParser().get_doctest(block("writing-kernels.md", "pycon"), {}, "kernels", None, 0)
+    failed, attempted = doctest.DocTestRunner().run(session)
+    assert attempted and not failed
+    for example in block("writing-kernels.md", "console").split("$ ptoref ")[1:]:
+        line, _, shown = example.partition("\n")
+        assert ptoref(line).stdout.startswith(shown.removesuffix("...\n"))
+    assert np.load("roots.npy").view(np.float32).tolist() == [2, 3, 12, 100]
