@@ -8,7 +8,21 @@ import click
 from ptoref import __version__
 from ptoref.errors import PtorefError
 
-COMMANDS: list[str] = ["asl", "asm", "check", "cosim", "diff", "disasm", "explain", "gen", "regress", "run", "step"]
+COMMANDS: list[str] = [
+    "asl",
+    "asm",
+    "check",
+    "compare",
+    "cosim",
+    "diff",
+    "disasm",
+    "explain",
+    "export",
+    "gen",
+    "regress",
+    "run",
+    "step",
+]
 
 
 class Refusal(click.ClickException):

@@ -1,6 +1,7 @@
 import json
 import sys
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import click
 
 from ptoref.cli.program import Console, Setup, address_of, program_options, spec_option, split_setting, value_of
 from ptoref.cli.progress import run_with_progress
+from ptoref.compare.costs import Meter, cost_table
 from ptoref.errors import InputError
 from ptoref.files import require_output
 from ptoref.image.data import write_data
@@ -28,20 +30,24 @@ class Dump(NamedTuple):
 @click.option("--dump", "dumps", metavar="ADDR:LENGTH=FILE", multiple=True, help="Save memory after the run.")
 @click.option("--json", "as_json", is_flag=True, help="Report as one JSON object.")
 @spec_option
+@click.option("--stats", is_flag=True, help="Count the instructions, the blocks and the bytes moved. It is slower.")
 @program_options
-def command(program: str, trace: str | None, dumps: tuple[str, ...], as_json: bool, setup: Setup) -> None:
+def command(program: str, trace: str | None, dumps: tuple[str, ...], as_json: bool, stats: bool, setup: Setup) -> None:
     """Run a program to its end, and report how it ended.
 
     An ADDR or a VALUE may be a symbol of an ELF program. The suffix of a data file chooses its format.
     """
+    if stats and setup.spec is not None:
+        raise InputError("--stats does not go with --spec: the official ASL does not report what it counts")
     machine, console = setup.machine(program), Console()
     if not as_json:
         machine.on_output = console.print_guest
     wanted = [_parse_dump(dump, machine) for dump in dumps]
     _require_outputs(program, [*filter(None, [trace]), *(dump.path for dump in wanted)])
 
+    meter = Meter(machine) if stats else None
     if trace is None:
-        result = run_with_progress(machine, machine.run, setup.max_steps)
+        result = run_with_progress(machine, meter.run if meter else machine.run, setup.max_steps)
     else:
         from ptoref.trace.writer import tracing
 
@@ -49,11 +55,15 @@ def command(program: str, trace: str | None, dumps: tuple[str, ...], as_json: bo
         with tracing(machine, trace) as writer:
             if trace == "-":  # The trace has the standard output to itself.
                 click.get_current_context().with_resource(redirect_stdout(sys.stderr))
-            result = run_with_progress(machine, writer.run, setup.max_steps)
+            run = partial(meter.run, on_step=writer.write) if meter else writer.run
+            result = run_with_progress(machine, run, setup.max_steps)
 
     for dump in wanted:
         write_data(dump.path, machine.memory.read(dump.address, dump.length))
-    console.say(json.dumps(_facts(machine, result)) if as_json else _summary(machine, result))
+    if as_json:
+        console.say(json.dumps(_facts(machine, result) | ({"stats": meter.costs.facts()} if meter else {})))
+    else:
+        console.say(_summary(machine, result) + (f"\n\n{cost_table({'': meter.costs})}" if meter else ""))
     sys.exit(3 if result.reason == "limit" else 0 if result.passed else 1)
 
 

@@ -1,0 +1,25 @@
+import click
+
+from ptoref.cli.options import extension_option, isa_option
+from ptoref.export.tablegen import tablegen
+from ptoref.files import require_output, write_bytes
+from ptoref.isa import DEFAULT_RELEASE, load
+
+
+@click.group("export")
+def command() -> None:
+    """Write the instruction set for other tools."""
+
+
+@command.command("tablegen")
+@click.option("-o", "--output", type=click.Path(), help="The file to write. [default: the standard output]")
+@isa_option
+@extension_option
+def export_tablegen(output: str | None, release: str | None, extensions: tuple[str, ...]) -> None:
+    """The registers, the encodings and an intrinsic for each tile operation, as LLVM TableGen records."""
+    text = tablegen(load(release or DEFAULT_RELEASE, extensions))
+    if output in (None, "-"):
+        click.echo(text, nl=False)
+    else:
+        require_output(output)
+        write_bytes(str(output), text.encode())

@@ -1,0 +1,79 @@
+"""What one run of a build left behind."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ptoref.compare.costs import Meter
+from ptoref.files import MIB
+from ptoref.machine.machine import Machine
+from ptoref.machine.memory import PAGE_SIZE
+from ptoref.machine.records import RunResult, Step
+
+_LARGEST_STACK = 8 * MIB
+
+
+class Outcome:
+    """Make it before the run, which `run` then does."""
+
+    def __init__(self, name: str, machine: Machine) -> None:
+        self.name = name
+        self.machine = machine
+        self.meter = Meter(machine)
+        self.result = RunResult("limit", 0)
+        self._at_start = dict(machine.memory.pages())
+        self._sp = machine.gpr.number("sp")
+        self._sp_values = {machine.gpr["sp"]}
+
+    def run(self, max_steps: int | None = None) -> RunResult:
+        self.result = self.meter.run(max_steps, self._follow_stack)
+        return self.result
+
+    def _follow_stack(self, step: Step) -> None:
+        for selector, value in step.writes:
+            if selector == self._sp:
+                self._sp_values.add(value)
+
+    @property
+    def ending(self) -> str:
+        if self.result.fault:
+            return f"{self.result.fault.name} fault"
+        if self.result.reason == "exit":
+            return f"exited with status {self.result.exit_status}"
+        return "ended" if self.result.reason == "end" else "reached the step limit"
+
+    @cached_property
+    def stack(self) -> range:
+        """What sp went over. If that is too much for a stack, the register had some other use."""
+        values = self._sp_values - {0}
+        return range(min(values), max(values)) if values and max(values) - min(values) <= _LARGEST_STACK else range(0)
+
+    @cached_property
+    def objects(self) -> dict[str, range]:
+        """The named data of an ELF file. A symbol without a size reaches to the next one."""
+        image, found = self.machine.image, {}
+        assert image
+        for segment in image.segments:
+            starts = sorted(address for address in image.labels if segment.address <= address < segment.end)
+            for start, end in zip(starts, [*starts[1:], segment.end], strict=False):
+                if not any(code.address <= start < code.end for code in image.code):
+                    names = image.labels[start]
+                    sized = {name: size for name in names if (size := image.symbol_sizes.get(name))}
+                    for name, size in (sized or dict.fromkeys(names, end - start)).items():
+                        found[name] = range(start, min(start + size, segment.end))
+        return found
+
+    def changes(self) -> Iterator[tuple[int, NDArray[np.bool_]]]:
+        """For each page that the run changed, its address and which bytes. The stack does not count."""
+        for address, page in self.machine.memory.pages():
+            before = self._at_start.get(address, bytes(PAGE_SIZE))
+            if page != before:
+                changed = np.frombuffer(page, np.uint8) != np.frombuffer(before, np.uint8)
+                changed[within_page(self.stack, address)] = False
+                yield address, changed
+
+
+def within_page(span: range, page: int) -> slice:
+    return slice(*(min(max(address - page, 0), PAGE_SIZE) for address in (span.start, span.stop)))

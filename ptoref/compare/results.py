@@ -1,0 +1,118 @@
+"""Whether two builds gave the same results, though they may use other registers and addresses on the way."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ptoref.compare.outcome import Outcome, within_page
+from ptoref.isa.listing import printable
+from ptoref.machine.memory import PAGE_SIZE
+from ptoref.machine.platform import DEVICES
+
+_PRIVATE = ("__", ".")  # how the names of a compiler's own data start
+_SHOWN_BYTES = 8
+
+
+class Difference(NamedTuple):
+    place: str
+    a: str
+    b: str
+
+
+class Finding(NamedTuple):
+    subject: str  # what was compared
+    difference: Difference | None
+
+
+class Region(NamedTuple):
+    """A result in memory, and where it is in each build."""
+
+    name: str
+    a: range
+    b: range
+
+
+def findings(a: Outcome, b: Outcome, chosen: Sequence[str | Region] = ()) -> Iterator[Finding]:
+    """`chosen` has registers and regions. They take the place of all but the ending and the output."""
+    passed = a.result.passed and b.result.passed
+    yield Finding(
+        "the ending", None if passed or a.ending == b.ending else Difference("the ending", a.ending, b.ending)
+    )
+    if a.machine.output or b.machine.output:
+        yield Finding("the output", _first_difference("the output", bytes(a.machine.output), bytes(b.machine.output)))
+    for each in chosen:
+        yield _register(a, b, each) if isinstance(each, str) else _region(a, b, each)
+    if not chosen:
+        yield from _memory(a, b)
+        if "end" in (a.result.reason, b.result.reason):
+            yield _register(a, b, "a0")
+
+
+def _register(a: Outcome, b: Outcome, name: str) -> Finding:
+    values = [hex(each.machine.gpr[name]) for each in (a, b)]
+    return Finding(name, Difference(name, *values) if values[0] != values[1] else None)
+
+
+def _region(a: Outcome, b: Outcome, region: Region) -> Finding:
+    name = printable(region.name)
+    left, right = (run.machine.memory.read(at.start, len(at)) for run, at in ((a, region.a), (b, region.b)))
+    return Finding(name, _first_difference(name, left, right))
+
+
+def _first_difference(name: str, a: bytes, b: bytes) -> Difference | None:
+    if a == b:
+        return None
+    common = min(len(a), len(b))
+    unequal = np.frombuffer(a, np.uint8, common) != np.frombuffer(b, np.uint8, common)
+    at = int(unequal.argmax()) if unequal.any() else common
+    return Difference(f"{name}+{at:#x}", *(each[at : at + _SHOWN_BYTES].hex(" ") or "(it ends)" for each in (a, b)))
+
+
+def _memory(a: Outcome, b: Outcome) -> Iterator[Finding]:
+    """What either run changed: named data by its name, and the rest by its address."""
+    changed_names: dict[str, None] = {}
+    unnamed: dict[int, NDArray[np.bool_]] = {}
+    for run in a, b:
+        pages = dict(run.changes())
+        rest = {page: changed.copy() for page, changed in pages.items()}
+        for name, span in run.objects.items():
+            is_result = not name.startswith(_PRIVATE) and not (run.stack and run.stack.start in span)
+            for page in range(span.start & -PAGE_SIZE, span.stop, PAGE_SIZE):
+                if page in pages:
+                    if is_result and pages[page][within_page(span, page)].any():
+                        changed_names[name] = None
+                    if is_result or name.startswith(_PRIVATE):
+                        rest[page][within_page(span, page)] = False
+        for page, changed in rest.items():
+            if run.result.reason == "exit" or run.machine.output:
+                changed[within_page(DEVICES, page)] = False
+            unnamed[page] = changed | unnamed.get(page, False)
+
+    for name in changed_names:
+        if name in a.objects and name in b.objects:
+            yield _named(a, b, name)
+        else:
+            has = ("it was written" if name in run.objects else "there is no such symbol" for run in (a, b))
+            yield Finding(printable(name), Difference(printable(name), *has))
+    if count := sum(int(changed.sum()) for changed in unnamed.values()):
+        yield Finding(f"{count:,} changed byte{'s' * (count != 1)} with no name", _unnamed_difference(a, b, unnamed))
+
+
+def _named(a: Outcome, b: Outcome, name: str) -> Finding:
+    """A symbol without a size may take in more padding in one build than in the other."""
+    left, right = (run.machine.memory.read(run.objects[name].start, len(run.objects[name])) for run in (a, b))
+    size, name = max(len(left), len(right)), printable(name)
+    return Finding(name, _first_difference(name, left.ljust(size, b"\0"), right.ljust(size, b"\0")))
+
+
+def _unnamed_difference(a: Outcome, b: Outcome, changed: dict[int, NDArray[np.bool_]]) -> Difference | None:
+    for page in sorted(changed):
+        left, right = (np.frombuffer(run.machine.memory.peek(page, PAGE_SIZE), np.uint8) for run in (a, b))
+        unequal = (left != right) & changed[page]
+        if unequal.any():
+            address = page + int(unequal.argmax())
+            shown = (run.machine.memory.peek(address, _SHOWN_BYTES).hex(" ") for run in (a, b))
+            return Difference(f"memory at {address:#x}", *shown)
+    return None

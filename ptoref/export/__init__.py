@@ -1,0 +1,1 @@
+"""The instruction set, written for other tools. See docs/compilers.md."""
