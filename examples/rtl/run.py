@@ -90,7 +90,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("method", choices=("trace", "scoreboard", "lockstep"))
     parser.add_argument("--bug", choices=("none", *BUGS), default="none")
-    parser.add_argument("--count", type=int, default=40, help="how many programs (40)")
+    parser.add_argument("--count", type=int, default=200, help="how many programs (200)")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the programs, traces and logs here")
     given = parser.parse_args()

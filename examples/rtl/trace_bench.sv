@@ -18,7 +18,8 @@ module trace_bench #(parameter BUG = "none");
   task note_element;
     if (dut.tile_results == 0) begin
       if (stores != "") stores = {stores, ","};
-      stores = {stores, $sformatf("{\"addr\":%0d,\"data\":\"%s\"}", dut.mem_addr, hex(dut.mem_wdata, dut.mem_size))};
+      stores = {stores, $sformatf("{\"addr\":%0d,", dut.mem_addr)};
+      stores = {stores, $sformatf("\"data\":\"%s\"}", hex(dut.mem_wdata, dut.mem_size))};
     end
     if (dut.tile_results >= 1) data0 = {data0, hex(dut.tile_element0, dut.tile_dtype == 7 ? 1 : 4)};
     if (dut.tile_results == 2) data1 = {data1, hex(dut.tile_element1, 4)};
@@ -35,7 +36,8 @@ module trace_bench #(parameter BUG = "none");
 
   task print_commit;
     $write("{\"pc\":%0d,\"insn\":%0d,\"len\":%0d,\"next_pc\":%0d", dut.pc, dut.insn, dut.len, dut.next_pc);
-    $write(",\"flags\":%0d,\"trap_valid\":0,\"wb_valid\":%0d,\"mem_valid\":%0d", dut.flags, dut.wb_valid, dut.mem_valid);
+    $write(",\"flags\":%0d,\"trap_valid\":0", dut.flags);
+    $write(",\"wb_valid\":%0d,\"mem_valid\":%0d", dut.wb_valid, dut.mem_valid);
     if (dut.wb_valid) $write(",\"wb_rd\":%0d,\"wb_data\":%0d", dut.wb_rd, dut.wb_data);
     if (dut.queue_valid) $write(",\"writes\":[{\"rd\":%0d,\"data\":%0d}]", dut.wb_rd, dut.wb_data);
     if (dut.mem_valid) begin

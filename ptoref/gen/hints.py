@@ -67,6 +67,8 @@ def _attributes(piece: Piece, operation: TileOperation) -> tuple[dict[str, int],
         return {}, "NORM"
     fields = {name: dice.pick(legal_values(form, name)) for name in operation.attributes if name != "Canonicalize"}
     fields["DataType"] = dice.pick(piece.menu.types).code if "DataType" in fields else dice.pick((0, NO_TYPE))
+    if "RMode" in fields and dice.chance(0.25):  # Most programs use the default.
+        fields["RMode"] = 0
     layouts = [name for name in piece.menu.layouts if not set(ends_of(name)) & set(CUBE_LAYOUTS)]
     layout = dice.pick(layouts) if layouts and "Layout" in fields and dice.chance(0.5) else "NORM"
     return fields | {"Layout": piece.isa.layouts[layout]}, layout
@@ -103,6 +105,9 @@ def _converts_to(*names: str) -> Callable[[Piece, Block, Tile], None]:
     def hint(piece: Piece, block: Block, tile: Tile) -> None:
         if names:
             block.attributes["DataType"] = piece.isa.data_types.get(piece.dice.pick(names), tile.dtype).code
+        elif block.attributes["DataType"] == tile.dtype.code and piece.dice.chance(0.7):
+            others = [each for each in piece.menu.types if each != tile.dtype]
+            block.attributes["DataType"] = piece.dice.pick(others or [tile.dtype]).code
         result = _stated_type(piece, block)
         layout = next(name for name, code in piece.isa.layouts.items() if code == block.attributes["Layout"])
         source = _roomy(_roomy(tile, result).but(layout=ends_of(layout)[0]), result)

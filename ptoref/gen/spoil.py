@@ -10,6 +10,9 @@ def spoil(piece: Piece) -> None:
     place = places[-dice.size(len(places))]  # What is under test comes last.
     if dice.chance(0.3):
         place = dice.pick(places)
+    pointers = [n for n, item in enumerate(piece.code) if _makes_pointer(item)]
+    if pointers and dice.chance(0.5):
+        place = dice.pick(pointers)
     victim = piece.code[place]
     assert isinstance(victim, Instruction)
     how = dice.below(8)
@@ -25,3 +28,7 @@ def spoil(piece: Piece) -> None:
             victim.fields[name] = dice.below(piece.bench.end + 2) | 1
         else:
             victim.fields[name] = dice.pick(values) if how % 2 else old ^ values.step << dice.below(2)
+
+
+def _makes_pointer(item: Instruction | Label) -> bool:
+    return isinstance(item, Instruction) and isinstance(item.fields.get("uimm32"), Label)
