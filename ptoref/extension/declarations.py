@@ -92,6 +92,7 @@ def read_instruction(name: str, node: Node) -> AddedInstruction:
             if match >> bit & 1:
                 position.refuse(f"bit {bit} is set in match, where the bits of fields must be zero")
             owners[bit] = field
+    syntax = re.sub(" ?, ?", ", ", syntax)
     positions = tuple((field, fields[field].value) for field in kinds)
     return AddedInstruction(name, match, positions, sum(1 << bit for bit in owners), syntax)
 

@@ -102,10 +102,11 @@ class _Writer:
 
     def _compute(self, step: ir.Compute) -> None:
         texts = [step.text.format(*self._read(step.operands, step.site))]
+        arrow = ", ->" if " " in texts[0] else " ->"
         if step.result in self._registers:
-            texts[0] += f", ->{self._registers[step.result]}"
+            texts[0] += f"{arrow}{self._registers[step.result]}"
         elif step.result:
-            texts[0] += ", ->t"
+            texts[0] += f"{arrow}t"
             texts += [*_constant(self._scratch.address(step.result, 8), "t"), "sdi t#2, [t#1, 0]"]
         self._body += (Line(text, step.site, step) for text in texts)
         if step.complaint:

@@ -44,7 +44,7 @@ def tidied(steps: list[Step]) -> list[Step]:
         kept: list[Step] = []
         for step in steps:
             product = step.result if isinstance(step, ir.Compute) else step if isinstance(step, Label) else None
-            if product and product not in needed:
+            if product and product not in needed and not (isinstance(step, ir.Compute) and step.has_effects):
                 continue
             match [*kept[-2:], step]:
                 case [*_, Jump(target), Label()] if target is step:

@@ -80,6 +80,7 @@ class Compute:
     result: Register | None
     site: Site
     complaint: str = ""  # of an assertion: what is wrong if it fails
+    has_effects: bool = False  # if so, it stays even if nothing reads its result
 
 
 class Attributes(NamedTuple):

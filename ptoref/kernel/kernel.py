@@ -18,6 +18,7 @@ from ptoref.kernel import ir
 from ptoref.kernel.arrays import Array
 from ptoref.kernel.elements import find_element, pack
 from ptoref.kernel.errors import KernelError, here
+from ptoref.kernel.instructions import call_instruction
 from ptoref.kernel.operations import checked_shape, signature
 from ptoref.kernel.program import DEFAULT_MAX_STEPS, Program, Result
 from ptoref.kernel.recorder import Recorder, Value
@@ -30,8 +31,8 @@ MAX_DATA_BYTES = 48 * MIB
 class Kernel:
     """Records a program as Python runs. Each tile operation of the catalog is a method: `k.trowmax(x)`.
 
-    `extensions` are folders that add operations and types. With `check_bounds`, the program tests the subscripts that
-    cannot be shown to be in bounds.
+    `extensions` are folders that add instructions and types. With `check_bounds`, the program tests the subscripts
+    that cannot be shown to be in bounds.
     """
 
     def __init__(self, *, extensions: Extensions = (), check_bounds: bool = True) -> None:
@@ -40,18 +41,25 @@ class Kernel:
         self._last_branch: ir.Branch | None = None
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
-        operations = {} if name.startswith("_") else self._recorder.isa.tile_operations
-        operation = next((each for each in operations if each.lower() == name.lower()), None)
+        methods = {} if name.startswith("_") else self._methods()
+        operation = methods.get(name.lower())
         if operation is None:
-            similar = get_close_matches(name.lower(), [each.lower() for each in operations], 1)
+            similar = get_close_matches(name.lower(), methods, 1)
             raise AttributeError(f"there is no operation {name!r}" + "".join(f"; did you mean {n}?" for n in similar))
+        if form := self._recorder.isa.forms.get(operation):
+            return partial(call_instruction, self._recorder, form)
         method: Any = partial(call, self._recorder, operation)
         method.__signature__ = signature(self._recorder.isa, operation)
         method.__doc__ = f"{name}{method.__signature__}\n\n`ptoref explain {operation}` says what it does."
         return method  # type: ignore[no-any-return]
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *(name.lower() for name in self._recorder.isa.tile_operations)]
+        return [*super().__dir__(), *self._methods()]
+
+    def _methods(self) -> dict[str, str]:
+        """The catalog's name for each."""
+        added = (each.name for extension in self._recorder.isa.extensions for each in extension.instructions)
+        return {name.lower().replace(".", "_"): name for name in (*self._recorder.isa.tile_operations, *added)}
 
     def array(self, values: ArrayLike, name: str | None = None, dtype: Any = None) -> Array:
         """A copy of an array, in memory. With `dtype`, its bits are taken as that type's; nothing is converted."""

@@ -217,6 +217,8 @@ class Call:
 
     def _operands(self, element: Element) -> tuple[ir.Operand, ...]:
         slots = [slot for kind in _REGISTER_SLOTS for slot in self._values if slot.startswith(kind)]
+        usual = self._recorder.isa.tile_operations[shapes.kind_of(self._operation)].operands
+        slots.sort(key=lambda slot: slot not in usual)  # Those that an extension adds come last.
         return tuple(self._operand(slot, self._values[slot], element) for slot in slots)
 
     def _operand(self, slot: str, value: Any, element: Element) -> ir.Operand:

@@ -7,13 +7,16 @@ from ptoref.kernel.ir import TileType
 
 Shape = tuple[int, int]
 
+# An extension's operation may have more sources.
 _RESULT_SHAPES: dict[str, Callable[..., Shape]] = {
-    "TCONCAT": lambda left, right: (left.rows, left.columns + right.columns),
-    "TMRGSORT": lambda left, right: (1, left.columns + right.columns),
-    "TTRANS": lambda source: (source.columns, source.rows),
-    "TGATHER": lambda source, indices: indices.shape,
-    "THISTOGRAM": lambda source, _: (source.rows, 256),
-    **dict.fromkeys(("TPARTADD", "TPARTMUL", "TPARTMAX", "TPARTMIN"), lambda left, right: max(left.shape, right.shape)),
+    "TCONCAT": lambda left, right, *_: (left.rows, left.columns + right.columns),
+    "TMRGSORT": lambda left, right, *_: (1, left.columns + right.columns),
+    "TTRANS": lambda source, *_: (source.columns, source.rows),
+    "TGATHER": lambda source, indices, *_: indices.shape,
+    "THISTOGRAM": lambda source, *_: (source.rows, 256),
+    **dict.fromkeys(
+        ("TPARTADD", "TPARTMUL", "TPARTMAX", "TPARTMIN"), lambda left, right, *_: max(left.shape, right.shape)
+    ),
 }
 RESULT_TYPES = {"TDEQUANT": "FP32", "THISTOGRAM": "U32"}
 SUM_TYPES = {"floating": "FP32", "signed-integer": "S32"}  # and otherwise U32

@@ -10,6 +10,7 @@ from click.testing import CliRunner
 import ptoref
 from ptoref.cli import main
 from ptoref.gen import Coverage, Options, generate
+from ptoref.kernel import Kernel, KernelError
 from tests.extension.folders import CORNERS, EXAMPLE, example_manifest, prepare, run, write
 from tests.programs import dimensions, tload
 
@@ -155,3 +156,20 @@ def test_gen_finds_the_operands_that_were_added():
     coverage = Coverage()
     assert not list(coverage.steps(program.machine()))[-1].fault
     assert wanted <= {*coverage.operations, *coverage.instructions}
+
+
+def test_kernels():
+    tiles = np.random.default_rng(0).integers(0, 256, (3, 2, 8), np.uint8)
+    k = Kernel(extensions=[CORNERS])
+    sums = k.output(k.tsum3_shift(*(k.array(each)[:] for each in tiles), 1, saturate=True))
+    k.c_count()  # Nothing reads this one, but it counts.
+    k.odd(3)
+    count, byte = (k.output(k.full((1, 1), each, "U64")) for each in (k.c_count(), k.l_peek(9, -3, 0xFF)))
+    program = k.compile()
+    result = program.run(backend="python")
+    np.testing.assert_array_equal(result[sums], np.minimum(tiles.sum(axis=0) >> 1, 255))
+    assert (result[count].item(), result[byte].item()) == (2, program.image.segments[0].bytes[6])
+    with pytest.raises(KernelError, match="n is 16; it must be a number from 0 to 15"):
+        k.odd(16)
+    with pytest.raises(KernelError, match=r"the call is l\.peek\(base, offset, mask\)"):
+        k.l_peek(0)
