@@ -49,6 +49,8 @@ def tidied(steps: list[Step]) -> list[Step]:
             match [*kept[-2:], step]:
                 case [*_, Jump(target), Label()] if target is step:
                     kept.pop()
+                case [Jump(target), Label(), Label()] if target is step:
+                    del kept[-2]
                 case [Jump(target, site, (condition,), if_zero), Jump(beyond, _, ()), Label()] if target is step:
                     kept[-2:] = [Jump(beyond, site, (condition,), not if_zero)]
             kept.append(step)

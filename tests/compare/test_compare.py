@@ -27,6 +27,7 @@ def test_builds_may_differ_in_addresses_registers_stack_and_private_data():
     report = compare(store(7) + EXIT + DATA, other)
     assert (report["verdict"], report["compared"]) == ("same", ["the ending", "y"])
     assert (report["a"]["stats"]["bytes_stored"], report["b"]["stats"]["bytes_stored"]) == (8, 8 + 8 + 32 + 8)
+    assert "only with --result: 0x7feffc0 to 0x7fefff0\n" in ptoref("compare a.elf b.elf").stdout
 
 
 @pytest.mark.parametrize(

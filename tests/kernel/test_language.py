@@ -97,18 +97,28 @@ def test_a_plain_loop_needs_no_moves_spills_or_checks():
     assert k.compile().assembly == program.assembly
 
 
-@pytest.mark.parametrize("younger", range(5))
-def test_an_accumulator_of_any_age(younger):
+def test_an_accumulator_that_comes_back_with_a_forbidden_name():
     k = Kernel()
     a = k.array(np.int8([[1, 2], [3, 4]]))
     first, left, right = k.array(np.int32([[5, 6], [7, 8]]))[:], a[:], a[:]
-    others = [a[:] @ a[:] for _ in range(17)]  # These push it out, so that it comes back into t.
-    outputs = []
+    for other in [a[:] for _ in range(30)]:  # These push all three out of their hand.
+        k.output(other)
     for _ in k.range(1):
-        for other in others[:younger]:
-            k.output(other)
-        outputs.append(k.output(k.tmatmul_acc(first, left, right)))
-    assert run(k)[outputs[0]].tolist() == [[12, 16], [22, 30]]
+        out = k.output(k.tmatmul_acc(first, left, right))  # Loading them again makes C t#3, and D goes to m.
+    assert "B.IOT t#4, t#3" in k.compile().assembly
+    assert run(k)[out].tolist() == [[12, 16], [22, 30]]
+
+
+def test_a_loop_carries_more_tiles_than_there_are_names():
+    k, expected = Kernel(), [np.int32([[n, -n]]) for n in range(70)]
+    tiles = [k.array(each)[:] for each in expected]
+    for ring, loop in (tiles, k.range), (expected, range):
+        for _ in loop(3):
+            for n in range(70):
+                ring[n] += ring[n - 11]
+    outputs = [k.output(tile) for tile in tiles]
+    result = run(k)
+    assert np.array_equal([result[each] for each in outputs], expected)
 
 
 def test_watched_tiles_show_as_tables():

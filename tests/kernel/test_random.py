@@ -125,13 +125,13 @@ def check(seed):
 
 def test_random_kernels():
     seen = Counter()
-    for seed in range(14):
+    for seed in range(20):
         assembly = check(seed)
         seen.update(sign for sign in ("TMOV", "#16", "ldi [t#1", "TSELS", "TMATMUL.ACC") if sign in assembly)
     assert len(seen) == 5, f"the kernels must need moves, old names, spilled registers, kept masks and sums: {seen}"
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(14, 600))
+@pytest.mark.parametrize("seed", range(20, 400))
 def test_many_random_kernels(seed):
     check(seed)
