@@ -24,9 +24,9 @@ class Scene(NamedTuple):
     def our_fault(self) -> str | None:
         return self.step.fault.name if self.step.fault else None
 
-    def fails_in(self, *functions: str) -> bool:
-        """Whether the official failure has this call stack, innermost first, or one that starts so."""
-        return bool(self.failure and tuple(name for name, _ in self.failure.stack[: len(functions)]) == functions)
+    def refused_where_it_fails(self, *functions: str) -> bool:
+        """Whether ptoref raised TileLegality, and the official ASL failed in one of these."""
+        return self.our_fault == "TileLegality" and bool(self.failure and self.failure.stack[0][0] in functions)
 
 
 def _packed_shared_factor(scene: Scene) -> bool:
@@ -38,6 +38,23 @@ def _packed_shared_factor(scene: Scene) -> bool:
         and bool(scene.step.tiles)
         and all(each.aspect in ("tile element", "flags") for each in scene.mismatches)
         and any(state.function("ElementBits")(tile.dtype) == 4 for tile in shared)
+    )
+
+
+def _no_type_to_take(scene: Scene) -> bool:
+    state, operation = scene.ours.state, scene.step.operation or ""
+    if operation == "THISTOGRAM":
+        has_no_type = scene.header.data.present and scene.header.data.dtype == state["DTYPE_NONE"]
+    else:
+        has_no_type = operation.startswith("TMOV") and scene.header.shared and scene.block.dtype == state["DTYPE_NONE"]
+    return bool(has_no_type) and scene.refused_where_it_fails("TileDataTypeFromEncoding")
+
+
+def _broken_shared_fractals(scene: Scene) -> bool:
+    return (
+        scene.header.shared > 0
+        and scene.refused_where_it_fails("TileLinearIndex", "TilePackedLinearIndex")
+        and bool(scene.step.fault and "whole fractals" in scene.step.fault.message)
     )
 
 
@@ -53,6 +70,8 @@ def _post_processing_in_trace_block(scene: Scene) -> bool:
 
 _RULES: list[tuple[str, Callable[[Scene], bool]]] = [
     ("E19", _packed_shared_factor),
+    ("E20", _no_type_to_take),
+    ("E20", _broken_shared_fractals),
     ("E22", _post_processing_in_trace_block),
 ]
 

@@ -9,7 +9,7 @@ from ptoref.gen import Options, Program, generate
 from ptoref.machine.machine import Machine
 from ptoref.official.campaign import Job
 
-_FAULTING, _FLIPPED = 0.3, 0.4  # shares of all programs, and of the rest
+_FAULTING, _FLIPPED = 0.15, 0.4  # shares of all programs, and of the rest
 _SPARE_STEPS = 40
 _FLIPS = 20  # to try
 _LARGEST_TILE = 4096  # bytes. The official ASL takes seconds to pad the largest.
