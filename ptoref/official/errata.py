@@ -4,9 +4,15 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ptoref.asl import AslRuntimeError
+from ptoref.isa import LONGEST
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Step
+from ptoref.machine.tiles import Tile
 from ptoref.official.compare import Mismatch
+
+_MOST_UNPACKED = 32768  # elements that an official tile holds one to a word
+_LARGEST_PREDICATE = 16384
+_DATA_FAULTS = ("DataPage", "DataAlignment")
 
 
 class Scene(NamedTuple):
@@ -21,57 +27,94 @@ class Scene(NamedTuple):
     failure: AslRuntimeError | None  # if the official ASL failed an assertion
 
     @property
-    def our_fault(self) -> str | None:
-        return self.step.fault.name if self.step.fault else None
+    def operation(self) -> str:
+        return self.step.operation or ""
 
-    def refused_where_it_fails(self, *functions: str) -> bool:
-        """Whether ptoref raised TileLegality, and the official ASL failed in one of these."""
-        return self.our_fault == "TileLegality" and bool(self.failure and self.failure.stack[0][0] in functions)
+    @property
+    def our_fault(self) -> str:
+        return self.step.fault.name if self.step.fault else "none"
+
+    @property
+    def their_other_fault(self) -> str | None:
+        """Its name or "none", if it is the fault that differs."""
+        return self.mismatches[0].theirs.split()[0] if self.mismatches[0].aspect == "fault" else None
+
+    def fails_in(self, *functions: str) -> bool:
+        return self.failure is not None and self.failure.stack[0][0] in functions
+
+    def differs_only_in(self, *aspects: str) -> bool:
+        return all(each.aspect in aspects for each in self.mismatches)
 
 
-def _packed_shared_factor(scene: Scene) -> bool:
-    """Only the numbers that a product gives may differ, and only if the official ASL holds a shared factor packed."""
+def _room(tile: Tile) -> int:
+    """Its elements, with the padding. Cube tiles and predicates do not fill their capacity, and are never packed."""
+    return 0 if tile.is_predicate or tile.layout in ("M16", "M32", "N8") else 8 * tile.capacity // tile.bits
+
+
+def _packed_factor(scene: Scene) -> bool:
     state = scene.ours.state
-    shared = (state["SharedTiles"][name] for name in state["Operands"].shared[: scene.header.shared])
-    return (
-        scene.block.kind == state["MatrixBlock"]
-        and bool(scene.step.tiles)
-        and all(each.aspect in ("tile element", "flags") for each in scene.mismatches)
-        and any(state.function("ElementBits")(tile.dtype) == 4 for tile in shared)
+    if scene.block.kind != state["MatrixBlock"] or not scene.step.tiles:
+        return False
+    shared = [scene.ours.tile(f"S{name}") for name in state["Operands"].shared[: scene.header.shared]]
+    is_large = any(_room(tile) > _MOST_UNPACKED for tile in (*shared, *scene.step.sources))
+    return (is_large or any(tile.bits == 4 for tile in shared)) and scene.differs_only_in("tile element", "flags")
+
+
+def _packed_lanes(scene: Scene) -> bool:
+    if not scene.operation.startswith(("MGATHER", "MSCATTER")) or scene.our_fault not in ("none", *_DATA_FAULTS):
+        return False
+    if any(_room(tile) > _MOST_UNPACKED for tile in scene.step.tiles) and scene.fails_in("TileLinearIndex"):
+        return True
+    # A misread index is another address, which may fault or not.
+    return any(_room(tile) > _MOST_UNPACKED for tile in scene.step.sources) and (
+        scene.differs_only_in("tile element", "memory") or scene.their_other_fault in ("none", *_DATA_FAULTS)
     )
 
 
 def _no_type_to_take(scene: Scene) -> bool:
-    state, operation = scene.ours.state, scene.step.operation or ""
-    if operation == "THISTOGRAM":
-        has_no_type = scene.header.data.present and scene.header.data.dtype == state["DTYPE_NONE"]
+    no_type = scene.ours.state["DTYPE_NONE"]
+    if scene.operation == "THISTOGRAM":
+        is_untyped = scene.header.data.present and scene.header.data.dtype == no_type
     else:
-        has_no_type = operation.startswith("TMOV") and scene.header.shared and scene.block.dtype == state["DTYPE_NONE"]
-    return bool(has_no_type) and scene.refused_where_it_fails("TileDataTypeFromEncoding")
+        is_untyped = scene.operation.startswith("TMOV") and scene.header.shared > 0 and scene.block.dtype == no_type
+    return is_untyped and scene.our_fault == "TileLegality" and scene.fails_in("TileDataTypeFromEncoding")
 
 
 def _broken_shared_fractals(scene: Scene) -> bool:
+    fault = scene.step.fault
+    if not (scene.header.shared and fault and fault.name == "TileLegality" and "whole fractals" in fault.message):
+        return False
+    if scene.ours.state.function("ElementBits")(scene.block.dtype) == 4:
+        return scene.fails_in("TilePackedLinearIndex") or scene.their_other_fault in ("none", *_DATA_FAULTS)
+    return scene.fails_in("TileLinearIndex")
+
+
+def _large_predicate(scene: Scene) -> bool:
+    if scene.operation not in ("TCMP", "TCMPS") or not scene.step.sources:
+        return False
+    elements, capacity = _room(scene.step.sources[0]), scene.ours.state["Operands"].capacities[0]
     return (
-        scene.header.shared > 0
-        and scene.refused_where_it_fails("TileLinearIndex", "TilePackedLinearIndex")
-        and bool(scene.step.fault and "whole fractals" in scene.step.fault.message)
+        elements > _LARGEST_PREDICATE
+        and scene.our_fault == ("none" if elements <= capacity else "TileLegality")
+        and scene.fails_in("TilePredicateLogicalIndex", "ConfigurePredicateTileForMask")
     )
 
 
 def _post_processing_in_trace_block(scene: Scene) -> bool:
-    start = scene.ours.isa.decode(scene.ours.memory.peek(scene.block.start, 8)).form
-    header = scene.header
-    return (
-        (scene.form, scene.our_fault, scene.mismatches[0].theirs) == ("B.FPATR", "BundleControl", "none")
-        and bool(scene.block.open and start and start.name == "B.HINT.TRACE")
-        and not (scene.block.in_body or header.has_registers or header.tile_commands or header.shared)
-    )
+    if (scene.form, scene.our_fault, scene.their_other_fault) != ("B.FPATR", "BundleControl", "none"):
+        return False
+    block, header = scene.block, scene.header
+    start = scene.ours.isa.decode(scene.ours.memory.peek(block.start, LONGEST)).form
+    is_in_time = block.open and not (block.in_body or header.has_registers or header.tile_commands or header.shared)
+    return is_in_time and start is not None and start.name == "B.HINT.TRACE"
 
 
 _RULES: list[tuple[str, Callable[[Scene], bool]]] = [
-    ("E19", _packed_shared_factor),
+    ("E19", _packed_factor),
+    ("E19", _packed_lanes),
     ("E20", _no_type_to_take),
     ("E20", _broken_shared_fractals),
+    ("E20", _large_predicate),
     ("E22", _post_processing_in_trace_block),
 ]
 

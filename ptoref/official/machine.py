@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import cast
 
-from ptoref.asl import Instance
+from ptoref.asl import AslRuntimeError, Instance
 from ptoref.errors import NotModelledError
 from ptoref.files import StrPath
 from ptoref.machine import platform
@@ -86,6 +86,13 @@ class OfficialMachine(Machine):
                 self._exit(status)
             else:
                 self._execute(decoded.word, 8 * decoded.length)
+        except AslRuntimeError as error:
+            if error.stack[0][0] == "InitializeGQMQueue":
+                limit = official["PTO_MODEL_GQM_QUEUE_SLOTS"]
+                raise NotModelledError(
+                    f"{fetched.name} at {pc:#x}: the official model has only {limit} queues"
+                ) from None
+            raise
         finally:
             self._listener.end(operation if official["StreamRanOperation"] else None)
 

@@ -203,7 +203,7 @@ begin
     let left = ReadScalarRegisterOperand(BundleOperationGPRInputSelector(1));
     _BundleScalarBindings[[0]].source0 = 0;
     _BundleScalarBindings[[0]].source1 = 0;
-    if !BundleOperationBindingsComplete(operation) then
+    if BundleCubeTransportSelected() || !BundleOperationBindingsComplete(operation) then
         return;
     end;
 

@@ -38,6 +38,11 @@ def load(dtype, rows, columns, base="a1", capacity=128, **options):
     return tload(dtype, rows, columns, base, "a2", capacity, **options)
 
 
+def load_large(capacity):
+    """One PE's, so that a few fit in the core."""
+    return load("U8", 1, 4, capacity=capacity, mask="1000", physical=256)
+
+
 def load_shared(dtype, rows, columns, name, base="a1", size="128B", attributes=""):
     shape = dimensions(columns, rows, columns)
     return block(f"TLOAD {dtype}", attributes, shape, f"B.IOR [{base}, a2]", f"B.IOS mask=1111, ->S{name}<{size}>")
@@ -47,8 +52,8 @@ def store(dtype, source="t#1"):
     return tstore(dtype, source, "a3", "a2")
 
 
-def into(sources, size="128B"):
-    return f"B.IOT {sources}{', ' * bool(sources)}mask=1111, last, ->t<{size}>"
+def into(sources, size="128B", mask="1111"):
+    return f"B.IOT {sources}{', ' * bool(sources)}mask={mask}, last, ->t<{size}>"
 
 
 def product(dtype, k, *lines):
@@ -129,6 +134,34 @@ KNOWN = {
         out=bytes([1, 0, 0, 0]),
         stops_at="E19",
     ),
+    "indices with room for 65,536": Known(
+        load_large(65536) + block("MGATHER U8", dimensions(4, 1, 4), "B.IOR [a1]", into("t#1")) + store("U8"),
+        out=bytes([32, 33, 34, 35]),
+        stops_at="E19",
+    ),
+    "a gather into room for 65,536": Known(
+        load("U8", 1, 4)
+        + block("MGATHER U8", dimensions(4, 1, 256), "B.IOR [a1]", into("t#1", "64KB", "1000"))
+        + tstore("U8", "t#1", "a3", "a2", "1000"),
+        out=bytes([32, 33, 34, 35]),
+        stops_at="E19",
+    ),
+    "a predicate of 32,768": Known(
+        load_large(32768)
+        + block("VEC TCMPS, U8", dimensions(4, 1, 256), "B.IOR [a1]", into("t#1", "32KB", "1000"))
+        + tstore("U8", "t#1", "a3", "a2", "1000"),
+        out=bytes([1]),
+        stops_at="E20",
+    ),
+    "lanes that collide go row by row": Known(
+        load("U8", 1, 4)
+        + load("U8", 1, 4, "a3")
+        + block("MSCATTER U8", dimensions(4, 1, 4), "B.IOR [a3]", "B.IOT t#2, t#1, mask=1111, last"),
+        out=bytes([19]),
+    ),
+    "a shared 4-bit tile of broken fractals": Known(
+        load_shared("U4X2", 1, 2, 1, attributes="B.DATR ND2NZ, FP64, Zero"), "TileLegality", stops_at="E20"
+    ),
     "a product without a type for B": Known(
         load_shared("S8", 1, 1, 1) + load_shared("S8", 1, 1, 2) + product("S8", 1, NO_TYPE, FACTORS),
         out=bytes([0, 1, 0, 0]),
@@ -152,6 +185,15 @@ KNOWN = {
     ),
     "a shared tile of broken fractals": Known(
         load_shared("U8", 1, 2, 1, attributes="B.DATR ND2NZ, FP64, Zero"), "TileLegality", stops_at="E20"
+    ),
+    "TIMG2COL takes absent dimensions from its source": Known(
+        load("U8", 2, 3) + block("SFU TIMG2COL, U8", dimensions(3), into("t#1")), "TileLegality"
+    ),
+    "TIMG2COL allocates before it checks the type": Known(
+        load("U64", 1, 1) + block("SFU TIMG2COL, U64", dimensions(3, 1, 3), into("t#1")), "TileAllocation"
+    ),
+    "a cube layout on TEXTRACT": Known(
+        load("U8", 1, 1) + block("SFU TEXTRACT, U8", "B.DATR M162ND, FP64, Zero", into("t#1")), "IllegalInstruction"
     ),
     "GMOV is a memory block": Known("BSTART.GMOV U8; setc.tgt a1", "BundleControl", ruling="E21"),
     "B.FPATR in a trace block": Known(

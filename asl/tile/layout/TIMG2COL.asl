@@ -5,15 +5,14 @@
 //
 //     B.IOT     src, ->dst
 //     B.IOR     [top, left], in the low 16 bits of registers
-//     B.DIM     LB0 valid columns, LB1 valid rows (else 1), LB2 physical columns (else LB0)
+//     B.DIM     LB0 valid columns, LB1 valid rows, LB2 physical columns of dst; each as the source's if absent
 //
 // The source needs a descriptor, which only the host can give it (erratum E5). Both tiles are row-major, with
 // elements of one, two or four bytes.
 
 func Execute_TIMG2COL()
 begin
-    let shape = CheckedHeader(NarrowByteTypes);
-    let dst = NewTile(0, ResultType(), shape);
+    let dst = NewMovedTile(NarrowByteTypes);
     let src = Source(0);
     RequireIndexable(src);
     RequireType(src, dst.dtype);
