@@ -1,4 +1,4 @@
-"""The examples of docs/running.md and docs/debugging.md give what they show."""
+"""The examples of the README and of the manual give what they show."""
 
 import doctest
 import re
@@ -35,3 +35,19 @@ def test_the_debugger_session():
     typed = [line.removeprefix("(ptoref)") for line in lines if line.startswith("(ptoref)")]
     shown = [line for line in lines if not line.startswith("(ptoref)")]
     assert ptoref(step.removeprefix("$ ptoref"), stdin="\n".join(typed)).stdout.splitlines() == shown
+
+
+def test_the_readme():
+    shutil.copytree(ROOT / "examples" / "factorial", "examples/factorial")
+    for example in block("../README.md", "console").split("$ ptoref ")[1:]:
+        line, _, shown = example.partition("\n")
+        assert ptoref(line).stdout.startswith(shown.removesuffix("...\n"))
+    session = doctest.DocTestParser().get_doctest(block("../README.md", "pycon"), {}, "README.md", None, 0)
+    failed, attempted = doctest.DocTestRunner().run(session)
+    assert attempted and not failed
+
+
+def test_every_link_of_the_manual_leads_to_a_file():
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/*.md")]
+    links = [(page, link) for page in pages for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())]
+    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
