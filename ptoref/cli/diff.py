@@ -29,7 +29,7 @@ _LOADER_OPTIONS = ("base", "entry", "registers", "loads", "stop_pc", "max_steps"
 @click.argument("programs", nargs=-1, type=click.Path())
 @click.option("--spec", metavar="FILE", type=click.Path(), required=True, help="Your copy of the official ASL.")
 @click.option("--seed", type=Number("n"), default=0, show_default=True, help="Of the generated programs.")
-@click.option("--count", type=Number("n", 1, 10**8), default=100, show_default=True, help="Generate this many.")
+@click.option("--count", type=Number("n", 1, 10**6), default=100, show_default=True, help="Generate this many.")
 @click.option("--only", metavar="NAMES", multiple=True, help="Generate only these, as for `ptoref gen`.")
 @click.option("--length", type=Number("n"), default=2, show_default=True, help="Tests in a generated program.")
 @click.option("--max-elements", type=Number("n"), default=16, show_default=True, help="In a generated tile.")

@@ -4,12 +4,14 @@ import gc
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, field
 from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from ptoref import paths
+from ptoref.errors import PtorefError
 from ptoref.machine.machine import Machine
 from ptoref.official.case import Case
 from ptoref.official.lockstep import Reach, Verdict, lockstep
@@ -59,7 +61,8 @@ class Models:
             return machine
 
         verdict = lockstep(loaded(self.ours()), loaded(self.theirs()), job.max_steps)
-        case = Case.of(loaded(self.ours()), verdict.steps + 1) if verdict.ending == "difference" else None
+        found = verdict.difference if verdict.ending == "difference" else None
+        case = Case.of(loaded(self.ours()), found.step) if found else None
         return Outcome(job.name, verdict, job.must_end, case)
 
 
@@ -75,6 +78,8 @@ def outcomes(models: Models, jobs: Jobs, processes: int) -> Iterator[Outcome]:
         batches = (range(len(jobs))[first : first + size] for first in range(0, len(jobs), size))
         for future in [pool.submit(_compare_batch, models, jobs, batch) for batch in batches]:
             yield from future.result()
+    except BrokenProcessPool:
+        raise PtorefError("a process that was comparing programs died; did memory run out?") from None
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -61,7 +61,7 @@ def _flipped(program: Program, random: Random) -> Job | None:
 
 
 def _is_worth_comparing(machine: Machine, steps: int, flipped: int) -> bool:
-    """Most flips only make an illegal word, and a few make a huge tile."""
+    """Many flips only make an illegal word, of which a sample will do. A few make a huge tile."""
     try:
         while machine.steps < steps and (step := machine.step()):
             is_flipped = step.pc <= flipped < step.pc + len(step.bytes)

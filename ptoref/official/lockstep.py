@@ -19,6 +19,7 @@ Ending = Literal["end", "fault", "erratum", "difference", "limit", "not modelled
 
 
 class Difference(NamedTuple):
+    step: int  # counted from 1
     pc: int
     text: str  # of the instruction
     subject: str  # the tile operation that it ran, or else its form
@@ -77,7 +78,10 @@ def lockstep(ours: Machine, theirs: Machine, max_steps: int) -> Verdict:
         verdict.ending, verdict.note = "not modelled", str(error)
         return verdict
     if last and (mismatches := tuple(compare.at_end(ours, theirs))):
-        verdict.ending, verdict.difference = "difference", Difference(last.pc, last.text, "the end", mismatches)
+        verdict.ending, verdict.difference = (
+            "difference",
+            Difference(verdict.steps, last.pc, last.text, "the end", mismatches),
+        )
     return verdict
 
 
@@ -101,7 +105,7 @@ def _step(ours: Machine, theirs: Machine, verdict: Verdict) -> Step | None:
     if mismatches:
         erratum = erratum_of(Scene(ours, block, header, form, step, mismatches, failure))
         verdict.ending, verdict.note = ("erratum", erratum) if erratum else ("difference", "")
-        verdict.difference = Difference(step.pc, step.text, step.operation or form, mismatches)
+        verdict.difference = Difference(verdict.steps + 1, step.pc, step.text, step.operation or form, mismatches)
         return None
 
     verdict.steps += 1

@@ -25,7 +25,7 @@ _ENDINGS = {
 def difference_lines(name: str, verdict: Verdict) -> Iterator[str]:
     difference = verdict.difference
     assert difference
-    yield f"{printable(name)}: step {verdict.steps + 1:,}, `{difference.text}` at {difference.pc:#x}"
+    yield f"{printable(name)}: step {difference.step:,}, `{difference.text}` at {difference.pc:#x}"
     for each in difference.mismatches[:_MOST_LISTED]:
         yield f"  {each.what}: ours is {each.ours}; the official is {each.theirs}"
 
@@ -71,10 +71,10 @@ def facts(summary: Summary) -> dict[str, Any]:
     def example(kind: str) -> dict[str, Any]:
         name, verdict, *_ = summary.examples[kind]
         assert verdict.difference
-        pc, text, _, mismatches = verdict.difference
+        step, pc, text, _, mismatches = verdict.difference
         return {
             "program": name,
-            "step": verdict.steps + 1,
+            "step": step,
             "pc": pc,
             "text": text,
             "mismatches": [each._asdict() for each in mismatches],

@@ -63,7 +63,7 @@ class _Shrinker:
         with suppress(PtorefError):
             verdict = lockstep(case.prepare(self._new_ours()), case.prepare(self._new_theirs()), case.steps)
             if verdict.ending == "difference" and verdict.difference and verdict.difference.kind == self._kind:
-                self.best = Shrunk(replace(case, steps=min(case.steps, verdict.steps + 1)), verdict)
+                self.best = Shrunk(replace(case, steps=verdict.difference.step), verdict)
                 return True
         return False
 
