@@ -60,6 +60,7 @@ end;
 
 func FloatRecip(dtype: DataType, x: bits(64), rounding: Rounding) => bits(64)
 begin
+    pragma twin;
     return Round(dtype, ExactQuotient(IntegerNumber(1), Unpack(dtype, x)), rounding);
 end;
 
@@ -77,16 +78,19 @@ end;
 
 func FloatRsqrt(dtype: DataType, x: bits(64), rounding: Rounding) => bits(64)
 begin
+    pragma twin;
     return Round(dtype, ExactReciprocalRoot(Unpack(dtype, x), RootDigits(dtype)), rounding);
 end;
 
 func FloatExp(dtype: DataType, x: bits(64), rounding: Rounding) => bits(64)
 begin
+    pragma twin;
     return Round(dtype, ExactExp(Unpack(dtype, x), ElementBits(dtype) == 64), rounding);
 end;
 
 func FloatLog(dtype: DataType, x: bits(64), rounding: Rounding) => bits(64)
 begin
+    pragma twin;
     return Round(dtype, ExactLog(Unpack(dtype, x), ElementBits(dtype) == 64), rounding);
 end;
 

@@ -19,9 +19,22 @@ begin
     return ZeroExtend{64}(sum[31:0] + (UInt(a[31:0]) * UInt(b[31:0]))[31:0]);
 end;
 
-func FloatStep(sum: bits(64), a: bits(64), b: bits(64)) => bits(64)
+// A run of steps: sums[m, n] takes a[m, k] * b[k, n] for each k in turn. All three lie in the cells, row by row.
+func AccumulateProducts(in_floats: boolean, sums: CellAddress, a: CellAddress, b: CellAddress,
+                        rows: Extent, columns: Extent, depth: Extent)
 begin
-    return if Profile == Hardware then AccumulateProduct(sum, FP32, a, FP32, b) else IntegerStep(sum, a, b);
+    pragma twin;
+    // With n innermost, the steps that follow one another do not depend on one another.
+    for m = 0 to rows - 1 do
+        for k = 0 to depth - 1 do
+            let x = Cells[[a + m * depth + k]];
+            for n = 0 to columns - 1 do
+                let (sum, y) = (Cells[[sums + m * columns + n]], Cells[[b + k * columns + n]]);
+                Cells[[sums + m * columns + n]] =
+                    if in_floats then AccumulateProduct(sum, FP32, x, FP32, y) else IntegerStep(sum, x, y);
+            end;
+        end;
+    end;
 end;
 
 func ScaledStep(sum: bits(64), a: bits(64), a_scale: bits(64), b: bits(64), b_scale: bits(64)) => bits(64)

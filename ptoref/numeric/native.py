@@ -1,50 +1,39 @@
-"""The bodies of the twins that `twins` lists. Each gives None for a case that it leaves to the ASL.
+"""The twins of operations on single elements. Each gives None for a case that it leaves to the ASL.
 
-They take FP32, FP16, BF16, E4M3 and E5M2, under RNE, and most take only finite operands. FP64 holds each such value and
-each product of two. A sum, quotient or root that is rounded to FP64 first still rounds right to 24 bits or fewer.
+They take the types of `native_formats`, under RNE. FP64 holds each such value and each product of two. A sum, quotient
+or root that is first rounded to 2p + 2 bits or more still rounds right to p bits.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from ptoref.asl.numba.halves import choose, half, single, single_bits, whole
 from ptoref.asl.numba.intrinsics import native
-from ptoref.asl.numba.primitives import PRIMITIVES, Primitive
+from ptoref.numeric.native_formats import (
+    DZ,
+    FP32,
+    NAN,
+    NV,
+    NX,
+    OF,
+    is_known,
+    is_signaling,
+    narrow,
+    narrow_double,
+    widen,
+)
 
-FP32, FP16, BF16, E4M3, E5M2 = 1, 4, 5, 7, 8
-RNE = 0
-NV, OF, UF, NX = 1, 4, 8, 16
-
-_KNOWN_TYPES = 1 << FP32 | 1 << FP16 | 1 << BF16 | 1 << E4M3 | 1 << E5M2
+_RNE = 0
+_ONE = 0x3F800000
 _NAN_SCALE = 0xFF
-_SINGLE_INFINITY = 0x7F800000
-
-_likely: Any = PRIMITIVES["likely"]
-_select: Any = PRIMITIVES["select"]
-_fma: Any = Primitive("fma", lambda x, *_: x, lambda builder, x, y, z: builder.fma(x, y, z))
-
-
-class _Layout(NamedTuple):
-    sign_position: int
-    mantissa_bits: int
-    bias: int
-    largest: int
-
-
-@native
-def _layout(dtype: int) -> _Layout:
-    # Plain arithmetic, which LLVM moves out of a loop even where the type is no constant.
-    sign_position = 7 + 8 * (dtype <= BF16) + 16 * (dtype == FP32)
-    exponent_bits = 5 - (dtype == E4M3) + 3 * ((dtype == FP32) | (dtype == BF16))
-    mantissa_bits = sign_position - exponent_bits
-    special_codes = 1 << mantissa_bits * (dtype != E4M3)
-    return _Layout(sign_position, mantissa_bits, (1 << exponent_bits - 1) - 1, (1 << sign_position) - special_codes - 1)
+_LIBRARY_ERROR = 1 << 10  # In last places of FP64. C libraries keep exp and log within one or two.
 
 
 @native
 def _takes(dtype: int, rounding: Any) -> Any:
-    return (_KNOWN_TYPES >> dtype & 1 == 1) & (rounding.mode == RNE)
+    return is_known(dtype) & (rounding.mode == _RNE) & ((dtype != FP32) | (not rounding.saturate))
 
 
 @native
@@ -58,92 +47,41 @@ def _double(bits: Any) -> Any:
 
 
 @native
-def _single(bits: Any) -> Any:
-    return np.uint32(bits).view(np.float32)
+def _value(bits: int) -> Any:
+    return np.float64(single(bits))
 
 
 @native
-def _single_bits(value: Any) -> Any:
-    return np.int64(np.float32(value).view(np.uint32))
+def _is_invalid(result_is_nan: bool, x: int, y: int) -> Any:
+    made_nan = result_is_nan & (single(x) == single(x)) & (single(y) == single(y))
+    return made_nan | is_signaling(x) | is_signaling(y)
 
 
 @native
-def _widen(dtype: int, x: Any) -> Any:
-    """The value of x, or if that is not finite, something else that is not."""
-    sign_position, mantissa_bits, bias, largest = _layout(dtype)
-    if bias == 127:
-        return np.float64(_single(np.int64(x) << 31 - sign_position))
-    magnitude = np.int64(x) & (1 << sign_position) - 1
-    if magnitude > largest:
-        return math.nan
-    rebiased = _single((np.int64(x) ^ magnitude) << 31 - sign_position | magnitude << 23 - mantissa_bits)
-    return np.float64(rebiased) * _double(1023 + 127 - bias << 52)
+def _deliver(dtype: int, result: float, x: int, y: int, is_pole: bool, saturate: bool, flags: Any) -> Any:
+    """Rounds the result of an operation on x and y."""
+    code, raised = narrow_double(dtype, result, saturate)
+    flags[0] |= whole(choose(is_pole, DZ, raised) | choose(_is_invalid(math.isnan(result), x, y), NV, 0))
+    return whole(code)
 
 
 @native
-def _round_off(number: Any, spare_bits: int) -> Any:
-    return number + (1 << spare_bits - 1) - 1 + (number >> spare_bits & 1) >> spare_bits
+def _sum(dtype: int, x: int, y: int, saturate: bool, flags: Any) -> Any:
+    total = single(x) + single(y)
+    # The sum less the greater operand is exact. With an infinite or NaN operand, each difference is a NaN.
+    inexact = (abs(total - single(x) - single(y)) > 0) | (abs(total - single(y) - single(x)) > 0)
+    code, raised = choose(math.isnan(total), NAN, single_bits(total)), half(0)
+    if dtype != FP32:
+        code, raised = narrow(dtype, code, saturate)
+    rounded = choose(inexact, choose(math.isinf(total), OF | NX, NX), 0)
+    flags[0] |= whole(raised | rounded | choose(_is_invalid(math.isnan(total), x, y), NV, 0))
+    return whole(code)
 
 
 @native
-def _narrow_single(dtype: int, x: Any, saturate: bool, flags: Any) -> Any:
-    """Any FP32 to a narrower type. With no branch on the value, a loop of these becomes vector code."""
-    sign_position, mantissa_bits, bias, largest = _layout(dtype)
-    spare_bits, rebias, has_infinity = 23 - mantissa_bits, 127 - bias << 23, dtype != E4M3
-    sign, magnitude = np.int64(x) >> 31 - sign_position & 1 << sign_position, np.int64(x) & 0x7FFFFFFF
-
-    # Beside the anchor, the last place is that of a subnormal, so the host's addition does the rounding.
-    anchor = _single(rebias + (spare_bits + 1 << 23))
-    anchored = _single(magnitude) + anchor
-    subnormal = magnitude < rebias + (1 << 23)
-    code = _select(subnormal, _single_bits(anchored) - _single_bits(anchor), _round_off(magnitude - rebias, spare_bits))
-    inexact = (magnitude & (1 << spare_bits) - 1 != 0) | subnormal & (anchored - anchor != _single(magnitude))
-    tiny = magnitude < rebias + (1 << 23) - (1 << spare_bits - 1 >> (rebias == 0))
-
-    is_nan, beyond = magnitude > _SINGLE_INFINITY, code > largest
-    overflow = magnitude < _SINGLE_INFINITY + (saturate | (not has_infinity))
-    signaling = is_nan & (magnitude < _SINGLE_INFINITY | 1 << 22)
-    flags[0] |= _select(beyond, (OF | NX) * overflow | NV * signaling, (NX | UF * tiny) * inexact)
-
-    nan = 0 if saturate else largest + 1 + (has_infinity << mantissa_bits - 1)
-    return _select(is_nan, nan, _select(beyond, _beyond_range(dtype, sign, saturate), sign | code))
-
-
-@native
-def _beyond_range(dtype: int, sign: Any, clamp: bool) -> Any:
-    """The code after the largest is infinity, or the NaN of E4M3."""
-    return sign * (clamp | (dtype != E4M3)) | _layout(dtype).largest + (not clamp)
-
-
-@native
-def _narrow(dtype: int, value: float, saturate: bool, flags: Any) -> Any:
-    """The same from an FP64. It is quickest for a normal result."""
-    sign_position, mantissa_bits, bias, largest = _layout(dtype)
-    spare_bits, least_normal = 52 - mantissa_bits, 1 << 52
-    sign = _bits(value) >> 63 & 1 << sign_position
-    rebiased = _bits(abs(value)) - (1023 - bias << 52)
-
-    if _likely(np.uint64(rebiased - least_normal) <= np.uint64((largest << spare_bits) - least_normal)):
-        flags[0] |= NX * (rebiased & (1 << spare_bits) - 1 != 0)
-        return sign | _round_off(rebiased, spare_bits)
-    if rebiased < least_normal:
-        anchor = _double(1024 - bias + spare_bits << 52)
-        rounded = abs(value) + anchor
-        tiny = rebiased < least_normal - (1 << spare_bits - 1)
-        flags[0] |= (NX | UF * tiny) * (rounded - anchor != abs(value))
-        return sign | _bits(rounded) - _bits(anchor)
-    if not math.isfinite(value):
-        return None
-    overflow = rebiased + (largest & 1) > (largest << spare_bits) + (1 << spare_bits - 1)
-    flags[0] |= NX | OF * overflow
-    return _beyond_range(dtype, sign, saturate or not overflow)
-
-
-@native
-def _raise_if_inexact(total: Any, x: Any, y: Any, flags: Any) -> None:
-    """Flags are sticky, so after a tile's first inexact sum there is nothing to find out."""
-    if not flags[0] & NX:
-        flags[0] |= NX * ((total - x != y) | (total - y != x))
+def _quotient(dtype: int, x: int, y: int, saturate: bool, flags: Any) -> Any:
+    is_pole = (single(y) == 0) & (single(x) != 0) & math.isfinite(single(x))
+    return _deliver(dtype, _value(x) / _value(y), x, y, is_pole, saturate, flags)
 
 
 @native
@@ -158,86 +96,124 @@ def _odd_sum(x: float, y: float) -> Any:
 
 
 @native
-def _fuse_singles(a: Any, b: Any, c: Any, flags: Any) -> Any:
-    result = _fma(_single(a), _single(b), _single(c))
-    code = _single_bits(result)
-    product, addend = np.float64(_single(a)) * np.float64(_single(b)), np.float64(_single(c))
-    if not _likely(0x00800000 < code & 0x7FFFFFFF < _SINGLE_INFINITY):
-        return code if product + addend == 0 else None
-    _raise_if_inexact(np.float64(result), product, addend, flags)
-    return code
+def _fuse(dtype: int, x: int, y: int, scale: float, z: int, saturate: bool, flags: Any) -> Any:
+    """x * y * scale + z, where the scale is a power of two or a quiet NaN."""
+    product = _value(x) * scale * _value(y)
+    total = _odd_sum(product, _value(z))
+    code, raised = narrow_double(dtype, total, saturate)
+    made_nan = (math.isnan(product) | math.isnan(total) & (single(z) == single(z))) & (scale == scale)
+    flags[0] |= whole(raised | choose(_is_invalid(made_nan, x, y) | is_signaling(z), NV, 0))
+    return whole(code)
+
+
+@native
+def _round_estimate(dtype: int, estimate: float, saturate: bool, flags: Any) -> Any:
+    """Declines within the error of a number of 25 bits, and so for every result that is exact or not finite."""
+    if _bits(estimate) + _LIBRARY_ERROR & (1 << 28) - 1 <= 2 * _LIBRARY_ERROR:
+        return None
+    code, raised = narrow_double(dtype, estimate, saturate)
+    flags[0] |= whole(raised)
+    return whole(code)
 
 
 @native
 def convert(src: int, dst: int, x: Any, rounding: Any, flags: Any) -> Any:
-    if not _takes(src, rounding) & _takes(dst, rounding):
+    if not is_known(src) & _takes(dst, rounding):
         return None
-    if src == FP32 and dst != FP32:
-        return _narrow_single(dst, x, rounding.saturate, flags)
-    return _narrow(dst, _widen(src, x), rounding.saturate, flags)
+    code, raised = narrow(dst, widen(src, x), rounding.saturate)
+    flags[0] |= whole(raised)
+    return whole(code)
 
 
 @native
 def add(dtype: int, a: Any, b: Any, rounding: Any, flags: Any) -> Any:
     if not _takes(dtype, rounding):
         return None
-    if dtype == FP32:
-        total = _single(a) + _single(b)
-        if _single_bits(total) & 0x7FFFFFFF >= _SINGLE_INFINITY:
-            return None
-        _raise_if_inexact(total, _single(a), _single(b), flags)
-        return _single_bits(total)
-    x, y = _widen(dtype, a), _widen(dtype, b)
-    if dtype == BF16 and math.isfinite(x + y):  # The others have too little range for FP64 to round their sums.
-        _raise_if_inexact(x + y, x, y, flags)
-    return _narrow(dtype, x + y, rounding.saturate, flags)
+    return _sum(dtype, widen(dtype, a), widen(dtype, b), rounding.saturate, flags)
 
 
 @native
 def sub(dtype: int, a: Any, b: Any, rounding: Any, flags: Any) -> Any:
-    return add(dtype, a, b ^ np.uint64(1 << _layout(dtype).sign_position), rounding, flags)
+    if not _takes(dtype, rounding):
+        return None
+    return _sum(dtype, widen(dtype, a), widen(dtype, b) ^ 1 << 31, rounding.saturate, flags)
 
 
 @native
 def mul(dtype: int, a: Any, b: Any, rounding: Any, flags: Any) -> Any:
     if not _takes(dtype, rounding):
         return None
-    return _narrow(dtype, _widen(dtype, a) * _widen(dtype, b), rounding.saturate, flags)
+    x, y = widen(dtype, a), widen(dtype, b)
+    return _deliver(dtype, _value(x) * _value(y), x, y, False, rounding.saturate, flags)
 
 
 @native
 def div(dtype: int, a: Any, b: Any, rounding: Any, flags: Any) -> Any:
-    if not (_takes(dtype, rounding) and math.isfinite(_widen(dtype, b))):
+    if not _takes(dtype, rounding):
         return None
-    return _narrow(dtype, _widen(dtype, a) / _widen(dtype, b), rounding.saturate, flags)
+    return _quotient(dtype, widen(dtype, a), widen(dtype, b), rounding.saturate, flags)
 
 
 @native
-def sqrt(dtype: int, x: Any, rounding: Any, flags: Any) -> Any:
+def recip(dtype: int, a: Any, rounding: Any, flags: Any) -> Any:
     if not _takes(dtype, rounding):
         return None
-    return _narrow(dtype, math.sqrt(_widen(dtype, x)), rounding.saturate, flags)
+    return _quotient(dtype, half(_ONE), widen(dtype, a), rounding.saturate, flags)
+
+
+@native
+def sqrt(dtype: int, a: Any, rounding: Any, flags: Any) -> Any:
+    if not _takes(dtype, rounding):
+        return None
+    x = widen(dtype, a)
+    return _deliver(dtype, math.sqrt(_value(x)), x, x, False, rounding.saturate, flags)
+
+
+@native
+def rsqrt(dtype: int, a: Any, rounding: Any, flags: Any) -> Any:
+    """That the two roundings in FP64 do no harm is shown by trying every significand."""
+    if not _takes(dtype, rounding):
+        return None
+    x = widen(dtype, a)
+    return _deliver(dtype, 1 / math.sqrt(_value(x)), x, x, single(x) == 0, rounding.saturate, flags)
+
+
+@native
+def exp(dtype: int, a: Any, rounding: Any, flags: Any) -> Any:
+    if not _takes(dtype, rounding):
+        return None
+    return _round_estimate(dtype, math.exp(_value(widen(dtype, a))), rounding.saturate, flags)
+
+
+@native
+def log(dtype: int, a: Any, rounding: Any, flags: Any) -> Any:
+    if not (_takes(dtype, rounding) and single(widen(dtype, a)) > 0):
+        return None
+    return _round_estimate(dtype, math.log(_value(widen(dtype, a))), rounding.saturate, flags)
 
 
 @native
 def mul_add(dtype: int, a: Any, b: Any, c: Any, rounding: Any, flags: Any) -> Any:
     if not _takes(dtype, rounding):
         return None
-    if dtype == FP32:
-        return _fuse_singles(a, b, c, flags)
-    return _narrow(dtype, _odd_sum(_widen(dtype, a) * _widen(dtype, b), _widen(dtype, c)), rounding.saturate, flags)
+    return _fuse(dtype, widen(dtype, a), widen(dtype, b), 1.0, widen(dtype, c), rounding.saturate, flags)
+
+
+@native
+def _accumulate(total: Any, a: Any, b: Any, scale: float, flags: Any) -> Any:
+    return _fuse(FP32, half(a), half(b), scale, half(total), False, flags)
 
 
 @native
 def accumulate_product(total: Any, a_type: int, a: Any, b_type: int, b: Any, flags: Any) -> Any:
-    return _fuse_singles(a, b, total, flags) if a_type == b_type == FP32 else None
+    return _accumulate(total, a, b, 1.0, flags) if a_type == b_type == FP32 else None
 
 
 @native
 def accumulate_scaled_product(
     total: Any, a_type: int, a: Any, a_scale: Any, b_type: int, b: Any, b_scale: Any, flags: Any
 ) -> Any:
-    if not a_type == b_type == FP32 or a_scale == _NAN_SCALE or b_scale == _NAN_SCALE:
+    if not a_type == b_type == FP32:
         return None
     scale = _double(np.int64(a_scale) + np.int64(b_scale) - 2 * 127 + 1023 << 52)
-    return _narrow(FP32, _odd_sum(_widen(FP32, a) * _widen(FP32, b) * scale, _widen(FP32, total)), False, flags)
+    return _accumulate(total, a, b, math.nan if max(a_scale, b_scale) == _NAN_SCALE else scale, flags)

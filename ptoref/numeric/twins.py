@@ -1,4 +1,4 @@
-"""The list of native twins: the functions of asl/numeric that kernels first try in the host's own floating point.
+"""The list of native twins: the numeric primitives that kernels first try in the host's own arithmetic.
 
 The ASL body stays the definition. A twin takes the common cases and leaves it the rest, and
 tests/numeric/test_twins.py holds the two to the same bits and flags.
@@ -16,11 +16,19 @@ TWINS = {
         "FloatSub": "sub",
         "FloatMul": "mul",
         "FloatDiv": "div",
+        "FloatRecip": "recip",
         "FloatSqrt": "sqrt",
+        "FloatRsqrt": "rsqrt",
+        "FloatExp": "exp",
+        "FloatLog": "log",
         "FloatMulAdd": "mul_add",
         "AccumulateProduct": "accumulate_product",
         "AccumulateScaledProduct": "accumulate_scaled_product",
     }.items()
+} | {
+    "AccumulateProducts": Native(
+        "ptoref.numeric.native_products:accumulate_products", globals=("Flags", "Cells"), partial=True
+    )
 }
 
 

@@ -10,7 +10,7 @@ import pytest
 from ptoref import paths
 from ptoref.asl import Source, translate
 from ptoref.numeric import formats, twins
-from tests.numeric.oracle_formats import NX
+from tests.numeric.oracle_formats import FLOATS, NX
 from tests.numeric.support import assert_same, every_tuple, operands_for, sample
 
 TYPES = ["FP32", "FP16", "BF16", "E4M3", "E5M2"]
@@ -22,7 +22,7 @@ CALLS = {
     "FloatSub": (2, "FloatSub(dtype, A[[i]], B[[i]], rounding)"),
     "FloatMul": (2, "FloatMul(dtype, A[[i]], B[[i]], rounding)"),
     "FloatDiv": (2, "FloatDiv(dtype, A[[i]], B[[i]], rounding)"),
-    "FloatSqrt": (1, "FloatSqrt(dtype, A[[i]], rounding)"),
+    **{f"Float{f}": (1, f"Float{f}(dtype, A[[i]], rounding)") for f in ("Recip", "Sqrt", "Rsqrt", "Exp", "Log")},
     "FloatMulAdd": (3, "FloatMulAdd(dtype, A[[i]], B[[i]], C[[i]], rounding)"),
     "AccumulateProduct": (3, "AccumulateProduct(C[[i]], dtype, A[[i]], other, B[[i]])"),
     "AccumulateScaledProduct": (3, "AccumulateScaledProduct(C[[i]], dtype, A[[i]], D[[i]], other, B[[i]], E[[i]])"),
@@ -70,7 +70,8 @@ counts = pytest.mark.parametrize("count", [100_000, pytest.param(3_000_000, mark
 
 
 def test_every_twin_is_tested_and_in_use():
-    assert set(CALLS) == set(twins.TWINS) == set(twins.natives())
+    """The run of products has test_product_twin.py."""
+    assert {*CALLS, "AccumulateProducts"} == set(twins.TWINS) == set(twins.natives())
 
 
 @counts
@@ -91,6 +92,24 @@ def test_arithmetic(check, twin, count):
     for dtype in TYPES:
         few = formats.lookup(dtype).bits * arity <= (24 if count > 100_000 else 16)
         check(twin, every_tuple(dtype, arity) if few else operands_for(dtype, arity, count), dtype)
+
+
+@pytest.mark.slow
+def test_rsqrt_of_every_significand(check):
+    check("FloatRsqrt", [np.arange(1 << 24, dtype=np.uint64) + np.uint64(127 << 23)], "FP32")
+
+
+@pytest.mark.parametrize("twin", [name for name, (arity, _) in CALLS.items() if arity > 1])
+@pytest.mark.parametrize("dtype", TYPES)
+def test_every_mixture_of_special_values(check, twin, dtype):
+    if twin.startswith("Accumulate"):
+        dtype = "FP32"
+    top, place = 1 << formats.lookup(dtype).bits - 1, FLOATS[dtype].mantissa
+    last_binade = top - (1 << place)
+    magnitudes = [0, 1, (1 << place) - 1, 1 << place, top // 2, last_binade - 1, last_binade, last_binade + 1, top - 1]
+    codes = np.array([sign | magnitude for sign in (0, top) for magnitude in magnitudes], np.uint64)
+    scales = [np.array([0, 127, 254, 255], np.uint64)] * 2 * ("Scaled" in twin)
+    check(twin, [grid.ravel() for grid in np.meshgrid(*[codes] * CALLS[twin][0], *scales)], dtype)
 
 
 @counts

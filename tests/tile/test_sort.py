@@ -91,7 +91,7 @@ def test_refusals(text, descending, rule):
 def test_editing_the_asl_changes_the_result(backend, tmp_path):
     copy = shutil.copytree(paths.ASL, tmp_path / "asl")
     file = copy / "tile/sort/TSORT.asl"
-    file.write_text(file.read_text().replace("keys[[other]] < keys[[n]]", "keys[[other]] > keys[[n]]"))
+    file.write_text(file.read_text().replace("descending) * 64", "!descending) * 64"))
     data = np.array([[2, 3, 1]], np.float32)
     assert sort(data, backend=backend).tile("u#2").to_numpy().tolist() == [[1, 2, 3]]
     assert sort(data, backend=backend, asl=copy).tile("u#2").to_numpy().tolist() == [[3, 2, 1]]

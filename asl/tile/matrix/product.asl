@@ -67,29 +67,30 @@ begin
         Lane(sums, lane) = if c.allocated then Lane(c, lane) else Zeros{64};
     end;
 
-    // With n innermost, the steps that follow one another do not depend on one another.
-    for m = 0 to sums.valid_rows - 1 do
-        for k = 0 to a.valid_columns - 1 do
-            let x = Element(left, m, k);
-            if a_scales.allocated || b_scales.allocated then
-                let x_scale = ScaleAt(a_scales, m, k DIVRM ScaleBlock);
-                for n = 0 to sums.valid_columns - 1 do
-                    let y_scale = ScaleAt(b_scales, k DIVRM ScaleBlock, n);
-                    Element(sums, m, n) = ScaledStep(Element(sums, m, n), x, x_scale, Element(right, k, n), y_scale);
-                end;
-            elsif sums.dtype == FP32 then
-                for n = 0 to sums.valid_columns - 1 do
-                    Element(sums, m, n) = FloatStep(Element(sums, m, n), x, Element(right, k, n));
-                end;
-            else
-                for n = 0 to sums.valid_columns - 1 do
-                    Element(sums, m, n) = IntegerStep(Element(sums, m, n), x, Element(right, k, n));
-                end;
-            end;
-        end;
-        if bias.allocated then
+    if a_scales.allocated || b_scales.allocated then
+        AccumulateScaledProducts(sums, left, a_scales, right, b_scales);
+    else
+        AccumulateProducts(IsRealFloat(sums.dtype), sums.base, left.base, right.base,
+                           sums.valid_rows, sums.valid_columns, a.valid_columns);
+    end;
+
+    if bias.allocated then
+        for m = 0 to sums.valid_rows - 1 do
             for n = 0 to sums.valid_columns - 1 do
                 Element(sums, m, n) = Add(sums.dtype, Element(sums, m, n), Lane(bias, n));
+            end;
+        end;
+    end;
+end;
+
+func AccumulateScaledProducts(sums: Tile, a: Tile, a_scales: Tile, b: Tile, b_scales: Tile)
+begin
+    for m = 0 to sums.valid_rows - 1 do
+        for k = 0 to a.valid_columns - 1 do
+            let (x, x_scale) = (Element(a, m, k), ScaleAt(a_scales, m, k DIVRM ScaleBlock));
+            for n = 0 to sums.valid_columns - 1 do
+                let y_scale = ScaleAt(b_scales, k DIVRM ScaleBlock, n);
+                Element(sums, m, n) = ScaledStep(Element(sums, m, n), x, x_scale, Element(b, k, n), y_scale);
             end;
         end;
     end;

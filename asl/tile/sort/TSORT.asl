@@ -33,6 +33,7 @@ func SortGroups(values: Tile, indices: Tile, src: Tile, sort_width: integer{1..6
 begin
     pragma kernel src.lanes * (1 + sort_width DIVRM 8);
     var keys: array [[64]] of integer{0..2 ^ 39};
+    var places: array [[64]] of integer{0..63};
     let groups = Groups(src.valid_columns, sort_width);
     for row = 0 to src.valid_rows - 1 do
         for group = 0 to groups - 1 do
@@ -42,15 +43,22 @@ begin
                 // The old place breaks ties.
                 keys[[n]] = SortKey(src.dtype, Element(src, row, first + n), descending) * 64 + UInt(n[5:0]);
             end;
+            for n = size to sort_width - 1 do
+                // A short group is filled up with keys that come before none.
+                keys[[n]] = 2 ^ 39;
+            end;
             for n = 0 to size - 1 do
                 var place = Zeros{64};
-                for other = 0 to size - 1 do
+                for other = 0 to sort_width - 1 do
                     if keys[[other]] < keys[[n]] then
                         place = place + 1;
                     end;
                 end;
-                Element(values, row, first + UInt(place[5:0])) = Element(src, row, first + n);
-                Element(indices, row, first + UInt(place[5:0])) = n[63:0];
+                places[[n]] = UInt(place[5:0]);
+            end;
+            for n = 0 to size - 1 do
+                Element(values, row, first + places[[n]]) = Element(src, row, first + n);
+                Element(indices, row, first + places[[n]]) = n[63:0];
             end;
         end;
     end;

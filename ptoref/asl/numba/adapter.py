@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from ptoref.asl import ir, types
 from ptoref.asl.numba.builder import Builder
-from ptoref.asl.numba.layout import Leaf, UnsupportedError, leaves, leaves_of, parts
+from ptoref.asl.numba.layout import BUFFER_BITS, Leaf, UnsupportedError, leaves, leaves_of, parts
 from ptoref.asl.numba.native import Native
 from ptoref.asl.numba.printer import definition, literal
 from ptoref.asl.numba.routine import Parameter, Routine
@@ -23,11 +23,17 @@ def adapter(function: ir.Function, native: Native, globals_: Mapping[str, ir.Glo
         routine.parameters += [Parameter(node, "argument", variable, at) for at, node in enumerate(nodes)]
         arguments.append(_argument(variable.type, (node.detail for node in nodes), head))
     for name in native.globals:
-        if name not in globals_ or types.is_aggregate(globals_[name].type):
-            raise UnsupportedError(f"call {native.path}: {name} is no scalar global")
-        cell = builder.variable(name, *_plain(leaves_of(globals_[name])[0], function).limits, storage=WORD)
-        routine.parameters.append(Parameter(cell, "global", globals_[name], is_cell=True))
-        arguments.append(cell.detail)
+        owner = globals_.get(name)
+        if not owner or (types.is_aggregate(owner.type) and not owner.buffer):
+            raise UnsupportedError(f"call {native.path}: {name} is neither a scalar global nor a buffer")
+        (leaf,) = leaves_of(owner)
+        if owner.buffer:
+            pointer = builder.variable(name, *leaf.limits, storage=BUFFER_BITS[owner.buffer])
+            arguments += [pointer.detail, f"word({leaf.length})"]
+        else:
+            pointer = builder.variable(name, *_plain(leaf, function).limits, storage=leaf.cell_width)
+            arguments.append(pointer.detail)
+        routine.parameters.append(Parameter(pointer, "global", owner, is_cell=not owner.buffer))
     if native.context:
         routine.parameters.append(
             Parameter(builder.variable("context", INT64_MIN, INT64_MAX), "context", function.name)

@@ -36,6 +36,11 @@ class Leaf(NamedTuple):
     def width(self) -> int:
         return width_for(*self.limits)
 
+    @property
+    def cell_width(self) -> int:
+        """Of a scalar global that kernels write. Narrow flags let a loop that raises them have more lanes."""
+        return 32 if self.limits[0] >= 0 and self.limits[1] < 1 << 31 else self.width
+
 
 def parts(type_: types.Type) -> Sequence[tuple[str, types.Type]]:
     """The fields of a record or the items of a tuple."""

@@ -55,7 +55,10 @@ def optimise(routines: Iterable[bytes]) -> Any:
         if function.name.startswith("asl."):
             function.linkage = llvm.Linkage.internal
     builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
+    # A loop over words then takes as many at once as its narrowest values allow. The option is process-wide.
+    llvm.set_option("", "-vectorizer-maximize-bandwidth=true")
     builder.getModulePassManager().run(module, builder)
+    llvm.set_option("", "-vectorizer-maximize-bandwidth=false")
     return module
 
 

@@ -32,6 +32,7 @@ from ptoref.asl.numba.routine import (
     prune,
     walk,
 )
+from ptoref.asl.numba.sticky import flatten_sticky_bits
 from ptoref.asl.numba.values import FALSE, INT64_MAX, INT64_MIN, ZERO, Node
 
 
@@ -100,6 +101,7 @@ class _FunctionLowering(ExpressionLowering):
         self.block(self.function.body)
 
         body = self.prologue + self.body
+        flatten_sticky_bits(body)
         hoist_checks(body)
         needed = prune(body)
         returns = [statement.values for statement in walk(body) if isinstance(statement, Return)]
@@ -229,7 +231,7 @@ class _FunctionLowering(ExpressionLowering):
             for at, leaf in enumerate(shapes):
                 is_cell = is_written and leaf.length is None
                 storage = BUFFER_BITS[variable.buffer] if variable.buffer else leaf.width
-                storage = storage if is_cell or leaf.length is not None else 0
+                storage = leaf.cell_width if is_cell else 0 if leaf.length is None else storage
                 node = self.variable(variable.name + leaf.suffix, *leaf.limits, storage=storage)
                 self.passed_along[variable].append(node)
                 self.parameters.append(Parameter(node, "global", variable, at, is_cell))

@@ -14,7 +14,7 @@ class Native(NamedTuple):
     """Where it is, as `package.module:function`."""
 
     globals: tuple[str, ...] = ()
-    """The scalar ASL globals that it reads or writes, as in `flags[0] |= 16`."""
+    """The scalars and buffers that it reads or writes, as in `flags[0] |= 16`. A buffer's length follows it."""
 
     partial: bool = False
     """Whether it may return None, to have the ASL body run instead."""

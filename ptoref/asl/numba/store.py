@@ -72,7 +72,7 @@ def _file(module: str) -> Path | None:
 def _toolchain() -> str:
     """Numba's version is read from its file, since importing it takes longer than most runs."""
     here, numba = Path(__file__).parent, _file("numba")
-    files = [here / f"{name}.py" for name in ("compiler", "intrinsics", "linker", "primitives")]
+    files = [here / f"{name}.py" for name in ("compiler", "halves", "intrinsics", "linker", "primitives", "vectors")]
     files += [numba.with_name("_version.py")] if numba else []
     return _digest(sys.version, *linker.target(), *(file.read_text("utf-8") for file in files))
 

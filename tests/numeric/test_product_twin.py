@@ -1,0 +1,109 @@
+"""The twin of AccumulateProducts against its ASL body, compiled with no twins at all."""
+
+import numpy as np
+import pytest
+
+from ptoref import paths
+from ptoref.asl import AslRuntimeError, Source, translate
+from ptoref.numeric import twins
+from tests.numeric.oracle_formats import NX, OF, UF
+from tests.numeric.support import sample
+
+PROFILES = ("profile", "arithmetic", "matrix")
+DRIVER = """
+type Extent of integer{0..65535};
+type CellAddress of integer{0..20000};
+var Cells: array [[20000]] of bits(64);
+func Run(in_floats: boolean, sums: CellAddress, a: CellAddress, b: CellAddress, m: Extent, n: Extent, k: Extent)
+begin
+    pragma kernel 1;
+    AccumulateProducts(in_floats, sums, a, b, m, n, k);
+end;
+"""
+SHAPES = [(1, 1, 1), (1, 16, 3), (2, 7, 9), (3, 17, 1), (4, 32, 16), (5, 47, 11), (11, 48, 33)]
+
+
+@pytest.fixture(scope="module")
+def instances():
+    files = [*sorted((paths.ASL / "numeric").glob("*.asl")), *(paths.ASL / f"profiles/{n}.asl" for n in PROFILES)]
+    program = translate([*map(Source.read, files), Source("driver", DRIVER)])
+    return [program.instantiate(backend="numba", natives=natives) for natives in (twins.TWINS, {})]
+
+
+def flags_of(instances, sums, a, b, before=0, in_floats=True, places=(3, 5001, 10002)):
+    """Once the two agree on them and on every cell."""
+    for asl in instances:
+        cells = np.asarray(asl["Cells"])
+        cells[:] = 0xDEAD
+        for place, matrix in zip(places, (sums, a, b), strict=True):
+            cells[place : place + matrix.size] = matrix.ravel()
+        asl["Flags"] = before
+        asl.function("Run")(in_floats, *places, *sums.shape, len(b))
+    twin, body = instances
+    np.testing.assert_array_equal(twin["Cells"], body["Cells"])
+    assert twin["Flags"] == body["Flags"]
+    return body["Flags"]
+
+
+def codes(values):
+    return np.atleast_2d(np.array(values, np.float32)).view(np.uint32)
+
+
+def sizes(m, n, k):
+    return (m, n), (m, k), (k, n)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("in_floats", [True, False])
+def test_any_bits(instances, shape, in_floats):
+    for seed in range(20):
+        matrices = [sample("FP32", r * c, 3 * seed + n).reshape(r, c) for n, (r, c) in enumerate(sizes(*shape))]
+        flags_of(instances, *matrices, before=seed % 2 * 31, in_floats=in_floats)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_whole_multiples_around_each_limit(instances, shape):
+    """Of exactness, of underflow and of overflow, with each sticky flag that the twin looks at set and clear."""
+    rng, seen = np.random.default_rng(0), set()
+    for _ in range(400):
+        bits, place = rng.integers(1, 15, 2), rng.choice([-160, -149, -140, 0, 105]) + rng.integers(-3, 4)
+        grains = max(place + rng.integers(-3, 4), -149), place // 2, place - place // 2
+        sums, a, b = (
+            codes(np.ldexp(rng.integers(-(1 << n) * rng.integers(2), 1 << n, size), grain))
+            for n, grain, size in zip((min(bits.sum(), 16), *bits), grains, sizes(*shape), strict=True)
+        )
+        seen.add(flags_of(instances, sums * (rng.random() < 0.5), a, b))
+        for before in NX, UF, NX | UF:
+            flags_of(instances, sums, a, b, before)
+    assert seen >= {0, NX, UF | NX, OF | NX}
+
+
+@pytest.mark.parametrize(
+    ("start", "x", "y", "flags"),
+    [
+        (2**24 - 1, 1, 1, 0),
+        (2**24, 1, 1, NX),
+        (2**-24, 1, 1, NX),
+        (0, 4097, 4097, NX),
+        (0, 2**-75, 2**-74, 0),
+        (0, 2**-75, 2**-75, UF | NX),
+        (2**127, 2**64, 2**63, OF | NX),
+        (np.inf, 1, 1, 0),
+        (np.nan, 1, 1, 0),
+    ],
+)
+def test_one_sum_among_many_decides(instances, start, x, y, flags):
+    sums, a, b = (np.zeros(size) for size in sizes(6, 35, 5))
+    sums[5, 20], a[5, 4], b[4, 20] = start, x, y
+    assert flags_of(instances, codes(sums), codes(a), codes(b)) == flags
+
+
+@pytest.mark.parametrize("places", [(0, 60, 1000), (1000, 0, 950)])
+def test_sums_that_overlap_a_factor(instances, places):
+    matrices = [np.arange(r * c).reshape(r, c) for r, c in sizes(4, 16, 4)]
+    flags_of(instances, *matrices, in_floats=False, places=places)
+
+
+def test_a_run_past_the_last_cell_fails(instances):
+    with pytest.raises(AslRuntimeError, match="20000"):
+        instances[0].function("Run")(False, 19990, 0, 100, 1, 16, 1)
