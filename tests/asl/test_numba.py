@@ -217,7 +217,16 @@ def test_overlapping_ranges_go_one_element_at_a_time(state):
 @pytest.mark.parametrize("kernel", ["Xor", "MixAll"])
 def test_loops_are_vectorised_despite_checks_choices_and_flags(kernel):
     routines = PROGRAM.kernels().plans.kernels[kernel].routines
-    assert " x i64>" in str(linker.optimise(map(store.bitcode, routines)))
+    with linker.optimised(map(store.bitcode, routines)) as module:
+        assert " x i64>" in str(module)
+
+
+def test_linking_leaves_nothing_of_llvm_to_the_collector():
+    """Numba's exceptions put the linker's frames in cycles, and the collector frees those in any order."""
+    routines = PROGRAM.kernels().plans.kernels["Xor"].routines
+    with linker.optimised(map(store.bitcode, routines)) as module:
+        pass
+    assert module.closed
 
 
 @given(st.sampled_from([0, 20, 9980, 9999, 2**62]), *[st.integers(-12, 12)] * 3)

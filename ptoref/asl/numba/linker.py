@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -44,32 +45,38 @@ def _machine() -> Any:
     return family.create_target_machine(name, features, opt=2, reloc=relocation, codemodel="jitdefault", jit=True)
 
 
-def optimise(routines: Iterable[bytes]) -> Any:
+@contextmanager
+def optimised(routines: Iterable[bytes]) -> Iterator[Any]:
     """The LLVM module of a whole kernel, from the bitcode of its routines."""
-    machine, context = _machine(), llvm.create_context()
-    module = llvm.parse_assembly(_SHIM, context)
-    module.triple, module.data_layout = machine.triple, str(machine.target_data)
-    for bitcode in routines:
-        module.link_in(llvm.parse_bitcode(bitcode, context))
-    for function in module.functions:
-        if function.name.startswith("asl."):
-            function.linkage = llvm.Linkage.internal
+    machine = _machine()
+    # Left to the cycle collector, the context may be freed before its module, which crashes the process.
+    with llvm.create_context() as context, llvm.parse_assembly(_SHIM, context) as module:
+        module.triple, module.data_layout = machine.triple, str(machine.target_data)
+        for bitcode in routines:
+            module.link_in(llvm.parse_bitcode(bitcode, context))
+        for function in module.functions:
+            if function.name.startswith("asl."):
+                function.linkage = llvm.Linkage.internal
+        _run_passes(module, machine)
+        yield module
+
+
+def _run_passes(module: Any, machine: Any) -> None:
     builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
     # A loop over words then takes as many at once as its narrowest values allow. The option is process-wide.
     llvm.set_option("", "-vectorizer-maximize-bandwidth=true")
     builder.getModulePassManager().run(module, builder)
     llvm.set_option("", "-vectorizer-maximize-bandwidth=false")
-    return module
 
 
 def link(routines: Iterable[bytes]) -> bytes:
-    module = optimise(routines)
-    for function in module.functions:
-        # LLVM would abort the process on loading it.
-        name = function.name
-        if function.is_declaration and not name.startswith("llvm.") and not hasattr(ctypes.pythonapi, name):
-            raise LookupError(f"it needs {name}, which only Numba's run-time library has")
-    return bytes(_machine().emit_object(module))
+    with optimised(routines) as module:
+        for function in module.functions:
+            # LLVM would abort the process on loading it.
+            name = function.name
+            if function.is_declaration and not name.startswith("llvm.") and not hasattr(ctypes.pythonapi, name):
+                raise LookupError(f"it needs {name}, which only Numba's run-time library has")
+        return bytes(_machine().emit_object(module))
 
 
 def load(object_code: bytes) -> Callable[[Any], int]:
