@@ -9,6 +9,7 @@ import pickle
 import signal
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
@@ -21,7 +22,7 @@ from ptoref.asl.program import Instance, Program
 from ptoref.asl.run import run_main
 from ptoref.asl.runtime.text import show
 from ptoref.asl.source import Source, with_library
-from ptoref.asl.translator import Translator
+from ptoref.asl.translator import Translator, room
 from ptoref.asl.unit import Unit
 from ptoref.errors import PtorefError
 
@@ -35,6 +36,14 @@ class Outcome(NamedTuple):
     seconds: float
 
 
+def _translated(sources: Sequence[Source], config: Sequence[str]) -> bytes:
+    translator = Translator(config)
+    unit, _ = translator.translate(sources)
+    translator.seal()
+    with room(sources):
+        return pickle.dumps((marshal.dumps(tuple(unit)), translator), pickle.HIGHEST_PROTOCOL)
+
+
 class Specification:
     """A translated specification, on top of which one more source can be translated."""
 
@@ -42,16 +51,17 @@ class Specification:
         self.sources, self.config = sources, config
         everything = with_library(sources, config)
         key = cache.key(everything, sorted(config), "extensible")
-        if data := cache.load(key):
-            code, self.translator = pickle.loads(data)
-            unit = Unit(*marshal.loads(code))
-        else:
-            self.translator = Translator(config)
-            unit, _ = self.translator.translate(everything)
-            self.translator.seal()
-            with suppress(RecursionError):
-                cache.store(key, pickle.dumps((marshal.dumps(tuple(unit)), self.translator), pickle.HIGHEST_PROTOCOL))
-        self.program = Program(everything, [unit])
+        data = cache.load(key)
+        if not data:
+            # A process that has translated stays big, and that would double the cost of every fork.
+            with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+                try:
+                    data = pool.submit(_translated, everything, list(config)).result()
+                except BrokenExecutor:
+                    raise PtorefError("the process that translates the specification was killed") from None
+            cache.store(key, data)
+        code, self.translator = pickle.loads(data)
+        self.program = Program(everything, [Unit(*marshal.loads(code))])
         self.fresh: Instance | None = None
         with suppress(AslException, AslRuntimeError, RecursionError):  # Each test will then report it.
             self.fresh = self.program.instantiate(write=len)

@@ -54,6 +54,7 @@ def test_check_and_emit(asl):
         (["check", "spec.asl", "--config", "Step=10"], 2, "must be integer{1..9}"),
         (["run", "spec.asl", "m.asl"], 1, "m.asl:3:1: assertion failed"),
         (["test", "--spec", "spec.asl", "absent.asl"], 2, "absent.asl: No such file"),
+        (["test", "--spec", "m.asl", "m.asl"], 2, "m.asl:3:8: Count is not declared"),
     ],
 )
 def test_errors(asl, tmp_path, args, status, message):
