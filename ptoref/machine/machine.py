@@ -10,7 +10,7 @@ from typing import Any
 
 from ptoref import isa, paths
 from ptoref.asl import AslException
-from ptoref.errors import InputError, NotModelledError
+from ptoref.errors import InputError, NotModelledError, PtorefError
 from ptoref.extension import Extensions
 from ptoref.files import StrPath
 from ptoref.image import Image, Segment, read_image
@@ -79,7 +79,7 @@ class Machine:
         self._stop_pc: int | None = None
         self._running = False
         self._last_trap: tuple[Fault, int] | None = None  # and its cycle
-        self._is_stuck = False
+        self._is_stuck = self._interrupted = False
         self._step_symbols = [self.state.symbol(name) for name in ("PC", "Observed", "Flags")]
         self.memory.on_watched_write = self._notice_write
 
@@ -173,6 +173,7 @@ class Machine:
             self.memory.clear(segment.address + len(segment.bytes), segment.zeros)
         self.image, self.exit_status, self.pc = program, None, program.entry
         self.state.function("AbandonBlock")()
+        self._interrupted = False
         self._code.clear()
         if program.kind == "elf":
             self.gpr["sp"] = self.gpr["sp"] or min(platform.STACK_TOP, self._memory_end & -16)
@@ -200,6 +201,9 @@ class Machine:
                     fault = self._take(thrown, self._runner.faulting_pc)
                     fault = None if self.is_handled(fault) else fault
             return self._result(state["Cycle"] - start, fault)
+        except KeyboardInterrupt:
+            self._note_interrupt()
+            raise
         finally:
             self._running = False
             self.steps += state["Cycle"] - start
@@ -219,6 +223,9 @@ class Machine:
         except AslException as thrown:
             record.fault = self._take(thrown, pc)
             record.next_pc = self.pc
+        except KeyboardInterrupt:
+            self._note_interrupt()
+            raise
         finally:
             self._running = variables[observed] = False
         record.flags = variables[flags]
@@ -230,6 +237,11 @@ class Machine:
         A trap out of a raw program is no way to end it, and a handler that faults straight back to itself is none.
         """
         return self.take_traps and not self._is_stuck and (fault.handler == self._stop_pc or not self.finished)
+
+    def _note_interrupt(self) -> None:
+        """It can come in the middle of an instruction, and going on from there would give wrong results."""
+        self._interrupted = True
+        self._code.clear()
 
     def _result(self, steps: int, fault: Fault | None) -> RunResult:
         if fault:
@@ -245,6 +257,8 @@ class Machine:
     def _fetch(self, pc: int) -> Fetched | None:
         if pc in self._code.fetched:
             return self._code.fetched[pc]
+        if self._interrupted:
+            raise PtorefError("this machine was interrupted, perhaps inside an instruction; load a program again")
         if self._ends_at(pc):
             return None
         segment = self._segment_at(pc)

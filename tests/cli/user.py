@@ -5,9 +5,11 @@ import os
 import re
 import select
 import shlex
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -67,7 +69,10 @@ def on_terminal(line):
         "PROMPT_TOOLKIT_NO_CPR": "1",
     }
     command = [sys.executable, "-m", "ptoref", *shlex.split(line)]
-    with subprocess.Popen(command, stdin=screen, stdout=screen, stderr=screen, env=os.environ | settings) as process:
+    # A job in the background ignores Ctrl-C, and its children would too.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    streams = {"stdin": screen, "stdout": screen, "stderr": screen}
+    with subprocess.Popen(command, **streams, env=os.environ | settings, preexec_fn=heed_ctrl_c) as process:
         os.close(screen)
         try:
             yield Terminal(process, keyboard)

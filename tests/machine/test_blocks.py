@@ -133,3 +133,25 @@ def test_headers_that_fault(rule):
     fault = fault_of(CONTROL.get(rule) or LEGALITY[rule])
     assert rule in fault.message
     assert fault.name == ("BundleControl" if rule in CONTROL else "TileLegality")
+
+
+@pytest.mark.parametrize("start", ["BSTART", "BSTART.STD", "BSTART.FP", "C.BSTART"])
+@pytest.mark.parametrize("stop", ["BSTOP", "C.BSTOP", "L.BSTOP"])
+@pytest.mark.parametrize(
+    ("transfer", "body", "skipped"),
+    [
+        ("DIRECT", "", True),
+        ("COND", "setc.eq a0, zero", True),
+        ("COND", "setc.ne a0, zero", False),
+        ("COND", "", False),
+    ],
+)
+def test_each_start_branches_at_each_stop(start, stop, transfer, body, skipped):
+    assert run(f"{start} {transfer}, over\n {body}\n {stop}\n c.movi 1, ->a1\n over:").gpr["a1"] == (not skipped)
+
+
+@pytest.mark.parametrize("start", ["BSTART.STD", "BSTART.FP", "C.BSTART.STD", "C.BSTART.FP"])
+@pytest.mark.parametrize(("transfer", "pc"), [("RET", CODE + 0x100), ("IND", 0x200)])
+def test_returns_and_indirect_blocks(start, transfer, pc):
+    text = f"C.BSTART.STD\n setret {CODE + 0x100}, ->ra\n setc.tgt a0\n {start} {transfer}\n BSTOP"
+    assert run(text, gpr={"a0": 0x200}).pc == pc

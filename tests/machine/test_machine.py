@@ -148,3 +148,16 @@ def test_every_form_and_operation_of_the_catalogs_has_asl():
 def test_a_trap_that_leads_only_to_itself_ends_the_run():
     result = prepare("BSTOP", take_traps=True).run(max_steps=1000)
     assert (result.reason, result.steps, result.fault.name) == ("fault", 2, "BundleControl")
+
+
+def test_a_machine_does_not_go_on_from_the_middle_of_an_instruction():
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    machine = prepare("sbi a0, [a1, 0]", gpr={"a1": 0x10000000})
+    machine.attach_devices()
+    machine.on_output = interrupt
+    with pytest.raises(KeyboardInterrupt):
+        machine.run()
+    with pytest.raises(ptoref.PtorefError, match="was interrupted"):
+        machine.step()
