@@ -88,7 +88,7 @@ def _summary(runs: Sequence[Outcome], verdict: str, difference: Difference | Non
         lines.append("nothing was compared; --max-steps raises the limit")
     else:
         lines.append(f"{'the results agree' if verdict == 'same' else 'both failed alike'}: {', '.join(compared)}")
-        if stacks := sorted({f"{run.stack.start:#x} to {run.stack.stop:#x}" for run in runs if run.stack}):
+        if stacks := sorted({f"{span.start:#x} to {span.stop:#x}" for run in runs for span in run.stacks}):
             lines.append(f"taken for the stack, which counts only with --result: {', '.join(stacks)}")
         a, b = (run.machine.gpr for run in runs)
         if others := [name for name in a.names if a[name] != b[name]]:

@@ -7,12 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ptoref.compare.costs import Meter
-from ptoref.files import MIB
+from ptoref.compare.stack import Stack
 from ptoref.machine.machine import Machine
 from ptoref.machine.memory import PAGE_SIZE
-from ptoref.machine.records import RunResult, Step
-
-_LARGEST_STACK = 8 * MIB
+from ptoref.machine.records import RunResult
 
 
 class Outcome:
@@ -24,17 +22,11 @@ class Outcome:
         self.meter = Meter(machine)
         self.result = RunResult("limit", 0)
         self._at_start = dict(machine.memory.pages())
-        self._sp = machine.gpr.number("sp")
-        self._sp_values = {machine.gpr["sp"]}
+        self._stack = Stack(machine)
 
     def run(self, max_steps: int | None = None) -> RunResult:
-        self.result = self.meter.run(max_steps, self._follow_stack)
+        self.result = self.meter.run(max_steps, self._stack.follow)
         return self.result
-
-    def _follow_stack(self, step: Step) -> None:
-        for selector, value in step.writes:
-            if selector == self._sp:
-                self._sp_values.add(value)
 
     @property
     def ending(self) -> str:
@@ -45,10 +37,8 @@ class Outcome:
         return "ended" if self.result.reason == "end" else "reached the step limit"
 
     @cached_property
-    def stack(self) -> range:
-        """What sp went over. If that is too much for a stack, the register had some other use."""
-        values = self._sp_values - {0}
-        return range(min(values), max(values)) if values and max(values) - min(values) <= _LARGEST_STACK else range(0)
+    def stacks(self) -> list[range]:
+        return self._stack.spans()
 
     @cached_property
     def objects(self) -> dict[str, range]:
@@ -71,7 +61,8 @@ class Outcome:
             before = self._at_start.get(address, bytes(PAGE_SIZE))
             if page != before:
                 changed = np.frombuffer(page, np.uint8) != np.frombuffer(before, np.uint8)
-                changed[within_page(self.stack, address)] = False
+                for span in self.stacks:
+                    changed[within_page(span, address)] = False
                 yield address, changed
 
 

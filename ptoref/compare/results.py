@@ -78,7 +78,7 @@ def _memory(a: Outcome, b: Outcome) -> Iterator[Finding]:
         pages = dict(run.changes())
         rest = {page: changed.copy() for page, changed in pages.items()}
         for name, span in run.objects.items():
-            is_result = not name.startswith(_PRIVATE) and not (run.stack and run.stack.start in span)
+            is_result = not name.startswith(_PRIVATE) and not any(stack.start in span for stack in run.stacks)
             for page in range(span.start & -PAGE_SIZE, span.stop, PAGE_SIZE):
                 if page in pages:
                     if is_result and pages[page][within_page(span, page)].any():

@@ -83,3 +83,23 @@ def test_the_manual():
             line, _, shown = example.partition("\n")
             assert ptoref(line, status=int("results differ" in shown)).stdout == shown
     assert Path("pto.td").stat().st_size
+
+
+@pytest.mark.parametrize(
+    ("moves", "options", "suffix"),
+    [
+        ("hl.liu 0x6000, ->sp; hl.liu 0x4000, ->sp", "", "bin"),
+        ("hl.liu 0x4000, ->sp; addi sp, 4095, ->sp; addi sp, 4095, ->sp", "", "bin"),
+        ("hl.liu 0x6000, ->sp; subi sp, 16, ->sp; hl.liu 0x4000, ->sp; subi sp, 16, ->sp", "", "bin"),
+        ("hl.liu 0x4000, ->sp; subi sp, 16, ->sp", "--ram 0x20000", "elf"),
+    ],
+)
+def test_memory_that_sp_only_jumps_over_is_no_stack(moves, options, suffix):
+    a, b = (store(value, 0x5000) + f"{moves}\n{EXIT}" for value in (7, 8))
+    assert compare(a, b, f"--devices {options}", 1, suffix)["difference"]["place"] == "memory at 0x5008"
+
+
+def test_a_program_may_set_up_its_own_stack():
+    frame = "C.BSTART.STD; hl.liu top, ->sp; subi sp, 16, ->sp; addi zero, {}, ->t; sdi t#1, [sp, 0]\n"
+    a, b = (store(7) + frame.format(n) + EXIT + DATA + "stack: .space 16\ntop: .quad 0" for n in (1, 2))
+    assert compare(a, b)["compared"] == ["the ending", "y"]

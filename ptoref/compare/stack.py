@@ -1,0 +1,35 @@
+"""Which memory a run used as its stack."""
+
+from ptoref.files import MIB
+from ptoref.machine.machine import Machine
+from ptoref.machine.records import Step
+
+_LARGEST = 8 * MIB
+
+
+class Stack:
+    """It grows where an instruction lowers sp from its own value. Any other write to sp only puts it somewhere else."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._sp = machine.gpr.number("sp")
+        self._top = machine.gpr["sp"]
+        self._bottoms: dict[int, int] = {}  # by the top from which sp came down
+
+    def follow(self, step: Step) -> None:
+        for selector, value in step.writes:
+            if selector != self._sp:
+                continue
+            if value < self._top and any(read.selector == self._sp for read in step.reads):
+                self._bottoms[self._top] = min(value, self._bottoms.get(self._top, value))
+            else:
+                self._top = value
+
+    def spans(self) -> list[range]:
+        """In order, and apart. Where one is too large for a stack, the register had some other use."""
+        spans: list[range] = []
+        for bottom, top in sorted((bottom, top) for top, bottom in self._bottoms.items()):
+            if spans and bottom <= spans[-1].stop:
+                spans[-1] = range(spans[-1].start, max(top, spans[-1].stop))
+            else:
+                spans.append(range(bottom, top))
+        return [span for span in spans if span.stop - span.start <= _LARGEST]
