@@ -57,7 +57,6 @@ def command(seed: int, output: Path, count: int, as_json: bool, **settings: Any)
     options, coverage, console = Options(**settings), Coverage(), Console(stderr=True)
     for index in track(range(count), "Generating", console=console, transient=True, disable=not console.is_terminal):
         program = generate(seed, options, index)
-        output.mkdir(parents=True, exist_ok=True)
         _save(program, output, coverage)
 
     if as_json:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from ptoref.files import StrPath, replacing
+from ptoref.files import StrPath, write_bytes
 from ptoref.gen.options import Options
 from ptoref.isa import Isa, load
 from ptoref.isa.disassembler import instructions
@@ -53,11 +53,11 @@ class Program:
         return "\n".join(lines) + "\n"
 
     def save(self, folder: StrPath) -> None:
-        """Writes NAME.bin, the $readmemh image NAME.memh, and the listing NAME.s."""
+        """Writes NAME.bin, the $readmemh image NAME.memh, and the listing NAME.s. It makes the folder."""
+        Path(folder).mkdir(parents=True, exist_ok=True)
         image = "@0\n" + self.code.hex("\n") + "\n"
         for suffix, content in {"bin": self.code, "memh": image.encode(), "s": self.listing.encode()}.items():
-            with replacing(Path(folder) / f"{self.name}.{suffix}") as file:
-                file.write(content)
+            write_bytes(Path(folder) / f"{self.name}.{suffix}", content)
 
 
 def _lines(part: Part, isa: Isa) -> Iterator[str]:

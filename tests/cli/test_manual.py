@@ -51,3 +51,9 @@ def test_every_link_of_the_manual_leads_to_a_file():
     pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/*.md")]
     links = [(page, link) for page in pages for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())]
     assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_generating_from_python(capsys):
+    exec(block("generating.md", "python"), {})
+    assert sorted(path.suffix for path in Path("programs").iterdir()) == [".bin", ".memh", ".s"]
+    assert "BSTART" in capsys.readouterr().out
