@@ -3,7 +3,7 @@ from itertools import islice
 
 import click
 
-from ptoref.cli.options import base_option, extension_option, isa_option
+from ptoref.cli.options import base_option, extension_option, ignoring_run_options, isa_option
 from ptoref.errors import InputError
 from ptoref.image import Image, read_image
 from ptoref.isa import DEFAULT_RELEASE, RELEASES, Isa, load
@@ -17,9 +17,13 @@ _LINES_PER_WRITE = 4096
 @base_option
 @isa_option
 @extension_option
+@ignoring_run_options
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON object for each instruction.")
 def command(file: str, base: int, release: str | None, extensions: tuple[str, ...], as_json: bool) -> None:
-    """List the instructions of a raw binary, an ELF file or a $readmemh image."""
+    """List the instructions of a raw binary, an ELF file or a $readmemh image.
+
+    The other options that set a program up for `run`, such as --reg and --load, are accepted and change nothing.
+    """
     image = read_image(file, base)
     if not any(segment.bytes for segment in image.code):
         raise InputError(f"{file}: it holds data, but no code")

@@ -1,6 +1,7 @@
 """Argument types and options that several subcommands share."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -52,3 +53,14 @@ isa_option = click.option(
     type=click.Choice(RELEASES),
     help=f"The release of the instruction set. [default: that of the ELF note, or {DEFAULT_RELEASE}]",
 )
+
+# The other options of `program_options`. Naming them here spares a listing the import of the machine.
+_RUN_SETTINGS = ("--entry", "--reg", "--load", "--profile", "--ram", "--backend", "--stop-pc", "--max-steps")
+_RUN_FLAGS = ("--take-traps", "--devices")
+
+
+def ignoring_run_options(command: Callable[..., None]) -> Callable[..., None]:
+    """So that one set of options serves every command that takes a program."""
+    for flag in (*_RUN_SETTINGS, *_RUN_FLAGS):
+        command = click.option(flag, is_flag=flag in _RUN_FLAGS, hidden=True, expose_value=False)(command)
+    return command
