@@ -102,7 +102,7 @@ def emit(files: Sequence[Path], config: dict[str, str], backend: str) -> None:
     show_default=True,
     help="Seconds for each test.",
 )
-@click.option("--junit", metavar="FILE", help="Write the results as JUnit XML.")
+@click.option("--junit", type=click.Path(readable=False), metavar="FILE", help="Write the results as JUnit XML.")
 def test(
     tests: Sequence[Path],
     spec: Sequence[Path],

@@ -5,7 +5,7 @@ from typing import Any, NoReturn, TypeVar
 
 import click
 
-from ptoref.cli.options import parse_number
+from ptoref.cli.options import OUTPUT, parse_number
 from ptoref.cli.program import Setup, program_options
 from ptoref.files import require_output, write_bytes
 from ptoref.trace.carried import REQUIREMENTS
@@ -51,7 +51,7 @@ def check_options(command: _Command) -> _Command:
 
 
 def report_options(command: _Command) -> _Command:
-    command = click.option("--html", metavar="FILE", help="Also write the report as a page.")(command)
+    command = click.option("--html", type=OUTPUT, metavar="FILE", help="Also write the report as a page.")(command)
     return click.option("--json", "as_json", is_flag=True, help="Report as one JSON object.")(command)
 
 
@@ -62,7 +62,7 @@ def conclude(report: Report, as_json: bool, html: str | None) -> NoReturn:
     sys.exit(report.status)
 
 
-@click.command("check")
+@click.command("check", short_help="Check an RTL commit trace against the reference.")
 @click.argument("program", type=click.Path())
 @click.argument("trace", type=click.Path(allow_dash=True))
 @report_options

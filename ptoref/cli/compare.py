@@ -13,7 +13,7 @@ from ptoref.errors import InputError
 from ptoref.image.model import MAX_IMAGE_BYTES
 
 
-@click.command("compare")
+@click.command("compare", short_help="Compare the results and costs of two builds.")
 @click.argument("a", type=click.Path())
 @click.argument("b", type=click.Path())
 @click.option(

@@ -1,17 +1,20 @@
 import click
 
 from ptoref.cli.check import conclude, parse_range, report_options
+from ptoref.cli.options import OUTPUT
 from ptoref.cli.program import Setup, program_options, value_of
 from ptoref.files import require_output
 from ptoref.trace.lockstep import DEFAULT_TIMEOUT, cosim
 
 
-@click.command("cosim")
+@click.command("cosim", short_help="Run in lockstep with an RTL simulator.")
 @click.argument("program", type=click.Path())
-@click.option("--socket", metavar="PATH", required=True, help="The Unix socket on which the RTL's runner listens.")
+@click.option("--socket", type=OUTPUT, required=True, help="The Unix socket on which the RTL's runner listens.")
 @click.option("--trigger-pc", metavar="ADDR", help="Run alone up to here. [default: the entry point]")
 @click.option("--terminate-pc", metavar="ADDR", help="End once the instruction here has committed.")
-@click.option("--snapshot", metavar="FILE", help="Where to save the memory. [default: the socket's PATH.snapshot]")
+@click.option(
+    "--snapshot", type=OUTPUT, metavar="FILE", help="Where to save the memory. [default: the socket's PATH.snapshot]"
+)
 @click.option(
     "--snapshot-range",
     "ranges",

@@ -10,7 +10,7 @@ import click
 from click.core import ParameterSource
 
 from ptoref import isa
-from ptoref.cli.options import Number
+from ptoref.cli.options import OUTPUT, Number
 from ptoref.cli.program import Setup, program_options
 from ptoref.errors import InputError
 from ptoref.files import write_bytes
@@ -25,7 +25,7 @@ _GENERATOR_OPTIONS = ("seed", "count", "only", "length", "max_elements")
 _LOADER_OPTIONS = ("base", "entry", "registers", "loads", "stop_pc", "max_steps", "take_traps", "devices")
 
 
-@click.command("diff")
+@click.command("diff", short_help="Compare our ASL with the official ASL.")
 @click.argument("programs", nargs=-1, type=click.Path())
 @click.option("--spec", metavar="FILE", type=click.Path(), required=True, help="Your copy of the official ASL.")
 @click.option("--seed", type=Number("n"), default=0, show_default=True, help="Of the generated programs.")
@@ -35,7 +35,9 @@ _LOADER_OPTIONS = ("base", "entry", "registers", "loads", "stop_pc", "max_steps"
 @click.option("--max-elements", type=Number("n"), default=16, show_default=True, help="In a generated tile.")
 @click.option("--jobs", "-j", type=click.IntRange(1), default=1, show_default=True, help="Use this many processes.")
 @click.option("--shrink", "shrinks", type=Number("n"), default=5, show_default=True, help="Shrink this many kinds.")
-@click.option("--output", "-o", metavar="DIR", help="Save the program that shows each kind of difference here.")
+@click.option(
+    "--output", "-o", type=OUTPUT, metavar="DIR", help="Save the program that shows each kind of difference here."
+)
 @click.option("--json", "as_json", is_flag=True, help="Report as one JSON object.")
 @program_options
 def command(

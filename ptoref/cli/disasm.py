@@ -12,7 +12,7 @@ from ptoref.isa.listing import json_lines, text_lines
 _LINES_PER_WRITE = 4096
 
 
-@click.command("disasm")
+@click.command("disasm", short_help="List the instructions of a program.")
 @click.argument("file", type=click.Path())
 @base_option
 @isa_option

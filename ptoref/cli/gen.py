@@ -27,7 +27,7 @@ def _setting(name: str, kind: Any, text: str) -> Callable[[_Command], _Command]:
     return click.option(f"--{name}", type=kind, default=default, show_default=True, help=text)
 
 
-@click.command("gen")
+@click.command("gen", short_help="Write random legal programs, with their traces.")
 @click.option("--seed", type=NUMBER, required=True, help="The same seed and options give the same files.")
 @click.option("-o", "--output", metavar="DIR", type=click.Path(file_okay=False, path_type=Path), required=True)
 @click.option("--count", type=Number("n", 1, 1_000_000), default=1, show_default=True, help="How many programs.")

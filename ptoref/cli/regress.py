@@ -12,6 +12,7 @@ from click.core import ParameterSource
 
 from ptoref import isa
 from ptoref.cli.check import check_options
+from ptoref.cli.options import OUTPUT
 from ptoref.cli.program import Setup, program_options, split_setting
 from ptoref.errors import InputError
 from ptoref.files import require_output, write_bytes
@@ -27,11 +28,11 @@ _MOST_LISTED = 10
 _SETUP_FIELDS = {field.name for field in fields(Setup)}
 
 
-@click.command("regress")
+@click.command("regress", short_help="Check many traces.")
 @click.argument("manifest", type=click.Path())
 @click.option("--jobs", "-j", type=click.IntRange(1), default=1, show_default=True, help="Check this many at a time.")
 @click.option("--scheduler", metavar="ADDRESS", help="Check on the Dask cluster that has this scheduler.")
-@click.option("--junit", metavar="FILE", help="Also write JUnit XML, with the whole report of each pair.")
+@click.option("--junit", type=OUTPUT, metavar="FILE", help="Also write JUnit XML, with the whole report of each pair.")
 @click.option("--json", "as_json", is_flag=True, help="Report as one JSON object.")
 @check_options
 @program_options

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import click
 
+from ptoref.cli.options import OUTPUT
 from ptoref.cli.program import Console, Setup, address_of, program_options, spec_option, split_setting, value_of
 from ptoref.cli.progress import run_with_progress
 from ptoref.compare.costs import Meter, cost_table
@@ -26,7 +27,9 @@ class Dump(NamedTuple):
 
 @click.command("run")
 @click.argument("program", type=click.Path())
-@click.option("--trace", metavar="OUT.jsonl", help="Write one JSON object per instruction; gzipped for OUT.jsonl.gz.")
+@click.option(
+    "--trace", type=OUTPUT, metavar="OUT.jsonl", help="Write one JSON object per instruction; gzipped for OUT.jsonl.gz."
+)
 @click.option("--dump", "dumps", metavar="ADDR:LENGTH=FILE", multiple=True, help="Save memory after the run.")
 @click.option("--json", "as_json", is_flag=True, help="Report as one JSON object.")
 @spec_option
