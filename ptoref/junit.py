@@ -1,40 +1,46 @@
-"""Test results as JUnit XML."""
+"""Test results, as the JUnit XML that CI servers read."""
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
-from xml.etree import ElementTree
+from typing import Literal, NamedTuple
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class Problem(NamedTuple):
+    tag: Literal["failure", "error"]  # an error is a test that could not be run
+    text: str  # whose first line is the message
+    type: str = ""  # what it has in common with others
 
 
 class Case(NamedTuple):
     name: str
     seconds: float
-    failure: str | None = None
+    problem: Problem | None = None
     output: str = ""
+    classname: str = ""  # the suite's name, if empty
 
 
-def _clean(text: str) -> str:
-    """XML has no way to write most control characters."""
-    return re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", "\ufffd", text)
-
-
-def junit_xml(suite: str, cases: Sequence[Case]) -> bytes:
+def junit_xml(name: str, cases: Sequence[Case]) -> bytes:
+    tags = [case.problem.tag for case in cases if case.problem]
     totals = {
+        "name": name,
         "tests": str(len(cases)),
-        "failures": str(sum(case.failure is not None for case in cases)),
-        "errors": "0",
+        "failures": str(tags.count("failure")),
+        "errors": str(tags.count("error")),
         "time": f"{sum(case.seconds for case in cases):.3f}",
     }
-    root = ElementTree.Element("testsuites", totals)
-    parent = ElementTree.SubElement(root, "testsuite", totals, name=suite)
+    root = Element("testsuites", totals)
+    suite = SubElement(root, "testsuite", totals, skipped="0")
     for case in cases:
-        element = ElementTree.SubElement(
-            parent, "testcase", classname=suite, name=_clean(case.name), time=f"{case.seconds:.3f}"
-        )
-        if case.failure is not None:
-            text = _clean(case.failure)
-            ElementTree.SubElement(element, "failure", message=text.partition("\n")[0]).text = text
+        element = SubElement(suite, "testcase", classname=case.classname or name, name=case.name)
+        element.set("time", f"{case.seconds:.3f}")
+        if case.problem:
+            tag, text, kind = case.problem
+            SubElement(element, tag, {"type": kind} if kind else {}, message=text.partition("\n")[0]).text = text
         if case.output:
-            ElementTree.SubElement(element, "system-out").text = _clean(case.output)
-    ElementTree.indent(root)
-    return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'.encode()
+            SubElement(element, "system-out").text = case.output
+    indent(root)
+    text = _NOT_IN_XML.sub("\ufffd", tostring(root, "unicode"))
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'.encode()

@@ -114,7 +114,7 @@ def test(
     """Run the `main` of each of TESTS on fresh state. A test passes if it returns 0."""
     from ptoref.asl.suite import Specification, run_tests
     from ptoref.files import require_output, write_bytes
-    from ptoref.junit import Case, junit_xml
+    from ptoref.junit import Case, Problem, junit_xml
 
     files = asl_files(tests)
     sources = read_sources(spec)
@@ -125,13 +125,14 @@ def test(
     terminal = sys.stderr.isatty()
     with click.progressbar(outcomes, len(files), show_pos=True, file=sys.stderr, hidden=not terminal) as progress:
         for outcome in progress:
-            cases.append(Case(str(outcome.test), outcome.seconds, outcome.failure, outcome.output))
+            problem = None if outcome.failure is None else Problem("failure", outcome.failure)
+            cases.append(Case(str(outcome.test), outcome.seconds, problem, outcome.output))
             if outcome.failure is not None:
                 click.echo("\r\033[K" * terminal, nl=False, err=True)
                 click.echo(f"FAILED {outcome.test}")
                 click.echo(indent("\n".join([*outcome.output.splitlines()[-20:], outcome.failure]), "  "))
     if junit:
         write_bytes(junit, junit_xml("ptoref asl test", sorted(cases, key=lambda case: case.name)))
-    failed = sum(case.failure is not None for case in cases)
+    failed = sum(case.problem is not None for case in cases)
     click.echo(f"{len(cases) - failed} passed, {failed} failed")
     raise SystemExit(int(failed > 0))

@@ -17,8 +17,8 @@ from ptoref.cli.program import Setup, program_options, split_setting
 from ptoref.errors import InputError
 from ptoref.files import require_output, write_bytes
 from ptoref.isa.listing import printable
+from ptoref.junit import Case, Problem, junit_xml
 from ptoref.trace.checker import check_trace
-from ptoref.trace.junit import junit_xml
 from ptoref.trace.manifest import Pair, read_manifest
 from ptoref.trace.regression import Outcome, failure_groups, in_processes, on_cluster, overall_status
 from ptoref.trace.report import Report, counted
@@ -56,7 +56,7 @@ def command(
 
     click.echo(json.dumps(_facts(outcomes)) if as_json else "\n".join(_summary(outcomes)))
     if junit:
-        write_bytes(junit, junit_xml(manifest, outcomes))
+        write_bytes(junit, junit_xml(manifest, list(map(_junit_case, outcomes))))
     sys.exit(overall_status(outcomes))
 
 
@@ -143,3 +143,11 @@ def _facts(outcomes: list[Outcome]) -> dict[str, object]:
             for pair, report, error, _ in outcomes
         ],
     }
+
+
+def _junit_case(outcome: Outcome) -> Case:
+    pair, report, error, seconds = outcome
+    if report and report.passed:
+        return Case(pair.name, seconds, output=str(report), classname=pair.program)
+    problem = Problem("failure" if report else "error", str(report or error), outcome.group)
+    return Case(pair.name, seconds, problem, classname=pair.program)
