@@ -7,7 +7,7 @@ from ptoref.trace.carried import Carried, Extra
 from ptoref.trace.choices import Choices
 from ptoref.trace.dialects import Dialect
 from ptoref.trace.effects import Accesses, Writes, same
-from ptoref.trace.report import Differs, flag_names
+from ptoref.trace.report import Differs, flags_text
 from ptoref.trace.rows import REGISTERS, Row
 from ptoref.trace.writer import trap_cause
 
@@ -148,7 +148,7 @@ class Instruction:
 
     def _check_flags(self, row: Row) -> None:
         if row.flags is not None and row.flags != self.step.flags:
-            detail = f"the reference has {flag_names(self.step.flags)}, and the trace {flag_names(row.flags)}"
+            detail = f"the reference has {flags_text(self.step.flags)}, and the trace {flags_text(row.flags)}"
             raise Differs("flags", self.step.flags, row.flags, detail)
 
     def _finish(self, row: Row, is_only_row: bool) -> None:

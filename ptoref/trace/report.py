@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from ptoref.machine.machine import Machine
-from ptoref.machine.records import Access, RegisterUse, Step
+from ptoref.machine.records import Access, RegisterUse, Step, flag_names
 from ptoref.trace.rows import KEPT, QUEUES
 
 if TYPE_CHECKING:
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
 Verdict = Literal["match", "mismatch", "empty", "short", "long", "guest_failed", "limit", "lost"]
 
-_FLAG_NAMES = ("NV", "DZ", "OF", "UF", "NX")
 _MOST_EFFECTS = 3
 
 
@@ -107,8 +106,8 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def flag_names(flags: int) -> str:
-    return " ".join(name for bit, name in enumerate(_FLAG_NAMES) if flags >> bit & 1) or "no flags"
+def flags_text(flags: int) -> str:
+    return " ".join(flag_names(flags)) or "no flags"
 
 
 def write_text(write: RegisterUse, names: Sequence[str]) -> str:
@@ -136,12 +135,7 @@ def listed(step: Step, number: int, machine: Machine) -> Listed:
 
 
 def difference_at(
-    steps: Sequence[Step],
-    last_number: int,
-    machine: Machine,
-    line: int | None,
-    differs: Differs | None,
-    detail: str = "",
+    steps: Sequence[Step], last_number: int, machine: Machine, line: int | None, differs: Differs | None
 ) -> Difference:
     """The difference is at the last of `steps`."""
     from ptoref.explain.sources import defining_file, short_path
@@ -152,7 +146,7 @@ def difference_at(
     defined = operation or (form.name if form else None)
     asl = short_path(defining_file(defined, machine.isa)) if defined else None
     if differs is None:
-        return Difference(line, None, None, None, detail, here, name, asl, before)
+        return Difference(line, None, None, None, "", here, name, asl, before)
     values = differs.field, differs.expected, differs.actual, differs.detail
     return Difference(differs.line or line, *values, here, name, asl, before, differs.tile)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ptoref.isa.listing import printable
-from ptoref.trace.report import Difference, Report
+from ptoref.trace.report import Difference, Report, counted
 
 if TYPE_CHECKING:
     from ptoref.trace.tile_difference import Element, Operand, TileDifference
@@ -60,7 +60,7 @@ def tile_facts(tile: "TileDifference") -> Iterator[tuple[str, str]]:
 
 
 def distance(element: "Element") -> str:
-    return "not a number" if element.ulps is None else f"{element.ulps:,} ULP{'' if element.ulps == 1 else 's'}"
+    return "not a number" if element.ulps is None else counted(element.ulps, "ULP")
 
 
 def summary(report: Report) -> Iterator[tuple[str, str]]:
