@@ -1,7 +1,7 @@
 import click
 
-from ptoref.cli.check import conclude, parse_range, report_options
-from ptoref.cli.options import OUTPUT
+from ptoref.cli.checking import conclude, report_options
+from ptoref.cli.options import OUTPUT, parse_range
 from ptoref.cli.program import Setup, program_options, value_of
 from ptoref.files import require_output
 from ptoref.trace.lockstep import DEFAULT_TIMEOUT, cosim

@@ -16,6 +16,17 @@ def parse_number(text: str) -> int:
     return int(text, 16 if "x" in text.lower() else 10)
 
 
+def parse_range(text: str) -> range:
+    """ADDR:LENGTH."""
+    start, colon, length = text.partition(":")
+    if not colon:
+        raise ValueError(f"{text!r} must be ADDR:LENGTH")
+    span = range(parse_number(start), parse_number(start) + parse_number(length))
+    if not 0 <= span.start < span.stop <= 1 << 64:
+        raise ValueError(f"{text!r} is empty, or lies outside the 64-bit address space")
+    return span
+
+
 class Number(click.ParamType):  # type: ignore[type-arg, unused-ignore]
     def __init__(self, name: str = "number", low: int = 0, high: int = (1 << 64) - 1) -> None:
         self.name = name

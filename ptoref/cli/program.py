@@ -97,21 +97,6 @@ def address_of(text: str, machine: Machine, option: str) -> int:
     return address
 
 
-class Console:
-    """Standard output, which the program's UART shares with our own lines."""
-
-    def __init__(self) -> None:
-        self._is_mid_line = False
-
-    def print_guest(self, data: bytes) -> None:
-        click.echo(data, nl=False)
-        self._is_mid_line = not data.endswith(b"\n")
-
-    def say(self, text: str) -> None:
-        click.echo("\n" * self._is_mid_line + text)
-        self._is_mid_line = False
-
-
 _OPTIONS = [
     base_option,
     click.option("--entry", metavar="ADDR", help="Where to start. [default: the ELF entry, or the first byte]"),

@@ -11,7 +11,7 @@ import click
 from click.core import ParameterSource
 
 from ptoref import isa
-from ptoref.cli.check import check_options
+from ptoref.cli.checking import check_options
 from ptoref.cli.options import OUTPUT
 from ptoref.cli.program import Setup, program_options, split_setting
 from ptoref.errors import InputError

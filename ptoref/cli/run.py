@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import click
 
+from ptoref.cli.console import Console
 from ptoref.cli.options import OUTPUT
-from ptoref.cli.program import Console, Setup, address_of, program_options, spec_option, split_setting, value_of
+from ptoref.cli.program import Setup, address_of, program_options, spec_option, split_setting, value_of
 from ptoref.cli.progress import run_with_progress
 from ptoref.compare.costs import Meter, cost_table
 from ptoref.errors import InputError

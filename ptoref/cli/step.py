@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 import click
 
-from ptoref.cli.program import Console, Setup, program_options, spec_option
+from ptoref.cli.console import Console
+from ptoref.cli.program import Setup, program_options, spec_option
 from ptoref.debugger.session import Session
 from ptoref.debugger.timeline import Timeline
 from ptoref.errors import PtorefError
