@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from io import TextIOWrapper
 from pathlib import Path
 from typing import IO, Any
 
@@ -109,7 +110,11 @@ def tracing(machine: Machine, path: StrPath) -> Iterator[TraceWriter]:
         with replacing(path, "w") as file:
             yield TraceWriter(machine, file)
     else:
-        with replacing(path) as packed, gzip.open(packed, "wt", compresslevel=6, encoding="utf-8") as file:
+        # By default the header would hold the time and the name of the draft.
+        with (
+            replacing(path) as packed,
+            TextIOWrapper(gzip.GzipFile("", "wb", 6, packed, mtime=0), encoding="utf-8") as file,
+        ):
             yield TraceWriter(machine, file)
 
 

@@ -78,6 +78,12 @@ def test_gzip_and_pipes(tmp_path):
     assert cut.exit_code == 2 and "gzip data is cut short" in cut.output
 
 
+def test_a_gzipped_trace_is_the_same_file_each_time(tmp_path):
+    for name in "a.gz", "b.gz":
+        ptoref.write_trace(machine_for(), tmp_path / name)
+    assert (tmp_path / "a.gz").read_bytes() == (tmp_path / "b.gz").read_bytes()
+
+
 DAMAGE = {
     "the record is cut short": lambda line: line[:40],
     "is not JSON": lambda line: line + line,
