@@ -1,10 +1,14 @@
 import json
+from dataclasses import replace
 from html.parser import HTMLParser
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 import ptoref
+from ptoref.image.elf_writer import format_elf
+from ptoref.isa.assembler import assemble_program
 from tests.programs import tload
 from tests.trace.samples import DATA, cli, lines_of, machine_for, save_program, trace_of, verdict
 
@@ -88,6 +92,23 @@ def test_the_page_stands_alone_and_keeps_text_as_text(tmp_path):
     assert not [tag for tag, attributes in page.tags if tag == "script" or attributes.keys() & {"src", "href"}]
     cells = [attributes for tag, attributes in page.tags if tag == "rect" and "x" in attributes]
     assert [(int(c["y"]) // int(c["height"]), int(c["x"]) // int(c["width"])) for c in cells] == [(1, 0), (1, 3)]
+
+
+def test_a_symbol_stays_text_in_html_and_xml(tmp_path):
+    name = '<script src="x">]]>&amp;\x1b'
+    image = assemble_program("C.BSTART.STD; addi zero, 7, ->a0", 0x10000).image
+    (tmp_path / "p.elf").write_bytes(format_elf(replace(image, symbols={name: 0x10000}, labels={0x10000: [name]})))
+    trace, manifest = tmp_path / "t", tmp_path / "m"
+    cli("run", tmp_path / "p.elf", "--trace", trace)
+    trace.write_text(trace.read_text().replace('"wb_data":7', '"wb_data":8'))
+    manifest.write_text('{"program": "p.elf", "trace": "t"}')
+
+    assert cli("check", tmp_path / "p.elf", trace, "--html", tmp_path / "r.html").exit_code == 1
+    page = Page((tmp_path / "r.html").read_text())
+    assert repr(name) in page.text and "script" not in dict(page.tags)
+    assert cli("regress", manifest, "--junit", tmp_path / "r.xml").exit_code == 1
+    failure = ElementTree.parse(tmp_path / "r.xml").find(".//failure")
+    assert repr(name) in failure.text and len(failure) == 0
 
 
 class Signal:
