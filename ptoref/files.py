@@ -53,7 +53,7 @@ def replacing(path: StrPath, mode: str = "wb") -> Iterator[IO[Any]]:
             draft.chmod(stat.S_IMODE(target.stat().st_mode))
         draft.replace(target)
     except OSError as error:
-        if error.filename == str(draft):
+        if error.errno and error.filename in (None, str(draft)):  # A failed write names no file.
             error.filename = str(path)
         raise
     finally:
