@@ -47,7 +47,6 @@ if __name__ == "__main__":
     exact = attention(*inputs.astype(np.float64))
     error = np.linalg.norm(result["out"] - exact) / np.linalg.norm(exact)
     print(f"{result.machine.steps:,} steps; the relative error against NumPy in FP64 is {error:.1%}")
-    if (
-        not error < 2**-5
-    ):  # Rounding a weight to E4M3 changes it by at most 2**-4, and by less than half that on average.
+    # Rounding a weight to E4M3 changes it by at most 2**-4, and by less than half that on average.
+    if not error < 2**-5:
         raise SystemExit("that is more than FP8 weights explain")
