@@ -50,7 +50,7 @@ class Runner:
             if path and left >= len(path.pcs) and self._follow(path, left):
                 self._note_exit(state["PC"])
             elif self._mode == "always" and not path:
-                going = self._specialise() or self._interpret(1)
+                going = self._specialise() or self._interpret(min(1, self._left()))  # Recording takes steps too.
             elif self._until_look > 0 or self._mode == "never":
                 began = perf_counter()
                 going = self._interpret(min(left, self._until_look) if self._mode == "auto" else left)

@@ -179,3 +179,9 @@ def test_the_finisher_ends_a_path():
     machine = prepare(text, {"s0": 20, "a1": 0x5555, "a2": 0x10009000}, specialise="always")
     machine.attach_devices()
     assert machine.run()[:2] == ("exit", 15 * 8 + 4)
+
+
+def test_a_store_to_code_does_not_take_a_run_past_its_limit():
+    machine = prepare("swi zero, [a1, 0]\n c.movi 1, ->a0", {"a1": CODE}, specialise="always")
+    assert machine.run(1)[:2] == ("limit", 1)
+    assert machine.gpr["a0"] == 0
