@@ -52,6 +52,9 @@ class Image:
         """What a disassembler should list."""
         return self.code_sections or tuple(segment for segment in self.segments if segment.executable)
 
+    def segment_at(self, address: int) -> Segment | None:
+        return next((each for each in self.segments if each.address <= address < each.end), None)
+
     def require_identity(self, expected: Mapping[str, str], stated: bool = False) -> None:
         """Refuses an image for another ISA than `expected`, an Isa's identity.
 

@@ -67,5 +67,15 @@ def _relocations(image: Image, address: int, length: int) -> list[str]:
     return [image.relocations[place] for place in range(address, address + length) if place in image.relocations]
 
 
+def place_text(image: Image, address: int) -> str:
+    """An address, with the nearest symbol at or before it: `0x10008 <main+0x8>`."""
+    labels = image.labels if image.segment_at(address) else {}
+    nearest = max((each for each in labels if each <= address), default=None)
+    if nearest is None:
+        return f"{address:#x}"
+    offset = f"+{address - nearest:#x}" if address > nearest else ""
+    return f"{address:#x} <{printable(labels[nearest][0])}{offset}>"
+
+
 def printable(name: str) -> str:
     return name if name.isprintable() else repr(name)

@@ -1,22 +1,22 @@
 """The machine: loads a program, and runs the translated ASL on it."""
 
 import operator
-import os
 import sys
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from ptoref import isa, paths
 from ptoref.asl import AslException
-from ptoref.errors import InputError, NotModelledError, PtorefError
+from ptoref.errors import InputError, PtorefError
 from ptoref.extension import Extensions
 from ptoref.files import StrPath
-from ptoref.image import Image, Segment, read_image
-from ptoref.isa.listing import printable
-from ptoref.machine import platform, spec
+from ptoref.image import Image
+from ptoref.image.model import ADDRESS_SPACE
+from ptoref.isa.listing import place_text
+from ptoref.machine import loading, platform, spec
 from ptoref.machine.code import Action, CodeCache, Fetched
+from ptoref.machine.faults import Faults
 from ptoref.machine.feature_map import FeatureMap, set_feature_map
 from ptoref.machine.memory import Memory
 from ptoref.machine.observer import Observer
@@ -27,7 +27,6 @@ from ptoref.machine.tiles import Tile, copy_tile, find_tile
 from ptoref.numeric import twins
 
 BACKENDS = ("auto", "python", "numba")
-_SPACE = 1 << 64
 
 
 class Machine:
@@ -64,22 +63,21 @@ class Machine:
         self.on_output: Callable[[bytes], object] = self.output.extend
 
         self.observer = Observer(self.memory, lambda tile: copy_tile(self.isa, self.state, tile))
-        self._program = spec.program(Path(asl), profile, self.isa.extensions)
-        self.state = self._program.instantiate(
+        self.state = spec.program(Path(asl), profile, self.isa.extensions).instantiate(
             hosts={**self.memory.hosts(), **self.observer.hosts()},
             backend=backend,
             natives=self.memory.natives() | twins.natives(),
         )
-        self._memory_end = _SPACE if ram is None else ram
+        self._memory_end = ADDRESS_SPACE if ram is None else ram
         self.state["LastMapped"] = self._memory_end - 1
         self.gpr = Registers(self.state, self.isa.registers)
+        self.faults = Faults(self.state)
         self._code = CodeCache(self.isa, self.state, self.memory)
         self._runner = Runner(self.state, self._code, self._fetch, specialise)
         self._devices: platform.Devices | None = None
         self._stop_pc: int | None = None
         self._running = False
-        self._last_trap: tuple[Fault, int] | None = None  # and its cycle
-        self._is_stuck = self._interrupted = False
+        self._interrupted = False
         self._step_symbols = [self.state.symbol(name) for name in ("PC", "Observed", "Flags")]
         self.memory.on_watched_write = self._notice_write
 
@@ -90,7 +88,7 @@ class Machine:
 
     @pc.setter
     def pc(self, value: int) -> None:
-        if not 0 <= operator.index(value) < _SPACE:
+        if not 0 <= operator.index(value) < ADDRESS_SPACE:
             raise InputError(f"the pc cannot be {value:#x}: addresses have 64 bits")
         self.state["PC"] = operator.index(value)
 
@@ -123,16 +121,6 @@ class Machine:
         """Whether the program has ended or exited."""
         return self._ends_at(self.pc)
 
-    def _ends_at(self, pc: int) -> bool:
-        if self.exit_status is not None or pc == self._stop_pc:
-            return True
-        if self.image is None:
-            return False
-        if self.image.kind == "elf":
-            at_end = any(pc == each.end for each in self.image.segments if each.executable)
-            return pc == platform.RETURN_STUB or (at_end and not self._segment_at(pc))
-        return not self._segment_at(pc)
-
     @property
     def pending_operation(self) -> str | None:
         """The tile operation of the open block, which has yet to run."""
@@ -140,13 +128,7 @@ class Machine:
 
     def place(self, address: int) -> str:
         """An address, with the nearest symbol at or before it: `0x10008 <main+0x8>`."""
-        labels = self.image.labels if self.image and self._segment_at(address) else {}
-        nearest = max((each for each in labels if each <= address), default=None)
-        if nearest is None:
-            return f"{address:#x}"
-        return (
-            f"{address:#x} <{printable(labels[nearest][0])}{f'+{address - nearest:#x}' if address > nearest else ''}>"
-        )
+        return place_text(self.image, address) if self.image else f"{address:#x}"
 
     def tile(self, name: str) -> Tile:
         """A copy of t#1 to n#16, or of S0 to S255."""
@@ -158,24 +140,14 @@ class Machine:
 
     def load(self, program: bytes | StrPath | Image, base: int = 0, *, isa: str | None = None) -> None:
         """Puts a program in memory and sets the pc. An ELF file without an ISA note needs its release in `isa`."""
-        if isinstance(program, str | os.PathLike):
-            program = read_image(program, base)
-        elif not isinstance(program, Image):
-            program = Image("", "raw", (Segment(base, bytes(memoryview(program))),), entry=base)
-        _require_runnable(program, self.isa, isa)
-        for segment in program.segments:
-            if segment.end > self._memory_end:
-                where = f"{program.name or 'the program'}: its bytes at {segment.address:#x} to {segment.end:#x}"
-                raise InputError(f"{where} do not fit in {self._memory_end:#x} bytes of RAM")
-
-        for segment in program.segments:
-            self.memory.write(segment.address, segment.bytes)
-            self.memory.clear(segment.address + len(segment.bytes), segment.zeros)
-        self.image, self.exit_status, self.pc = program, None, program.entry
+        image = loading.as_image(program, base)
+        loading.require_runnable(image, self.isa, isa, self._memory_end)
+        loading.write_image(image, self.memory)
+        self.image, self.exit_status, self.pc = image, None, image.entry
         self.state.function("AbandonBlock")()
         self._interrupted = False
         self._code.clear()
-        if program.kind == "elf":
+        if image.kind == "elf":
             self.gpr["sp"] = self.gpr["sp"] or min(platform.STACK_TOP, self._memory_end & -16)
             self.gpr["ra"] = self.state["ReturnAddress"] = self.gpr["ra"] or platform.RETURN_STUB
             self.attach_devices()
@@ -236,7 +208,7 @@ class Machine:
 
         A trap out of a raw program is no way to end it, and a handler that faults straight back to itself is none.
         """
-        return self.take_traps and not self._is_stuck and (fault.handler == self._stop_pc or not self.finished)
+        return self.take_traps and not self.faults.is_stuck and (fault.handler == self._stop_pc or not self.finished)
 
     def _note_interrupt(self) -> None:
         """It can come in the middle of an instruction, and going on from there would give wrong results."""
@@ -250,9 +222,10 @@ class Machine:
             return RunResult("exit", steps, exit_status=self.exit_status)
         return RunResult("end" if self.finished else "limit", steps)
 
-    def _segment_at(self, pc: int) -> Segment | None:
-        segments = self.image.segments if self.image else ()
-        return next((each for each in segments if each.address <= pc < each.end), None)
+    def _ends_at(self, pc: int) -> bool:
+        if self.exit_status is not None or pc == self._stop_pc:
+            return True
+        return self.image is not None and platform.ends_at(self.image, pc)
 
     def _fetch(self, pc: int) -> Fetched | None:
         if pc in self._code.fetched:
@@ -261,7 +234,7 @@ class Machine:
             raise PtorefError("this machine was interrupted, perhaps inside an instruction; load a program again")
         if self._ends_at(pc):
             return None
-        segment = self._segment_at(pc)
+        segment = self.image.segment_at(pc) if self.image else None
         data, decoded = self._code.decode(pc, segment.end if segment else self._memory_end)
         if segment and len(data) < decoded.length:
             # A file is the whole program. Bytes may be one part of what their user has put in memory.
@@ -274,23 +247,8 @@ class Machine:
         self._code.keep(pc, fetched)
         return fetched
 
-    def _take(self, thrown: Any, pc: int) -> Fault:
-        """Turns what the ASL threw into a fault, and enters its handler if traps are taken."""
-        name = self._code.name_at(pc)
-        if not isinstance(thrown, self._program.record("Fault")):
-            if thrown.type_name != "NotModelled":
-                raise InputError(f"{name} at {pc:#x}: its ASL throws {thrown}, which nothing catches") from None
-            raise NotModelledError(f"{name} at {pc:#x}: ptoref does not model {thrown.reason}") from None
-        kind = self._program.labels("FaultKind")[thrown.kind].removeprefix("Fault_")
-        number = self.state.function("TrapNumber")(thrown.kind)
-        handler = self.state.function("HandlerAddress")(thrown.kind, thrown.address, thrown.cause)
-        message = f"{thrown.operation or name} at {pc:#x}: {thrown.rule}"
-        fault = Fault(kind, thrown.address, message, pc, thrown.cause, number, handler)
-        self._is_stuck = handler == pc and self._last_trap == (fault, self.state["Cycle"] - 1)
-        self._last_trap = fault, self.state["Cycle"]
-        if self.take_traps:
-            self.state.function("TakeTrap")(thrown.kind, thrown.address, thrown.cause)
-        return fault
+    def _take(self, thrown: AslException, pc: int) -> Fault:
+        return self.faults.take(thrown, self._code.name_at(pc), pc, enter_handler=self.take_traps)
 
     def _exit_call(self, length: int, otherwise: Action) -> int:
         status = platform.exit_call_status(self.gpr)
@@ -309,13 +267,3 @@ class Machine:
         self._code.forget(address, length)
         if self._devices and self._running:
             self._devices.notice_store(address, length)
-
-
-def _require_runnable(image: Image, executed: isa.Isa, stated: str | None) -> None:
-    if stated not in (None, executed.release):
-        raise NotModelledError(f"ptoref executes release {executed.release} only, not {stated}")
-    if image.unlinked:
-        raise InputError(f"{image.name}: it is not linked, so its addresses are not final; only `disasm` can read it")
-    image.require_identity(executed.identity, stated=stated is not None)
-    if not any(segment.bytes for segment in image.segments):
-        raise InputError(f"{image.name or 'the program'}: it is empty")

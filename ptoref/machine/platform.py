@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from ptoref.errors import NotModelledError
+from ptoref.image import Image
 from ptoref.isa import Decoded, Illegal
 from ptoref.machine.memory import Memory
 from ptoref.machine.registers import Registers
@@ -16,6 +17,14 @@ DEVICES = range(UART, UART + 0x1_0000)
 
 _EXIT_NUMBER = 94
 _PASS, _FAIL, _RESET = 0x5555, 0x3333, 0x7777
+
+
+def ends_at(image: Image, pc: int) -> bool:
+    """An ELF program ends by returning, or by running off the end of its code. Any other ends wherever it is left."""
+    if image.kind == "elf":
+        at_end = any(pc == each.end for each in image.segments if each.executable)
+        return pc == RETURN_STUB or (at_end and not image.segment_at(pc))
+    return not image.segment_at(pc)
 
 
 def is_exit_call(decoded: Decoded | Illegal) -> bool:

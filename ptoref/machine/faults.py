@@ -1,0 +1,35 @@
+"""Turns what the ASL throws into faults, and notices a handler that can never get past one."""
+
+from typing import Any
+
+from ptoref.asl import Instance
+from ptoref.errors import InputError, NotModelledError
+from ptoref.machine.records import Fault
+
+TimedFault = tuple[Fault, int]
+"""With the cycle in which it was raised."""
+
+
+class Faults:
+    def __init__(self, state: Instance) -> None:
+        self._state = state
+        self.latest: TimedFault | None = None
+        self.is_stuck = False  # the latest leads straight back to itself, and has done so once already
+
+    def take(self, thrown: Any, name: str, pc: int, enter_handler: bool) -> Fault:
+        """`name` and `pc` are those of the instruction that threw."""
+        state = self._state
+        if not isinstance(thrown, state.program.record("Fault")):
+            if thrown.type_name != "NotModelled":
+                raise InputError(f"{name} at {pc:#x}: its ASL throws {thrown}, which nothing catches") from None
+            raise NotModelledError(f"{name} at {pc:#x}: ptoref does not model {thrown.reason}") from None
+        kind = state.program.labels("FaultKind")[thrown.kind].removeprefix("Fault_")
+        number = state.function("TrapNumber")(thrown.kind)
+        handler = state.function("HandlerAddress")(thrown.kind, thrown.address, thrown.cause)
+        message = f"{thrown.operation or name} at {pc:#x}: {thrown.rule}"
+        fault = Fault(kind, thrown.address, message, pc, thrown.cause, number, handler)
+        self.is_stuck = handler == pc and self.latest == (fault, state["Cycle"] - 1)
+        self.latest = fault, state["Cycle"]
+        if enter_handler:
+            state.function("TakeTrap")(thrown.kind, thrown.address, thrown.cause)
+        return fault

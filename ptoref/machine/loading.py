@@ -1,0 +1,40 @@
+"""Puts a program in memory, once it is known to be one that this machine can run."""
+
+import os
+
+from ptoref.errors import InputError, NotModelledError
+from ptoref.files import StrPath
+from ptoref.image import Image, Segment, read_image
+from ptoref.isa import Isa
+from ptoref.machine.memory import Memory
+
+
+def as_image(program: bytes | StrPath | Image, base: int) -> Image:
+    """Bytes give an image with no name."""
+    if isinstance(program, str | os.PathLike):
+        return read_image(program, base)
+    if isinstance(program, Image):
+        return program
+    return Image("", "raw", (Segment(base, bytes(memoryview(program))),), entry=base)
+
+
+def require_runnable(image: Image, executed: Isa, stated: str | None, memory_end: int) -> None:
+    """`stated` is the release that the user says the program is for."""
+    if stated not in (None, executed.release):
+        raise NotModelledError(f"ptoref executes release {executed.release} only, not {stated}")
+    if image.unlinked:
+        raise InputError(f"{image.name}: it is not linked, so its addresses are not final; only `disasm` can read it")
+    image.require_identity(executed.identity, stated=stated is not None)
+    name = image.name or "the program"
+    if not any(segment.bytes for segment in image.segments):
+        raise InputError(f"{name}: it is empty")
+    for segment in image.segments:
+        if segment.end > memory_end:
+            where = f"{name}: its bytes at {segment.address:#x} to {segment.end:#x}"
+            raise InputError(f"{where} do not fit in {memory_end:#x} bytes of RAM")
+
+
+def write_image(image: Image, memory: Memory) -> None:
+    for segment in image.segments:
+        memory.write(segment.address, segment.bytes)
+        memory.clear(segment.address + len(segment.bytes), segment.zeros)
