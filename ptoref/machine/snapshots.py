@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ptoref.machine.faults import TimedFault
 from ptoref.machine.machine import Machine
 
 # Far too large to copy whole: only the cells of tiles that exist are kept.
@@ -17,6 +18,7 @@ Chunks = Mapping[Any, bytes]
 class Snapshot:
     steps: int
     exit_status: int | None
+    latest_fault: TimedFault | None
     variables: Mapping[str, Any]
     buffers: Chunks  # the ASL's other large arrays, by name
     cells: Chunks  # by the first cell of each tile
@@ -37,6 +39,7 @@ def take(machine: Machine, earlier: Snapshot | None = None) -> Snapshot:
     return Snapshot(
         steps=machine.steps,
         exit_status=machine.exit_status,
+        latest_fault=machine.faults.latest,
         variables={name: state.snapshot(name) for name in state.variables if name not in buffers},
         buffers=_share(small_buffers, earlier.buffers if earlier else {}),
         cells=_share(((base, view.tobytes()) for base, view in _tile_cells(machine)), earlier.cells if earlier else {}),
@@ -56,6 +59,7 @@ def restore(machine: Machine, snapshot: Snapshot) -> None:
         view.cast("B")[:] = snapshot.cells[base]
     machine.memory.restore(snapshot.pages)
     machine.steps, machine.exit_status = snapshot.steps, snapshot.exit_status
+    machine.faults.latest = snapshot.latest_fault
     machine.stop_pc = machine.stop_pc  # Drops the decoded code, which may include the place where the program ends.
 
 

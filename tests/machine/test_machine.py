@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import ptoref
 from ptoref import paths
+from ptoref.machine import snapshots
 from ptoref.machine.bindings import read_bindings, selections
 from tests.programs import BACKENDS, CODE, fault_of, prepare, run, tload, tstore
 
@@ -148,6 +149,15 @@ def test_every_form_and_operation_of_the_catalogs_has_asl():
 def test_a_trap_that_leads_only_to_itself_ends_the_run():
     result = prepare("BSTOP", take_traps=True).run(max_steps=1000)
     assert (result.reason, result.steps, result.fault.name) == ("fault", 2, "BundleControl")
+
+
+def test_such_a_trap_ends_the_run_at_the_same_step_after_a_restore():
+    machine = prepare("BSTOP", take_traps=True)
+    machine.run(max_steps=1)
+    between = snapshots.take(machine)
+    machine.run()
+    snapshots.restore(machine, between)
+    assert (machine.run().reason, machine.steps) == ("fault", 2)
 
 
 def test_a_machine_does_not_go_on_from_the_middle_of_an_instruction():
