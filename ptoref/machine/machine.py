@@ -59,6 +59,7 @@ class Machine:
         self.image: Image | None = None
         self.steps = 0
         self.exit_status: int | None = None
+        self.is_torn = False  # something stopped it inside an instruction
         self.output = bytearray()  # what the program has sent to the UART
         self.on_output: Callable[[bytes], object] = self.output.extend
 
@@ -77,7 +78,6 @@ class Machine:
         self._devices: platform.Devices | None = None
         self._stop_pc: int | None = None
         self._running = False
-        self._interrupted = False
         self._step_symbols = [self.state.symbol(name) for name in ("PC", "Observed", "Flags")]
         self.memory.on_watched_write = self._notice_write
 
@@ -145,7 +145,7 @@ class Machine:
         loading.write_image(image, self.memory)
         self.image, self.exit_status, self.pc = image, None, image.entry
         self.state.function("AbandonBlock")()
-        self._interrupted = False
+        self.is_torn = False
         self._code.clear()
         if image.kind == "elf":
             self.gpr["sp"] = self.gpr["sp"] or min(platform.STACK_TOP, self._memory_end & -16)
@@ -211,8 +211,8 @@ class Machine:
         return self.take_traps and not self.faults.is_stuck and (fault.handler == self._stop_pc or not self.finished)
 
     def _note_interrupt(self) -> None:
-        """It can come in the middle of an instruction, and going on from there would give wrong results."""
-        self._interrupted = True
+        """An instruction may be half done, and a hot path may not have stored its registers: it cannot go on."""
+        self.is_torn = True
         self._code.clear()
 
     def _result(self, steps: int, fault: Fault | None) -> RunResult:
@@ -230,7 +230,7 @@ class Machine:
     def _fetch(self, pc: int) -> Fetched | None:
         if pc in self._code.fetched:
             return self._code.fetched[pc]
-        if self._interrupted:
+        if self.is_torn:
             raise PtorefError("this machine was interrupted, perhaps inside an instruction; load a program again")
         if self._ends_at(pc):
             return None
@@ -266,4 +266,8 @@ class Machine:
     def _notice_write(self, address: int, length: int) -> None:
         self._code.forget(address, length)
         if self._devices and self._running:
-            self._devices.notice_store(address, length)
+            try:
+                self._devices.notice_store(address, length)
+            except Exception:  # From `on_output`, or for a reset.
+                self._note_interrupt()
+                raise

@@ -59,7 +59,7 @@ def restore(machine: Machine, snapshot: Snapshot) -> None:
         view.cast("B")[:] = snapshot.cells[base]
     machine.memory.restore(snapshot.pages)
     machine.steps, machine.exit_status = snapshot.steps, snapshot.exit_status
-    machine.faults.latest = snapshot.latest_fault
+    machine.faults.latest, machine.is_torn = snapshot.latest_fault, False
     machine.stop_pc = machine.stop_pc  # Drops the decoded code, which may include the place where the program ends.
 
 

@@ -160,14 +160,19 @@ def test_such_a_trap_ends_the_run_at_the_same_step_after_a_restore():
     assert (machine.run().reason, machine.steps) == ("fault", 2)
 
 
-def test_a_machine_does_not_go_on_from_the_middle_of_an_instruction():
+@pytest.mark.parametrize("error", [KeyboardInterrupt, BrokenPipeError])
+def test_a_machine_does_not_go_on_from_the_middle_of_an_instruction(error):
     def interrupt(_):
-        raise KeyboardInterrupt
+        raise error
 
     machine = prepare("sbi a0, [a1, 0]", gpr={"a1": 0x10000000})
     machine.attach_devices()
     machine.on_output = interrupt
-    with pytest.raises(KeyboardInterrupt):
+    before = snapshots.take(machine)
+    with pytest.raises(error):
         machine.run()
     with pytest.raises(ptoref.PtorefError, match="was interrupted"):
         machine.step()
+    snapshots.restore(machine, before)
+    machine.on_output = machine.output.extend
+    assert (machine.run().reason, machine.output) == ("end", b"\0")
