@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from ptoref.errors import InputError
 from ptoref.files import MIB, StrPath, decode_text, read_bytes
 
 MAX_MANIFEST_BYTES = 64 * MIB
+_WEIGHTY = ("options", "require")
 
 
 class Pair(NamedTuple):
@@ -52,6 +54,9 @@ def _pair(line: str, where: str, folder: Path) -> Pair:
     for key in ("program", "trace"):
         if not isinstance(entry.get(key), str) or not entry[key] or "\0" in entry[key]:
             return refused(f"it has no {key}; {shape}")
+    # Other keys are the user's own, but ignoring one of these would weaken the check.
+    if strays := [key for key in entry if key != "options" and get_close_matches(key.lower(), _WEIGHTY, cutoff=0.85)]:
+        return refused(f'{strays[0]!r} would be ignored; write "options", as in "options": ["--require", "tiles"]')
     options = entry.get("options", [])
     try:
         options = shlex.split(options) if isinstance(options, str) else options
