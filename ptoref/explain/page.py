@@ -9,6 +9,7 @@ from ptoref.explain.sources import UNEXTENDED
 from ptoref.explain.subjects import Subject, TileBlock
 from ptoref.isa import Form, Isa, TileOperation
 from ptoref.isa.extending import ADDED_FAMILY
+from ptoref.machine.bindings import read_bindings
 
 FAMILIES = {
     "CMD": "block commands",
@@ -47,7 +48,7 @@ def page(subject: Subject, release: Isa) -> str:
 
 
 def _form_sections(form: Form, release: Isa) -> tuple[str, dict[str, Iterable[str]]]:
-    binding = sources.bindings(release)[form.name]
+    binding = read_bindings(release)[form.name]
     steps = [f"{binding.admission}({form.length});", f"{binding.call};", "Retire();"]
     sections = (
         _spelled(form, release, spelling.syntax(form, release), {}) | {"One step": steps} | _asl(form.name, release)

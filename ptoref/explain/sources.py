@@ -12,7 +12,7 @@ from ptoref.errors import InputError
 from ptoref.extension.model import procedure
 from ptoref.extension.reader import procedures
 from ptoref.isa import Isa
-from ptoref.machine.bindings import Binding, identifier, read_bindings, selections
+from ptoref.machine.bindings import identifier, read_bindings, selections
 
 UNEXTENDED = isa.load()
 
@@ -25,11 +25,6 @@ class Definition(NamedTuple):
     path: Path
     line: int
     text: str  # with the comment above it
-
-
-@cache
-def bindings(release: Isa) -> Mapping[str, Binding]:
-    return read_bindings(release)
 
 
 @cache
@@ -67,7 +62,7 @@ def definition(name: str, release: Isa = UNEXTENDED) -> Definition:
         return added
     form = UNEXTENDED.forms.get(name)
     if form and not form.starts:
-        return _functions()[bindings(UNEXTENDED)[name].call.partition("(")[0]]
+        return _functions()[read_bindings(UNEXTENDED)[name].call.partition("(")[0]]
     operation = (form and started_by(form)) or name
     if all(each.name != operation for each in selections(UNEXTENDED)):
         raise InputError(f"there is no form or tile operation {name!r}")

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from ptoref import paths
@@ -46,7 +47,8 @@ def step_function(form: Form) -> str:
     return f"Step_{identifier(form.name)}"
 
 
-def read_bindings(isa: Isa) -> dict[str, Binding]:
+@cache
+def read_bindings(isa: Isa) -> Mapping[str, Binding]:
     bindings = {form.name: _tile_start(isa, form) for form in isa.forms.values() if form.starts or form.selector}
     for path in sorted((paths.CATALOGS / isa.release / "bindings").glob("*.json")):
         for admission, calls in json.loads(path.read_bytes()).items():

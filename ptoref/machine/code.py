@@ -1,7 +1,7 @@
 """Fetches and decodes instructions, once each, into calls of the translated ASL."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple, NoReturn
 
 from ptoref.asl import Instance
@@ -12,8 +12,6 @@ from ptoref.machine.memory import Memory
 
 Action = Callable[[], int]
 """Runs one instruction, and returns the new pc."""
-
-_bindings = cache(read_bindings)
 
 
 class Fetched(NamedTuple):
@@ -44,7 +42,7 @@ class CodeCache:
         if isinstance(decoded, Illegal):
             name = decoded.form.mnemonic if decoded.form else "the word"
             return Fetched(data, name, partial(self._refuse, decoded, decoded.reason.removeprefix(f"{name}: ")))
-        if decoded.form.name not in _bindings(self._isa):
+        if decoded.form.name not in read_bindings(self._isa):
             raise NotModelledError(f"{decoded.form.mnemonic} at {pc:#x}: its ASL is not written yet")
         name = step_function(decoded.form)
         action = partial(self._state.function(name), *decoded.values)
@@ -80,7 +78,7 @@ class CodeCache:
         self.on_change()
 
     def _refuse(self, illegal: Illegal, rule: str) -> NoReturn:
-        binding = _bindings(self._isa).get(illegal.form.name) if illegal.form else None
+        binding = read_bindings(self._isa).get(illegal.form.name) if illegal.form else None
         self._state.function(binding.admission if binding else "AdmitAnywhere")(illegal.length)
         self._state.function("IllegalInstruction")(rule)
         raise AssertionError("IllegalInstruction returned")
