@@ -25,6 +25,11 @@ Natives = Mapping[str, Native]
 BACKENDS = ("auto", "python", "numba")
 
 
+def require_backend(backend: str) -> None:
+    if backend not in BACKENDS:
+        raise InputError(f"the backend is {backend!r}; it must be one of {', '.join(BACKENDS)}")
+
+
 class Recipe(NamedTuple):
     """What it takes, beside the sources, to translate a program again."""
 
@@ -93,8 +98,7 @@ class Program:
 
         `natives` has what kernels call in place of hosted functions and twins.
         """
-        if backend not in BACKENDS:
-            raise InputError(f"the backend is {backend}; it must be one of {', '.join(BACKENDS)}")
+        require_backend(backend)
         namespace = {**self.shared, "write": write or _write}
         _load(self.units, namespace, hosts)
         if backend != "python":

@@ -9,11 +9,12 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from ptoref.asl.program import BACKENDS
 from ptoref.cli.options import Number, base_option, extension_option, isa_option, parse_number
 from ptoref.errors import InputError, NotModelledError
 from ptoref.image.data import read_data
 from ptoref.image.model import ADDRESS_SPACE
-from ptoref.machine.machine import BACKENDS, Machine
+from ptoref.machine.machine import Machine
 from ptoref.machine.spec import PROFILES
 
 DEFAULT_MAX_STEPS = 10_000_000

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ptoref import isa, paths
 from ptoref.asl import AslException
+from ptoref.asl.program import require_backend
 from ptoref.errors import InputError, PtorefError
 from ptoref.extension import Extensions
 from ptoref.files import StrPath
@@ -25,8 +26,6 @@ from ptoref.machine.registers import Registers
 from ptoref.machine.runner import MODES, Runner
 from ptoref.machine.tiles import Tile, copy_tile, find_tile
 from ptoref.numeric import twins
-
-BACKENDS = ("auto", "python", "numba")
 
 
 class Machine:
@@ -48,8 +47,7 @@ class Machine:
         asl: StrPath = paths.ASL,
         extensions: Extensions = (),
     ) -> None:
-        if backend not in BACKENDS:
-            raise InputError(f"the backend is {backend!r}; it must be one of {', '.join(BACKENDS)}")
+        require_backend(backend)
         if specialise not in MODES:
             raise InputError(f"specialise is {specialise!r}; it must be one of {', '.join(MODES)}")
         self.profile = profile

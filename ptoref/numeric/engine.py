@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ptoref import paths
 from ptoref.asl import Instance, Program, Source, translate
+from ptoref.asl.program import require_backend
 from ptoref.errors import InputError
 from ptoref.extension import AddedFormat
 from ptoref.extension.formats import rows_asl
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _OPERAND_BUFFERS = "Firsts", "Seconds", "Thirds"
-_BACKENDS = "auto", "python", "numba"
 _lock = Lock()  # the buffers and the flags are globals of the ASL
 
 Added = tuple[AddedFormat, ...]
@@ -43,8 +43,7 @@ def _instance(backend: str, added: Added) -> Instance:
 
 
 def instance(backend: str, added: Added = ()) -> Instance:
-    if backend not in _BACKENDS:
-        raise InputError(f"unknown backend {backend!r}; the backends are {', '.join(_BACKENDS)}")
+    require_backend(backend)
     return _instance(backend, added)
 
 
