@@ -372,6 +372,11 @@ def root(expr: Expr) -> Variable | None:
     return expr.variable if isinstance(expr, Read) else None
 
 
+def returns(body: Sequence[Stmt]) -> bool:
+    """Whether there is a Return anywhere in the statements."""
+    return any(isinstance(stmt, Return) for stmt in walk_statements(body))
+
+
 def ends(body: Sequence[Stmt]) -> bool:
     """Whether control never reaches what follows the statements."""
     last = body[-1] if body else None

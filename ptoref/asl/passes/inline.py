@@ -41,7 +41,7 @@ def template(function: ir.Function, returned: Interval) -> Template | None:
     value = None if function.result == NOTHING else _as_expression(function.body, function.result)
     if value is None:
         last = function.body[-1] if function.body else None
-        if isinstance(last, ir.Return) and not _returns(function.body[:-1]):
+        if isinstance(last, ir.Return) and not ir.returns(function.body[:-1]):
             body, value = function.body[:-1], last.value
         else:
             result = fold.local("result", function.result, function.pos, mutable=True, within=returned)
@@ -63,10 +63,6 @@ def _describe(body: list[ir.Stmt], value: ir.Expr | None) -> Template:
         assigns_global = isinstance(stmt, ir.Assign) and isinstance(ir.root(stmt.target), ir.Global)
         result.has_effects |= assigns_global or isinstance(stmt, ir.Throw | ir.Print) or fold.has_call(*exprs)
     return result
-
-
-def _returns(body: Sequence[ir.Stmt]) -> bool:
-    return any(isinstance(stmt, ir.Return) for stmt in ir.walk_statements(body))
 
 
 def _continued(stmt: ir.If, rest: Sequence[ir.Stmt]) -> list[list[ir.Stmt]] | None:
@@ -102,7 +98,7 @@ def _without_returns(body: Sequence[ir.Stmt], result: ir.Local) -> list[ir.Stmt]
                 *body[:index],
                 *([ir.Assign(stmt.pos, fold.read(result, stmt.pos), stmt.value)] if stmt.value else []),
             ]
-        if isinstance(stmt, ir.If) and _returns([stmt]):
+        if isinstance(stmt, ir.If) and ir.returns([stmt]):
             converted = [_without_returns(branch, result) for branch in _continued(stmt, body[index + 1 :]) or []]
             branches = [branch for branch in converted if branch is not None]
             if len(branches) <= len(stmt.arms):

@@ -224,7 +224,7 @@ class Evaluator:
                         pending += reversed(then if test.value else otherwise)
                         continue
                     # With a Return in it, a branch has to go all the way to the end of the function.
-                    rest = pending[::-1] if _returns([stmt]) else None
+                    rest = pending[::-1] if ir.returns([stmt]) else None
                     arms = (partial(self.arm, [*block, *(rest or ())]) for block in (then, otherwise))
                     result = self.branch(test, next(arms), next(arms), names)
                     if rest is not None:
@@ -246,7 +246,7 @@ class Evaluator:
 
     def arm(self, body: Sequence[ir.Stmt], names: Locals) -> Value:
         cold = self.cold
-        self.cold = cold or (ir.ends(body) and not _returns(body))
+        self.cold = cold or (ir.ends(body) and not ir.returns(body))
         try:
             return self.statements(body, names)
         finally:
@@ -262,7 +262,7 @@ class Evaluator:
 
     def attempt(self, stmt: ir.Try, names: Locals) -> None:
         """Only for handlers that throw again. Whatever throws has stored everything first."""
-        if _returns([stmt]) or not all(ir.ends(handler.body) for handler in stmt.handlers):
+        if ir.returns([stmt]) or not all(ir.ends(handler.body) for handler in stmt.handlers):
             raise _Unsuited
         outer, handlers = self.residue, []
         try:
@@ -358,7 +358,3 @@ def _chain(expr: ir.Expr) -> tuple[ir.Expr, list[ir.Field | ir.Index]]:
 def _calls(steps: Sequence[ir.Field | ir.Index]) -> list[ir.Call]:
     subscripts = ir.walk(*(step.index for step in steps if isinstance(step, ir.Index)))
     return [expr for expr in subscripts if isinstance(expr, ir.Call)]
-
-
-def _returns(body: Sequence[ir.Stmt]) -> bool:
-    return any(isinstance(stmt, ir.Return) for stmt in ir.walk_statements(body))
