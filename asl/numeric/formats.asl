@@ -121,8 +121,3 @@ readonly func IsSigned(dtype: DataType) => boolean
 begin
     return Formats[[dtype]].encoding == Encoding_Signed;
 end;
-
-readonly func IsUnsigned(dtype: DataType) => boolean
-begin
-    return Formats[[dtype]].encoding == Encoding_Unsigned;
-end;

@@ -68,9 +68,6 @@ class Program:
         """The value of a constant, a config or a label."""
         return self._find(name, "global", [self.shared[unit.constants] for unit in self.units])
 
-    def has_function(self, name: str) -> bool:
-        return any(name in unit.functions for unit in self.units)
-
     @staticmethod
     def _find(name: str, kind: str, tables: Sequence[Mapping[str, Any]]) -> Any:
         for table in tables:
