@@ -57,13 +57,3 @@ begin
     let a_is_greater = left > right || (left == right && HasSignBit(dtype, b));
     return if a_is_greater == greater then a else b;
 end;
-
-func FloatMin(dtype: DataType, a: bits(64), b: bits(64)) => bits(64)
-begin
-    return Extremum(dtype, a, b, FALSE);
-end;
-
-func FloatMax(dtype: DataType, a: bits(64), b: bits(64)) => bits(64)
-begin
-    return Extremum(dtype, a, b, TRUE);
-end;

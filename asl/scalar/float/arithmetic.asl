@@ -53,13 +53,13 @@ end;
 func Execute_FMIN(code: SourceType, dst: Selector, left: Word, right: Word)
 begin
     let dtype = FloatType(code);
-    R(dst) = FloatMin(dtype, Wrap(dtype, left), Wrap(dtype, right));
+    R(dst) = Minimum(dtype, Wrap(dtype, left), Wrap(dtype, right));
 end;
 
 func Execute_FMAX(code: SourceType, dst: Selector, left: Word, right: Word)
 begin
     let dtype = FloatType(code);
-    R(dst) = FloatMax(dtype, Wrap(dtype, left), Wrap(dtype, right));
+    R(dst) = Maximum(dtype, Wrap(dtype, left), Wrap(dtype, right));
 end;
 
 // Every comparison raises NV for a signaling NaN. Those that end in S raise it for a quiet one too.
