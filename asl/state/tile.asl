@@ -47,6 +47,15 @@ type Tile of record {
     base: CellAddress
 };
 
+func MakeNoTile() => Tile
+begin
+    var tile: Tile;
+    return tile;
+end;
+
+// Stands for an operand that a block does not have. It is not allocated.
+let NoTile = MakeNoTile();
+
 // Element `lane` of the valid region, counted row by row.
 accessor Lane(tile: Tile, lane: integer) <=> value: bits(64)
 begin

@@ -7,9 +7,6 @@ constant UnscaledInputTypes: TypeSet =
 constant MXInputTypes: TypeSet =
     Only(FP16) OR Only(BF16) OR Only(E4M3) OR Only(E5M2) OR Only(E2M1X2) OR Only(E1M2X2) OR AddedTypes(Use_MX);
 
-// Stands for an operand that the block does not have. It is never written.
-var NoMatrix: Tile;
-
 func RequireMatrixHeader()
 begin
     if !Header.post.present then

@@ -65,7 +65,7 @@ begin
         BadTile("source " ++ (n + 1) ++ " of B.IOR is " ++ Hex(word) ++ "; it must have " ++
                 ParameterRule(kind, dtype));
     end;
-    return Parameter { columns = NoMatrix, word = word };
+    return Parameter { columns = NoTile, word = word };
 end;
 
 // Source n of the block.

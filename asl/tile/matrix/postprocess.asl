@@ -1,7 +1,7 @@
 // From the sums of a matrix operation to its destinations: D, then the row maxima, then the group maxima.
 // The arithmetic is the same in both profiles (C18).
 
-// The operands of post-processing, all checked. Those that B.FPATR does not ask for are NoMatrix.
+// The operands of post-processing, all checked. Those that B.FPATR does not ask for are NoTile.
 type PostProcessingPlan of record {
     sums: Tile,  // the cells of D, before they are converted
     d: Tile,
@@ -95,7 +95,7 @@ begin
         TakeMaxima(plan.row_maxima, plan.sums, plan.sums.valid_columns, plan.earlier_maxima, post.max_abs);
     end;
     if post.group_max then
-        TakeMaxima(plan.group_maxima, plan.sums, GroupColumns(post.group_code), NoMatrix, post.max_abs);
+        TakeMaxima(plan.group_maxima, plan.sums, GroupColumns(post.group_code), NoTile, post.max_abs);
     end;
     if post.quantization != 0 || post.activation != 0 then
         ConvertSums(plan.d, plan.sums.dtype, IsShiftMode(post.quantization), plan.scale, post.activation != 0,

@@ -35,14 +35,14 @@ begin
             else CubeSource(a_at, a_type, layout, m, k);
     let b = if b_is_shared then SharedMatrix(Header.shared - b_tiles, b_type, k, n, post.transpose_b)
             else CubeSource(a_at + a_tiles, b_type, CubeN8, k, n);
-    let a_scales = if a_tiles == 1 then NoMatrix
+    let a_scales = if a_tiles == 1 then NoTile
                    else if a_is_shared then SharedMatrix(1, E8M0, m, Groups(k, ScaleBlock), FALSE)
                    else RowMajorSource(a_at + 1, E8M0, m, Groups(k, ScaleBlock));
-    let b_scales = if b_tiles == 1 then NoMatrix
+    let b_scales = if b_tiles == 1 then NoTile
                    else if b_is_shared then SharedMatrix(Header.shared - 1, E8M0, Groups(k, ScaleBlock), n, FALSE)
                    else RowMajorSource(bias_at - 1, E8M0, Groups(k, ScaleBlock), n);
-    let c = if addend == PlusC then AccumulatorSource(sum_type, layout, m, n) else NoMatrix;
-    let bias = if addend == PlusBias then RowMajorSource(bias_at, sum_type, 1, n) else NoMatrix;
+    let c = if addend == PlusC then AccumulatorSource(sum_type, layout, m, n) else NoTile;
+    let bias = if addend == PlusBias then RowMajorSource(bias_at, sum_type, 1, n) else NoTile;
     RequireFactorEncodings("A", a);
     RequireFactorEncodings("B", b);
 

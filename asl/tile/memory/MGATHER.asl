@@ -6,5 +6,5 @@
 func Execute_MGATHER()
 begin
     let shape = IndexedShape();
-    Gather(shape, IndexSource(0, shape), NoMask);
+    Gather(shape, IndexSource(0, shape), NoTile);
 end;

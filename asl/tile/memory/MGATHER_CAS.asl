@@ -11,7 +11,7 @@ begin
     let (indices, expected, replacement) = (IndexSource(0, shape), DataSource(1, shape), DataSource(2, shape));
     let dst = NewTile(0, Block.dtype, shape);
     let base = RegisterOperand(0, Zeros{64});
-    CheckLanes(base, indices, NoMask, AccessSizeOf(dst.dtype));
+    CheckLanes(base, indices, NoTile, AccessSizeOf(dst.dtype));
     if Observed then
         SwapLanesInTurn(dst, base, indices, expected, replacement);
     else

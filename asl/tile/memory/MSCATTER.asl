@@ -5,5 +5,5 @@
 
 func Execute_MSCATTER()
 begin
-    Scatter(IndexedShape(), NoMask);
+    Scatter(IndexedShape(), NoTile);
 end;

@@ -52,9 +52,7 @@ begin
     return mask;
 end;
 
-// As a mask, a tile that is not allocated lets every lane through.
-let NoMask = Slots[[0]];
-
+// NoTile, as a mask, lets every lane through.
 func IsActive(mask: Tile, lane: integer) => boolean
 begin
     return !mask.allocated || Lane(mask, lane)[0] == '1';
