@@ -1,9 +1,5 @@
 // The checks that the arithmetic operations have in common.
 
-// FP32, FP16, BF16 and the integers of one, two and four bytes.
-constant BasicTypes: TypeSet =
-    Only(FP32) OR Only(FP16) OR Only(BF16) OR Only(S32) OR Only(S16) OR Only(S8) OR Only(U32) OR Only(U16) OR Only(U8);
-
 // How the operations begin that insist on LB0 and on packed B.IOT commands. Gives the shape that the header states.
 func CheckedHeader(types: TypeSet) => Shape
 begin

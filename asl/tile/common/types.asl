@@ -29,6 +29,10 @@ constant NibbleTypes: TypeSet = Only(E2M1X2) OR Only(E1M2X2) OR Only(HiF4X2) OR 
 
 constant WideTypes: TypeSet = Only(FP64) OR Only(S64) OR Only(U64);
 
+// FP32, FP16, BF16 and the integers of one, two and four bytes.
+constant BasicTypes: TypeSet =
+    Only(FP32) OR Only(FP16) OR Only(BF16) OR Only(S32) OR Only(S16) OR Only(S8) OR Only(U32) OR Only(U16) OR Only(U8);
+
 func RequireTypeIn(dtype: DataType, allowed: TypeSet)
 begin
     if allowed[dtype] == '0' then
