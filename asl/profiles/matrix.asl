@@ -7,7 +7,7 @@ begin
     if IsRealFloat(dtype) then
         return Convert(dtype, FP32, x, Nearest);
     elsif Profile == PtoV0 && dtype == S4X2 then
-        // The official model loads a nibble without its sign.
+        // The official model loads a nibble without its sign (E16).
         return x;
     end;
     return ZeroExtend{64}(Extend(dtype, x)[31:0]);

@@ -1,6 +1,6 @@
 // Where the tile operations of the two profiles differ by more than the arithmetic of one element.
 
-// The official ASL lets an invalid encoding into TADD, TSUB, TMUL, TDIV and TREM, whose placeholder does not mind.
+// The official ASL lets an invalid encoding into TADD, TSUB, TMUL, TDIV and TREM (E14).
 func RequireComputable(operator: Operator, tile: Tile)
 begin
     if Profile == Hardware || operator IN {Op_Max, Op_Min} then
@@ -18,7 +18,7 @@ begin
     end;
     var wide = Convert(dtype, FP32, x, Nearest);
     if Profile == PtoV0 && IsZero(x[14:10]) then
-        // The official ASL puts the fraction of an FP16 subnormal one place too low.
+        // The official ASL puts the fraction of an FP16 subnormal one place too low (E15).
         wide[22:0] = LSR(wide[22:0], 1);
     end;
     return wide;

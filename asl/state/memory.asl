@@ -30,7 +30,7 @@ var DeviceBytes: Word;
 var Reserved: boolean;
 var ReservedAddress: Word;
 
-// Under pto-v0, rings 2 and up may touch only the addresses below this.
+// Under pto-v0, rings 2 and up may touch only the addresses below this (erratum E17).
 constant ProtectedMemory = 3072;
 
 func CheckRing(address: Word, bytes: integer{1..64})

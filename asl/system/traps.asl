@@ -37,7 +37,7 @@ begin
 end;
 
 // The interrupted block is still open when the handler starts, so the handler's first BSTART commits it. That commit
-// must not branch, trap or run a tile operation: those are left for after the return.
+// must not branch, trap or run a tile operation: those are left for after the return (erratum E13).
 func DisarmBlock()
 begin
     Header = BlankHeader;
