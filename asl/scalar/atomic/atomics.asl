@@ -1,21 +1,23 @@
 // Atomic accesses. With one stream of instructions, the ordering bits aq and rl and the routing bit far change nothing.
 
 type AtomicUpdate of enumeration {
-    Atomic_SWAP, Atomic_ADD, Atomic_AND, Atomic_OR, Atomic_XOR, Atomic_SMIN, Atomic_SMAX, Atomic_UMIN, Atomic_UMAX
+    Update_Swap, Update_Add, Update_And, Update_Or, Update_Xor,
+    Update_Min, Update_Max,  // signed
+    Update_MinUnsigned, Update_MaxUnsigned
 };
 
 pure func Updated(update: AtomicUpdate, size: AccessSize, old: Word, operand: Word) => Word
 begin
-    let sign = if update IN {Atomic_SMIN, Atomic_SMAX} then Signed else Unsigned;
+    let sign = if update IN {Update_Min, Update_Max} then Signed else Unsigned;
     let old_is_less = ValueOf(old, 8 * size, sign) < ValueOf(operand, 8 * size, sign);
     case update of
-        when Atomic_SWAP => return operand;
-        when Atomic_ADD => return old + operand;
-        when Atomic_AND => return old AND operand;
-        when Atomic_OR => return old OR operand;
-        when Atomic_XOR => return old XOR operand;
-        when Atomic_SMIN, Atomic_UMIN => return if old_is_less then old else operand;
-        when Atomic_SMAX, Atomic_UMAX => return if old_is_less then operand else old;
+        when Update_Swap => return operand;
+        when Update_Add => return old + operand;
+        when Update_And => return old AND operand;
+        when Update_Or => return old OR operand;
+        when Update_Xor => return old XOR operand;
+        when Update_Min, Update_MinUnsigned => return if old_is_less then old else operand;
+        when Update_Max, Update_MaxUnsigned => return if old_is_less then operand else old;
     end;
 end;
 
