@@ -37,16 +37,31 @@ begin
     end;
 end;
 
-func ScaledStep(sum: bits(64), a: bits(64), a_scale: bits(64), b: bits(64), b_scale: bits(64)) => bits(64)
+// Where a factor is in the cells, and where its scales are if it has any.
+type Factor of record { elements: CellAddress, is_scaled: boolean, scales: CellAddress };
+
+readonly func ScaleAt(factor: Factor, place: integer) => bits(64)
 begin
-    if Profile == Hardware then
-        return AccumulateScaledProduct(sum, FP32, a, a_scale, FP32, b, b_scale);
-    end;
-    return IntegerStep(sum, LowProduct(a, a_scale), LowProduct(b, b_scale));
+    let unit = if Profile == Hardware then One(E8M0) else 1[63:0];
+    return if factor.is_scaled then Cells[[factor.scales + place]] else unit;
 end;
 
-// The scale that changes nothing.
-readonly func UnitScale() => bits(64)
+// The same run, where each `block` elements along k share a scale.
+func AccumulateScaledProducts(in_floats: boolean, sums: CellAddress, a: Factor, b: Factor,
+                              rows: Extent, columns: Extent, depth: Extent, block: integer{1..65535})
 begin
-    return if Profile == Hardware then One(E8M0) else 1[63:0];
+    pragma twin;
+    for m = 0 to rows - 1 do
+        for k = 0 to depth - 1 do
+            let x = Cells[[a.elements + m * depth + k]];
+            let x_scale = ScaleAt(a, m * Groups(depth, block) + k DIVRM block);
+            for n = 0 to columns - 1 do
+                let (sum, y) = (Cells[[sums + m * columns + n]], Cells[[b.elements + k * columns + n]]);
+                let y_scale = ScaleAt(b, (k DIVRM block) * columns + n);
+                Cells[[sums + m * columns + n]] =
+                    if in_floats then AccumulateScaledProduct(sum, FP32, x, x_scale, FP32, y, y_scale)
+                    else IntegerStep(sum, LowProduct(x, x_scale), LowProduct(y, y_scale));
+            end;
+        end;
+    end;
 end;

@@ -14,6 +14,7 @@ from ptoref.asl.numba.intrinsics import native
 from ptoref.numeric.native_formats import (
     DZ,
     FP32,
+    HF32,
     NAN,
     NV,
     NX,
@@ -71,7 +72,9 @@ def _sum(dtype: int, x: int, y: int, saturate: bool, flags: Any) -> Any:
     # The sum less the greater operand is exact. With an infinite or NaN operand, each difference is a NaN.
     inexact = (abs(total - single(x) - single(y)) > 0) | (abs(total - single(y) - single(x)) > 0)
     code, raised = choose(math.isnan(total), NAN, single_bits(total)), half(0)
-    if dtype != FP32:
+    if dtype == HF32:  # The one type for which FP32 has too few bits.
+        code, raised = narrow_double(dtype, _value(x) + _value(y), saturate)
+    elif dtype != FP32:
         code, raised = narrow(dtype, code, saturate)
     rounded = choose(inexact, choose(math.isinf(total), OF | NX, NX), 0)
     flags[0] |= whole(raised | rounded | choose(_is_invalid(math.isnan(total), x, y), NV, 0))
@@ -200,13 +203,18 @@ def mul_add(dtype: int, a: Any, b: Any, c: Any, rounding: Any, flags: Any) -> An
 
 
 @native
-def _accumulate(total: Any, a: Any, b: Any, scale: float, flags: Any) -> Any:
+def scale_value(scale: Any) -> Any:
+    return math.nan if scale == _NAN_SCALE else _double(np.int64(scale) - 127 + 1023 << 52)
+
+
+@native
+def accumulate(total: Any, a: Any, b: Any, scale: float, flags: Any) -> Any:
     return _fuse(FP32, half(a), half(b), scale, half(total), False, flags)
 
 
 @native
 def accumulate_product(total: Any, a_type: int, a: Any, b_type: int, b: Any, flags: Any) -> Any:
-    return _accumulate(total, a, b, 1.0, flags) if a_type == b_type == FP32 else None
+    return accumulate(total, a, b, 1.0, flags) if a_type == b_type == FP32 else None
 
 
 @native
@@ -215,5 +223,4 @@ def accumulate_scaled_product(
 ) -> Any:
     if not a_type == b_type == FP32:
         return None
-    scale = _double(np.int64(a_scale) + np.int64(b_scale) - 2 * 127 + 1023 << 52)
-    return _accumulate(total, a, b, math.nan if max(a_scale, b_scale) == _NAN_SCALE else scale, flags)
+    return accumulate(total, a, b, scale_value(a_scale) * scale_value(b_scale), flags)

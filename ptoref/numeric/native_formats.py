@@ -1,4 +1,4 @@
-"""How the twins get from FP32, FP16, BF16, E4M3 and E5M2 to the host's floats, and back under RNE.
+"""How the twins get from FP32, TF32, HF32, FP16, BF16, E4M3 and E5M2 to the host's floats, and back under RNE.
 
 Nothing here branches on a value, so a loop of these becomes vector code. Codes and flags are halves, and what
 rounds gives both.
@@ -12,19 +12,22 @@ import numpy as np
 from ptoref.asl.numba.halves import choose, half, single, single_bits
 from ptoref.asl.numba.intrinsics import native
 
-FP32, FP16, BF16, E4M3, E5M2 = 1, 4, 5, 7, 8
+FP32, TF32, HF32, FP16, BF16, E4M3, E5M2 = 1, 2, 3, 4, 5, 7, 8
 NV, DZ, OF, UF, NX = 1, 2, 4, 8, 16
 MAGNITUDE, INFINITY, NAN = 0x7FFFFFFF, 0x7F800000, 0x7FC00000  # in FP32
 
-_KNOWN_TYPES = 1 << FP32 | 1 << FP16 | 1 << BF16 | 1 << E4M3 | 1 << E5M2
+_KNOWN_TYPES = 1 << FP32 | 1 << TF32 | 1 << HF32 | 1 << FP16 | 1 << BF16 | 1 << E4M3 | 1 << E5M2
 _ROUNDS_TO_NORMAL = 2.0**-126 - 2.0**-151
 
 
 class _Layout(NamedTuple):
+    """Of a code without its padding."""
+
     sign_position: int
     mantissa_bits: int
     bias: int
     largest: int
+    padding: int
 
 
 @native
@@ -35,11 +38,13 @@ def is_known(dtype: int) -> Any:
 @native
 def _layout(dtype: int) -> _Layout:
     # Plain arithmetic, which LLVM moves out of a loop even where the type is no constant.
-    sign_position = 7 + 8 * (dtype <= BF16) + 16 * (dtype == FP32)
-    exponent_bits = 5 - (dtype == E4M3) + 3 * ((dtype == FP32) | (dtype == BF16))
+    padding = 13 * (dtype == TF32) + 12 * (dtype == HF32)
+    sign_position = 7 + 8 * (dtype <= BF16) + 16 * (dtype <= HF32) - padding
+    exponent_bits = 5 - (dtype == E4M3) + 3 * ((dtype <= HF32) | (dtype == BF16))
     mantissa_bits = sign_position - exponent_bits
     special_codes = 1 << mantissa_bits * (dtype != E4M3)
-    return _Layout(sign_position, mantissa_bits, (1 << exponent_bits - 1) - 1, (1 << sign_position) - special_codes - 1)
+    largest = (1 << sign_position) - special_codes - 1
+    return _Layout(sign_position, mantissa_bits, (1 << exponent_bits - 1) - 1, largest, padding)
 
 
 @native
@@ -50,8 +55,8 @@ def is_signaling(bits: int) -> Any:
 @native
 def widen(dtype: int, x: Any) -> Any:
     """The FP32 code of the same value. A NaN stays quiet or signaling."""
-    sign_position, mantissa_bits, bias, largest = _layout(dtype)
-    aligned = half(x) << 31 - sign_position
+    sign_position, mantissa_bits, bias, largest, padding = _layout(dtype)
+    aligned = half(x) << 31 - sign_position - padding
     if bias == 127:
         return aligned
     magnitude = half(x) & (1 << sign_position) - 1
@@ -65,7 +70,7 @@ def widen(dtype: int, x: Any) -> Any:
 @native
 def narrow(dtype: int, x: int, saturate: bool) -> tuple[int, int]:
     """From an FP32 code. To FP32 itself it cannot saturate."""
-    sign_position, mantissa_bits, bias, largest = _layout(dtype)
+    sign_position, mantissa_bits, bias, largest, padding = _layout(dtype)
     sign, magnitude = x >> 31 - sign_position & 1 << sign_position, x & MAGNITUDE
     is_nan = magnitude > INFINITY
     if dtype == FP32:
@@ -91,7 +96,7 @@ def narrow(dtype: int, x: int, saturate: bool) -> tuple[int, int]:
     # The code after the largest is infinity, or the NaN of E4M3.
     end = choose(saturate | has_infinity, sign, 0) | largest + (not saturate)
     nan = 0 if saturate else largest + 1 + (has_infinity << mantissa_bits - 1)
-    return choose(is_nan, nan, choose(beyond, end, sign | code)), raised
+    return choose(is_nan, nan, choose(beyond, end, sign | code)) << padding, raised
 
 
 @native

@@ -26,9 +26,11 @@ TWINS = {
         "AccumulateScaledProduct": "accumulate_scaled_product",
     }.items()
 } | {
-    "AccumulateProducts": Native(
-        "ptoref.numeric.native_products:accumulate_products", globals=("Flags", "Cells"), partial=True
-    )
+    name: Native(f"ptoref.numeric.native_products:{function}", globals=("Flags", "Cells"), partial=True)
+    for name, function in {
+        "AccumulateProducts": "accumulate_products",
+        "AccumulateScaledProducts": "accumulate_scaled_products",
+    }.items()
 }
 
 

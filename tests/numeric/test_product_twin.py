@@ -1,4 +1,6 @@
-"""The twin of AccumulateProducts against its ASL body, compiled with no twins at all."""
+"""The twins of runs of products against their ASL bodies, compiled with no twins at all."""
+
+import itertools
 
 import numpy as np
 import pytest
@@ -6,10 +8,10 @@ import pytest
 from ptoref import paths
 from ptoref.asl import AslRuntimeError, Source, translate
 from ptoref.numeric import twins
-from tests.numeric.oracle_formats import NX, OF, UF
+from tests.numeric.oracle_formats import NV, NX, OF, UF
 from tests.numeric.support import sample
 
-PROFILES = ("profile", "arithmetic", "matrix")
+OTHER_FILES = ("prelude", "profiles/profile", "profiles/arithmetic", "profiles/matrix")
 DRIVER = """
 type Extent of integer{0..65535};
 type CellAddress of integer{0..20000};
@@ -19,18 +21,35 @@ begin
     pragma kernel 1;
     AccumulateProducts(in_floats, sums, a, b, m, n, k);
 end;
+func RunScaled(has_a: boolean, has_b: boolean, sums: CellAddress, a: CellAddress, b: CellAddress,
+               m: Extent, n: Extent, k: Extent)
+begin
+    pragma kernel 1;
+    AccumulateScaledProducts(TRUE, sums, Factor {elements = a, is_scaled = has_a, scales = 15000},
+                             Factor {elements = b, is_scaled = has_b, scales = 16000}, m, n, k, 4);
+end;
 """
-SHAPES = [(1, 1, 1), (1, 16, 3), (2, 7, 9), (3, 17, 1), (4, 32, 16), (5, 47, 11), (11, 48, 33)]
+SHAPES = [
+    (1, 1, 1),
+    (1, 16, 3),
+    (2, 7, 9),
+    (3, 17, 1),
+    (4, 32, 16),
+    (5, 47, 11),
+    (11, 48, 33),
+    (2, 150, 5),
+    (3, 18, 131),
+]
 
 
 @pytest.fixture(scope="module")
 def instances():
-    files = [*sorted((paths.ASL / "numeric").glob("*.asl")), *(paths.ASL / f"profiles/{n}.asl" for n in PROFILES)]
+    files = [*sorted((paths.ASL / "numeric").glob("*.asl")), *(paths.ASL / f"{name}.asl" for name in OTHER_FILES)]
     program = translate([*map(Source.read, files), Source("driver", DRIVER)])
     return [program.instantiate(backend="numba", natives=natives) for natives in (twins.TWINS, {})]
 
 
-def flags_of(instances, sums, a, b, before=0, in_floats=True, places=(3, 5001, 10002)):
+def flags_of(instances, sums, a, b, before=0, in_floats=True, places=(3, 5001, 10002), scales=None):
     """Once the two agree on them and on every cell."""
     for asl in instances:
         cells = np.asarray(asl["Cells"])
@@ -38,9 +57,14 @@ def flags_of(instances, sums, a, b, before=0, in_floats=True, places=(3, 5001, 1
         for place, matrix in zip(places, (sums, a, b), strict=True):
             cells[place : place + matrix.size] = matrix.ravel()
         asl["Flags"] = before
-        asl.function("Run")(in_floats, *places, *sums.shape, len(b))
+        if scales:
+            for place, codes in zip((15000, 16000), scales, strict=True):
+                cells[place : place + len(codes)] = codes
+            asl.function("RunScaled")(*(len(codes) > 0 for codes in scales), *places, *sums.shape, len(b))
+        else:
+            asl.function("Run")(in_floats, *places, *sums.shape, len(b))
     twin, body = instances
-    np.testing.assert_array_equal(twin["Cells"], body["Cells"])
+    assert np.array_equal(twin["Cells"], body["Cells"])
     assert twin["Flags"] == body["Flags"]
     return body["Flags"]
 
@@ -89,13 +113,47 @@ def test_whole_multiples_around_each_limit(instances, shape):
         (0, 2**-75, 2**-75, UF | NX),
         (2**127, 2**64, 2**63, OF | NX),
         (np.inf, 1, 1, 0),
-        (np.nan, 1, 1, 0),
+        (-np.nan, 1, 1, 0),
+        (np.nan, 4097, 4097, 0),
+        (np.nan, np.inf, 0, NV),
+        (np.inf, -np.inf, 1, NV),
     ],
 )
 def test_one_sum_among_many_decides(instances, start, x, y, flags):
     sums, a, b = (np.zeros(size) for size in sizes(6, 35, 5))
     sums[5, 20], a[5, 4], b[4, 20] = start, x, y
     assert flags_of(instances, codes(sums), codes(a), codes(b)) == flags
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("special", [0xFFC00001, 0x7F800001, 0x7F800000, 0xFF800000, 1, 0x80000000])
+def test_a_few_special_values(instances, shape, special):
+    rng = np.random.default_rng(1)
+    for before, most in itertools.product(range(32), (9, 9999)):
+        matrices = [codes(rng.integers(-most, most, size)) for size in sizes(*shape)]
+        flags_of(instances, *(np.where(rng.random(m.shape) < 0.03, special, m) for m in matrices), before)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_scales(instances, shape):
+    rng, (m, n, k), seen = np.random.default_rng(2), shape, set()
+    for _ in range(300):
+        matrices = [codes(rng.integers(-99, 99, size) / 2 ** rng.integers(0, 30)) for size in sizes(*shape)]
+        special = rng.choice([0, 1, 0x7F800000, 0x7F800001, 0x7FC00000])
+        sums, a, b = (np.where(rng.random(matrix.shape) < 0.01, special, matrix) for matrix in matrices)
+        scales = [
+            (rng.choice([0, 60, 127, 127, 190, 253]) + rng.integers(0, 3, count * -(-k // 4) * (rng.random() < 0.8)))
+            for count in (m, n)
+        ]
+        for before in 0, NV, UF | NX:
+            seen.add(flags_of(instances, sums * (rng.random() < 0.5), a, b, before, scales=scales))
+    assert seen >= {0, NX, UF | NX, OF | NX}
+
+
+def test_single_steps_of_every_kind(instances):
+    """So that no other step's flag hides one that the twin overlooks."""
+    for start, x, y in zip(*(sample("FP32", 6000, seed) for seed in range(3)), strict=True):
+        flags_of(instances, *(np.array([[code]]) for code in (start, x, y)), before=int(start) % 2 * NX)
 
 
 @pytest.mark.parametrize("places", [(0, 60, 1000), (1000, 0, 950)])

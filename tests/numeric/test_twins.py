@@ -11,9 +11,9 @@ from ptoref import paths
 from ptoref.asl import Source, translate
 from ptoref.numeric import formats, twins
 from tests.numeric.oracle_formats import FLOATS, NX
-from tests.numeric.support import assert_same, every_tuple, operands_for, sample
+from tests.numeric.support import assert_same, every_tuple, operands_for, padding, sample
 
-TYPES = ["FP32", "FP16", "BF16", "E4M3", "E5M2"]
+TYPES = ["FP32", "TF32", "HF32", "FP16", "BF16", "E4M3", "E5M2"]
 LENGTH = 8192
 
 CALLS = {
@@ -70,17 +70,22 @@ counts = pytest.mark.parametrize("count", [100_000, pytest.param(3_000_000, mark
 
 
 def test_every_twin_is_tested_and_in_use():
-    """The run of products has test_product_twin.py."""
-    assert {*CALLS, "AccumulateProducts"} == set(twins.TWINS) == set(twins.natives())
+    """The runs of products have test_product_twin.py."""
+    assert {*CALLS, "AccumulateProducts", "AccumulateScaledProducts"} == set(twins.TWINS) == set(twins.natives())
 
 
 @counts
 @pytest.mark.parametrize("src", TYPES)
 def test_convert(check, src, count):
-    operands = every_tuple("BF16" if src == "FP32" else src, 1)
-    if src == "FP32":  # Every high half, with the low halves at which some destination's rounding turns.
-        low_halves = np.array([0, 1, 0x1000, 0x3FFF, 0x4000, 0x8000, 0xC000, 0xEFFF, 0xF000, 0xFFFF], np.uint64)
+    is_wide = formats.lookup(src).bits == 32
+    operands = every_tuple("BF16" if is_wide else src, 1)
+    if is_wide:  # Every high half, with the low halves at which some destination's rounding turns.
+        low_halves = np.array(
+            [0, 1, 0x800, 0x1000, 0x1800, 0x3FFF, 0x4000, 0x8000, 0xC000, 0xEFFF, 0xF000, 0xF7FF, 0xF800, 0xFFFF],
+            np.uint64,
+        )
         operands = [np.concatenate([np.add.outer(operands[0] << 16, low_halves).ravel(), sample(src, count)])]
+        operands = [np.unique(operands[0] >> padding(src) << padding(src))]
     for dst in TYPES:
         check("Convert", operands, dst, src)
 
@@ -104,10 +109,10 @@ def test_rsqrt_of_every_significand(check):
 def test_every_mixture_of_special_values(check, twin, dtype):
     if twin.startswith("Accumulate"):
         dtype = "FP32"
-    top, place = 1 << formats.lookup(dtype).bits - 1, FLOATS[dtype].mantissa
+    top, place = 1 << formats.lookup(dtype).bits - 1 - padding(dtype), FLOATS[dtype].mantissa
     last_binade = top - (1 << place)
     magnitudes = [0, 1, (1 << place) - 1, 1 << place, top // 2, last_binade - 1, last_binade, last_binade + 1, top - 1]
-    codes = np.array([sign | magnitude for sign in (0, top) for magnitude in magnitudes], np.uint64)
+    codes = np.array([(sign | magnitude) << padding(dtype) for sign in (0, top) for magnitude in magnitudes], np.uint64)
     scales = [np.array([0, 127, 254, 255], np.uint64)] * 2 * ("Scaled" in twin)
     check(twin, [grid.ravel() for grid in np.meshgrid(*[codes] * CALLS[twin][0], *scales)], dtype)
 

@@ -17,8 +17,8 @@ begin
     RequireDivisors(operator, vector);
 
     let dst = NewTileLike(src);
-    Spread(dst, vector, axis);
-    CombineLanes(operator, dst, src, dst);
+    Spread(InScratch(dst, 0), vector, axis);
+    CombineLanes(operator, dst, src, InScratch(dst, 0));
     Publish(dst, StatedPadding());
 end;
 

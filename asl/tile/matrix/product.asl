@@ -48,11 +48,11 @@ begin
 
     if post.quantization == 0 && post.activation == 0 && Header.destinations == 1 then
         let d = NewCubeTile(0, sum_type, layout, m, n);
-        SumProducts(d, c, a, a_scales, b, b_scales, bias);
+        SumProducts(d, c, WidenedFactor(a, 0), a_scales, WidenedFactor(b, 1), b_scales, bias);
         Publish(d, PadNull);
     else
         let plan = PlanPostProcessing(post_at, sum_type, layout, m, n);
-        SumProducts(plan.sums, c, a, a_scales, b, b_scales, bias);
+        SumProducts(plan.sums, c, WidenedFactor(a, 0), a_scales, WidenedFactor(b, 1), b_scales, bias);
         PostProcess(plan);
     end;
 end;
@@ -61,16 +61,15 @@ end;
 func SumProducts(sums: Tile, c: Tile, a: Tile, a_scales: Tile, b: Tile, b_scales: Tile, bias: Tile)
 begin
     pragma kernel sums.lanes * a.valid_columns;
-    let left = WidenedFactor(a, 0);
-    let right = WidenedFactor(b, 1);
     for lane = 0 to sums.lanes - 1 do
         Lane(sums, lane) = if c.allocated then Lane(c, lane) else Zeros{64};
     end;
 
     if a_scales.allocated || b_scales.allocated then
-        AccumulateScaledProducts(sums, left, a_scales, right, b_scales);
+        AccumulateScaledProducts(IsRealFloat(sums.dtype), sums.base, WithScales(a, a_scales), WithScales(b, b_scales),
+                                 sums.valid_rows, sums.valid_columns, a.valid_columns, ScaleBlock);
     else
-        AccumulateProducts(IsRealFloat(sums.dtype), sums.base, left.base, right.base,
+        AccumulateProducts(IsRealFloat(sums.dtype), sums.base, a.base, b.base,
                            sums.valid_rows, sums.valid_columns, a.valid_columns);
     end;
 
@@ -83,17 +82,9 @@ begin
     end;
 end;
 
-func AccumulateScaledProducts(sums: Tile, a: Tile, a_scales: Tile, b: Tile, b_scales: Tile)
+pure func WithScales(factor: Tile, scales: Tile) => Factor
 begin
-    for m = 0 to sums.valid_rows - 1 do
-        for k = 0 to a.valid_columns - 1 do
-            let (x, x_scale) = (Element(a, m, k), ScaleAt(a_scales, m, k DIVRM ScaleBlock));
-            for n = 0 to sums.valid_columns - 1 do
-                let y_scale = ScaleAt(b_scales, k DIVRM ScaleBlock, n);
-                Element(sums, m, n) = ScaledStep(Element(sums, m, n), x, x_scale, Element(b, k, n), y_scale);
-            end;
-        end;
-    end;
+    return Factor { elements = factor.base, is_scaled = scales.allocated, scales = scales.base };
 end;
 
 // The same values in the type of the sums, which holds them all exactly.
@@ -103,13 +94,14 @@ begin
         return factor;
     end;
     let wide = InScratch(factor, scratch);
-    for lane = 0 to factor.lanes - 1 do
-        Lane(wide, lane) = WidenedInput(factor.dtype, Lane(factor, lane));
-    end;
+    WidenLanes(wide, factor);
     return wide;
 end;
 
-func ScaleAt(scales: Tile, row: integer, column: integer) => bits(64)
+func WidenLanes(wide: Tile, factor: Tile)
 begin
-    return if scales.allocated then Element(scales, row, column) else UnitScale();
+    pragma kernel factor.lanes;
+    for lane = 0 to factor.lanes - 1 do
+        Lane(wide, lane) = WidenedInput(factor.dtype, Lane(factor, lane));
+    end;
 end;

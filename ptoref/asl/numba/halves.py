@@ -16,6 +16,7 @@ from ptoref.asl.numba.primitives import Expansion, Primitive
 _ARITHMETIC = {
     "add": "add",
     "sub": "sub",
+    "mul": "mul",
     "and_": "and_",
     "or_": "or_",
     "xor": "xor",
@@ -64,3 +65,6 @@ single: Any = Primitive("single", lambda _: types.float32, lambda b, x: b.bitcas
 
 single_bits: Any = Primitive("single_bits", lambda _: _HALF, lambda b, x: b.bitcast(x, ir.IntType(32)))
 """`single_bits(float32)` is the reverse."""
+
+fused: Any = Primitive("fused", lambda x, *_: x, lambda b, x, y, z: b.fma(x, y, z))
+"""`fused(x, y, z)` is x * y + z, rounded once."""

@@ -52,6 +52,14 @@ def _multiply_add(b: Expansion, in_floats: Any, x: Any, y: Any, z: Any) -> Any:
     return b.select(in_floats, b.bitcast(fused, _INTEGERS), b.add(b.mul(x, y), z))
 
 
+def _room(b: Expansion, _: Any) -> Any:
+    with b.goto_entry_block():
+        return b.alloca(_INTEGERS, b.literal(0))
+
+
+room: Any = Primitive("room", lambda _: types.CPointer(_VECTOR), _room)
+"""`room(count)` is an array on the stack for a literal number of vectors."""
+
 load: Any = Primitive("load_vector", lambda *_: _VECTOR, _load)
 """`load(words, index)` is the low halves of eight words, in an order that only `store` knows."""
 
