@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from ptoref.asl import fold, ir
 from ptoref.asl.specialise import values
 from ptoref.asl.specialise.values import Parts, Value
-from ptoref.asl.types import Array, Boolean, Record, is_aggregate
+from ptoref.asl.types import Array, Boolean, Record, Tuple, is_aggregate
 
 _FEW = 3  # stores into a record that cost less than replacing it
 
@@ -107,7 +107,8 @@ class Residue:
         (a, a_stored, place), (b, b_stored, _) = first._at(variable, path), second._at(variable, path)
         if values.same(a, b) and values.same(a_stored, b_stored):
             return
-        if (types := values.part_types(place.type)) is not None:
+        types = values.part_types(place.type)
+        if types is not None and not isinstance(place.type, Tuple):  # A tuple can only be assigned whole.
             for position in range(len(types)):
                 self._reconcile(variable, [*path, position], first, second)
             return
