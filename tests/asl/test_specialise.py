@@ -78,3 +78,8 @@ def test_random_paths(seed):
     dice = random.Random(seed)
     bodies = [" ".join(dice.sample(STATEMENTS, 3)) for _ in range(20)]
     check_paths(bodies, [dice.choices(range(len(bodies)), k=3) for _ in range(15)], dice)
+
+
+def test_a_case_with_more_arms_than_python_can_nest():
+    arms = " ".join(f"when {n} => A[[Y MOD 4]] = {n * n};" for n in range(150))
+    check_paths([f"case X of {arms} otherwise => pass; end;"], [[0]], random.Random(0))

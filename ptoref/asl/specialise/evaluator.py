@@ -19,6 +19,7 @@ _VOID = ir.Const(NOTHING, 0, ())
 _MAX_UNROLLED = 32
 _MAX_DEPTH = 24
 _MAX_FORKS = 300  # within one outermost call
+_MAX_NESTED_FORKS = 64  # Each may be a level of indentation, of which Python allows 100.
 _SMALL = 150  # expressions in a function that is worth a look even if it touches nothing that is followed
 
 
@@ -41,7 +42,7 @@ class Evaluator:
         """Calls that use a `followed` global are put in line. The host's functions may write the `volatile` ones."""
         self.effects, self.constants, self.followed, self.volatile = effects, constants, set(followed), set(volatile)
         self.residue = Residue()
-        self.depth = self.forks = 0
+        self.depth = self.forks = self.nested_forks = 0
         self.cold = False  # on the way to a throw, where only the size of the code matters
 
     def call(self, function: ir.Function, args: list[Value], type_: Type, pos: int) -> Value:
@@ -291,9 +292,10 @@ class Evaluator:
         if fold.is_const(test):
             return (then if test.value else otherwise)(names)
         self.forks += 1
-        if self.forks > _MAX_FORKS:
+        if self.forks > _MAX_FORKS or self.nested_forks == _MAX_NESTED_FORKS:
             raise _Unsuited
         outer, ends = self.residue, []
+        self.nested_forks += 1
         try:
             for holds, arm in ((True, then), (False, otherwise)):
                 self.residue, inner = outer.fork(), dict(names)
@@ -301,6 +303,7 @@ class Evaluator:
                 ends.append((self.outcome(arm, inner), inner, self.residue))
         finally:
             self.residue = outer
+            self.nested_forks -= 1
         (a, a_names, first), (b, b_names, second) = ends
 
         if a is None or b is None:
