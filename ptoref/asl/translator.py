@@ -35,7 +35,8 @@ def room(sources: Sequence[Source]) -> Iterator[None]:
     except Problem as problem:
         raise AslError.report(sources, [problem]) from None
     except RecursionError:
-        raise AslError(f"{sources[-1].name}: declarations or expressions depend on each other too deeply") from None
+        where = f"{sources[-1].name}: " if sources else ""
+        raise AslError(f"{where}declarations or expressions depend on each other too deeply") from None
     finally:
         sys.setrecursionlimit(limit)
         if collecting:

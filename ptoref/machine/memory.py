@@ -97,13 +97,6 @@ class Memory:
                 self._evict(number)
             self._marks[number][start:end] = b"\1" * (end - start)
 
-    def unwatch_all(self) -> None:
-        for number in self._marks:
-            self._evict(number)
-            if number in self._pages:
-                self._unwatched[number] = self._pages[number]
-        self._marks.clear()
-
     def pages(self) -> Iterator[tuple[int, bytes]]:
         """The address and content of each page that has been written, in ascending order."""
         for number in sorted(self._pages):

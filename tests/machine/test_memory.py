@@ -109,13 +109,11 @@ def test_access_outside_memory_is_refused_whole(ram, address, length):
     assert list(memory.pages()) == []
 
 
-def test_write_reports_watched_bytes_until_they_are_unwatched():
+def test_write_reports_only_watched_bytes():
     memory, fired = Memory(), []
     memory.on_watched_write = lambda *where: fired.append(where)
     memory.watch(0x2000, 4)
     memory.write(0x1000, bytes(0x1000))
     memory.write(0x2004, b"data")
     memory.write(0x1000, bytes(0x1001))
-    memory.unwatch_all()
-    memory.store(0x2000, 4, 1)
     assert fired == [(0x1000, 0x1001)]

@@ -1,1 +1,1 @@
-"""The Numba backend: compiles the functions marked `pragma kernel`. See docs/kernels.md."""
+"""The Numba backend: compiles the functions marked `pragma kernel`. See docs/compiled-loops.md."""
