@@ -157,6 +157,7 @@ def test_memory_does_not_grow_with_the_trace(tmp_path):
         tracemalloc.stop()
         return most
 
+    peak(1)  # The first check imports modules.
     assert peak(1000) < peak(100) + 20_000
 
 
