@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import ptoref
 from ptoref.asl.specialise.path import frozen
+from ptoref.gen import Options, generate
 from ptoref.machine.runner import Runner
 from tests.programs import CODE, prepare, tload, tstore
 
@@ -139,6 +140,19 @@ def test_a_run_can_stop_at_any_step(name, seed, limits):
         assert special.run(limit) == plain.run(limit)
         assert everything(special) == everything(plain)
         assert special.step() == plain.step()
+
+
+def test_generated_programs_agree_on_paths_that_call_kernels(steps_on_paths):
+    options = Options(only=tuple(ptoref.isa.load().tile_operations), length=4, loops=0.6, faults=0.15)
+    for index in range(6):
+        program = generate(1, options, index=index)
+        plain = program.machine()
+        expected = plain.run(), everything(plain)
+        for _ in ("records the paths", "runs them"):
+            special = ptoref.Machine(backend="numba", specialise="always")
+            special.load(program.code)
+            assert (special.run(), everything(special)) == expected
+    assert sum(steps_on_paths) > 1000
 
 
 def test_a_fault_in_the_middle_of_a_path_names_its_instruction():
