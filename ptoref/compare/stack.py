@@ -19,7 +19,7 @@ class Stack:
         for selector, value in step.writes:
             if selector != self._sp:
                 continue
-            if value < self._top and any(read.selector == self._sp for read in step.reads):
+            if value < self._top and any(selector == self._sp for selector, _ in step.reads):
                 self._bottoms[self._top] = min(value, self._bottoms.get(self._top, value))
             else:
                 self._top = value

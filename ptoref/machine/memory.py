@@ -127,6 +127,8 @@ class Memory:
         return address, length
 
     def _read(self, address: int, length: int) -> bytes:
+        if (offset := address & _OFFSET) + length <= PAGE_SIZE:
+            return bytes(self._pages.get(address >> PAGE_BITS, _ZEROS)[offset : offset + length])
         return b"".join(self._pages.get(number, _ZEROS)[start:end] for number, start, end in _pieces(address, length))
 
     def _write(self, address: int, content: bytes) -> None:

@@ -27,7 +27,7 @@ class Observer:
         return {name: getattr(self, method.__name__) for name, method in HOSTS.items()}
 
     def register_read(self, selector: int, value: int) -> None:
-        self.step.reads.append(_new(RegisterUse, (selector, value)))
+        self.step.reads.append((selector, value))
 
     def register_write(self, selector: int, value: int) -> None:
         self.step.writes.append(_new(RegisterUse, (selector, value)))

@@ -74,7 +74,7 @@ class Step:
     pc: int
     bytes: bytes
     isa: Isa = field(repr=False, compare=False)  # which gives the bytes their meaning
-    reads: list[RegisterUse]
+    reads: list[tuple[int, int]]  # selector and value; there are so many that names would slow each step
     writes: list[RegisterUse]
     accesses: list[Access]  # of scalar instructions and commands, not of tile operations
     next_pc: int = 0

@@ -105,7 +105,7 @@ class Writes:
         """Which operand is source 0 is each simulator's own affair, but the register must have held that value."""
         step, gpr = self._step, self._machine.gpr
         for name, (selector, value) in row.sources:
-            held = [each.value for each in step.reads if each.selector == selector]
+            held = [value for source, value in step.reads if source == selector]
             written = [each.value for each in step.writes if each.selector == selector and selector in REGISTERS]
             if not held and not written and selector < len(gpr):
                 held = [gpr[selector]]
@@ -208,7 +208,7 @@ class Accesses:
         """A simulator may show a narrow value with its sign, or as the whole register that was stored."""
         span = 1 << 8 * access.size
         signed = (access.value - span) % WORD if access.value >= span // 2 else access.value
-        registers = [each.value for each in self._step.reads] if access.is_store else []
+        registers = [value for _, value in self._step.reads] if access.is_store else []
         return data % span == access.value and data in (signed, *registers)
 
     def _same_as_list(self, row: Row, listed: list[Access]) -> None:

@@ -94,7 +94,7 @@ def _rows(step, dialect):
         if step.fault and last:
             cause = step.fault.cause << 8 | step.fault.number
             row |= {"trap_valid": 1, "trap_cause": cause, "traparg0": step.fault.address}
-        reads = [each for each in step.reads if each.selector < 24 and not step.operation]
+        reads = [each for each in step.reads if each[0] < 24 and not step.operation]
         for name, read in zip(("src0", "src1"), [*reads, None, None], strict=False):
             row |= {f"{name}_valid": int(bool(read)), f"{name}_reg": read[0] if read else 0}
             row[f"{name}_data"] = read[1] if read else 0
