@@ -73,4 +73,4 @@ def rows() -> Iterator[Row]:
     )
     code = b"".join(form.encode(**values) for form, values in fields)
     ours, plain = partial(run_once, code, "auto"), partial(run_once, code, "never")
-    yield compare(f"{ONCE:,} instructions that run once", ours, "with specialising off", plain, rounds=3)
+    yield compare(f"{ONCE:,} instructions that run once", ours, "with specialising off", plain, rounds=8)
