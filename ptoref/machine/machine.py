@@ -170,7 +170,7 @@ class Machine:
                 except AslException as thrown:
                     fault = self._take(thrown, self._runner.faulting_pc)
                     fault = None if self.is_handled(fault) else fault
-            return self._result(state["Cycle"] - start, fault)
+            return self.result(state["Cycle"] - start, fault)
         except KeyboardInterrupt:
             self._note_interrupt()
             raise
@@ -208,17 +208,18 @@ class Machine:
         """
         return self.take_traps and not self.faults.is_stuck and (fault.handler == self._stop_pc or not self.finished)
 
-    def _note_interrupt(self) -> None:
-        """An instruction may be half done, and a hot path may not have stored its registers: it cannot go on."""
-        self.is_torn = True
-        self._code.clear()
-
-    def _result(self, steps: int, fault: Fault | None) -> RunResult:
+    def result(self, steps: int, fault: Fault | None) -> RunResult:
+        """How a run that stops here has ended."""
         if fault:
             return RunResult("fault", steps, fault)
         if self.exit_status is not None:
             return RunResult("exit", steps, exit_status=self.exit_status)
         return RunResult("end" if self.finished else "limit", steps)
+
+    def _note_interrupt(self) -> None:
+        """An instruction may be half done, and a hot path may not have stored its registers: it cannot go on."""
+        self.is_torn = True
+        self._code.clear()
 
     def _ends_at(self, pc: int) -> bool:
         if self.exit_status is not None or pc == self._stop_pc:

@@ -13,5 +13,5 @@ def run_stepwise(machine: Machine, on_step: Callable[[Step], object], max_steps:
         steps += 1
         on_step(step)
         if step.fault and not machine.is_handled(step.fault):
-            return RunResult("fault", steps, step.fault)
-    return machine.run(0)._replace(steps=steps)
+            return machine.result(steps, step.fault)
+    return machine.result(steps, None)

@@ -11,6 +11,7 @@ from ptoref.machine.feature_map import FeatureMap
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Fault, RunResult, Step
 from ptoref.machine.registers import Registers
+from ptoref.machine.stepwise import run_stepwise
 from ptoref.machine.tiles import Tile, find_tile
 from ptoref.official import spec
 from ptoref.official.effects import Listener, copy_tile
@@ -61,12 +62,7 @@ class OfficialMachine(Machine):
         self._has_platform = True
 
     def run(self, max_steps: int | None = None) -> RunResult:
-        steps = 0
-        while (max_steps is None or steps < max_steps) and (step := self.step()):
-            steps += 1
-            if step.fault and not self.is_handled(step.fault):
-                return self._result(steps, step.fault)
-        return self._result(steps, None)
+        return run_stepwise(self, lambda _: None, max_steps)
 
     def step(self) -> Step | None:
         official, pc = self.official, self.pc
