@@ -5,7 +5,6 @@ from itertools import islice
 
 from ptoref.debugger.data_views import TILE_NAMES, summary
 from ptoref.debugger.values import temporaries
-from ptoref.image.model import ADDRESS_SPACE
 from ptoref.isa import LONGEST
 from ptoref.isa.disassembler import Instruction, instructions
 from ptoref.isa.listing import printable
@@ -21,7 +20,7 @@ def decoded(machine: Machine, address: int, count: int) -> list[Instruction]:
     """Up to the end of the program's bytes, if it starts within them."""
     segments = machine.image.segments if machine.image else ()
     ends = (each.end for each in segments if each.address <= address < each.end)
-    length = min(LONGEST * count, next(ends, machine.memory.ram or ADDRESS_SPACE) - address)
+    length = min(LONGEST * count, next(ends, machine.memory.end) - address)
     return (
         list(islice(instructions(machine.memory.read(address, length), address, machine.isa), count))
         if length > 0

@@ -49,7 +49,7 @@ class CodeCache:
         return Fetched(data, decoded.form.mnemonic, action, (name, decoded.values))
 
     def holds(self, pc: int, data: bytes) -> bool:
-        return pc + len(data) <= (self._memory.ram or 1 << 64) and self._memory.read(pc, len(data)) == data
+        return pc + len(data) <= self._memory.end and self._memory.read(pc, len(data)) == data
 
     def keep(self, pc: int, fetched: Fetched) -> None:
         self.fetched[pc] = fetched

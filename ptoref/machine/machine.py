@@ -67,8 +67,7 @@ class Machine:
             backend=backend,
             natives=self.memory.natives() | twins.natives(),
         )
-        self._memory_end = ADDRESS_SPACE if ram is None else ram
-        self.state["LastMapped"] = self._memory_end - 1
+        self.state["LastMapped"] = self.memory.end - 1
         self.gpr = Registers(self.state, self.isa.registers)
         self.faults = Faults(self.state)
         self._code = CodeCache(self.isa, self.state, self.memory)
@@ -139,14 +138,14 @@ class Machine:
     def load(self, program: bytes | StrPath | Image, base: int = 0, *, isa: str | None = None) -> None:
         """Puts a program in memory and sets the pc. An ELF file without an ISA note needs its release in `isa`."""
         image = loading.as_image(program, base)
-        loading.require_runnable(image, self.isa, isa, self._memory_end)
+        loading.require_runnable(image, self.isa, isa, self.memory.end)
         loading.write_image(image, self.memory)
         self.image, self.exit_status, self.pc = image, None, image.entry
         self.state.function("AbandonBlock")()
         self.is_torn = False
         self._code.clear()
         if image.kind == "elf":
-            self.gpr["sp"] = self.gpr["sp"] or min(platform.STACK_TOP, self._memory_end & -16)
+            self.gpr["sp"] = self.gpr["sp"] or min(platform.STACK_TOP, self.memory.end & -16)
             self.gpr["ra"] = self.state["ReturnAddress"] = self.gpr["ra"] or platform.RETURN_STUB
             self.attach_devices()
 
@@ -234,12 +233,12 @@ class Machine:
         if self._ends_at(pc):
             return None
         segment = self.image.segment_at(pc) if self.image else None
-        data, decoded = self._code.decode(pc, segment.end if segment else self._memory_end)
+        data, decoded = self._code.decode(pc, segment.end if segment else self.memory.end)
         if segment and len(data) < decoded.length:
             # A file is the whole program. Bytes may be one part of what their user has put in memory.
             if self.image and self.image.name:
                 raise InputError(f"{self.image.name}: it is truncated: it ends inside the instruction at {pc:#x}")
-            data, decoded = self._code.decode(pc, self._memory_end)
+            data, decoded = self._code.decode(pc, self.memory.end)
         fetched = self._code.fetch(pc, data, decoded)
         if self._devices and platform.is_exit_call(decoded):
             fetched = fetched._replace(action=partial(self._exit_call, len(data), fetched.action), call=None)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ptoref.asl.numba.native import Native
 from ptoref.errors import InputError
+from ptoref.image.model import ADDRESS_SPACE
 
 if TYPE_CHECKING:
     from ptoref.machine.memory_tlb import Tlb
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
 PAGE_BITS = 12
 PAGE_SIZE = 1 << PAGE_BITS
 _OFFSET = PAGE_SIZE - 1
-_SPACE = 1 << 64
 
 # Stands for every page that was never written, and for the marks of every page that nobody watches.
 _ZEROS = bytearray(PAGE_SIZE)
@@ -30,7 +30,7 @@ def _pieces(address: int, length: int) -> Iterator[tuple[int, int, int]]:
         start = address & _OFFSET
         count = min(length, PAGE_SIZE - start)
         yield address >> PAGE_BITS, start, start + count
-        address = (address + count) % _SPACE
+        address = (address + count) % ADDRESS_SPACE
         length -= count
 
 
@@ -38,9 +38,10 @@ class Memory:
     """A 64-bit address space that reads as zero. With `ram`, only the addresses below it exist."""
 
     def __init__(self, ram: int | None = None) -> None:
-        if ram is not None and not 1 <= ram <= _SPACE:
+        if ram is not None and not 1 <= ram <= ADDRESS_SPACE:
             raise InputError(f"the RAM size is {ram}; it must be 1 to 2**64")
         self.ram = ram
+        self.end = ADDRESS_SPACE if ram is None else ram
         self.on_watched_write: Callable[[int, int], None] = lambda address, length: None
         self._pages: dict[int, bytearray] = {}
         self._marks: dict[int, bytearray] = {}  # For each watched page, 1 at each watched byte.
@@ -50,11 +51,13 @@ class Memory:
 
     def read(self, address: int, length: int) -> bytes:
         address, length = self.require_range("read", address, length)
-        return self._read(address, length)
+        return self.peek(address, length)
 
     def peek(self, address: int, length: int) -> bytes:
         """Reads what an instruction has accessed, which may wrap, or be a device beyond the RAM."""
-        return self._read(address, length)
+        if (offset := address & _OFFSET) + length <= PAGE_SIZE:
+            return bytes(self._pages.get(address >> PAGE_BITS, _ZEROS)[offset : offset + length])
+        return b"".join(self._pages.get(number, _ZEROS)[start:end] for number, start, end in _pieces(address, length))
 
     def write(self, address: int, data: Any) -> None:
         """Writes any bytes-like object, such as a NumPy array."""
@@ -74,7 +77,7 @@ class Memory:
         try:
             return _UNPACK[size](self._pages.get(address >> PAGE_BITS, _ZEROS), address & _OFFSET)[0]
         except PastPageEnd:
-            return int.from_bytes(self._read(address, size), "little")
+            return int.from_bytes(self.peek(address, size), "little")
 
     def store(self, address: int, size: int, value: int) -> None:
         """Writes the low 1, 2, 4 or 8 bytes of `value`. The caller has checked that they exist."""
@@ -121,15 +124,9 @@ class Memory:
 
     def require_range(self, verb: str, address: int, length: int) -> tuple[int, int]:
         address, length = address.__index__(), length.__index__()  # NumPy's integers would wrap.
-        limit = _SPACE if self.ram is None else self.ram
-        if address < 0 or length < 0 or address + length > limit:
-            raise InputError(f"cannot {verb} {length} bytes at {address:#x}: memory is the {limit:#x} bytes from 0")
+        if address < 0 or length < 0 or address + length > self.end:
+            raise InputError(f"cannot {verb} {length} bytes at {address:#x}: memory is the {self.end:#x} bytes from 0")
         return address, length
-
-    def _read(self, address: int, length: int) -> bytes:
-        if (offset := address & _OFFSET) + length <= PAGE_SIZE:
-            return bytes(self._pages.get(address >> PAGE_BITS, _ZEROS)[offset : offset + length])
-        return b"".join(self._pages.get(number, _ZEROS)[start:end] for number, start, end in _pieces(address, length))
 
     def _write(self, address: int, content: bytes) -> None:
         done, watched = 0, False
