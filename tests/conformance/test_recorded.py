@@ -30,14 +30,18 @@ def patched(image, patches):
     return bytes(image)
 
 
-def check(case, profile, backend, specialise="auto"):
-    expect = case["expect"]
-    before = patched(BACKGROUND, [*case["memory"], [BASE, case["program"]]])
-    machine = ptoref.Machine(profile=profile, ram=len(before), backend=backend, specialise=specialise)
-    machine.memory.write(0, before)
+def loaded(machine, case):
+    machine.memory.write(0, patched(BACKGROUND, case["memory"]))
     for index, value in case["gpr"].items():
         machine.gpr[int(index)] = int(value, 16)
     machine.load(bytes.fromhex(case["program"]), base=BASE)
+    return machine
+
+
+def check(case, profile, backend, specialise="auto"):
+    expect = case["expect"]
+    before = patched(BACKGROUND, [*case["memory"], [BASE, case["program"]]])
+    machine = loaded(ptoref.Machine(profile=profile, ram=len(before), backend=backend, specialise=specialise), case)
 
     result = machine.run(max_steps=1000)
 

@@ -5,17 +5,9 @@ import pytest
 import ptoref
 from ptoref.official.machine import OfficialMachine
 from ptoref.trace.writer import record_of
-from tests.conformance.test_recorded import BACKGROUND, BASE, CASES, patched
+from tests.conformance.test_recorded import BACKGROUND, CASES, loaded, patched
 
 PARTS = 12
-
-
-def loaded(machine, case):
-    machine.memory.write(0, patched(BACKGROUND, case["memory"]))
-    for index, value in case["gpr"].items():
-        machine.gpr[int(index)] = int(value, 16)
-    machine.load(bytes.fromhex(case["program"]), base=BASE)
-    return machine
 
 
 def trace(machine):

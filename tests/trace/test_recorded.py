@@ -6,17 +6,12 @@ import ptoref
 from ptoref.trace import lanes
 from ptoref.trace.lockstep import rows_of
 from ptoref.trace.writer import record_of
-from tests.conformance.test_recorded import BACKGROUND, BASE, GROUPS, patched
+from tests.conformance.test_recorded import BACKGROUND, GROUPS, loaded, patched
 from tests.trace.samples import steps_of, trace_of, verdict
 
 
 def machine_for(case):
-    machine = ptoref.Machine(profile=case["profiles"][0], ram=len(BACKGROUND), backend="python")
-    machine.memory.write(0, patched(BACKGROUND, case["memory"]))
-    for index, value in case["gpr"].items():
-        machine.gpr[int(index)] = int(value, 16)
-    machine.load(bytes.fromhex(case["program"]), base=BASE)
-    return machine
+    return loaded(ptoref.Machine(profile=case["profiles"][0], ram=len(BACKGROUND), backend="python"), case)
 
 
 def check(case):
