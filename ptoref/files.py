@@ -1,30 +1,102 @@
-"""Reading users' files within a limit, and writing files whole or not at all."""
+"""Reading users' files within a limit, and writing files whole or not at all, and never over an input."""
 
 import os
+import re
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 from ptoref.errors import InputError
 
 MIB = 1 << 20
 StrPath = str | os.PathLike[str]
 
+_REPORT_START = re.compile(rb"\s*<(\?xml|testsuite|!doctype html|html)", re.IGNORECASE)
+_STANDARD_INPUT, _STANDARD_OUTPUT, _STANDARD_ERROR = range(3)
+
+_roles = ContextVar[dict[Hashable, Literal["input", "output"]] | None]("roles", default=None)
+_drafts: set[Path] = set()
+
+
+@contextmanager
+def guarding_inputs() -> Iterator[None]:
+    """Within this block, no file can be both read and written, or be declared as an output twice."""
+    token = _roles.set({})
+    try:
+        yield
+    finally:
+        _roles.reset(token)
+
+
+def identity(path: StrPath | int) -> Hashable:
+    """What all the names of a file have in common. A pipe or a device has None: writing to it loses nothing."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 (It may be a descriptor.)
+    except OSError:
+        return None if isinstance(path, int) else os.path.realpath(path)
+    except ValueError:  # No file has a zero byte in its name.
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+
+
+def declare_input(path: StrPath) -> None:
+    """For a file that is read later, elsewhere, or not by `read_bytes`. `-` is the standard input."""
+    roles = _roles.get()
+    if roles is None:
+        return
+    file = identity(_STANDARD_INPUT if path == "-" else path)
+    if file and roles.setdefault(file, "input") == "output":
+        raise _input_too(path)
+
+
+def declare_output(path: StrPath) -> None:
+    """Refuses, before a run that may be long, a file that could not be written or that has another use."""
+    target = Path(path)
+    if not target.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {target.parent}")
+    if target.is_dir():
+        raise InputError(f"{path}: it is a folder")
+    roles, file = _roles.get(), identity(path)
+    if roles is not None and file:
+        if file in roles:
+            raise _input_too(path) if roles[file] == "input" else InputError(f"{path}: it would be written twice")
+        roles[file] = "output"
+
+
+def _input_too(path: StrPath) -> InputError:
+    return InputError(f"{path}: it is an input too, and would be overwritten")
+
 
 def read_bytes(path: StrPath, limit: int) -> bytes:
     """The content of a file that has between 1 and `limit` bytes."""
+    declare_input(path)
     try:
         with Path(path).open("rb") as file:
-            data = file.read(limit + 1) if os.fstat(file.fileno()).st_size <= limit else None
+            data = _read_within(file, limit)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-    if data is None or len(data) > limit:
+    except ValueError as error:
+        raise InputError(f"{str(path)!r}: no file can have this name") from error
+    if data is None:
         raise InputError(f"{path}: the file is larger than the limit of {limit // MIB} MiB")
     if not data:
         raise InputError(f"{path}: the file is empty")
     return data
+
+
+def _read_within(file: IO[bytes], limit: int) -> bytes | None:
+    """A read reserves all that it asks for, and a pipe does not tell its size."""
+    size = os.fstat(file.fileno()).st_size
+    if size > limit:
+        return None
+    chunks, total = list[bytes](), 0
+    while total <= limit and (chunk := file.read(max(size - total, 1 << 16))):
+        chunks.append(chunk)
+        total += len(chunk)
+    return b"".join(chunks) if total <= limit else None
 
 
 def decode_text(data: bytes, name: StrPath) -> str:
@@ -35,30 +107,46 @@ def decode_text(data: bytes, name: StrPath) -> str:
 
 
 @contextmanager
-def replacing(path: StrPath, mode: str = "wb") -> Iterator[IO[Any]]:
+def replacing(path: StrPath, mode: str = "wb", permissions: int = 0o666) -> Iterator[IO[Any]]:
     """Opens a file, in mode `wb` or `w`, that takes the place of `path` only if the block ends without an error."""
     encoding = None if "b" in mode else "utf-8"
-    target = Path(path)
-    if target.exists() and not target.is_file():  # A pipe or a device cannot be replaced.
-        with target.open(mode, encoding=encoding) as file:
+    target, old = Path(path), identity(path)
+    if (_roles.get() or {}).get(old) == "input":
+        raise _input_too(path)
+    # Neither a pipe nor a device can be replaced, nor the log to which /dev/stdout leads.
+    if old is None or (target.is_symlink() and old in (identity(_STANDARD_OUTPUT), identity(_STANDARD_ERROR))):
+        with target.open(mode.replace("w", "a"), encoding=encoding) as file:
             yield file
         return
 
-    target = target.resolve()
+    target = Path(os.path.realpath(target))
     draft = target.with_name(f".ptoref-{os.urandom(6).hex()}")
+    _drafts.add(draft)
     try:
-        with draft.open(mode.replace("w", "x"), encoding=encoding) as file:
+        descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, permissions)
+        with os.fdopen(descriptor, mode, encoding=encoding) as file:
             yield file
-        if target.exists():
-            draft.chmod(stat.S_IMODE(target.stat().st_mode))
+        with suppress(FileNotFoundError):
+            draft.chmod(stat.S_IMODE(target.stat().st_mode) & (permissions | 0o111))
         draft.replace(target)
     except OSError as error:
-        if error.errno and error.filename in (None, str(draft)):  # A failed write names no file.
+        if error.errno and error.filename in (None, draft, str(draft)):  # A failed write names no file.
             error.filename = str(path)
         raise
     finally:
-        if draft.exists():
-            draft.unlink()
+        _discard(draft)
+
+
+def _discard(draft: Path) -> None:
+    with suppress(OSError):
+        draft.unlink()
+    _drafts.discard(draft)
+
+
+def discard_drafts() -> None:
+    """For a process that ends without leaving its `replacing` blocks."""
+    for draft in list(_drafts):
+        _discard(draft)
 
 
 def write_bytes(path: StrPath, data: bytes) -> None:
@@ -66,14 +154,19 @@ def write_bytes(path: StrPath, data: bytes) -> None:
         file.write(data)
 
 
+def remove_report(path: StrPath) -> None:
+    """Only XML or HTML goes. Any other file may yet turn out to be an input, named in a manifest."""
+    target = Path(os.path.realpath(path))
+    if target.is_file():
+        with target.open("rb") as file:
+            is_report = _REPORT_START.match(file.read(256))
+        if is_report:
+            target.unlink(missing_ok=True)
+
+
 def require_output(path: str | None, *inputs: str) -> None:
-    """Refuses, before a run that may be long, a file that could not be written or that would replace an input."""
-    if path is None:
-        return
-    target = Path(path)
-    if not target.parent.is_dir():
-        raise InputError(f"{path}: there is no folder {target.parent}")
-    if target.is_dir():
-        raise InputError(f"{path}: it is a folder")
-    if target.is_file() and any(Path(each).is_file() and target.samefile(each) for each in inputs):
-        raise InputError(f"{path}: it is an input too, and would be overwritten")
+    with guarding_inputs():
+        for each in inputs:
+            declare_input(each)
+        if path is not None:
+            declare_output(path)

@@ -1,18 +1,23 @@
-"""Translations on disk. Nothing here is an error: a cache that fails is just empty."""
+"""Translations on disk. Nothing here is an error: a cache that fails is just empty.
+
+Entries are code, so none is used that another user could have written.
+"""
 
 from __future__ import annotations
 
 import hashlib
 import os
+import stat
 import sys
 import zlib
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from ptoref.asl.source import Source
+from ptoref.files import replacing
 
 MAX_ENTRIES = 64
 _SUFFIX = ".aslc"
@@ -26,9 +31,30 @@ class Shelf(NamedTuple):
 
 
 def folder() -> Path:
-    if chosen := os.environ.get("PTOREF_CACHE"):
-        return Path(chosen)
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "ptoref"  # noqa: PTH111
+    """In a folder that others can write to, each user has a private one."""
+    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    chosen = Path(os.environ.get("PTOREF_CACHE") or Path(caches, "ptoref"))
+    with suppress(OSError):
+        if not _is_trusted(chosen.stat()):
+            return chosen / f"user-{os.geteuid()}"
+    return chosen
+
+
+def _is_trusted(status: os.stat_result) -> bool:
+    """Root could change ptoref itself, and may have filled the cache of an image."""
+    return status.st_uid in (os.geteuid(), 0) and not status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+
+
+@contextmanager
+def _open_trusted(name: str | Path, parent: int | None = None) -> Iterator[int]:
+    """Checks what it has opened, since a name could lead elsewhere a moment later."""
+    descriptor = os.open(name, os.O_RDONLY | os.O_NONBLOCK, dir_fd=parent)
+    try:
+        if not _is_trusted(os.fstat(descriptor)):
+            raise PermissionError(name)
+        yield descriptor
+    finally:
+        os.close(descriptor)
 
 
 @cache
@@ -52,29 +78,35 @@ def key(sources: Iterable[Source], *options: object) -> str:
 
 
 def load(name: str, shelf: Shelf | None = None) -> bytes | None:
-    path = folder() / (shelf.name if shelf else "") / (name + _SUFFIX)
     try:
-        data = path.read_bytes()
+        with (
+            _open_trusted(folder()) as top,
+            _open_trusted(shelf.name if shelf else ".", top) as place,
+            _open_trusted(name + _SUFFIX, place) as entry,
+            open(entry, "rb", closefd=False) as file,
+        ):
+            data = file.read()
+            with suppress(OSError):
+                os.utime(entry)  # The entries that were used longest ago go first.
     except OSError:
         return None
-    with suppress(OSError):
-        os.utime(path)  # The entries that were used longest ago go first.
     return data[4:] if data[:4] == _checksum(name, data[4:]) else None
 
 
 def store(name: str, data: bytes, shelf: Shelf | None = None) -> None:
-    place, capacity = (folder() / shelf.name, shelf.capacity) if shelf else (folder(), MAX_ENTRIES)
-    temporary = place / f"{name}.{os.urandom(6).hex()}{_SUFFIX}"
-    try:
-        folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        place.mkdir(exist_ok=True)
-        temporary.write_bytes(_checksum(name, data) + data)
-        temporary.replace(place / (name + _SUFFIX))
+    top = folder()
+    place, capacity = (top / shelf.name, shelf.capacity) if shelf else (top, MAX_ENTRIES)
+    with suppress(OSError):
+        top.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not _is_trusted(top.stat()):
+            return
+        place.mkdir(mode=0o755, exist_ok=True)
+        if not _is_trusted(place.stat()):  # Earlier releases left its mode to the umask.
+            place.chmod(0o755)
+        with replacing(place / (name + _SUFFIX), permissions=0o644) as file:
+            file.write(_checksum(name, data) + data)
         for path in sorted(place.glob(f"*{_SUFFIX}"), key=os.path.getmtime)[:-capacity]:
             path.unlink(missing_ok=True)
-    except OSError:
-        with suppress(OSError):
-            temporary.unlink()
 
 
 def _checksum(name: str, data: bytes) -> bytes:

@@ -6,10 +6,9 @@ import gc
 import marshal
 import multiprocessing
 import pickle
-import signal
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from collections.abc import Callable, Generator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
@@ -25,6 +24,7 @@ from ptoref.asl.source import Source, with_library
 from ptoref.asl.translator import Translator, room
 from ptoref.asl.unit import Unit
 from ptoref.errors import PtorefError
+from ptoref.workers import become_worker, starting_workers, worker_pool
 
 _MAX_OUTPUT = 1 << 16
 
@@ -54,7 +54,7 @@ class Specification:
         data = cache.load(key)
         if not data:
             # A process that has translated stays big, and that would double the cost of every fork.
-            with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+            with worker_pool(1, "fork") as pool:
                 try:
                     data = pool.submit(_translated, everything, list(config)).result()
                 except BrokenExecutor:
@@ -77,7 +77,7 @@ class Specification:
 
 
 def _run_test(specification: Specification, test: Path, channel: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends its children.
+    become_worker()
     printed = bytearray()
 
     def write(text: str) -> None:
@@ -91,7 +91,9 @@ def _run_test(specification: Specification, test: Path, channel: Connection) -> 
     channel.send((failure, printed.decode()))
 
 
-def run_tests(specification: Specification, tests: Sequence[Path], jobs: int, time_limit: float) -> Iterator[Outcome]:
+def run_tests(
+    specification: Specification, tests: Sequence[Path], jobs: int, time_limit: float
+) -> Generator[Outcome, None, None]:
     """The outcomes, in the order in which the tests end."""
     context = multiprocessing.get_context("fork")
     waiting = list(reversed(tests))
@@ -103,9 +105,10 @@ def run_tests(specification: Specification, tests: Sequence[Path], jobs: int, ti
                 test = waiting.pop()
                 receiver, sender = context.Pipe(duplex=False)
                 child = context.Process(target=_run_test, args=(specification, test, sender), daemon=True)
-                child.start()
+                with starting_workers():
+                    child.start()
+                    running[receiver] = test, child, time.monotonic()
                 sender.close()
-                running[receiver] = test, child, time.monotonic()
             oldest = min(start for _, _, start in running.values())
             ready = wait(list(running), min(max(oldest + time_limit - time.monotonic(), 0), 60))
             for receiver, (test, process, start) in list(running.items()):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from textwrap import indent
 
@@ -13,7 +14,9 @@ import click
 from ptoref.asl import AslRuntimeError, Source, translate
 from ptoref.asl.run import run_main
 from ptoref.asl.source import with_library
+from ptoref.cli.paths import REPORT
 from ptoref.errors import InputError
+from ptoref.files import declare_input, write_bytes
 
 
 def asl_files(paths: Sequence[Path]) -> list[Path]:
@@ -102,7 +105,7 @@ def emit(files: Sequence[Path], config: dict[str, str], backend: str) -> None:
     show_default=True,
     help="Seconds for each test.",
 )
-@click.option("--junit", type=click.Path(readable=False), metavar="FILE", help="Write the results as JUnit XML.")
+@click.option("--junit", type=REPORT, metavar="FILE", help="Write the results as JUnit XML.")
 def test(
     tests: Sequence[Path],
     spec: Sequence[Path],
@@ -113,17 +116,17 @@ def test(
 ) -> None:
     """Run the `main` of each of TESTS on fresh state. A test passes if it returns 0."""
     from ptoref.asl.suite import Specification, run_tests
-    from ptoref.files import require_output, write_bytes
     from ptoref.junit import Case, Problem, junit_xml
 
     files = asl_files(tests)
-    sources = read_sources(spec)
-    require_output(junit, *map(str, files), *(source.name for source in sources))
-    specification = Specification(sources, config)
+    for file in files:
+        declare_input(file)
+    specification = Specification(read_sources(spec), config)
     cases = []
     outcomes = run_tests(specification, files, jobs or os.cpu_count() or 1, timeout)
     terminal = sys.stderr.isatty()
-    with click.progressbar(outcomes, len(files), show_pos=True, file=sys.stderr, hidden=not terminal) as progress:
+    bar = click.progressbar(outcomes, len(files), show_pos=True, file=sys.stderr, hidden=not terminal)
+    with closing(outcomes), bar as progress:
         for outcome in progress:
             problem = None if outcome.failure is None else Problem("failure", outcome.failure)
             cases.append(Case(str(outcome.test), outcome.seconds, problem, outcome.output))
