@@ -1,6 +1,5 @@
 """The types of elements, and how Python's numbers and NumPy's arrays become their bits."""
 
-import struct
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ptoref import numeric
+from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.isa import DataType, Isa
 from ptoref.kernel.errors import KernelError
 
@@ -53,17 +53,15 @@ def find_element(isa: Isa, dtype: Any) -> Element:
         raise KernelError(f"{dtype!r} is no data type; they are {', '.join(isa.data_types)} and bool") from None
 
 
+@default_float_mode()
 def encode(value: Any, element: Element) -> int:
-    """A float is rounded to nearest even. An integer must fit."""
+    """For a float type the value is rounded once, to nearest even. For an integer type it must fit."""
     if isinstance(value, np.generic):
         value = value.item()
     if not isinstance(value, int | float):
         raise KernelError(f"a number is needed here, not {type(value).__name__}")
     if element.is_float:
-        (double,) = struct.unpack("<Q", struct.pack("<d", value))
-        if element.kind == "scale":  # It converts only from the narrower floats.
-            return int(numeric.convert(numeric.convert(double, "FP64", "FP32")[0], "FP32", element.name)[0])
-        return int(numeric.convert(double, "FP64", element.row or element.name)[0])
+        return numeric.from_number(value, element.row or element.name)
     lowest = -(1 << element.bits - 1) if element.is_signed else 0
     highest = 1 if element == BOOL else lowest + (1 << element.bits) - 1
     if not isinstance(value, Integral) or not lowest <= value <= highest:

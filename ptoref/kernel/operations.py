@@ -135,6 +135,8 @@ class Call:
         if block.operation in ("TLOAD", "TSTORE"):
             block.source_layouts, block.result_layout = (), None
         self._recorder.add(block)
+        if self._operation.like and block.result_layout != ir.PREDICATE:
+            return [self._in_usual_size(self._moved(tile)) for tile in block.results]
         return [self._in_usual_size(tile) for tile in block.results]
 
     def _tile(self, role: str, value: Any) -> ir.Tile:
@@ -256,6 +258,14 @@ class Call:
             result_layout=by_rows,
             accumulates="accumulator" in tiles,
         )
+
+    def _moved(self, tile: ir.Tile) -> ir.Tile:
+        """TMOV faults if an extension's result has another type or shape than we expect. TSTORE would not."""
+        copy = ir.Tile(tile.type)
+        block = ir.elementwise("TMOV", [tile], copy, here())
+        block.source_layouts, block.result_layout = (ir.ROW_MAJOR,), ir.ROW_MAJOR
+        self._recorder.add(block)
+        return copy
 
     def _in_usual_size(self, tile: ir.Tile) -> ir.Tile:
         if tile.type.least_height == 1:

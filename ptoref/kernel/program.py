@@ -1,5 +1,6 @@
 """A compiled kernel, and what running it gives."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,6 +8,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from ptoref.asl.numba.float_mode import default_float_mode
+from ptoref.extension.model import procedure
 from ptoref.files import StrPath, write_bytes
 from ptoref.image import Image, format_readmemh, kind_of_name
 from ptoref.image.elf_writer import format_elf
@@ -89,18 +92,12 @@ class Program:
         else:
             write_bytes(path, self.image.flatten(self._base))
 
+    @default_float_mode()
     def run(self, *, backend: str = "auto", max_steps: int = DEFAULT_MAX_STEPS) -> Result:
         """Runs on a new machine. Raises KernelFault unless the program reaches its end."""
-        machine = Machine(backend=backend, extensions=self._isa.extensions)
-        machine.load(self.image)
+        machine = self._machine(backend)
         watched: dict[str, list[Tile]] = defaultdict(list)
-        # A block runs when the instruction after its header commits it.
-        watches = {
-            address: before.origin.watch
-            for address, (line, before) in self._lines.items()
-            if isinstance(before.origin, ir.Block) and before.origin.watch is not None
-            if line.origin is not before.origin
-        }
+        watches = {address: block.watch for address, block in self._commits().items() if block.watch is not None}
 
         def note(step: Step) -> None:
             if step.pc in watches and step.operation:
@@ -108,11 +105,52 @@ class Program:
 
         ending = run_stepwise(machine, note, max_steps) if watches else machine.run(max_steps)
         if ending.fault:
+            self._check_added_results(backend, ending.steps)
             raise self._explain(ending.fault)
         if ending.reason == "limit":
             site = next((line.site for line in self._lines.get(machine.pc, ()) if line.site), here())
             raise KernelFault(f"still running after {max_steps:,} steps; max_steps= raises the limit", site, None)
         return Result(machine, dict(watched), self._arrays)
+
+    def _machine(self, backend: str) -> Machine:
+        machine = Machine(backend=backend, extensions=self._isa.extensions)
+        machine.load(self.image)
+        return machine
+
+    def _commits(self) -> dict[int, ir.Block]:
+        """Each block, by the address of the instruction after its header, which runs it."""
+        return {
+            address: before.origin
+            for address, (line, before) in self._lines.items()
+            if isinstance(before.origin, ir.Block) and line.origin is not before.origin
+        }
+
+    def _check_added_results(self, backend: str, steps: int) -> None:
+        """Runs again, to see whether a fault comes from an extension's result that is not what we expected."""
+        operations = self._isa.tile_operations
+        added = {address: block for address, block in self._commits().items() if operations[block.operation].like}
+
+        def check(step: Step) -> None:
+            if (block := added.get(step.pc)) and step.operation:
+                for tile, result in zip(step.tiles, block.results, strict=False):
+                    found = f"{tile.rows}x{tile.columns} {'bool' if tile.is_predicate else tile.dtype}"
+                    element = "bool" if result.layout == ir.PREDICATE else result.type.element.name
+                    if found != (expected := f"{result.type.rows}x{result.type.columns} {element}"):
+                        raise KernelError(self._misfit(block.operation, found, expected), block.site)
+
+        if added:
+            run_stepwise(self._machine(backend), check, steps)
+
+    def _misfit(self, name: str, found: str, expected: str) -> str:
+        heading = re.compile(rf"\bfunc\s+{procedure(name)}\b")
+        place = next(
+            f"{path}:{1 + text.count(chr(10), 0, match.start())}"
+            for extension in self._isa.extensions
+            for path, text in extension.asl
+            if (match := heading.search(text))
+        )
+        like = self._isa.tile_operations[name].like
+        return f"{procedure(name)}, at {place}, publishes {found}, but an operation like {like} gives {expected} here"
 
     def _explain(self, fault: Fault) -> KernelFault:
         line, before = self._lines.get(fault.pc, (Line(""), Line("")))

@@ -3,6 +3,7 @@
 import math
 import struct
 
+from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.numeric import formats
 from ptoref.numeric.formats import DType, Format
 from ptoref.numeric.operations import convert
@@ -18,6 +19,7 @@ _TAPERED_LAYOUT = [
 _TAPERED_LEAST_NORMAL = 0x7E
 
 
+@default_float_mode()
 def describe(dtype: DType) -> str:
     """A data type's layout and limits. `formats.find` tells whether a name is a data type at all."""
     form = formats.lookup(dtype)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ptoref import paths
 from ptoref.asl import Instance, Program, Source, translate
+from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.asl.program import require_backend
 from ptoref.errors import InputError
 from ptoref.extension import AddedFormat
@@ -26,15 +27,20 @@ Added = tuple[AddedFormat, ...]
 """The formats of extensions that an operation involves. Each such set has a translation of its own."""
 
 
+def sources() -> list[Source]:
+    files = [*sorted((paths.ASL / "numeric").glob("*.asl")), Path(__file__).with_name("arrays.asl")]
+    return list(map(Source.read, files))
+
+
 def program(added: Added = ()) -> Program:
     return _program(added)
 
 
 @cache
+@default_float_mode()
 def _program(added: Added) -> Program:
-    files = [*sorted((paths.ASL / "numeric").glob("*.asl")), Path(__file__).with_name("arrays.asl")]
     rows = [Source("<added formats>", rows_asl(added))] if added else []
-    return translate([*map(Source.read, files), *rows])
+    return translate([*sources(), *rows])
 
 
 @cache
@@ -51,6 +57,11 @@ def instance(backend: str, added: Added = ()) -> Instance:
 def function(name: str, added: Added = ()) -> Any:
     """An ASL function that touches no state, in Python."""
     return instance("python", added).function(name)
+
+
+def round_number(code: int, number: Any, rounding: Any, added: Added) -> int:
+    with _lock:
+        return int(function("Round", added)(code, number, rounding))
 
 
 def run_once(

@@ -7,6 +7,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.errors import InputError
 from ptoref.extension import AddedFormat
 from ptoref.isa import DataType, Isa
@@ -164,6 +165,7 @@ def as_patterns(form: Format, operand: ArrayLike, allowed: int) -> NDArray[Any]:
     return array.astype(form.carrier, copy=False)
 
 
+@default_float_mode()
 def numpy_type(dtype: DType) -> np.dtype[Any]:
     """The NumPy or ml_dtypes type with the same encoding, or else the unsigned type that holds the bits."""
     import numpy as np

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Callable, Sequence
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Protocol
 
+from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.errors import InputError
 from ptoref.numeric import engine, formats
 from ptoref.numeric.formats import DType, Format
@@ -31,6 +33,17 @@ def convert(
         raise InputError(f"{source.lane_name} does not convert to {destination.lane_name}; only {sources} do")
     arguments = source.code, destination.code, _rounding(mode, saturate, added)
     return _apply("EachConvert", arguments, [x], source, destination.carrier, backend, added)
+
+
+def from_number(value: int | float, dtype: DType) -> int:
+    """The bits of a Python number in a float type: its exact value, rounded once, to nearest even."""
+    form = _type_among(dtype, ("float", "tapered", "scale"))
+    added = _added(form)
+    if isinstance(value, float):
+        exact = engine.function("Unpack", added)(formats.lookup("FP64").code, int.from_bytes(struct.pack(">d", value)))
+    else:
+        exact = engine.function("CutToNumber", added)(max(value.bit_length(), 64), value < 0, abs(value), 0)
+    return engine.round_number(form.code, exact, _rounding("RNE", False, added), added)
 
 
 def compare(a: ArrayLike, b: ArrayLike, dtype: DType, comparison: str, backend: str = "auto") -> Result:
@@ -179,5 +192,6 @@ def _apply(
         for pattern in patterns:
             formats.check_pattern(form, pattern, form.valid)
         return engine.run_once(loop, arguments, patterns, backend, added)
-    arrays = [formats.as_patterns(form, operand, form.valid) for operand in operands]
-    return engine.run_arrays(loop, arguments, arrays, result_type, backend, added)
+    with default_float_mode():
+        arrays = [formats.as_patterns(form, operand, form.valid) for operand in operands]
+        return engine.run_arrays(loop, arguments, arrays, result_type, backend, added)

@@ -3,11 +3,13 @@
 import math
 import struct
 
+from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.numeric import formats
 from ptoref.numeric.formats import DType
 from ptoref.numeric.operations import convert
 
 
+@default_float_mode()
 def value_text(bits: int, dtype: DType) -> str:
     """With enough digits to tell it from its neighbours."""
     form = formats.lookup(dtype)

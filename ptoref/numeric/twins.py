@@ -1,15 +1,21 @@
 """The list of native twins: the numeric primitives that kernels first try in the host's own arithmetic.
 
-The ASL body stays the definition. A twin takes the common cases and leaves it the rest, and
-tests/numeric/test_twins.py holds the two to the same bits and flags.
+The ASL body stays the definition. A twin takes the common cases and leaves it the rest, and the tests hold the two to
+the same bits and flags. twins.json has a fingerprint of the ASL on which those tests last passed, and on any other ASL
+a twin steps aside. `python -m tools.twins` runs the tests and records the fingerprints again.
 """
 
-import sys
+import json
+from functools import cache
+from pathlib import Path
 
 from ptoref.asl.numba.native import Native
 
+FINGERPRINTS = Path(__file__).with_name("twins.json")
+_UNREACHED = ("AddedFormatRow",)  # No twin takes the format of an extension.
+
 TWINS = {
-    name: Native(f"ptoref.numeric.native:{function}", globals=("Flags",), partial=True)
+    name: Native(f"ptoref.numeric.native:{function}", ("Flags",), partial=True, unreached=_UNREACHED)
     for name, function in {
         "Convert": "convert",
         "FloatAdd": "add",
@@ -26,7 +32,7 @@ TWINS = {
         "AccumulateScaledProduct": "accumulate_scaled_product",
     }.items()
 } | {
-    name: Native(f"ptoref.numeric.native_products:{function}", globals=("Flags", "Cells"), partial=True)
+    name: Native(f"ptoref.numeric.native_products:{function}", ("Flags", "Cells"), partial=True, unreached=_UNREACHED)
     for name, function in {
         "AccumulateProducts": "accumulate_products",
         "AccumulateScaledProducts": "accumulate_scaled_products",
@@ -34,9 +40,8 @@ TWINS = {
 }
 
 
+@cache
 def natives() -> dict[str, Native]:
-    """The twins, or none if a library has set the processor to flush subnormals or to round in another way."""
-    tiny, half_place = sys.float_info.min, sys.float_info.epsilon / 2
-    keeps_subnormals = tiny / 2 * 2 == tiny
-    rounds_to_nearest = 1 + half_place == 1 and 1 + 1.5 * half_place > 1
-    return dict(TWINS) if keeps_subnormals and rounds_to_nearest else {}
+    """The twins, each bound to the ASL that it was tested against."""
+    tested = json.loads(FINGERPRINTS.read_bytes())
+    return {name: twin._replace(tested=tested[name]) for name, twin in TWINS.items() if name in tested}

@@ -1,9 +1,5 @@
 """Each twin against its ASL body, both compiled."""
 
-import ctypes
-import platform
-import sys
-
 import numpy as np
 import pytest
 
@@ -69,9 +65,9 @@ def check():
 counts = pytest.mark.parametrize("count", [100_000, pytest.param(3_000_000, marks=pytest.mark.slow)])
 
 
-def test_every_twin_is_tested_and_in_use():
+def test_every_twin_is_tested():
     """The runs of products have test_product_twin.py."""
-    assert {*CALLS, "AccumulateProducts", "AccumulateScaledProducts"} == set(twins.TWINS) == set(twins.natives())
+    assert {*CALLS, "AccumulateProducts", "AccumulateScaledProducts"} == set(twins.TWINS)
 
 
 @counts
@@ -138,15 +134,3 @@ def test_sums_at_the_edges_of_the_range(check, twin):
         factors = np.add.outer([exponent + 127 << 23 for exponent in exponents], steps).ravel()
         grids = np.meshgrid(factors, np.concatenate([factors, factors | 1 << 31]), edge + steps)
         check(twin, [grid.ravel().astype(np.uint64) for grid in grids], "FP32")
-
-
-@pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="uses the C library's constants")
-@pytest.mark.parametrize("direction", [0x400, 0x800, 0xC00], ids=["down", "up", "toward zero"])
-def test_no_twins_where_the_host_rounds_another_way(direction):
-    set_rounding = ctypes.CDLL(None).fesetround
-    set_rounding(direction)
-    try:
-        natives = twins.natives()
-    finally:
-        set_rounding(0)
-    assert natives == {}

@@ -12,12 +12,15 @@ from typing import TYPE_CHECKING, Any
 
 from ptoref.asl import cache
 from ptoref.asl.errors import AslError, Problem
+from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.asl.numba.native import Native, describe
 from ptoref.asl.numba.plan import Code, Plan, Plans
 
 if TYPE_CHECKING:
+    from ptoref.asl import ir
     from ptoref.asl.numba.store import Entry
     from ptoref.asl.program import Program, Recipe
+    from ptoref.asl.translator import Translator
 
 # In units of `pragma kernel`, each of which takes Python a microsecond or a few, and a kernel a nanosecond or a few.
 LOAD_WORK = 20_000  # Importing LLVM and loading from the cache takes about 50 ms.
@@ -54,13 +57,22 @@ class Kernels:
     @cached_property
     def plans(self) -> Plans:
         if not self.stored_plans:
-            from ptoref.asl.translator import Translator
+            from ptoref.asl.numba.fingerprint import serving
 
-            translator = Translator(self.recipe.config, self.recipe.hosted)
-            self.stored_plans = translator.plan(self.program.sources, self.program.units[0], self.natives)
+            natives = serving(self.checked(), self.natives)
+            self.stored_plans = self._translator().plan(self.program.sources, self.program.units[0], natives)
             cache.store(self.key, self.stored_plans.to_bytes())
         self.program.exit_units.append(self.stored_plans.unit)
         return self.stored_plans
+
+    def checked(self) -> ir.Module:
+        """The program before it is optimised, of which the twins' fingerprints are taken."""
+        return self._translator().check(self.program.sources)
+
+    def _translator(self) -> Translator:
+        from ptoref.asl.translator import Translator
+
+        return Translator(self.recipe.config, self.recipe.hosted)
 
     def check(self, compile: bool = False) -> list[str]:
         """Raises AslError for the kernels that cannot be compiled, and otherwise gives the names of all."""
@@ -150,10 +162,11 @@ class Kernel:
         return self.entry
 
     def _machine_code(self, routines: list[Code], may_compile: bool) -> Entry | None:
-        from ptoref.asl.numba import store
-
         try:
-            return store.machine_code(routines, may_compile)
+            with default_float_mode():
+                from ptoref.asl.numba import store
+
+                return store.machine_code(routines, may_compile)
         except Exception as error:  # Numba lets a native's mistakes out as almost anything.
             problem = Problem(self.plan.pos, f"Numba cannot compile the kernel {self.plan.name}: {error}")
             raise AslError.report(self.family.program.sources, [problem]) from error

@@ -11,10 +11,12 @@ from typing import Any
 import llvmlite
 import llvmlite.binding as llvm
 
+from ptoref.asl.numba.float_mode import guard_ir
+
 # A C function around the entry routine, which has Numba's calling convention.
 _SHIM = """
 declare i32 @"asl.enter"(ptr, ptr, ptr)
-define i32 @kernel(ptr noalias %frame) {
+define internal i32 @unguarded(ptr noalias %frame) {
     %unused = alloca [2 x ptr]
     %exception = getelementptr ptr, ptr %unused, i64 1
     %status = call i32 @"asl.enter"(ptr %unused, ptr %exception, ptr %frame)
@@ -49,8 +51,9 @@ def _machine() -> Any:
 def optimised(routines: Iterable[bytes]) -> Iterator[Any]:
     """The LLVM module of a whole kernel, from the bitcode of its routines."""
     machine = _machine()
+    shim = _SHIM + guard_ir(machine.triple, "kernel", "unguarded")
     # Left to the cycle collector, the context may be freed before its module, which crashes the process.
-    with llvm.create_context() as context, llvm.parse_assembly(_SHIM, context) as module:
+    with llvm.create_context() as context, llvm.parse_assembly(shim, context) as module:
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
         for bitcode in routines:
             module.link_in(llvm.parse_bitcode(bitcode, context))

@@ -22,7 +22,13 @@ class Native(NamedTuple):
     context: Callable[[], int] | None = None
     """Gives an integer, usually an address, that belongs to one instance. Asked when a kernel first needs it."""
 
+    tested: str | None = None
+    """The fingerprint of the ASL that a twin was tested against. With any other ASL, the twin steps aside."""
+
+    unreached: tuple[str, ...] = ()
+    """Functions that the fingerprint leaves out, because they matter only in cases that the twin declines."""
+
 
 def describe(natives: Mapping[str, Native]) -> str:
     """All about them that compiled code depends on."""
-    return repr(sorted((name, n.path, n.globals, n.partial, bool(n.context)) for name, n in natives.items()))
+    return repr(sorted((name, *n._replace(context=n.context and int)) for name, n in natives.items()))

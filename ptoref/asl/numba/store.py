@@ -17,6 +17,7 @@ from typing import Any
 from ptoref.asl import cache as disk
 from ptoref.asl.numba import linker
 from ptoref.asl.numba.plan import Code
+from ptoref.asl.numba.settings import default_numba_settings
 
 Entry = Callable[[Any], int]
 
@@ -44,9 +45,10 @@ def bitcode(routine: Code) -> bytes:
     if name not in _bitcode:
         data = disk.load(name, _SHELF)
         if data is None:
-            from ptoref.asl.numba.compiler import compile_routine
+            with default_numba_settings():
+                from ptoref.asl.numba.compiler import compile_routine
 
-            data = compile_routine(routine.symbol, routine.source, always_inline=bool(routine.native))
+                data = compile_routine(routine.symbol, routine.source, always_inline=bool(routine.native))
             disk.store(name, data, _SHELF)
         _bitcode[name] = data
     return _bitcode[name]
@@ -72,7 +74,8 @@ def _file(module: str) -> Path | None:
 def _toolchain() -> str:
     """Numba's version is read from its file, since importing it takes longer than most runs."""
     here, numba = Path(__file__).parent, _file("numba")
-    files = [here / f"{name}.py" for name in ("compiler", "halves", "intrinsics", "linker", "primitives", "vectors")]
+    names = "compiler", "float_mode", "halves", "intrinsics", "linker", "primitives", "vectors"
+    files = [here / f"{name}.py" for name in names]
     files += [numba.with_name("_version.py")] if numba else []
     return _digest(sys.version, *linker.target(), *(file.read_text("utf-8") for file in files))
 
