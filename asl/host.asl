@@ -35,7 +35,7 @@ end;
 // The pc is odd, or the instruction there does not lie within memory.
 func RefuseFetch(length: integer{2, 4, 6, 8})
 begin
-    AdmitAnywhere(length);
+    BeginStep(length);
     RequireEven(PC);
     FaultAt(Fault_InstructionPage, PC, "its " ++ length ++ " bytes are not mapped; memory ends at " ++ Hex(LastMapped));
 end;

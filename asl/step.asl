@@ -1,11 +1,13 @@
-// One step. The decoder finds the form at PC, and the catalog's bindings turn it into three calls:
+// One step. The decoder finds the form at PC, and three calls follow:
 //
-//     Admit...(length);     may this kind of instruction run here?
-//     <the form's own call>
+//     BeginStep(length);
+//     Execute_<FORM>(fields);     each parameter is named after a field of the encoding
 //     Retire();
 //
-// Bytes that decode to nothing get AdmitAnywhere, and a form with a reserved field value gets its own admission.
-// Either is followed by IllegalInstruction.
+// A form must first be admitted: may this kind of instruction run here? Most need AdmitScalar or AdmitCommand, which
+// is called for them. Any other names its own admission in its first statement.
+//
+// A form with a reserved field value is admitted, and is then an IllegalInstruction. So are bytes that are no form.
 
 var PC: Word;
 var NextPC: Word;
@@ -13,25 +15,29 @@ var NextPC: Word;
 // Counts attempts, so an instruction that faults takes time too.
 var Cycle: integer;
 
-// For BSTART and BSTOP, the only commands that may follow a request to close the context.
-func AdmitAnywhere(length: integer{2, 4, 6, 8})
+func BeginStep(length: integer{2, 4, 6, 8})
 begin
     Cycle = Cycle + 1;
     NextPC = PC + length;
 end;
 
-func AdmitCommand(length: integer{2, 4, 6, 8})
+// For BSTART and BSTOP, the only commands that may follow a request to close the context.
+func AdmitAnywhere()
 begin
-    AdmitAnywhere(length);
+    pass;
+end;
+
+func AdmitCommand()
+begin
     if Block.closing then
         BadControl("only BSTOP or BSTART may follow ACRC");
     end;
 end;
 
 // The first scalar instruction of a block ends its header (erratum E2).
-func AdmitScalar(length: integer{2, 4, 6, 8})
+func AdmitScalar()
 begin
-    AdmitCommand(length);
+    AdmitCommand();
     Block.in_body = Block.open;
 end;
 

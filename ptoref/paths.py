@@ -1,4 +1,4 @@
-"""Where the ASL, the catalogs and the encodings are."""
+"""Where the ASL, the catalogs, the encodings and the targets are."""
 
 from pathlib import Path
 
@@ -9,3 +9,4 @@ DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
 ASL = DATA / "asl"
 CATALOGS = DATA / "catalogs"
 ENCODINGS = DATA / "encodings"
+TARGET_FOLDERS = DATA / "targets"

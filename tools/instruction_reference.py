@@ -13,7 +13,7 @@ PAGE = Path(__file__).resolve().parents[1] / "docs" / "instructions.md"
 COMMAND = "python -m tools.instruction_reference"
 
 _INTRODUCTION = f"""\
-# The instructions of release {isa.DEFAULT_RELEASE}
+# The instructions of release {isa.DEFAULT_TARGET}
 
 `{COMMAND}` writes this page from the catalogs, the encodings and the ASL. Each name links to
 the ASL that defines it. For the whole of one instruction, with its constraints, its header and its ASL:

@@ -29,6 +29,26 @@ begin
     end;
 end;
 
+func Execute_B_DIM_LB0(RegSrc: Selector, uimm17: integer)
+begin
+    SetDimension(0, R(RegSrc) + uimm17);
+end;
+
+func Execute_B_DIM_LB1(RegSrc: Selector, uimm17: integer)
+begin
+    SetDimension(1, R(RegSrc) + uimm17);
+end;
+
+func Execute_B_DIM_LB2(RegSrc: Selector, uimm17: integer)
+begin
+    SetDimension(2, R(RegSrc) + uimm17);
+end;
+
+func Execute_C_B_DIMI(LoopNest: integer{0..3}, imm8: integer)
+begin
+    SetDimension(LoopNest, imm8[63:0]);
+end;
+
 func SetDataAttributes(layout: integer{0..31}, dtype: DataType, pad: integer{0..3}, comparison: integer{0..7},
                        rounding: integer{0..7}, saturate: boolean, canonicalize: boolean)
 begin
@@ -42,6 +62,12 @@ begin
     };
 end;
 
+func Execute_B_DATR(layout: integer{0..31}, data_type: DataType, PadValueOrByteId: integer{0..3}, CMode: integer{0..7},
+                    RMode: integer{0..7}, Sat: integer{0..1}, Canonicalize: integer{0..1})
+begin
+    SetDataAttributes(layout, data_type, PadValueOrByteId, CMode, RMode, Sat == 1, Canonicalize == 1);
+end;
+
 func SetControlAttributes(traps: boolean, atomic: boolean, acquire: boolean, release: boolean, far: boolean,
                           reduces: boolean)
 begin
@@ -53,4 +79,10 @@ begin
         present = TRUE, traps = traps, atomic = atomic, acquire = acquire, release = release, far = far,
         reduces = reduces
     };
+end;
+
+func Execute_B_CATR(trap: integer{0..1}, atom: integer{0..1}, aq: integer{0..1}, rl: integer{0..1}, far: integer{0..1},
+                    DR: integer{0..1})
+begin
+    SetControlAttributes(trap == 1, atom == 1, aq == 1, rl == 1, far == 1, DR == 1);
 end;

@@ -8,7 +8,7 @@ end;
 constant LongestFill = 63;
 
 // Fills the whole range, or nothing.
-func Execute_MSET(destination: Word, value: Word, length: Word)
+func FillBytes(destination: Word, value: Word, length: Word)
 begin
     let count = UInt(length);
     if count > LongestFill then
@@ -21,6 +21,13 @@ begin
         let size = PieceSize(count - done);
         StoreUnaligned(destination + done, size, Widened(Replicate{64}(value[7:0]), 8 * size, Unsigned));
         done = done + size;
+    end;
+end;
+
+func Execute_MSET(RegSrc0: Selector, RegSrc1: Selector, RegSrc2: Selector)
+begin
+    if !CommitsElsewhere() then
+        FillBytes(R(RegSrc0), R(RegSrc1), R(RegSrc2));
     end;
 end;
 
@@ -45,7 +52,7 @@ begin
     Copy = CopyProgress { unfinished = TRUE, pc = PC, destination = destination, source = source, remaining = count };
 end;
 
-func Execute_MCOPY(destination: Word, source: Word, length: Word)
+func CopyBytes(destination: Word, source: Word, length: Word)
 begin
     if !Copy.unfinished then
         BeginCopy(destination, source, UInt(length));
@@ -62,4 +69,11 @@ begin
         Copy.remaining = Copy.remaining - size;
     end;
     Copy.unfinished = FALSE;
+end;
+
+func Execute_MCOPY(RegSrc0: Selector, RegSrc1: Selector, RegSrc2: Selector)
+begin
+    if !CommitsElsewhere() then
+        CopyBytes(R(RegSrc0), R(RegSrc1), R(RegSrc2));
+    end;
 end;

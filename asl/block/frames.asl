@@ -27,6 +27,19 @@ begin
     return (2 + ((first - 2) + n) MOD 22) as Selector;
 end;
 
+pure func FrameRegisters(first: Selector, last: Selector) => integer{1..22}
+begin
+    return (last - first) MOD 22 + 1;
+end;
+
+func RequireFrameRoom(first: Selector, last: Selector, size: integer)
+begin
+    let count = FrameRegisters(first, last);
+    if size < 8 * count then
+        IllegalInstruction("a frame of " ++ size ++ " bytes cannot hold " ++ Counted(count, "register"));
+    end;
+end;
+
 noreturn func Unfinished(what: string, pc: Word)
 begin
     IllegalInstruction("the " ++ what ++ " at " ++ Hex(pc) ++ " faulted, and must finish first");
@@ -34,11 +47,9 @@ end;
 
 func BeginFrame(command: FrameCommand, first: Selector, last: Selector, size: integer)
 begin
-    let count = (last - first) MOD 22 + 1;
-    if size < 8 * count then
-        IllegalInstruction("a frame of " ++ size ++ " bytes cannot hold " ++ Counted(count, "register"));
-    elsif command == Frame_ReturnByAddress then
-        RequireEven(ReturnAddress);
+    let count = FrameRegisters(first, last);
+    if command == Frame_ReturnByAddress then
+        RequireEven(ReturnTarget());
     end;
     Frame.unfinished = TRUE;
     Frame.command = command;
@@ -46,7 +57,7 @@ begin
     Frame.first = first;
     Frame.count = count;
     Frame.done = 0;
-    Frame.target = ReturnAddress;
+    Frame.target = ReturnTarget();
     let sp = R(FrameSP);
     if command == Frame_Entry then
         for n = 0 to count - 1 do
@@ -74,8 +85,8 @@ begin
     end;
 end;
 
-// Compilers end a block with a frame command, as with a BSTART (erratum E12). A block with nothing to commit stays
-// open, as every block does in the official ASL.
+// Compilers end a block with a frame command, MCOPY or MSET, as with a BSTART (erratum E12). A block with nothing to
+// commit stays open, as every block does in the official ASL.
 func CommitsElsewhere() => boolean
 begin
     return Profile == Hardware && Block.open && (Branches() || IsTileBlock()) && !CommitsHere();
@@ -83,6 +94,7 @@ end;
 
 func RunFrame(command: FrameCommand, first: Selector, last: Selector, size: integer)
 begin
+    RequireFrameRoom(first, last, size);
     if CommitsElsewhere() then
         return;
     end;
@@ -105,4 +117,24 @@ begin
     if command IN {Frame_ReturnByAddress, Frame_ReturnByStack} then
         NextPC = Frame.target;
     end;
+end;
+
+func Execute_FENTRY(SrcBegin: Selector, SrcEnd: Selector, uimm: integer)
+begin
+    RunFrame(Frame_Entry, SrcBegin, SrcEnd, uimm);
+end;
+
+func Execute_FEXIT(DstBegin: Selector, DstEnd: Selector, uimm: integer)
+begin
+    RunFrame(Frame_Exit, DstBegin, DstEnd, uimm);
+end;
+
+func Execute_FRET_RA(DstBegin: Selector, DstEnd: Selector, uimm: integer)
+begin
+    RunFrame(Frame_ReturnByAddress, DstBegin, DstEnd, uimm);
+end;
+
+func Execute_FRET_STK(DstBegin: Selector, DstEnd: Selector, uimm: integer)
+begin
+    RunFrame(Frame_ReturnByStack, DstBegin, DstEnd, uimm);
 end;

@@ -1,6 +1,6 @@
 // What a hint says changes no result, but a block has room for only one.
 
-func Execute_HINT()
+func TakeHint()
 begin
     EnterHeaderCommand();
     if Header.hinted then
@@ -9,10 +9,20 @@ begin
     Header.hinted = TRUE;
 end;
 
+func Execute_B_HINT()
+begin
+    TakeHint();
+end;
+
 // B.HINT TRACE starts a block, as a BSTART does.
-func Execute_HINT_TRACE()
+func StartTracedBlock()
 begin
     if OpenBlock(StandardBlock, FallThrough, NextPC) then
-        Execute_HINT();
+        TakeHint();
     end;
+end;
+
+func Execute_B_HINT_TRACE()
+begin
+    StartTracedBlock();
 end;

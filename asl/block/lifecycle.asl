@@ -26,8 +26,14 @@ type BlockState of record {
 
 var Block: BlockState;
 
-// Where a RET block goes. Calls and SETRET set it, along with ra.
+// Calls and SETRET set it, along with ra.
 var ReturnAddress: Word;
+
+// Where RET and FRET.RA go. The official ASL reads its copy, and so misses any other write to ra (erratum E23).
+readonly func ReturnTarget() => Word
+begin
+    return if Profile == Hardware then GPR[[RA]] else ReturnAddress;
+end;
 
 pure func IsTileKind(kind: BlockKind) => boolean
 begin
@@ -122,4 +128,22 @@ begin
         BadControl("no block is open");
     end;
     CommitBlock(NextPC);
+end;
+
+func Execute_BSTOP()
+begin
+    AdmitAnywhere();
+    StopBlock();
+end;
+
+func Execute_C_BSTOP()
+begin
+    AdmitAnywhere();
+    StopBlock();
+end;
+
+func Execute_L_BSTOP()
+begin
+    AdmitAnywhere();
+    StopBlock();
 end;

@@ -56,6 +56,11 @@ begin
     Operands.result_register = result as integer{0..23};
 end;
 
+func Execute_B_IOR(RegSrc0: Selector, RegSrc1: Selector, RegSrc2: Selector, RegDst: Selector)
+begin
+    BindRegisters(RegSrc0, RegSrc1, RegSrc2, RegDst);
+end;
+
 func AddSource(name: integer{NoSource..63})
 begin
     if name != NoSource then
@@ -101,6 +106,33 @@ begin
     end;
 end;
 
+func Execute_B_IOT_DST(PEMode: integer{0..7}, L: integer{0..1}, DstTile: Hand, SizeCode: integer{0..15})
+begin
+    BindTiles(NoSource, NoSource, PEMode, L == 1, DstTile, SizeCode);
+end;
+
+func Execute_B_IOT_SRC1(SrcTile0: TileName, PEMode: integer{0..7}, L: integer{0..1})
+begin
+    BindTiles(SrcTile0, NoSource, PEMode, L == 1, 0, 0);
+end;
+
+func Execute_B_IOT_SRC1_DST(SrcTile0: TileName, PEMode: integer{0..7}, L: integer{0..1}, DstTile: Hand,
+                            SizeCode: integer{0..15})
+begin
+    BindTiles(SrcTile0, NoSource, PEMode, L == 1, DstTile, SizeCode);
+end;
+
+func Execute_B_IOT_SRC2(SrcTile0: TileName, SrcTile1: TileName, PEMode: integer{0..7}, L: integer{0..1})
+begin
+    BindTiles(SrcTile0, SrcTile1, PEMode, L == 1, 0, 0);
+end;
+
+func Execute_B_IOT_SRC2_DST(SrcTile0: TileName, SrcTile1: TileName, PEMode: integer{0..7}, L: integer{0..1},
+                            DstTile: Hand, SizeCode: integer{0..15})
+begin
+    BindTiles(SrcTile0, SrcTile1, PEMode, L == 1, DstTile, SizeCode);
+end;
+
 func BindShared(name: SharedName, mode: integer{0..7}, size_code: integer{0..15})
 begin
     if mode == 0 then
@@ -124,4 +156,9 @@ begin
     Operands.shared_capacities[[Header.shared]] = CapacityOfCode(size_code);
     Header.shared_mask = mask;
     Header.shared = Header.shared + 1;
+end;
+
+func Execute_B_IOS(SharedTID: SharedName, PEMode: integer{0..7}, SizeCode: integer{0..15})
+begin
+    BindShared(SharedTID, PEMode, SizeCode);
 end;

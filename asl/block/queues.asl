@@ -41,7 +41,7 @@ begin
 end;
 
 // Makes the queue anew and gives its size in bytes, or else gives its free entries. Status 1: no such queue.
-func Execute_QMT(dst: Selector, address: Word, capacity_source: Selector, create: boolean, suspend: boolean,
+func ManageQueue(dst: Selector, address: Word, capacity_source: Selector, create: boolean, suspend: boolean,
                  resume: boolean)
 begin
     let n = FindQueue(address);
@@ -61,8 +61,14 @@ begin
     end;
 end;
 
+func Execute_HL_QMT(RegDst: Selector, SrcL: Selector, SrcR: Selector, i: integer{0..1}, s: integer{0..1},
+                    r: integer{0..1})
+begin
+    ManageQueue(RegDst, R(SrcL), SrcR, i == 1, s == 1, r == 1);
+end;
+
 // Gives the entries still free. Status 1: full or suspended. Status 2: no such queue.
-func Execute_QPUSH(dst: Selector, address: Word, entry: Word, at_head: boolean)
+func PushEntry(dst: Selector, address: Word, entry: Word, at_head: boolean)
 begin
     let n = FindQueue(address);
     if n == QueuesMade then
@@ -79,8 +85,13 @@ begin
     end;
 end;
 
+func Execute_HL_QPUSH(RegDst: Selector, SrcL: Selector, SrcR: Selector, h: integer{0..1})
+begin
+    PushEntry(RegDst, R(SrcL), R(SrcR), h == 1);
+end;
+
 // Gives the head, even of a suspended queue, and the entries left. Status 1: empty. Status 2: no such queue.
-func Execute_QPOP(entry_dst: Selector, status_dst: Selector, address: Word)
+func PopEntry(entry_dst: Selector, status_dst: Selector, address: Word)
 begin
     let n = FindQueue(address);
     if n == QueuesMade || Queues[[n]].count == 0 then
@@ -92,4 +103,9 @@ begin
         Queues[[n]].count = Queues[[n]].count - 1;
         R(status_dst) = QueueStatus(0, Queues[[n]].count);
     end;
+end;
+
+func Execute_HL_QPOP(RegDst0: Selector, RegDst1: Selector, SrcL: Selector)
+begin
+    PopEntry(RegDst0, RegDst1, R(SrcL));
 end;

@@ -49,6 +49,21 @@ begin
     IllegalInstruction("this release encodes the command, but does not let it run");
 end;
 
+func Execute_ERCOV()
+begin
+    RefuseCommand();
+end;
+
+func Execute_ESAVE()
+begin
+    RefuseCommand();
+end;
+
+func Execute_XB()
+begin
+    RefuseCommand();
+end;
+
 // A command in the wrong place, or a header with the wrong commands.
 noreturn func BadControl(rule: string)
 begin

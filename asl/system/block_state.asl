@@ -57,29 +57,30 @@ begin
     return if set then '1' else '0';
 end;
 
-func AdmitInBlock(length: integer{2, 4, 6, 8})
+func AdmitInBlock()
 begin
-    AdmitScalar(length);
+    AdmitScalar();
     if !Block.open then
         BadControl("no block is open");
     end;
 end;
 
 // Word 0 is the address of the block, 1 its target, and 2 its kind, transfer and attributes.
-func Execute_LSRGET(dst: Selector, word: integer)
+func Execute_LSRGET(RegDst: Selector, LSR_ID: integer)
 begin
+    AdmitInBlock();
     let branches = Block.kind IN {StandardBlock, FloatBlock};
-    if word == 0 then
-        R(dst) = Block.start;
-    elsif word == 1 && branches then
-        R(dst) = Block.target;
-    elsif word == 2 then
+    if LSR_ID == 0 then
+        R(RegDst) = Block.start;
+    elsif LSR_ID == 1 && branches then
+        R(RegDst) = Block.target;
+    elsif LSR_ID == 2 then
         let control = Header.control;
         let attributes = AsBit(control.reduces) :: AsBit(control.far) :: AsBit(control.release) ::
                          AsBit(control.acquire) :: AsBit(control.atomic);
         let branch = if branches then AsBit(Block.taken) :: TransferCode(Block.transfer) else '0000';
-        R(dst) = ZeroExtend{64}(attributes :: branch :: KindCode(Block.kind));
+        R(RegDst) = ZeroExtend{64}(attributes :: branch :: KindCode(Block.kind));
     else
-        BadControl("this block has no state word " ++ word);
+        BadControl("this block has no state word " ++ LSR_ID);
     end;
 end;

@@ -1,8 +1,8 @@
 // The instructions of a SYS block that deal with caches, order, events and breakpoints.
 
-func AdmitSystem(length: integer{2, 4, 6, 8})
+func AdmitSystem()
 begin
-    AdmitScalar(length);
+    AdmitScalar();
     if !Block.open || Block.kind != SystemBlock then
         BadControl("a system instruction needs a SYS block");
     end;
@@ -14,16 +14,124 @@ begin
     pass;
 end;
 
+func Execute_BC_IALL()
+begin
+    AdmitSystem();
+    MaintainCache(Zeros{64});
+end;
+
+func Execute_BC_IVA(SrcL: Selector)
+begin
+    AdmitSystem();
+    MaintainCache(R(SrcL));
+end;
+
+func Execute_DC_CISW(SrcL: Selector)
+begin
+    AdmitSystem();
+    MaintainCache(R(SrcL));
+end;
+
+func Execute_DC_CIVA(SrcL: Selector)
+begin
+    AdmitSystem();
+    MaintainCache(R(SrcL));
+end;
+
+func Execute_DC_CSW(SrcL: Selector)
+begin
+    AdmitSystem();
+    MaintainCache(R(SrcL));
+end;
+
+func Execute_DC_CVA(SrcL: Selector)
+begin
+    AdmitSystem();
+    MaintainCache(R(SrcL));
+end;
+
+func Execute_DC_IALL()
+begin
+    AdmitSystem();
+    MaintainCache(Zeros{64});
+end;
+
+func Execute_DC_ISW(SrcL: Selector)
+begin
+    AdmitSystem();
+    MaintainCache(R(SrcL));
+end;
+
+func Execute_DC_IVA(SrcL: Selector)
+begin
+    AdmitSystem();
+    MaintainCache(R(SrcL));
+end;
+
+func Execute_DC_ZVA(SrcL: Selector)
+begin
+    AdmitSystem();
+    MaintainCache(R(SrcL));
+end;
+
+func Execute_IC_IALL()
+begin
+    AdmitSystem();
+    MaintainCache(Zeros{64});
+end;
+
+func Execute_IC_IVA(SrcL: Selector)
+begin
+    AdmitSystem();
+    MaintainCache(R(SrcL));
+end;
+
 // There is nobody to signal, and a wait ends at once.
 func SignalOrWait(operand: Word)
 begin
     pass;
 end;
 
+func Execute_BSE(SrcL: Selector)
+begin
+    AdmitSystem();
+    SignalOrWait(R(SrcL));
+end;
+
+func Execute_BWE(SrcL: Selector)
+begin
+    AdmitSystem();
+    SignalOrWait(R(SrcL));
+end;
+
+func Execute_BWI(SrcL: Selector)
+begin
+    AdmitSystem();
+    SignalOrWait(R(SrcL));
+end;
+
+func Execute_BWT(SrcL: Selector)
+begin
+    AdmitSystem();
+    SignalOrWait(R(SrcL));
+end;
+
 // Accesses already happen in order.
-func Execute_FENCE()
+func OrderAccesses()
 begin
     Reserved = FALSE;
+end;
+
+func Execute_FENCE_D()
+begin
+    AdmitSystem();
+    OrderAccesses();
+end;
+
+func Execute_FENCE_I()
+begin
+    AdmitSystem();
+    OrderAccesses();
 end;
 
 // Addresses are not translated, so the TLB instructions only make their checks.
@@ -34,12 +142,30 @@ begin
     end;
 end;
 
+func Execute_TLB_IALL()
+begin
+    AdmitSystem();
+    MaintainTLB();
+end;
+
 func MaintainTLBByAddress(address: Word)
 begin
     MaintainTLB();
     if address != Widened(address, 48, Signed) then
         FaultAt(Fault_DataPage, address, "address " ++ Hex(address) ++ " is not 48 bits, sign-extended");
     end;
+end;
+
+func Execute_TLB_IAV(SrcL: Selector)
+begin
+    AdmitSystem();
+    MaintainTLBByAddress(R(SrcL));
+end;
+
+func Execute_TLB_IV(SrcL: Selector)
+begin
+    AdmitSystem();
+    MaintainTLBByAddress(R(SrcL));
 end;
 
 func MaintainTLBBySpace(identifier: Word)
@@ -50,14 +176,33 @@ begin
     end;
 end;
 
-func Execute_ASSERT(value: Word)
+func Execute_TLB_IA(SrcL: Selector)
 begin
-    if IsZero(value) then
+    AdmitSystem();
+    MaintainTLBBySpace(R(SrcL));
+end;
+
+func Execute_ASSERT(SrcL: Selector)
+begin
+    AdmitSystem();
+    if IsZero(R(SrcL)) then
         FaultAt(Fault_Assert, PC, "the asserted value is zero");
     end;
 end;
 
-func Execute_EBREAK(tag: integer)
+func Breakpoint(tag: integer)
 begin
     FaultWithCause(Fault_SoftwareBreakpoint, tag, "breakpoint " ++ tag);
+end;
+
+func Execute_EBREAK(imm4: integer)
+begin
+    AdmitSystem();
+    Breakpoint(imm4);
+end;
+
+func Execute_C_EBREAK(imm5: integer)
+begin
+    AdmitSystem();
+    Breakpoint(imm5);
 end;

@@ -118,22 +118,58 @@ begin
     return (UInt(address[15:12]), register.name);
 end;
 
-func Execute_SSRGET(dst: Selector, address: integer)
+func GetSystemRegister(dst: Selector, address: integer)
 begin
     let (ring, name) = AccessibleRegister(address[23:0], TRUE, FALSE);
     R(dst) = ReadSystemRegister(ring, name);
 end;
 
-func Execute_SSRSET(value: Word, address: integer)
+func Execute_SSRGET(RegDst: Selector, SSR_ID: integer)
+begin
+    AdmitSystem();
+    GetSystemRegister(RegDst, SSR_ID);
+end;
+
+func Execute_C_SSRGET(SSRID: integer)
+begin
+    AdmitSystem();
+    GetSystemRegister(PushT, SSRID);
+end;
+
+func Execute_HL_SSRGET(RegDst: Selector, SSR_ID: integer)
+begin
+    AdmitSystem();
+    GetSystemRegister(RegDst, SSR_ID);
+end;
+
+func SetSystemRegister(value: Word, address: integer)
 begin
     let (ring, name) = AccessibleRegister(address[23:0], FALSE, TRUE);
     WriteSystemRegister(ring, name, value);
 end;
 
-func Execute_SSRSWAP(dst: Selector, value: Word, address: integer)
+func Execute_SSRSET(SrcL: Selector, SSR_ID: integer)
+begin
+    AdmitSystem();
+    SetSystemRegister(R(SrcL), SSR_ID);
+end;
+
+func Execute_HL_SSRSET(SrcL: Selector, SSR_ID: integer)
+begin
+    AdmitSystem();
+    SetSystemRegister(R(SrcL), SSR_ID);
+end;
+
+func SwapSystemRegister(dst: Selector, value: Word, address: integer)
 begin
     let (ring, name) = AccessibleRegister(address[23:0], TRUE, TRUE);
     let old = ReadSystemRegister(ring, name);
     WriteSystemRegister(ring, name, value);
     R(dst) = old;
+end;
+
+func Execute_SSRSWAP(RegDst: Selector, SrcL: Selector, SSR_ID: integer)
+begin
+    AdmitSystem();
+    SwapSystemRegister(RegDst, R(SrcL), SSR_ID);
 end;

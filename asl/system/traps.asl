@@ -62,18 +62,20 @@ begin
 end;
 
 // Asks a lower ring for service 0, 1 or 2.
-func Execute_ACRC(service: integer{0..15})
+func Execute_ACRC(RST_Type: integer{0..15})
 begin
-    if service > 2 || Ring <= (if service == 1 then 1 else 0) then
-        IllegalInstruction("ring " ++ Ring ++ " may not request service " ++ service);
+    AdmitSystem();
+    if RST_Type > 2 || Ring <= (if RST_Type == 1 then 1 else 0) then
+        IllegalInstruction("ring " ++ Ring ++ " may not request service " ++ RST_Type);
     end;
     Block.closing = TRUE;
-    FaultWithCause(Fault_ServiceRequest, service, "ring " ++ Ring ++ " requests service " ++ service);
+    FaultWithCause(Fault_ServiceRequest, RST_Type, "ring " ++ Ring ++ " requests service " ++ RST_Type);
 end;
 
 // Commits the handler's block, and returns from the trap that this ring took last.
 func Execute_ACRE()
 begin
+    AdmitSystem();
     if Ring > 1 || !HiddenContexts[[Ring]].valid then
         BadContext("ring " ++ Ring ++ " has no trap to return from");
     end;

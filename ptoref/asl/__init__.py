@@ -35,7 +35,7 @@ def translate(
     needs.
     """
     everything = with_library(sources, config)
-    key = cache.key(everything, sorted(config), sorted(hosted), with_paths)
+    key = cache.key(everything, sorted(config), sorted(hosted), with_paths, [each.replaces for each in sources])
     recipe = Recipe(key, tuple(config), tuple(hosted))
     if data := cache.load(key):
         return Program(everything, [Unit(*marshal.loads(data))], recipe=recipe)

@@ -18,6 +18,7 @@ _SMALL_FILE_BYTES = 1 << 16
 class Source(NamedTuple):
     name: str
     text: str
+    replaces: tuple[str, ...] = ()  # names whose earlier declarations give way to those from here on
 
     @staticmethod
     def read(path: str | PathLike[str]) -> Source:
@@ -45,7 +46,7 @@ class Location(NamedTuple):
 
 def locate(sources: Sequence[Source], pos: int) -> Location:
     index, offset = divmod(pos, 1 << OFFSET_BITS)
-    name, text = sources[index]
+    name, text, _ = sources[index]
     start = text.rfind("\n", 0, offset) + 1
     end = text.find("\n", offset)
     return Location(name, text.count("\n", 0, offset) + 1, offset - start + 1, text[start : end if end >= 0 else None])

@@ -6,6 +6,7 @@ import gc
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from difflib import get_close_matches
 
 from ptoref.asl import ir
 from ptoref.asl.check.environment import Environment
@@ -67,12 +68,11 @@ class Translator:
                 self.environment = Environment(library, values, self.hosted)
                 self.starts += _starts(library)
                 self.parsed = 1 + len(self.config)
-            declarations = [
-                decl for i in range(self.parsed, len(sources)) for decl in parse(sources[i].text, i, problems)
-            ]
+            parsed = [(sources[i], parse(sources[i].text, i, problems)) for i in range(self.parsed, len(sources))]
             self.parsed = len(sources)
             if problems:
                 raise AslError.report(sources, problems)
+            declarations = _in_force(parsed)
             self.starts += _starts(declarations)
             module = self.environment.check(declarations)
             if self.environment.problems:
@@ -117,6 +117,23 @@ class Translator:
             raise AssertionError("two translations of the same sources differ")
         with room(sources):
             return plan_kernels(module, self.emitter, unit.kernels, natives)
+
+
+def _in_force(parsed: Sequence[tuple[Source, Sequence[tree.Declaration]]]) -> list[tree.Declaration]:
+    """The declarations that no later source replaces."""
+    kept: list[tree.Declaration] = []
+    for n, (source, declarations) in enumerate(parsed):
+        for name in source.replaces:
+            if not any(decl.name == name for decl in kept):
+                close = get_close_matches(name, [decl.name for decl in kept], 1)
+                advice = "".join(f"; did you mean {each}?" for each in close)
+                raise InputError(f"{source.name}: it replaces {name}, but there is nothing of that name{advice}")
+            if not any(decl.name == name for _, later in parsed[n:] for decl in later):
+                raise InputError(f"{source.name}: it replaces {name}, but its ASL does not declare that")
+        if replaced := set(source.replaces):
+            kept = [decl for decl in kept if decl.name not in replaced]
+        kept += declarations
+    return kept
 
 
 def _starts(declarations: Sequence[tree.Declaration]) -> list[tuple[int, str]]:

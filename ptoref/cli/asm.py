@@ -8,7 +8,7 @@ from ptoref.errors import InputError
 from ptoref.files import MIB, decode_text, read_bytes, write_bytes
 from ptoref.image import Kind, format_readmemh, kind_of_name
 from ptoref.image.elf_writer import format_elf
-from ptoref.isa import DEFAULT_RELEASE, load
+from ptoref.isa import DEFAULT_TARGET, load
 from ptoref.isa.assembler import assemble_program
 
 MAX_SOURCE_BYTES = 32 * MIB
@@ -27,13 +27,13 @@ MAX_SOURCE_BYTES = 32 * MIB
 @isa_option
 @extension_option
 def command(
-    source: str, output: str, kind: Kind | None, base: int, release: str | None, extensions: tuple[str, ...]
+    source: str, output: str, kind: Kind | None, base: int, target: str | None, extensions: tuple[str, ...]
 ) -> None:
     """Assemble a program, or a listing that disasm printed."""
     text = decode_text(read_bytes(source, MAX_SOURCE_BYTES), source)
     if Path(output).is_file() and Path(output).samefile(source):
         raise InputError(f"{output}: the output would overwrite the source")
-    program = assemble_program(text, base, load(release or DEFAULT_RELEASE, extensions), source)
+    program = assemble_program(text, base, load(target or DEFAULT_TARGET, extensions), source)
     if not program.image.segments:
         raise InputError(f"{source}: it has no instructions and no data")
 

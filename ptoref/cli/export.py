@@ -3,7 +3,7 @@ import click
 from ptoref.cli.options import extension_option, isa_option
 from ptoref.export.tablegen import tablegen
 from ptoref.files import require_output, write_bytes
-from ptoref.isa import DEFAULT_RELEASE, load
+from ptoref.isa import DEFAULT_TARGET, load
 
 
 @click.group("export")
@@ -15,9 +15,9 @@ def command() -> None:
 @click.option("-o", "--output", type=click.Path(), help="The file to write. [default: the standard output]")
 @isa_option
 @extension_option
-def export_tablegen(output: str | None, release: str | None, extensions: tuple[str, ...]) -> None:
+def export_tablegen(output: str | None, target: str | None, extensions: tuple[str, ...]) -> None:
     """The registers, the encodings and an intrinsic for each tile operation, as LLVM TableGen records."""
-    text = tablegen(load(release or DEFAULT_RELEASE, extensions))
+    text = tablegen(load(target or DEFAULT_TARGET, extensions))
     if output in (None, "-"):
         click.echo(text, nl=False)
     else:

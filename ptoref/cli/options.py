@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ptoref.isa.release import DEFAULT_RELEASE, RELEASES
+from ptoref.isa import DEFAULT_TARGET, TARGETS
 
 
 def parse_number(text: str) -> int:
@@ -56,14 +56,14 @@ extension_option = click.option(
     metavar="DIR",
     type=click.Path(),
     multiple=True,
-    help="Add the instructions and formats of this folder. It may repeat.",
+    help="Add or replace instructions and formats as this folder says. It may repeat.",
 )
-# The value is None unless the user gives it: an ELF file without a note needs its release stated.
+# The value is None unless the user gives it: an ELF file without a note needs its target stated.
 isa_option = click.option(
     "--isa",
-    "release",
-    type=click.Choice(RELEASES),
-    help=f"The release of the instruction set. [default: that of the ELF note, or {DEFAULT_RELEASE}]",
+    "target",
+    type=click.Choice(TARGETS),
+    help=f"The dialect of the ISA. [default: the one that an ELF file names, or {DEFAULT_TARGET}]",
 )
 
 # The other options of `program_options`. Naming them here spares a listing the import of the machine.

@@ -12,8 +12,10 @@ from click.core import ParameterSource
 from ptoref.asl.program import BACKENDS
 from ptoref.cli.options import Number, base_option, extension_option, isa_option, parse_number
 from ptoref.errors import InputError, NotModelledError
+from ptoref.image import Image, read_image
 from ptoref.image.data import read_data
 from ptoref.image.model import ADDRESS_SPACE
+from ptoref.isa.targets import choose_target
 from ptoref.machine.machine import Machine
 from ptoref.machine.spec import PROFILES
 
@@ -31,7 +33,7 @@ class Setup:
     backend: str
     stop_pc: str | None
     max_steps: int
-    release: str | None
+    target: str | None
     take_traps: bool
     devices: bool
     extensions: tuple[str, ...] = ()
@@ -39,16 +41,24 @@ class Setup:
 
     def machine(self, program: str) -> Machine:
         """A new machine, ready to run the program in this file."""
+        image = self.image(program)
+        target = choose_target(image, self.target)
         if self.spec is not None:
             from ptoref.official.machine import OfficialMachine
 
-            return self.prepare(OfficialMachine(self.spec, self.ram, take_traps=self.take_traps), program)
-        machine = Machine(self.profile, self.ram, self.backend, take_traps=self.take_traps, extensions=self.extensions)
-        return self.prepare(machine, program)
+            return self.prepare(OfficialMachine(self.spec, self.ram, isa=target, take_traps=self.take_traps), image)
+        machine = Machine(
+            self.profile, self.ram, self.backend, isa=target, take_traps=self.take_traps, extensions=self.extensions
+        )
+        return self.prepare(machine, image)
 
-    def prepare(self, machine: Machine, program: str) -> Machine:
+    def image(self, program: str) -> Image:
+        return read_image(program, self.base)
+
+    def prepare(self, machine: Machine, program: str | Image) -> Machine:
         """Loads the program and its data into a new machine, and sets its registers."""
-        machine.load(program, self.base, isa=self.release)
+        image = self.image(program) if isinstance(program, str) else program
+        machine.load(image, isa=self.target)
         if self.devices:
             machine.attach_devices()
         for setting in self.loads:
@@ -69,7 +79,7 @@ class Setup:
         if self.stop_pc is not None:
             machine.stop_pc = address_of(self.stop_pc, machine, "--stop-pc")
         if machine.finished and machine.pc != machine.stop_pc:
-            raise InputError(f"{program}: the entry point {machine.pc:#x} is outside the program; is --base right?")
+            raise InputError(f"{image.name}: the entry point {machine.pc:#x} is outside the program; is --base right?")
         return machine
 
 

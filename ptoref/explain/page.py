@@ -1,15 +1,17 @@
 """The text of `ptoref explain`."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from textwrap import indent
 
+from ptoref import paths
 from ptoref.errors import InputError
-from ptoref.explain import encoding, sources, spelling, subjects
+from ptoref.explain import changes, encoding, sources, spelling, subjects
 from ptoref.explain.sources import UNEXTENDED
 from ptoref.explain.subjects import Subject, TileBlock
 from ptoref.isa import Form, Isa, TileOperation
 from ptoref.isa.extending import ADDED_FAMILY
-from ptoref.machine.bindings import read_bindings
+from ptoref.machine.spec import bindings
 
 FAMILIES = {
     "CMD": "block commands",
@@ -36,7 +38,7 @@ def explain(name: str, release: Isa = UNEXTENDED) -> str:
             return describe(data_type)
     close = subjects.similar(name, release)
     advice = f"did you mean {', '.join(close)}?" if close else "`ptoref explain --list` names them all"
-    raise InputError(f"release {release.release} has no instruction or data type {name!r}; {advice}")
+    raise InputError(f"{release.target.name} has no instruction or data type {name!r}; {advice}")
 
 
 def page(subject: Subject, release: Isa) -> str:
@@ -48,22 +50,23 @@ def page(subject: Subject, release: Isa) -> str:
 
 
 def _form_sections(form: Form, release: Isa) -> tuple[str, dict[str, Iterable[str]]]:
-    binding = read_bindings(release)[form.name]
-    steps = [f"{binding.admission}({form.length});", f"{binding.call};", "Retire();"]
-    sections = (
-        _spelled(form, release, spelling.syntax(form, release), {}) | {"One step": steps} | _asl(form.name, release)
-    )
+    binding = bindings(release).get(form.name)
+    sections = {
+        **_spelled(form, release, spelling.syntax(form, release), {}),
+        "Admitted by": [binding.admission] if binding else [],
+        **_meaning(form.name, form, release),
+    }
     return f"{form.name}: {FAMILIES[form.family]} ({form.family}), {8 * form.length} bits", sections
 
 
 def _tile_sections(block: TileBlock, release: Isa) -> tuple[str, dict[str, Iterable[str]]]:
-    operation, path = block.operation, sources.defining_file(block.name, release)
+    operation = block.operation
     variants = [each.name for each in subjects.tile_blocks(release) if each.operation == operation and each != block]
     sections = {
-        "Meaning and header": [] if operation.like else [sources.header_comment(path)],
+        "Meaning and header": [sources.header_comment(path)] if (path := _own_file(block.name, release)) else [],
         "Block": _block_shape(operation),
         **_spelled(block.start, release, [spelling.block_syntax(block, release)], block.selection),
-        **_asl(block.name, release, whole_file=True),
+        **_meaning(block.name, block.start, release),
         "See also": [operation.like or ", ".join(variants)],
     }
     group = operation.group.replace("-", " ")
@@ -95,9 +98,25 @@ def attributes(operation: TileOperation) -> list[str]:
     return [pad if field == _PAD_FIELD else field for field in operation.attributes]
 
 
-def _asl(name: str, release: Isa, whole_file: bool = False) -> dict[str, Iterable[str]]:
-    """A tile operation has a file to itself. One that only calls a shared body is shown with that body."""
-    definition = sources.definition(name, release)
-    whole_file &= not sources.added_definition(name, release)
-    shown = [sources.below_header(definition.path), *sources.delegates(definition)] if whole_file else [definition]
-    return {f"ASL, {sources.short_path(each.path)}:{each.line}": [each.text] for each in shown}
+def _own_file(name: str, release: Isa) -> Path | None:
+    """A tile operation of the base has a file to itself."""
+    if name in release.forms or name in changes.not_modelled(release):
+        return None
+    path = sources.defining_file(name, release)
+    return path if path.is_relative_to(paths.ASL) else None
+
+
+def _meaning(name: str, form: Form, release: Isa) -> dict[str, Iterable[str]]:
+    """A function that only calls a shared body is shown with that body, and with all that is replaced beneath it."""
+    differences = list(changes.encoding_change(form, release))
+    if changes.not_modelled(release) & {name, form.name}:
+        return {"Changed": differences, "Not modelled": ["a program that runs it stops with exit status 2"]}
+    definition, own_file = sources.definition(name, release), _own_file(name, release)
+    delegates = [each for each in sources.delegates(definition, release) if each.path != own_file]
+    roots = [sources.function_name(name, release), bindings(release)[form.name].admission]
+    replaced = dict(changes.replaced_functions(roots, release))
+    shown = [sources.below_header(own_file) if own_file else definition, *delegates, *replaced.values()]
+    return {
+        "Changed": [*differences, *replaced],
+        **{f"ASL, {sources.short_path(each.path)}:{each.line}": [each.text] for each in shown},
+    }

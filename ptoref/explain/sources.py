@@ -1,7 +1,7 @@
 """Finds the ASL that defines an instruction."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
@@ -10,15 +10,20 @@ from typing import NamedTuple
 from ptoref import isa, paths
 from ptoref.errors import InputError
 from ptoref.extension.model import procedure
-from ptoref.extension.reader import procedures
+from ptoref.extension.outline import headings, without_comments
 from ptoref.isa import Isa
-from ptoref.machine.bindings import identifier, read_bindings, selections
+from ptoref.machine.bindings import selections
+from ptoref.machine.spec import base_sources
 
 UNEXTENDED = isa.load()
 
-# In the project's own ASL, a function starts and ends at the left margin.
-_FUNCTION = re.compile(r"^(?://.*\n)*(?:[a-z]+ )*func (\w+)(?s:.*?)^end;", re.MULTILINE)
+# In the project's own ASL, a declaration starts and ends at the left margin.
+_DECLARATION = re.compile(
+    r"^(?://.*\n)*(?:(?:[a-z]+ )*(?:func|accessor) (\w+)(?s:.*?)^end;|(?:type|constant|config|let|var) (\w+)[^;]*;)",
+    re.MULTILINE,
+)
 _SHORT_BODY = 3  # lines
+_SHARED_BODY_CALL = re.compile(r"^ {4,8}(?!R\(|Admit|WriteResult)(\w+)\(", re.MULTILINE)
 
 
 class Definition(NamedTuple):
@@ -28,50 +33,61 @@ class Definition(NamedTuple):
 
 
 @cache
-def _functions() -> Mapping[str, Definition]:
-    found = {}
-    for path in sorted(paths.ASL.rglob("*.asl")):
-        text = path.read_text(encoding="utf-8")
-        for match in _FUNCTION.finditer(text):
-            found[match[1]] = Definition(path, text.count("\n", 0, match.start()) + 1, match[0])
+def declarations(release: Isa) -> Mapping[str, Definition]:
+    """Those that are in force."""
+    own = [(source.name, source.text) for source in base_sources(paths.ASL)]
+    found = dict(_own_declarations([*own, *(file for overlay in release.target.overlays for file in overlay.asl)]))
+    for extension in release.extensions:
+        # An extension's ASL may have any layout, so each of its declarations stands for the whole of its file.
+        for path, text in extension.asl:
+            names = [*headings(text), *(name for _, name in _DECLARATION.findall(text) if name)]
+            found |= dict.fromkeys(names, Definition(Path(path), 1, _printable(text).rstrip()))
     return found
 
 
-def started_by(form: isa.Form) -> str | None:
-    """The tile operation, or the variant of one, that this form starts whatever its fields hold."""
-    choices = (each for each in selections(UNEXTENDED) if each.operation.name == form.starts)
-    return next((each.name for each in choices if each.selector == form.function), form.starts)
-
-
-def added_definition(name: str, release: Isa) -> Definition | None:
-    """An extension's ASL may have any layout, so this is the whole of a file."""
-    for extension in release.extensions:
-        if any(added == name for added, *_ in (*extension.operations, *extension.instructions)):
-            path, text = next(file for file in extension.asl if procedure(name) in procedures(file[1]))
-            return Definition(Path(path), 1, _printable(text).rstrip())
-    return None
+def _own_declarations(files: Iterable[tuple[str, str]]) -> Iterator[tuple[str, Definition]]:
+    for path, text in files:
+        for match in _DECLARATION.finditer(text):
+            yield match[1] or match[2], Definition(Path(path), text.count("\n", 0, match.start()) + 1, match[0])
 
 
 def _printable(text: str) -> str:
     return "".join(char if char.isprintable() or char in "\n\t" else "?" for char in text)
 
 
-def definition(name: str, release: Isa = UNEXTENDED) -> Definition:
+def started_by(form: isa.Form, release: Isa = UNEXTENDED) -> str | None:
+    """The tile operation, or the variant of one, that this form starts whatever its fields hold."""
+    choices = (each for each in selections(release) if each.operation.name == form.starts)
+    return next((each.name for each in choices if each.selector == form.function), form.starts)
+
+
+def function_name(name: str, release: Isa) -> str:
     """The function that runs a form or a tile operation."""
-    if added := added_definition(name, release):
-        return added
-    form = UNEXTENDED.forms.get(name)
-    if form and not form.starts:
-        return _functions()[read_bindings(UNEXTENDED)[name].call.partition("(")[0]]
-    operation = (form and started_by(form)) or name
-    if all(each.name != operation for each in selections(UNEXTENDED)):
-        raise InputError(f"there is no form or tile operation {name!r}")
-    return _functions()[f"Execute_{identifier(operation)}"]
+    form = release.forms.get(name)
+    if form and form.selector:
+        return "StartTileBlock"
+    return procedure((form and started_by(form, release)) or name)
+
+
+def definition(name: str, release: Isa = UNEXTENDED) -> Definition:
+    if found := declarations(release).get(function_name(name, release)):
+        return found
+    raise InputError(f"there is no form or tile operation {name!r}")
 
 
 def defining_file(name: str, release: Isa = UNEXTENDED) -> Path:
     """The ASL file of a form, such as C.ADDI, or of a tile operation, such as TSORT or TSTORE.SPART."""
     return definition(name, release).path
+
+
+def reached(names: Iterable[str], release: Isa) -> set[str]:
+    """These declarations, and all that they use."""
+    known, pending, found = declarations(release), list(names), set[str]()
+    while pending:
+        if (name := pending.pop()) in known and name not in found:
+            found.add(name)
+            pending += re.findall(r"\w+", without_comments(known[name].text))
+    return found
 
 
 def header_comment(path: Path) -> str:
@@ -82,7 +98,8 @@ def header_comment(path: Path) -> str:
 
 def short_path(path: Path) -> str:
     """As in a checkout: asl/tile/sort/TSORT.asl. An extension's file keeps the path that its user gave."""
-    return path.relative_to(paths.DATA).as_posix() if path.is_relative_to(paths.ASL) else str(path)
+    is_own = path.is_relative_to(paths.ASL) or path.is_relative_to(paths.TARGET_FOLDERS)
+    return path.relative_to(paths.DATA).as_posix() if is_own else str(path)
 
 
 def below_header(path: Path) -> Definition:
@@ -92,8 +109,8 @@ def below_header(path: Path) -> Definition:
     return Definition(path, first + 1, "\n".join(lines[first:]))
 
 
-def delegates(caller: Definition) -> list[Definition]:
-    """The function of another file to which a short one leaves its work, in its last statement."""
+def delegates(caller: Definition, release: Isa) -> list[Definition]:
+    """The function to which a short one leaves its work, in its last statement."""
     body = caller.text.partition("\nbegin\n")[2].splitlines()[:-1]
-    callee = _functions().get(body[-1].strip().partition("(")[0]) if len(body) <= _SHORT_BODY else None
-    return [callee] if callee and callee.path != caller.path else []
+    calls = _SHARED_BODY_CALL.findall("\n".join(body)) if len(body) <= _SHORT_BODY else []
+    return [declarations(release)[name] for name in calls[-1:] if name in declarations(release)]

@@ -87,7 +87,4 @@ def constraints(form: Form, leave_out: str | None = None) -> list[str]:
         for field, allowed in form.constraints
         if field.name != leave_out
     ]
-    if form.frame:
-        first, last, size = form.frame
-        rules.append(f"{size} is at least 8 for each register from {first} to {last}")
     return ["it is reserved, and always faults", *rules] if form.refused else rules

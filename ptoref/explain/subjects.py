@@ -33,7 +33,7 @@ Subject = Form | TileBlock
 @cache
 def tile_blocks(release: Isa = UNEXTENDED) -> list[TileBlock]:
     starts = [(each, release.forms[form]) for each in release.tile_operations.values() for form in each.forms]
-    return [TileBlock(started_by(form) or operation.name, operation, form) for operation, form in starts]
+    return [TileBlock(started_by(form, release) or operation.name, operation, form) for operation, form in starts]
 
 
 def _key(name: str) -> str:
@@ -66,11 +66,11 @@ def without_suffix(name: str, release: Isa) -> list[Subject]:
     """The forms of a mnemonic as a listing prints it, such as fadd.fs or ld.add.aqrl."""
     stem, _, suffix = name.strip().rpartition(".")
     forms = [each for each in find(stem, release) if isinstance(each, Form)]
-    return [form for form in forms if f".{suffix.lower()}" in _suffixes(form)]
+    return [form for form in forms if f".{suffix.lower()}" in _suffixes(form, release)]
 
 
-def _suffixes(form: Form) -> set[str]:
-    parts = operands(parse_template(UNEXTENDED, form, form.syntax[0].split()[0]))
+def _suffixes(form: Form, release: Isa) -> set[str]:
+    parts = operands(parse_template(release, form, form.syntax[0].split()[0]))
     return {text for part in parts if isinstance(part, Named) for text in part.spelling.values}
 
 

@@ -26,7 +26,7 @@ def tablegen(isa: Isa) -> str:
     classes = _OperandClasses(isa)
     instructions = [_instruction(isa, form, classes) for form in isa.forms.values()]
     return Template(files(__package__).joinpath("frame.td").read_text(encoding="utf-8")).substitute(
-        release=isa.release,
+        release=isa.target.name,
         registers="\n".join(classes.registers.values()),
         operands="\n".join(sorted(classes.definitions.values())),
         instructions="\n\n".join(instructions),

@@ -86,7 +86,7 @@ def read_instruction(name: str, node: Node) -> AddedInstruction:
     for field, position in fields.items():
         if field not in kinds:
             position.refuse("the syntax does not show it")
-        for bit in _bits(position, is_register=kinds[field].endswith("register")):
+        for bit in field_bits(position, is_register=kinds[field].endswith("register")):
             if bit in owners:
                 position.refuse(f"bit {bit} is in {owners[bit]} already")
             if match >> bit & 1:
@@ -116,7 +116,7 @@ def _operands(name: str, syntax: Node) -> dict[str, str]:
     return kinds
 
 
-def _bits(position: Node, is_register: bool) -> list[int]:
+def field_bits(position: Node, is_register: bool) -> list[int]:
     text = position.text(_POSITION, 'ranges of bits, the most significant first, such as "11:7" or "signed 31:25 11:7"')
     bits: list[int] = []
     for piece in text.removeprefix("signed ").split():

@@ -53,6 +53,11 @@ class Node(NamedTuple):
             found[key] = Node(self.file, f"{self.path}.{step}" if self.path else step, value)
         return found
 
+    def items(self) -> list["Node"]:
+        if not isinstance(self.value, list):
+            self.must_be("a list")
+        return [Node(self.file, f"{self.path}[{n}]", item) for n, item in enumerate(self.value)]
+
     def record(self, required: Collection[str], optional: Collection[str] = ()) -> dict[str, "Node"]:
         """Any record may have a comment too."""
         members, known = self.members(), [*required, *optional, "comment"]
@@ -95,5 +100,5 @@ class Node(NamedTuple):
         """Each once, in the order of `choices`."""
         if not isinstance(self.value, list):
             self.must_be(f"a list of any of {', '.join(map(shown, choices))}")
-        chosen = {Node(self.file, f"{self.path}[{n}]", item).choice(choices) for n, item in enumerate(self.value)}
+        chosen = {item.choice(choices) for item in self.items()}
         return tuple(each for each in choices if each in chosen)

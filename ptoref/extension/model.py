@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+VERSION = 2  # of the manifest
+
 
 class AddedFormat(NamedTuple):
     name: str
@@ -38,15 +40,22 @@ class AddedInstruction(NamedTuple):
 
 
 class Extension(NamedTuple):
-    """All of its text is here, so two that are equal behave alike, whatever has happened to their files since."""
+    """A user's extension, or one overlay of a target.
+
+    All of its text is here, so two that are equal behave alike, whatever has happened to their files since.
+    """
 
     manifest: str  # the path
-    formats: tuple[AddedFormat, ...]
-    operations: tuple[AddedOperation, ...]
-    instructions: tuple[AddedInstruction, ...]
-    asl: tuple[tuple[str, str], ...]  # the path and the text of each file
+    formats: tuple[AddedFormat, ...] = ()
+    operations: tuple[AddedOperation, ...] = ()
+    instructions: tuple[AddedInstruction, ...] = ()
+    asl: tuple[tuple[str, str], ...] = ()  # the path and the text of each file
+    replaces: tuple[str, ...] = ()  # the ASL declarations that give way to its own
+    rows: str = "{}"  # JSON: for each table, the rows that differ
+    not_modelled: tuple[str, ...] = ()  # the forms and tile operations that stop a run
+    version: int = VERSION
 
 
 def procedure(name: str) -> str:
-    """The ASL that runs an added instruction or tile operation."""
+    """The ASL that runs a form or a tile operation."""
     return f"Execute_{name.replace('.', '_')}"

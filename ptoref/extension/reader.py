@@ -1,5 +1,6 @@
 """Reads the folder of an extension."""
 
+import json
 import os
 import re
 from collections.abc import Callable, Iterable
@@ -9,12 +10,12 @@ from typing import TypeVar
 from ptoref.errors import InputError
 from ptoref.extension.declarations import read_format, read_instruction, read_operation
 from ptoref.extension.document import Node, shown
-from ptoref.extension.model import Extension, procedure
+from ptoref.extension.model import VERSION, Extension, procedure
+from ptoref.extension.outline import headings
+from ptoref.extension.replacements import read_names, read_rows
 from ptoref.files import MIB, StrPath, decode_text, read_bytes
 
 MANIFEST = "extension.json"
-VERSION = 1
-RELEASE = "0.58.3"  # the one that a manifest of this version extends
 
 MAX_FILE_BYTES = MIB
 MAX_ASL_FILES = 256
@@ -24,8 +25,6 @@ MAX_DECLARATIONS = 256  # of each kind
 Extensions = Iterable[StrPath | Extension]
 
 _T = TypeVar("_T")
-_COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?', re.DOTALL)
-_PROCEDURE = re.compile(r"\bfunc\s+(Execute_\w+)\s*\((\s*\)\s*(?:begin|recurselimit))?")
 
 
 def read_extensions(extensions: Extensions) -> tuple[Extension, ...]:
@@ -46,9 +45,12 @@ def read_extension(folder: Path) -> Extension:
     root = Node.parse(decode_text(read_bytes(manifest, MAX_FILE_BYTES), manifest), manifest)
     # Before all else: a later version may have other keys.
     version = root.members().get("version") or root.refuse(f'it has no "version"; add "version": {VERSION}')
-    if type(version.value) is not int or version.value != VERSION:
-        version.refuse(f"it is {shown(version.value)}; this ptoref reads manifests of version {VERSION}")
-    keys = root.record(("version",), ("formats", "tile_operations", "instructions"))
+    if type(version.value) is not int or not 1 <= version.value <= VERSION:
+        version.refuse(f"it is {shown(version.value)}; this ptoref reads manifests of versions 1 to {VERSION}")
+    keys = root.record(("version",), ("formats", "tile_operations", "instructions", "replaces", "not_modelled"))
+    if version.value == 1 and (new := keys.get("replaces") or keys.get("not_modelled")):
+        new.refuse('it needs "version": 2')
+    replaced = keys["replaces"].record((), ("functions", "encodings", "spellings")) if "replaces" in keys else {}
 
     def section(key: str, read: Callable[[str, Node], _T]) -> tuple[_T, ...]:
         members = keys[key].members() if key in keys else {}
@@ -62,6 +64,10 @@ def read_extension(folder: Path) -> Extension:
         section("tile_operations", read_operation),
         section("instructions", read_instruction),
         _read_asl(folder),
+        replaces=read_names(replaced["functions"]) if "functions" in replaced else (),
+        rows=json.dumps(read_rows(replaced)),
+        not_modelled=read_names(keys["not_modelled"]) if "not_modelled" in keys else (),
+        version=version.value,
     )
     _require_procedures(extension)
     return extension
@@ -76,14 +82,10 @@ def _read_asl(folder: Path) -> tuple[tuple[str, str], ...]:
     return tuple((str(file), re.sub(r"\r\n?", "\n", text)) for file, text in zip(files, texts, strict=True))
 
 
-def procedures(asl: str) -> dict[str, bool]:
-    """The Execute_ procedures that a file declares, and whether each takes nothing and returns nothing."""
-    return {match[1]: bool(match[2]) for match in _PROCEDURE.finditer(_COMMENT_OR_STRING.sub(" ", asl))}
-
-
 def _require_procedures(extension: Extension) -> None:
     """The translator would blame generated code for these mistakes, or take a procedure of ptoref's own."""
-    is_bare = {name: bare for _, text in extension.asl for name, bare in procedures(text).items()}
+    declared = (each for _, text in extension.asl for each in headings(text).items())
+    is_bare = {name: not (heading.parameters or heading.has_result) for name, heading in declared}
     wanted = [
         *(("tile_operations", each.name, []) for each in extension.operations),
         *(("instructions", each.name, [field for field, _ in each.fields]) for each in extension.instructions),

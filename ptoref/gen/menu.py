@@ -10,7 +10,8 @@ from ptoref.errors import InputError
 from ptoref.gen.options import Options
 from ptoref.isa import Form, Isa
 from ptoref.isa.extending import ADDED_FAMILY
-from ptoref.machine.bindings import Selection, read_bindings, selections
+from ptoref.machine.bindings import Selection, selections
+from ptoref.machine.spec import bindings
 
 
 class Menu:
@@ -42,7 +43,7 @@ menu_for = lru_cache(maxsize=16)(Menu)
 
 @cache
 def _admissions(isa: Isa) -> dict[str, str]:
-    return {name: binding.admission for name, binding in read_bindings(isa).items()}
+    return {name: binding.admission for name, binding in bindings(isa).items()}
 
 
 @cache

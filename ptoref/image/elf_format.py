@@ -1,6 +1,7 @@
 """What makes an ELF file one for PTO."""
 
 MACHINE = 0xE9
+MACHINES = (MACHINE, 0x105)  # The second is that of the linx64v5 compiler.
 NOTE_SECTION = ".note.pto.isa"
 NOTE_NAME = "PTO"
 NOTE_TYPE = 1

@@ -52,7 +52,7 @@ class _Reader:
     def _require_machine(self) -> None:
         is_64_bit, is_little_endian = self.data[4] == 2, self.data[5] == 1
         machine = int.from_bytes(self.data[_MACHINE_BYTES], "little" if is_little_endian else "big")
-        if machine != elf.MACHINE:
+        if machine not in elf.MACHINES:
             from elftools.elf.enums import ENUM_E_MACHINE
 
             known = next((f" ({name})" for name, code in ENUM_E_MACHINE.items() if code == machine), "")
@@ -104,6 +104,7 @@ class _Reader:
             symbol_sizes={name: size for name, size in sizes.items() if size},
             labels=labels,
             identity=self._identity(),
+            elf_machine=int.from_bytes(self.data[_MACHINE_BYTES], "little"),
             unlinked=self.file["e_type"] != "ET_EXEC",
             relocations=dict(self._relocations(shifts)),
             code_sections=tuple(sorted(section for section in placed.values() if section.executable and section.bytes)),

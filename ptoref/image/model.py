@@ -34,6 +34,7 @@ class Image:
     symbol_sizes: Mapping[str, int] = field(default_factory=dict)  # where the file states one
     labels: Mapping[int, list[str]] = field(default_factory=dict)  # the symbols that name places, by address
     identity: Mapping[str, str] | None = None  # the ISA note
+    elf_machine: int | None = None
     unlinked: bool = False  # an object or a shared library: it can be listed, but not run
     relocations: Mapping[int, str] = field(default_factory=dict)  # the symbol that a linker is to fill in, by address
     code_sections: tuple[Segment, ...] = ()  # the instructions alone, where the file tells them from data
@@ -54,25 +55,6 @@ class Image:
 
     def segment_at(self, address: int) -> Segment | None:
         return next((each for each in self.segments if each.address <= address < each.end), None)
-
-    def require_identity(self, expected: Mapping[str, str], stated: bool = False) -> None:
-        """Refuses an image for another ISA than `expected`, an Isa's identity.
-
-        An ELF file without a note passes only if the user has `stated` its release.
-        """
-        release = expected["release"]
-        if self.identity is None:
-            if self.kind == "elf" and not stated:
-                raise InputError(f"{self.name}: it has no ISA note; if it was built for {release}, say --isa {release}")
-            return
-        if self.release != release:
-            raise InputError(
-                f"{self.name}: it was built for release {self.release}, not {release}; "
-                "releases give the same bytes other meanings"
-            )
-        for key, value in expected.items():
-            if (found := self.identity.get(key)) != value:
-                raise InputError(f"{self.name}: its ISA note has {key} {found!r}, but release {release} has {value!r}")
 
     def flatten(self, start: int) -> bytes:
         """The bytes from `start` on as one run, with zeros in the gaps."""

@@ -2,13 +2,14 @@
 
 from ptoref.isa.decoder import LONGEST, Decoded, Illegal
 from ptoref.isa.forms import Field, Form
-from ptoref.isa.release import DEFAULT_RELEASE, RELEASES, Isa, load
+from ptoref.isa.release import Isa, load
 from ptoref.isa.tables import DataType, SystemRegister, TileOperation
+from ptoref.isa.targets import DEFAULT_TARGET, TARGETS
 
 __all__ = [
-    "DEFAULT_RELEASE",
+    "DEFAULT_TARGET",
     "LONGEST",
-    "RELEASES",
+    "TARGETS",
     "DataType",
     "Decoded",
     "Field",

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from ptoref.isa.forms import Form, ranges_text
 
 LONGEST = 8  # bytes in an instruction
-_REGISTER_BYTES = 8
 
 
 class Decoded(NamedTuple):
@@ -87,16 +86,4 @@ def broken_rule(form: Form, word: int) -> str | None:
         if (value := field.extract(word)) not in allowed:
             choice = "one of " if len(allowed) > 1 else ""
             return f"{form.mnemonic}: {field.name} is {value}; it must be {choice}{ranges_text(allowed)}"
-    if form.frame:
-        return _frame_too_small(form, word, *form.frame)
     return f"{form.mnemonic} is reserved: it has an encoding, but always faults" if form.refused else None
-
-
-def _frame_too_small(form: Form, word: int, *names: str) -> str | None:
-    first, last, size = (form.field(name).extract(word) for name in names)
-    # The range wraps around the registers that may end it.
-    ring = next(len(allowed) for field, allowed in form.constraints if field.name == names[1])
-    needed = ((last - first) % ring + 1) * _REGISTER_BYTES
-    if size >= needed:
-        return None
-    return f"{form.mnemonic}: {names[2]} is {size}; it must be at least {needed}, to hold the frame's registers"

@@ -6,7 +6,8 @@ from typing import NamedTuple, TypeVar
 from ptoref.isa.decoder import Illegal, broken_rule
 from ptoref.isa.forms import Form
 from ptoref.isa.printer import Printer, printer
-from ptoref.isa.release import DEFAULT_RELEASE, Isa, load
+from ptoref.isa.release import Isa, load
+from ptoref.isa.targets import DEFAULT_TARGET
 
 _MOST_REMEMBERED = 1 << 18
 _T = TypeVar("_T")
@@ -22,12 +23,12 @@ class Instruction(NamedTuple):
     target: int | None  # the address that it branches to or accesses, if it names one
 
 
-def disassemble(code: bytes, base: int = 0, isa: str | Isa = DEFAULT_RELEASE) -> list[Instruction]:
+def disassemble(code: bytes, base: int = 0, isa: str | Isa = DEFAULT_TARGET) -> list[Instruction]:
     """The instructions in `code`, which lies at `base`. Bytes that do not decode come back as data."""
     return list(instructions(code, base, isa))
 
 
-def instructions(code: bytes, base: int = 0, isa: str | Isa = DEFAULT_RELEASE) -> Iterator[Instruction]:
+def instructions(code: bytes, base: int = 0, isa: str | Isa = DEFAULT_TARGET) -> Iterator[Instruction]:
     """As `disassemble`, one at a time."""
     isa = load(isa) if isinstance(isa, str) else isa
     return (Instruction(address, *rest) for address, _, rest in scan(memoryview(code).tobytes(), base, isa, _together))

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from ptoref.errors import InputError
 from ptoref.extension import AddedFormat, AddedInstruction, AddedOperation, Extension
 from ptoref.isa.forms import ranges_text
+from ptoref.isa.replacing import Table, replace_encodings
 from ptoref.isa.tables import REGISTER_SLOTS
-
-Table = dict[str, Any]
 
 ADDED_FAMILY = "EXT"
 _START = "BSTART.TEPL"
@@ -19,9 +18,10 @@ _TABLES = ("commands", "scalars", "lengths", "spellings", "data-types", "tile-op
 
 
 def extended_tables(read: Callable[[str], Table], extensions: Sequence[Extension]) -> dict[str, Table]:
-    """`read` gives a fresh copy of one of the release's JSON files."""
+    """`read` gives a fresh copy of one of the target's tables."""
     merger = _Merger({name: read(name) for name in _TABLES})
     for extension in extensions:
+        replace_encodings(merger.tables, extension)
         merger.add(extension)
     return merger.tables
 

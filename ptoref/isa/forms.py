@@ -103,7 +103,7 @@ class Form:
         self.refused: bool = row.get("refused", False)
         # The fields that hold the first register, the last register and the size of a stack frame.
         self.frame: list[str] | None = row.get("frame")
-        self.has_rules = bool(self.refused or self.frame or row.get("constraints"))
+        self.has_rules = bool(self.refused or row.get("constraints"))
 
     def __repr__(self) -> str:
         return f"<Form {self.name}>"

@@ -1,27 +1,29 @@
-"""One release of the instruction set, as its catalogs and encodings describe it."""
+"""The instruction set of a target and its extensions, as catalogs and encodings describe it."""
 
 import json
 from functools import cache, cached_property
 from typing import Any
 
 from ptoref.errors import InputError
-from ptoref.extension import RELEASE, Extension, Extensions, read_extensions
+from ptoref.extension import Extension, Extensions, read_extensions
 from ptoref.isa.decoder import Decoded, Decoder
 from ptoref.isa.extending import extended_tables
 from ptoref.isa.forms import Form
+from ptoref.isa.replacing import changed_rows, patched
 from ptoref.isa.tables import DataType, SystemRegister, TileOperation
+from ptoref.isa.targets import DEFAULT_TARGET, read_target
 from ptoref.paths import CATALOGS, ENCODINGS
 
-RELEASES = ("0.58.3", "0.58.0")
-DEFAULT_RELEASE = RELEASES[0]
-_ENCODING_TABLES = ("commands", "scalars", "lengths", "spellings")
+ENCODING_TABLES = ("commands", "scalars", "lengths", "spellings")
 
 
 class Isa:
-    def __init__(self, release: str, extensions: tuple[Extension, ...] = ()) -> None:
-        self.release = release
+    def __init__(self, target: str, extensions: tuple[Extension, ...] = ()) -> None:
+        self.target = read_target(target)
         self.extensions = extensions
-        self._extended = extended_tables(self._published, extensions) if extensions else {}
+        self.overlays = (*self.target.overlays, *extensions)
+        self.not_modelled = frozenset(name for each in self.overlays for name in each.not_modelled)
+        self._extended = extended_tables(self._of_target, extensions) if extensions else {}
         self.forms = {
             name: Form(name, row, is_command=kind == "commands")
             for kind in ("commands", "scalars")
@@ -32,19 +34,22 @@ class Isa:
         self.decode = self.decoder.decode
 
     def __repr__(self) -> str:
-        return f"<Isa {' + '.join([self.release, *(each.manifest for each in self.extensions)])}>"
+        return f"<Isa {' + '.join([self.target.name, *(each.manifest for each in self.extensions)])}>"
 
     def _read(self, name: str) -> dict[str, Any]:
-        return self._extended.get(name) or self._published(name)
+        return self._extended.get(name) or self._of_target(name)
 
-    def _published(self, name: str) -> dict[str, Any]:
-        folder = ENCODINGS if name in _ENCODING_TABLES else CATALOGS
-        return dict(json.loads((folder / self.release / f"{name}.json").read_bytes()))
+    def _of_target(self, name: str) -> dict[str, Any]:
+        folder = ENCODINGS if name in ENCODING_TABLES else CATALOGS
+        table = dict(json.loads((folder / DEFAULT_TARGET / f"{name}.json").read_bytes()))
+        for overlay in self.target.overlays:
+            table = patched(table, changed_rows(overlay).get(name, {}))
+        return table
 
-    @cached_property
+    @property
     def identity(self) -> dict[str, str]:
-        """What the ISA note of an ELF file for this release says."""
-        return self._read("release")
+        """What the ISA note of an ELF file for this target says."""
+        return self.target.identity
 
     @cached_property
     def spellings(self) -> dict[str, dict[str, str]]:
@@ -88,14 +93,32 @@ class Isa:
         return self.tile_operations[form.starts] if form.starts else None
 
 
-def load(release: str = DEFAULT_RELEASE, extensions: Extensions = ()) -> Isa:
+def load(target: str = DEFAULT_TARGET, extensions: Extensions = ()) -> Isa:
     """`extensions` are folders, which are read anew each time, or the `extensions` of another Isa."""
-    if release not in RELEASES:
-        raise InputError(f"ptoref knows the releases {' and '.join(RELEASES)}, not {release!r}")
-    added = read_extensions(extensions)
-    if added and release != RELEASE:
-        raise InputError(f"{added[0].manifest}: it extends release {RELEASE}, not {release}")
-    return _load(release, added)
+    return _load(target, read_extensions(extensions))
 
 
-_load = cache(Isa)
+@cache
+def _load(target: str, extensions: tuple[Extension, ...]) -> Isa:
+    isa = Isa(target, extensions)
+    for extension in extensions:
+        _require_sound(isa, extension)
+    return isa
+
+
+def _require_sound(isa: Isa, extension: Extension) -> None:
+    """The checks that need the whole instruction set."""
+    for name in extension.not_modelled:
+        if name not in isa.forms and name not in isa.tile_operations:
+            raise InputError(f"{extension.manifest}: not_modelled: there is no form or tile operation {name}")
+    for name in changed_rows(extension).get("forms", {}).keys() & isa.forms.keys():
+        from ptoref.isa.syntax import operands, parse_template
+
+        form, place = isa.forms[name], f"{extension.manifest}: replaces.encodings.{name}"
+        try:
+            shown = [list(operands(parse_template(isa, form, template))) for template in form.syntax]
+        except (KeyError, ValueError, IndexError):
+            raise InputError(f"{place}: its syntax has a field or a kind that it lacks, or an odd bracket") from None
+        names = {name for each in shown[0] for field in each.fields for name in field.name.split(",")}
+        if "syntax" in changed_rows(extension)["forms"][name] and (hidden := {f.name for f in form.fields} - names):
+            raise InputError(f"{place}: its syntax does not show {', '.join(sorted(hidden))}")

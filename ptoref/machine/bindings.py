@@ -1,13 +1,11 @@
-"""Joins the catalogs to the ASL, by writing the ASL that runs each form and selects each tile operation."""
+"""Joins the catalogs to the ASL, by writing the ASL that steps each form and selects each tile operation."""
 
-import json
-import re
-from collections.abc import Collection, Iterator, Mapping
-from functools import cache
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ptoref import paths
+from ptoref.errors import InputError
 from ptoref.extension.model import procedure
+from ptoref.extension.outline import Heading
 from ptoref.isa import Form, Isa, TileOperation
 from ptoref.isa.extending import ADDED_FAMILY
 from ptoref.isa.tables import REGISTER_SLOTS
@@ -27,7 +25,7 @@ _ATTRIBUTES = {
 
 class Binding(NamedTuple):
     admission: str  # the ASL procedure that decides whether the form may run here
-    call: str  # an ASL call, in which the names of the form's fields stand for their values
+    statements: str  # its admission and its meaning, in which field_NAME is the value of a field
 
 
 class Selection(NamedTuple):
@@ -47,16 +45,48 @@ def step_function(form: Form) -> str:
     return f"Step_{identifier(form.name)}"
 
 
-@cache
-def read_bindings(isa: Isa) -> Mapping[str, Binding]:
-    bindings = {form.name: _tile_start(isa, form) for form in isa.forms.values() if form.starts or form.selector}
-    for path in sorted((paths.CATALOGS / isa.release / "bindings").glob("*.json")):
-        for admission, calls in json.loads(path.read_bytes()).items():
-            bindings |= {name: Binding(admission, call) for name, call in calls.items()}
-    for added in (each for extension in isa.extensions for each in extension.instructions):
-        arguments = ", ".join(field for field, _ in added.fields)
-        bindings[added.name] = Binding("AdmitScalar", f"{procedure(added.name)}({arguments})")
+def bind(isa: Isa, functions: Mapping[str, Heading]) -> dict[str, Binding]:
+    """The binding of each form that is modelled. `functions` are all that the ASL declares."""
+    bindings = {}
+    for name, form in isa.forms.items():
+        if name in isa.not_modelled:
+            continue
+        if heading := functions.get(procedure(name)):
+            bindings[name] = _call(form, heading)
+        elif form.starts or form.selector:
+            bindings[name] = _tile_start(isa, form)
     return bindings
+
+
+def _call(form: Form, heading: Heading) -> Binding:
+    fields = form.fields if form.family == ADDED_FAMILY else ()
+    arguments = [field.name for field in fields] or [_field_for(form, each) for each in heading.parameters]
+    call = f"{procedure(form.name)}({', '.join(f'field_{each}' for each in arguments)});"
+    if heading.first_call and heading.first_call.startswith("Admit"):
+        return Binding(heading.first_call, call)
+    admission = "AdmitCommand" if form.is_command else "AdmitScalar"
+    return Binding(admission, f"{admission}(); {call}")
+
+
+def _field_for(form: Form, parameter: str) -> str:
+    """A field such as DataType has the name of a type, so its parameter is data_type."""
+    names = [field.name for field in form.fields]
+    alike = [name for name in names if _plain(name) == _plain(parameter)]
+    if parameter not in names and len(alike) != 1:
+        raise InputError(
+            f"{procedure(form.name)} takes {parameter}, but the fields of {form.name} are {', '.join(names) or 'none'}"
+        )
+    return parameter if parameter in names else alike[0]
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("_", "")
+
+
+def _tile_start(isa: Isa, form: Form) -> Binding:
+    family = next(each.family for each in isa.tile_operations.values() if form.name in each.forms)
+    selector = "32 * field_Mode + field_Function" if form.selector else form.function
+    return Binding("AdmitAnywhere", f"StartTileBlock({_BLOCK_KINDS[family]}, {selector}, field_DataType);")
 
 
 def selections(isa: Isa) -> Iterator[Selection]:
@@ -67,34 +97,22 @@ def selections(isa: Isa) -> Iterator[Selection]:
             yield Selection(form.name.partition(".")[2], form.function, isa.tile_operations[form.starts])
 
 
-def catalog_asl(isa: Isa, written: Collection[str]) -> str:
-    """`written` holds the names of the tile operations that have ASL."""
-    bound = ((isa.forms[name], binding) for name, binding in read_bindings(isa).items())
-    steps = [step_asl(form, binding) for form, binding in bound if form.family != ADDED_FAMILY]
+def catalog_asl(isa: Isa, functions: Mapping[str, Heading]) -> str:
     every = list(selections(isa))
     memory_functions = {each.selector for each in isa.tile_operations.values() if each.family == "TLSU"}
     facts = [_facts(each, each.operation.family == "TLSU" or each.selector in memory_functions) for each in every]
     describe = {each.name: f"return Catalog_{identifier(each.name)};" for each in every}
-    execute = {each.name: _execution(each, written) for each in every}
+    execute = {each.name: _execution(isa, each.name, functions) for each in every}
     dispatch = [
         _dispatch("DescribeTileOperation", " => TileOperation", every, describe),
         _dispatch("ExecuteTileOperation", "", every, execute),
     ]
-    return "\n".join([*steps, *facts, *dispatch, system_register_asl(isa)])
-
-
-def _tile_start(isa: Isa, form: Form) -> Binding:
-    family = next(each.family for each in isa.tile_operations.values() if form.name in each.forms)
-    selector = "32 * Mode + Function" if form.selector else form.function
-    return Binding("AdmitAnywhere", f"StartTileBlock({_BLOCK_KINDS[family]}, {selector}, DataType)")
+    return "\n".join([*facts, *dispatch, system_register_asl(isa)])
 
 
 def step_asl(form: Form, binding: Binding) -> str:
-    # A field such as DataType has the name of a type, so each becomes a parameter with a name of its own.
-    names = {field.name: f"field_{field.name}" for field in form.fields}
-    call = re.sub(r"\w+", lambda word: names.get(word[0], word[0]), binding.call)
-    parameters = ", ".join(f"{names[f.name]}: integer{{{f.values[0]}..{f.values[-1]}}}" for f in form.fields)
-    body = f"{binding.admission}({form.length}); {call}; Retire(); return PC;"
+    parameters = ", ".join(f"field_{f.name}: integer{{{f.values[0]}..{f.values[-1]}}}" for f in form.fields)
+    body = f"BeginStep({form.length}); {binding.statements} Retire(); return PC;"
     return f"func {step_function(form)}({parameters}) => Word begin {body} end;"
 
 
@@ -112,11 +130,10 @@ def _facts(selection: Selection, has_memory_function: bool) -> str:
     return f"let Catalog_{identifier(selection.name)} = TileOperation {{ {fields} }};"
 
 
-def _execution(selection: Selection, written: Collection[str]) -> str:
-    name = selection.name
-    if name in written or selection.operation.like:
-        return f"Execute_{identifier(name)}();"
-    return f'throw NotModelled {{ reason = "{name}, whose ASL is not written yet" }};'
+def _execution(isa: Isa, name: str, functions: Mapping[str, Heading]) -> str:
+    if procedure(name) in functions and name not in isa.not_modelled:
+        return f"{procedure(name)}();"
+    return f'throw NotModelled {{ reason = "{name} of {isa.target.name}" }};'
 
 
 def _dispatch(function: str, result: str, every: list[Selection], statements: dict[str, str]) -> str:
@@ -124,5 +141,5 @@ def _dispatch(function: str, result: str, every: list[Selection], statements: di
     for family, kind in _BLOCK_KINDS.items():
         lines.append(f"when {kind} => case selector of")
         lines += (f"when {s.selector} => {statements[s.name]}" for s in every if s.operation.family == family)
-        lines.append("end;")
+        lines.append('otherwise => throw NotModelled { reason = "this tile operation" }; end;')
     return "\n".join([*lines, "end; end;"])

@@ -1,13 +1,13 @@
 """Fetches and decodes instructions, once each, into calls of the translated ASL."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple, NoReturn
 
 from ptoref.asl import Instance
 from ptoref.errors import NotModelledError
 from ptoref.isa import LONGEST, Decoded, Illegal, Isa
-from ptoref.machine.bindings import read_bindings, step_function
+from ptoref.machine.bindings import Binding, step_function
 from ptoref.machine.memory import Memory
 
 Action = Callable[[], int]
@@ -22,8 +22,9 @@ class Fetched(NamedTuple):
 
 
 class CodeCache:
-    def __init__(self, isa: Isa, state: Instance, memory: Memory) -> None:
+    def __init__(self, isa: Isa, bindings: Mapping[str, Binding], state: Instance, memory: Memory) -> None:
         self._isa = isa
+        self._bindings = bindings
         self._state = state
         self._memory = memory
         self.fetched: dict[int, Fetched] = {}
@@ -39,11 +40,12 @@ class CodeCache:
     def fetch(self, pc: int, data: bytes, decoded: Decoded | Illegal) -> Fetched:
         if pc % 2 or len(data) < decoded.length:
             return Fetched(data, "the fetch", partial(self._state.function("RefuseFetch"), decoded.length))
+        if decoded.form and decoded.form.name not in self._bindings:
+            name = decoded.form.mnemonic
+            raise NotModelledError(f"{name} at {pc:#x}: ptoref does not model {name} of {self._isa.target.name}")
         if isinstance(decoded, Illegal):
             name = decoded.form.mnemonic if decoded.form else "the word"
             return Fetched(data, name, partial(self._refuse, decoded, decoded.reason.removeprefix(f"{name}: ")))
-        if decoded.form.name not in read_bindings(self._isa):
-            raise NotModelledError(f"{decoded.form.mnemonic} at {pc:#x}: its ASL is not written yet")
         name = step_function(decoded.form)
         action = partial(self._state.function(name), *decoded.values)
         return Fetched(data, decoded.form.mnemonic, action, (name, decoded.values))
@@ -78,7 +80,8 @@ class CodeCache:
         self.on_change()
 
     def _refuse(self, illegal: Illegal, rule: str) -> NoReturn:
-        binding = read_bindings(self._isa).get(illegal.form.name) if illegal.form else None
-        self._state.function(binding.admission if binding else "AdmitAnywhere")(illegal.length)
+        self._state.function("BeginStep")(illegal.length)
+        if illegal.form:
+            self._state.function(self._bindings[illegal.form.name].admission)()
         self._state.function("IllegalInstruction")(rule)
         raise AssertionError("IllegalInstruction returned")

@@ -2,10 +2,10 @@
 
 import os
 
-from ptoref.errors import InputError, NotModelledError
+from ptoref.errors import InputError
 from ptoref.files import StrPath
 from ptoref.image import Image, Segment, read_image
-from ptoref.isa import Isa
+from ptoref.isa.targets import Target, require_built_for
 from ptoref.machine.memory import Memory
 
 
@@ -18,13 +18,11 @@ def as_image(program: bytes | StrPath | Image, base: int) -> Image:
     return Image("", "raw", (Segment(base, bytes(memoryview(program))),), entry=base)
 
 
-def require_runnable(image: Image, executed: Isa, stated: str | None, memory_end: int) -> None:
-    """`stated` is the release that the user says the program is for."""
-    if stated not in (None, executed.release):
-        raise NotModelledError(f"ptoref executes release {executed.release} only, not {stated}")
+def require_runnable(image: Image, target: Target, is_stated: bool, memory_end: int) -> None:
+    """`is_stated` says that the user chose the target."""
     if image.unlinked:
         raise InputError(f"{image.name}: it is not linked, so its addresses are not final; only `disasm` can read it")
-    image.require_identity(executed.identity, stated=stated is not None)
+    require_built_for(image, target, is_stated)
     name = image.name or "the program"
     if not any(segment.bytes for segment in image.segments):
         raise InputError(f"{name}: it is empty")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
-from ptoref import isa, paths
+from ptoref import paths
 from ptoref.asl import AslException
 from ptoref.asl.program import require_backend
 from ptoref.errors import InputError, PtorefError
@@ -14,6 +14,7 @@ from ptoref.extension import Extensions
 from ptoref.files import StrPath
 from ptoref.image import Image
 from ptoref.image.model import ADDRESS_SPACE
+from ptoref.isa import DEFAULT_TARGET, load
 from ptoref.isa.listing import place_text
 from ptoref.machine import loading, platform, spec
 from ptoref.machine.code import Action, CodeCache, Fetched
@@ -31,9 +32,9 @@ from ptoref.numeric import twins
 class Machine:
     """One core of four PEs that follow one stream.
 
-    With `take_traps`, a fault runs its handler instead of ending the run. `specialise` says when `run` turns a path
-    through the program into one function; results never depend on it. `asl` is a folder to use in place of the
-    project's own ASL. `extensions` are folders that add instructions and formats, which `isa` then has too.
+    `isa` names the target. With `take_traps`, a fault runs its handler instead of ending the run. `specialise` says
+    when `run` turns a path through the program into one function; results never depend on it. `asl` is a folder to use
+    in place of the project's own ASL. `extensions` are folders that add instructions and formats, or replace them.
     """
 
     def __init__(
@@ -42,6 +43,7 @@ class Machine:
         ram: int | None = None,
         backend: str = "auto",
         *,
+        isa: str | None = None,
         take_traps: bool = False,
         specialise: str = "auto",
         asl: StrPath = paths.ASL,
@@ -53,7 +55,9 @@ class Machine:
         self.profile = profile
         self.take_traps = take_traps
         self.memory = Memory(ram)
-        self.isa = isa.load(spec.RELEASE, extensions)
+        self.isa = load(isa or DEFAULT_TARGET, extensions)
+        self.platform = platform.Platform.of(self.isa.target)
+        self._is_target_stated = isa is not None
         self.image: Image | None = None
         self.steps = 0
         self.exit_status: int | None = None
@@ -62,7 +66,7 @@ class Machine:
         self.on_output: Callable[[bytes], object] = self.output.extend
 
         self.observer = Observer(self.memory, lambda tile: copy_tile(self.isa, self.state, tile))
-        self.state = spec.program(Path(asl), profile, self.isa.extensions).instantiate(
+        self.state = spec.program(self.isa, profile, Path(asl)).instantiate(
             hosts={**self.memory.hosts(), **self.observer.hosts()},
             backend=backend,
             natives=self.memory.natives() | twins.natives(),
@@ -70,7 +74,7 @@ class Machine:
         self.state["LastMapped"] = self.memory.end - 1
         self.gpr = Registers(self.state, self.isa.registers)
         self.faults = Faults(self.state)
-        self._code = CodeCache(self.isa, self.state, self.memory)
+        self._code = CodeCache(self.isa, spec.bindings(self.isa, Path(asl)), self.state, self.memory)
         self._runner = Runner(self.state, self._code, self._fetch, specialise)
         self._devices: platform.Devices | None = None
         self._stop_pc: int | None = None
@@ -136,22 +140,25 @@ class Machine:
         set_feature_map(self.state, name, feature_map)
 
     def load(self, program: bytes | StrPath | Image, base: int = 0, *, isa: str | None = None) -> None:
-        """Puts a program in memory and sets the pc. An ELF file without an ISA note needs its release in `isa`."""
+        """Puts a program in memory and sets the pc. `isa` vouches for an ELF file that does not name its target."""
+        target = self.isa.target
+        if isa not in (None, target.name):
+            raise InputError(f"this machine runs {target.name}; Machine(isa={isa!r}) makes one that runs {isa}")
         image = loading.as_image(program, base)
-        loading.require_runnable(image, self.isa, isa, self.memory.end)
+        loading.require_runnable(image, target, self._is_target_stated or isa is not None, self.memory.end)
         loading.write_image(image, self.memory)
         self.image, self.exit_status, self.pc = image, None, image.entry
         self.state.function("AbandonBlock")()
         self.is_torn = False
         self._code.clear()
-        if image.kind == "elf":
+        if image.kind == "elf" or self.platform.serves_every_image:
             self.gpr["sp"] = self.gpr["sp"] or min(platform.STACK_TOP, self.memory.end & -16)
             self.gpr["ra"] = self.state["ReturnAddress"] = self.gpr["ra"] or platform.RETURN_STUB
             self.attach_devices()
 
     def attach_devices(self) -> None:
         """Turns on the UART, the finisher and the exit call, as loading an ELF file does."""
-        self._devices = platform.Devices(self.memory, lambda data: self.on_output(data), self._exit)
+        self._devices = platform.Devices(self.platform, self.memory, lambda data: self.on_output(data), self._exit)
         self.state["FirstDevice"], self.state["DeviceBytes"] = platform.DEVICES.start, len(platform.DEVICES)
         self._code.clear()
 
@@ -253,7 +260,7 @@ class Machine:
         if status is None:
             return otherwise()
         self._exit(status)
-        self.state.function("AdmitAnywhere")(length)
+        self.state.function("BeginStep")(length)
         self.state.function("Retire")()
         return self.pc
 

@@ -1,10 +1,12 @@
 """The conventions by which this ISA's programs start, print and end. They are no part of the ISA itself."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from ptoref.errors import NotModelledError
 from ptoref.image import Image
 from ptoref.isa import Decoded, Illegal
+from ptoref.isa.targets import Target
 from ptoref.machine.memory import Memory
 from ptoref.machine.registers import Registers
 
@@ -17,6 +19,19 @@ DEVICES = range(UART, UART + 0x1_0000)
 
 _EXIT_NUMBER = 94
 _PASS, _FAIL, _RESET = 0x5555, 0x3333, 0x7777
+
+
+class Platform(NamedTuple):
+    """What the manifest of a target says under "platform"."""
+
+    exit_register: int | None = None  # a store to it exits, with the value as the status
+    serves_every_image: bool = False  # raw and text images get the stack and the devices too
+
+    @staticmethod
+    def of(target: Target) -> "Platform":
+        stated = target.platform
+        exit_register = int(stated["exit_register"], 16) if "exit_register" in stated else None
+        return Platform(exit_register, stated.get("serves_every_image", False))
 
 
 def ends_at(image: Image, pc: int) -> bool:
@@ -40,18 +55,25 @@ def exit_call_status(gpr: Registers) -> int | None:
 
 
 class Devices:
-    """The UART and the finisher. They listen to stores into memory."""
+    """The UART, the finisher and any exit register. They listen to stores into memory."""
 
-    def __init__(self, memory: Memory, on_output: Callable[[bytes], object], on_exit: Callable[[int], None]) -> None:
+    def __init__(
+        self, platform: Platform, memory: Memory, on_output: Callable[[bytes], object], on_exit: Callable[[int], None]
+    ) -> None:
         self._memory = memory
         self._on_output = on_output
         self._on_exit = on_exit
+        self._exit_register = platform.exit_register
+        if platform.exit_register is not None:
+            memory.watch(platform.exit_register, 1)
         memory.watch(UART, 1)
         memory.watch(FINISHER, 4)
 
     def notice_store(self, address: int, length: int) -> None:
         if address == UART:
             self._on_output(bytes([self._memory.load(UART, 1)]))
+        elif address == self._exit_register:
+            self._on_exit(int.from_bytes(self._memory.peek(address, min(length, 4)), "little", signed=True))
         elif (address, length) == (FINISHER, 4):
             failure, command = divmod(self._memory.load(FINISHER, 4), 1 << 16)
             if command == _RESET:

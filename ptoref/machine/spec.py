@@ -1,46 +1,81 @@
-"""The executable specification: the files under asl/ and the catalog's bindings, translated for one profile."""
+"""The executable specification: asl/, the overlays of a target and of extensions, and the ASL written from catalogs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
-from ptoref import isa
+from ptoref import paths
 from ptoref.asl import Program, Source, translate
 from ptoref.errors import InputError
 from ptoref.extension import Extension, formats
+from ptoref.extension.migration import retired_procedures
+from ptoref.extension.outline import Heading, headings
+from ptoref.isa import Isa
+from ptoref.isa.extending import ADDED_FAMILY
 from ptoref.machine import observer
-from ptoref.machine.bindings import catalog_asl, read_bindings, step_asl
+from ptoref.machine.bindings import Binding, bind, catalog_asl, step_asl
 
-RELEASE = "0.58.3"
 PROFILES = {"hardware": "Hardware", "pto-v0": "PtoV0"}
 HOSTED = ("ReadMemory", "WriteMemory", *observer.HOSTS)
 
 
-def sources(folder: Path, extensions: tuple[Extension, ...] = ()) -> list[Source]:
-    files = sorted(folder.rglob("*.asl"))
-    if not files:
+@cache
+def base_sources(folder: Path) -> tuple[Source, ...]:
+    if not (files := sorted(folder.rglob("*.asl"))):
         raise InputError(f"{folder}: no ASL files here")
-    extended = isa.load(RELEASE, extensions)
-    glue = catalog_asl(extended, written={file.stem for file in files})
-    return [*map(Source.read, files), Source(f"<catalog {RELEASE}>", glue), *_added_sources(extended)]
-
-
-def _added_sources(extended: isa.Isa) -> Iterator[Source]:
-    """What is generated for a declaration bears its name, so that an error there leads back to the manifest."""
-    if added := [each for extension in extended.extensions for each in extension.formats]:
-        yield Source("<added formats>", f"{formats.rows_asl(added)}\n{formats.uses_asl(added)}")
-    for extension in extended.extensions:
-        bindings = read_bindings(extended)
-        for each in extension.formats:
-            yield Source(f"<{extension.manifest}: formats.{each.name}>", formats.name_asl(each))
-        for name, *_ in extension.instructions:
-            yield Source(f"<{extension.manifest}: instructions.{name}>", step_asl(extended.forms[name], bindings[name]))
-        yield from map(Source._make, extension.asl)
+    return tuple(map(Source.read, files))
 
 
 @cache
-def program(folder: Path, profile: str, extensions: tuple[Extension, ...] = ()) -> Program:
+def functions(isa: Isa, folder: Path = paths.ASL) -> Mapping[str, Heading]:
+    """The heading of each function that is in force."""
+    found = {name: heading for source in base_sources(folder) for name, heading in headings(source.text).items()}
+    for overlay in isa.overlays:
+        own = {name: heading for _, text in overlay.asl for name, heading in headings(text).items()}
+        _require_listed(overlay, own.keys() & found.keys())
+        found |= own
+    return found
+
+
+def _require_listed(overlay: Extension, declared_again: set[str]) -> None:
+    """ASL would take a function with other arguments for an overload, and go on calling the old one."""
+    for name in sorted(declared_again - set(overlay.replaces)):
+        if overlay.version > 1 or name.startswith("Execute_"):
+            raise InputError(
+                f"{overlay.manifest}: its ASL declares {name}, which the ISA has already; "
+                'to replace it, list it under "functions" in the section "replaces" of a manifest of version 2'
+            )
+
+
+@cache
+def bindings(isa: Isa, folder: Path = paths.ASL) -> Mapping[str, Binding]:
+    return bind(isa, functions(isa, folder))
+
+
+def sources(isa: Isa, folder: Path = paths.ASL) -> list[Source]:
+    bound = ((isa.forms[name], binding) for name, binding in bindings(isa, folder).items())
+    steps = [step_asl(form, binding) for form, binding in bound if form.family != ADDED_FAMILY]
+    glue = "\n".join([*steps, catalog_asl(isa, functions(isa, folder))])
+    return [*base_sources(folder), Source(f"<catalog {isa.target.name}>", glue), *_overlay_sources(isa, folder)]
+
+
+def _overlay_sources(isa: Isa, folder: Path) -> Iterator[Source]:
+    """What is generated for a declaration bears its name, so that an error there leads back to the manifest."""
+    if added := [each for extension in isa.extensions for each in extension.formats]:
+        yield Source("<added formats>", f"{formats.rows_asl(added)}\n{formats.uses_asl(added)}")
+    for overlay in isa.overlays:
+        yield Source(overlay.manifest, "", overlay.replaces)
+        for each in overlay.formats:
+            yield Source(f"<{overlay.manifest}: formats.{each.name}>", formats.name_asl(each))
+        for name, *_ in overlay.instructions:
+            step = step_asl(isa.forms[name], bindings(isa, folder)[name])
+            yield Source(f"<{overlay.manifest}: instructions.{name}>", step)
+        yield from (Source(*file) for file in overlay.asl)
+    yield from (Source(*file) for file in retired_procedures(isa.extensions))
+
+
+@cache
+def program(isa: Isa, profile: str, folder: Path = paths.ASL) -> Program:
     if profile not in PROFILES:
         raise InputError(f"the profile is {profile!r}; it must be {' or '.join(PROFILES)}")
-    config = {"Profile": PROFILES[profile]}
-    return translate(sources(folder, extensions), config=config, hosted=HOSTED, with_paths=True)
+    return translate(sources(isa, folder), config={"Profile": PROFILES[profile]}, hosted=HOSTED, with_paths=True)

@@ -86,21 +86,19 @@ def test_symbols_stand_for_addresses():
 def test_a_note_for_another_release_is_refused_naming_both():
     build(SUM)
     rewrite_elf(identity=isa.load("0.58.0").identity)
-    for option in ("", "--isa 0.58.3", "--isa 0.58.0"):
-        message = refusal(f"run p.elf {option}")
-        assert "0.58.0" in message and "0.58.3" in message
+    assert "built for 0.58.0, not 0.58.3" in refusal("run p.elf --isa 0.58.3")
 
 
 def test_a_file_without_a_note_needs_its_release_stated():
     build(SUM)
     rewrite_elf(identity=None)
-    assert "--isa 0.58.3" in refusal("run p.elf")
+    assert "--isa: one of 0.58.3, 0.58.0" in refusal("run p.elf")
     assert facts("p.elf --isa 0.58.3")["gpr"]["a0"] == 42
 
 
 def test_an_object_can_be_listed_but_not_run():
     Path("p.o").write_bytes(unlinked_object())
-    assert "p.o: it is not linked" in refusal("run p.o")
+    assert "p.o: it is not linked" in refusal("run p.o --isa 0.58.3")
     assert "C.BSTART" in ptoref("disasm p.o").stdout
 
 

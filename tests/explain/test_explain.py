@@ -52,12 +52,12 @@ def test_names(name, expected):
     assert titles(name) == expected
 
 
-def test_a_scalar_shows_its_call_and_the_function():
+def test_a_scalar_shows_its_function_and_the_body_that_it_shares():
     text = explain("c.addi")
     assert "c.addi <SrcL>, <simm5>, ->t" in text
     assert "-16 to 15" in text
-    assert "Execute_ADD(64, PushT, R(SrcL), simm5[63:0]);" in text
-    assert "func Execute_ADD(" in text
+    assert "R(PushT) = R(SrcL) + simm5;" in text
+    assert "func WriteQuotient(" in explain("divuw")
 
 
 def test_a_tile_operation_shows_its_block_and_the_body_that_it_shares():
@@ -69,7 +69,7 @@ def test_a_tile_operation_shows_its_block_and_the_body_that_it_shares():
 
 
 def test_constraints():
-    assert "SrcEnd is one of 2-23\n  uimm is at least 8 for each register" in explain("FENTRY")
+    assert "SrcEnd is one of 2-23" in explain("FENTRY")
     assert "always faults" in explain("ESAVE")
 
 

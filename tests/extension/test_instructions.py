@@ -81,11 +81,11 @@ def test_faults_and_mistakes_as_it_runs():
 def test_mistakes_in_the_asl_name_their_files(tmp_path):
     manifest = example_manifest()
     asl = "func Execute_TABSDIFF() begin Typo(); end;\nfunc Execute_AVGU(one: integer) begin pass; end;\n"
-    asl += "func Execute_TADD() begin pass; end;"
+    asl += "func Retire() begin pass; end;"
     with pytest.raises(ptoref.InputError) as refusal:
         ptoref.Machine(extensions=[write(tmp_path, manifest, asl)])
     assert f"{tmp_path / 'all.asl'}:1:31: " in str(refusal.value)
-    assert re.search(r"all\.asl:3:6: Execute_TADD is already declared .*, at .*TADD\.asl:", str(refusal.value))
+    assert re.search(r"all\.asl:3:6: Retire is already declared .*, at .*step\.asl:", str(refusal.value))
     assert "extension.json: instructions.AVGU" in str(refusal.value)
 
 
@@ -107,11 +107,11 @@ def command(tmp_path, monkeypatch):
 
 def test_disasm_and_explain(command):
     assert "avgu a0, a1, ->a2" in command("disasm", "p.bin")
-    assert "Execute_AVGU(SrcL, SrcR, RegDst);" in command("explain", "avgu")
+    assert "func Execute_AVGU(left: Selector" in command("explain", "avgu")
     assert "Function=11101" in command("explain", "tabsdiff")
     assert "0x6F  15.5" in command("explain", "e3m4")
     assert {"AVGU", "TABSDIFF", "E3M4"} <= set(command("explain", "--list").split())
-    assert "it extends release 0.58.3, not 0.58.0" in command("disasm", "p.bin", "--isa", "0.58.0", status=2)
+    assert "avgu a0, a1, ->a2" in command("disasm", "p.bin", "--isa", "0.58.0")
 
 
 def test_check_finds_a_wrong_element(command, tmp_path):

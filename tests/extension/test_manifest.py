@@ -33,7 +33,7 @@ def changed(manifest, path, value):
     ("path", "value", "expected"),
     [
         (("version",), REMOVED, 'it has no "version"'),
-        (("version",), 2, "version: it is 2; this ptoref reads manifests of version 1"),
+        (("version",), 3, "version: it is 3; this ptoref reads manifests of versions 1 to 2"),
         (("version",), True, "version: it is true"),
         (("format",), {}, 'there is no key "format"; did you mean "formats"?'),
         (("formats",), [], "formats: it is a list; it must be an object"),

@@ -14,7 +14,7 @@ PAGE = ROOT / "docs" / "extending.md"
 
 
 def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGE.read_text(), re.DOTALL)
+    return re.findall(rf"```{language}\n(.*?)```", PAGE.read_text().partition("## The manifest")[0], re.DOTALL)
 
 
 def test_the_files_are_those_of_the_example_and_short():

@@ -13,6 +13,7 @@ from ptoref.image import Segment, parse_image
 from ptoref.image.elf_writer import format_elf
 from ptoref.isa import load
 from ptoref.isa.assembler import assemble_program
+from ptoref.isa.targets import require_built_for
 from tests.image.objects import unlinked_object
 
 PROGRAM = assemble_program("C.BSTOP\n_start: BSTOP\n.data\ntable: .byte 1, 2\nN = 5", 0x10000).image
@@ -105,9 +106,9 @@ def test_damage_gives_an_image_or_an_input_error(sound):
 
 def test_a_file_without_a_note_needs_its_release_stated():
     image = parse_image(format_elf(replace(PROGRAM, identity=None)), "a.elf")
-    image.require_identity(load().identity, stated=True)
-    with pytest.raises(InputError, match=r"no ISA note.*--isa 0\.58\.3"):
-        image.require_identity(load().identity)
+    require_built_for(image, load().target, is_stated=True)
+    with pytest.raises(InputError, match=r"no ISA note.*--isa: one of 0\.58\.3"):
+        require_built_for(image, load().target, is_stated=False)
 
 
 def test_the_published_abi_vectors(shared):
@@ -123,7 +124,7 @@ def test_the_published_abi_vectors(shared):
         assert load().identity == case["implementation"]
         image = parse_image(format_elf(replace(PROGRAM, identity=case["image"])), "a.elf")
         if case["expected"] == "accept":
-            image.require_identity(load().identity)
+            require_built_for(image, load().target, is_stated=False)
         else:
             with pytest.raises(InputError, match=causes[case["reason"]]):
-                image.require_identity(load().identity)
+                require_built_for(image, load().target, is_stated=False)

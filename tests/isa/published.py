@@ -53,10 +53,6 @@ class Published:
         # The official ASL adds these rules.
         if row["mnemonic"] == "HL.QMT":
             return not (fields["s"] and fields["r"])
-        if "Frame" in row["semantic_handler"]:
-            first, last, size = fields.values()
-            saved = range(first, last + 1) if first <= last else [*range(first, 24), *range(2, last + 1)]
-            return size >= 8 * len(saved)
         return row["mnemonic"] not in ("ESAVE", "ERCOV", "XB")
 
 

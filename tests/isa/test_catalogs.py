@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from ptoref import InputError
-from ptoref.isa import RELEASES, load
+from ptoref.isa import TARGETS, load
 from ptoref.paths import DATA
 from tools.import_catalogs import files
 
@@ -17,7 +17,7 @@ def test_counts_are_the_published_ones(release, scalars, commands):
     assert (len(isa.tile_operations), len(isa.system_registers), len(isa.data_types)) == (109, 72, 25)
 
 
-@pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.parametrize("release", TARGETS)
 def test_fields_are_identifiers_and_share_no_bits(release):
     for form in load(release).forms.values():
         taken = form.mask
@@ -27,7 +27,7 @@ def test_fields_are_identifiers_and_share_no_bits(release):
             taken |= field.insert(-1)
 
 
-@pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.parametrize("release", TARGETS)
 def test_every_tile_operation_is_started_by_its_forms(release):
     isa = load(release)
     for operation in isa.tile_operations.values():
@@ -48,7 +48,7 @@ def test_some_known_facts():
 
 
 def test_an_unknown_release_is_refused():
-    with pytest.raises(InputError, match=r"0\.58\.3 and 0\.58\.0, not '0\.58\.5'"):
+    with pytest.raises(InputError, match=r"no target '0\.58\.5'; the targets are 0\.58\.3, 0\.58\.0"):
         load("0.58.5")
 
 

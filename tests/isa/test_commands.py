@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -74,12 +75,12 @@ def test_the_note_chooses_the_release(ptoref):
     assert "b.z 0x8" in ptoref("disasm old.elf").stdout
     overruled = ptoref("disasm old.elf --isa 0.58.3")
     assert ".byte" in overruled.stdout
-    assert "built for release 0.58.0, not 0.58.3" in overruled.stderr
+    assert "built for 0.58.0, not 0.58.3" in overruled.stderr
 
 
 def test_a_file_without_a_note_says_what_was_assumed(ptoref):
     write_elf("bare.elf", identity=None)
-    assert ptoref("disasm bare.elf").stderr == "bare.elf: it has no ISA note; assuming release 0.58.3\n"
+    assert re.fullmatch(r"bare.elf: it has no ISA note; .*; listing it as 0.58.3\n", ptoref("disasm bare.elf").stderr)
     assert ptoref("disasm bare.elf --isa 0.58.3").stderr == ""
 
 
@@ -101,7 +102,7 @@ def test_symbol_names_stay_text(ptoref):
         ("disasm empty.bin", "empty.bin: the file is empty"),
         ("disasm .", "Is a directory"),
         ("disasm loop.s", "ptoref asm"),
-        ("disasm later.elf", "built for release 0.58.5, and ptoref knows 0.58.3 and 0.58.0"),
+        ("disasm later.elf", "built for release 0.58.5, and the targets are 0.58.3, 0.58.0"),
         ("asm missing.s -o out.bin", "missing.s: No such file"),
         ("asm comment.s -o out.bin", "no instructions and no data"),
         ("asm later.elf -o out.bin", "must be UTF-8 text"),

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from ptoref import disassemble
-from ptoref.isa import RELEASES, Decoded, Illegal, load
+from ptoref.isa import TARGETS, Decoded, Illegal, load
 from tests.isa.published import Published
 from tests.isa.words import legal_bytes, word_of
 
@@ -51,7 +51,6 @@ def test_the_fused_long_call_is_only_in_the_old_release():
         ("BSTART.TLOAD", {"DataType": 31}, "DataType is 31"),
         ("BSTART.STD.FALL", {"simm17": -1}, "simm17 is -1; it must be 0"),
         ("HL.QMT", {"s": 1, "r": 1}, "s,r is 3"),
-        ("FENTRY", {"SrcBegin": 23, "SrcEnd": 3, "uimm": 16}, "uimm is 16; it must be at least 24"),
         ("ESAVE", {}, "ESAVE is reserved"),
     ],
 )
@@ -83,7 +82,7 @@ def words(isa):
     yield from (rng.randbytes(8) for _ in range(3000))
 
 
-@pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.parametrize("release", TARGETS)
 def test_the_disassembler_calls_illegal_what_the_decoder_does(release):
     isa = load(release)
     for data in words(isa):
@@ -91,7 +90,7 @@ def test_the_disassembler_calls_illegal_what_the_decoder_does(release):
         assert (listed.legal, listed.bytes) == (isinstance(result, Decoded), data[: result.length])
 
 
-@pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.parametrize("release", ["0.58.3", "0.58.0"])
 def test_the_decoder_agrees_with_the_published_catalogs(shared, release):
     isa, published, seen = load(release), Published(shared, release), set()
     for data in words(isa):

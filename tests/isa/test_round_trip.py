@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from ptoref import assemble, disassemble
 from ptoref.image import parse_image
-from ptoref.isa import RELEASES, load
+from ptoref.isa import TARGETS, load
 from ptoref.isa.listing import text_lines
 from tests.isa.words import legal_bytes
 
@@ -36,7 +36,7 @@ def meaning(isa, data):
     return form, fields
 
 
-@pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.parametrize("release", TARGETS)
 @settings(max_examples=25)
 @given(noise=st.integers(0, (1 << 64) - 1) | st.binary(min_size=8, max_size=8).map(int.from_bytes), address=addresses)
 @example(noise=(1 << 64) - 1, address=0)
@@ -50,7 +50,7 @@ def test_every_form_assembles_from_its_disassembly(release, noise, address):
         assert again == data or meaning(isa, again) == meaning(isa, data), instruction.text
 
 
-@pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.parametrize("release", TARGETS)
 def test_every_word_of_every_table_is_read_back(release):
     isa, tried = load(release), set()
     for form in isa.forms.values():
@@ -68,7 +68,7 @@ def test_every_word_of_every_table_is_read_back(release):
                     assert again == data or meaning(isa, again) == meaning(isa, data), instruction.text
 
 
-@given(data=st.binary(min_size=1, max_size=200), address=st.integers(0, 1 << 63), release=st.sampled_from(RELEASES))
+@given(data=st.binary(min_size=1, max_size=200), address=st.integers(0, 1 << 63), release=st.sampled_from(TARGETS))
 @example(data=random.Random(1).randbytes(4000), address=0xE00, release="0.58.3")
 def test_a_listing_of_any_bytes_assembles_to_exactly_those(data, address, release):
     assert b"".join(each.bytes for each in disassemble(data, address, release)) == data

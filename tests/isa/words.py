@@ -4,10 +4,8 @@ def word_of(form, noise):
 
 
 def legal_bytes(form, noise):
-    """As word_of, with each constrained field moved to a value that it allows, and a frame made large enough."""
+    """As word_of, with each constrained field moved to a value that it allows."""
     word = word_of(form, noise)
     for field, allowed in form.constraints:
         word = word & ~field.insert(-1) | field.insert(sorted(allowed)[field.extract(word) % len(allowed)])
-    if form.frame:
-        word |= form.field(form.frame[-1]).insert(256)
     return word.to_bytes(form.length, "little")

@@ -155,3 +155,25 @@ def test_each_start_branches_at_each_stop(start, stop, transfer, body, skipped):
 def test_returns_and_indirect_blocks(start, transfer, pc):
     text = f"C.BSTART.STD\n setret {CODE + 0x100}, ->ra\n setc.tgt a0\n {start} {transfer}\n BSTOP"
     assert run(text, gpr={"a0": 0x200}).pc == pc
+
+
+@pytest.mark.parametrize("leave", ["BSTART.STD RET; C.BSTOP", "FRET.RA [s0 ~ s0], sp!, 8"])
+@pytest.mark.parametrize(("profile", "total"), [("hardware", 2), ("pto-v0", 3)])
+def test_a_return_goes_to_ra_and_not_to_its_copy(leave, profile, total):
+    text = f"""C.BSTART.STD; setret stale, ->ra; hl.liu wanted, ->ra; {leave}
+        stale: C.BSTART.STD; addi zero, 1, ->a5; wanted: C.BSTART.STD; addi a5, 2, ->a5; C.BSTOP"""
+    assert run(text, profile=profile).gpr["a5"] == total
+
+
+@pytest.mark.parametrize("command", ["MCOPY [a0, a1, a2]", "MSET [a0, a3, a2]"])
+@pytest.mark.parametrize("is_taken", [True, False])
+def test_a_bulk_command_first_commits_the_block_before_it(command, is_taken):
+    written = bytes([7] * 4)
+    text = f"C.BSTART COND, over; setc.eqi zero, {int(not is_taken)}; {command}; over: C.BSTART.STD; C.BSTOP"
+    machine = run(text, memory={0x1000: written}, gpr={"a0": 0x2000, "a1": 0x1000, "a2": 4, "a3": 7})
+    assert machine.memory.read(0x2000, 4) == (bytes(4) if is_taken else written)
+
+
+def test_a_frame_too_small_for_its_registers_faults_before_the_block_commits():
+    fault = fault_of("C.BSTART DIRECT, over; FENTRY [x3 ~ a1], sp!, 16; over: C.BSTART.STD")
+    assert fault.name == "IllegalInstruction" and "16 bytes cannot hold 3 registers" in fault.message

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 import ptoref
 from ptoref import paths
 from ptoref.machine import snapshots
-from ptoref.machine.bindings import read_bindings, selections
+from ptoref.machine.bindings import selections
+from ptoref.machine.spec import bindings
 from tests.programs import BACKENDS, CODE, fault_of, prepare, run, tload, tstore
 
 FOREVER = "again: C.BSTART DIRECT, again\n C.BSTOP"
@@ -117,7 +118,7 @@ def test_code_that_overwrites_itself(store, backend):
 
 def test_an_operation_without_asl_is_no_fault(tmp_path):
     copy = shutil.copytree(paths.ASL, tmp_path / "asl", ignore=shutil.ignore_patterns("GMOV.asl"))
-    with pytest.raises(ptoref.NotModelledError, match="GMOV, whose ASL is not written yet"):
+    with pytest.raises(ptoref.NotModelledError, match="does not model GMOV"):
         prepare("BSTART.GMOV U8\n BSTOP", asl=copy).run()
 
 
@@ -142,7 +143,7 @@ def test_small_work_never_imports_numba(backend):
 
 def test_every_form_and_operation_of_the_catalogs_has_asl():
     isa = ptoref.isa.load()
-    assert {name for name, form in isa.forms.items() if not form.refused} <= read_bindings(isa).keys()
+    assert {name for name, form in isa.forms.items() if not form.refused} <= bindings(isa).keys()
     assert {each.name for each in selections(isa)} <= {file.stem for file in paths.ASL.rglob("*.asl")}
 
 

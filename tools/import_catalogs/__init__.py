@@ -1,4 +1,4 @@
-"""Writes catalogs/ and encodings/ from the JSON that PTO-ISA/pto-spec publishes.
+"""Writes catalogs/, encodings/ and the tables of targets/0.58.0/ from the JSON that PTO-ISA/pto-spec publishes.
 
     python -m tools.import_catalogs REFERENCE
 
@@ -10,28 +10,37 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ptoref.isa.release import ENCODING_TABLES
+from ptoref.isa.replacing import difference
 from tools.import_catalogs import catalogs, forms, spellings
-from tools.import_catalogs.published import RELEASES, Published
+from tools.import_catalogs.published import EARLIER, EXECUTED, Published
 
 
 def files(reference: Path) -> Iterator[tuple[str, str]]:
     """Each file's path in the project, and its text."""
-    for release in RELEASES:
-        published = Published(reference, release)
-        tables = {
-            f"catalogs/{release}/release.json": catalogs.identity(published),
-            f"catalogs/{release}/tile-operations.json": catalogs.tile_operations(published),
-            f"catalogs/{release}/data-types.json": catalogs.data_types(published),
-            f"catalogs/{release}/layouts.json": catalogs.layouts(published),
-            f"catalogs/{release}/registers.json": catalogs.REGISTERS,
-            f"catalogs/{release}/system-registers.json": catalogs.system_registers(published),
-            f"encodings/{release}/lengths.json": forms.LENGTHS,
-            f"encodings/{release}/commands.json": forms.forms(published, "command"),
-            f"encodings/{release}/scalars.json": forms.forms(published, "scalar"),
-            f"encodings/{release}/spellings.json": spellings.spellings(published),
-        }
-        for path, table in tables.items():
-            yield path, _one_line_per_entry(table)
+    base = _tables(Published(reference, EXECUTED))
+    for name, table in base.items():
+        folder = "encodings" if name in ENCODING_TABLES else "catalogs"
+        yield f"{folder}/{EXECUTED}/{name}.json", _one_line_per_entry(table)
+    for name, table in _tables(Published(reference, EARLIER)).items():
+        if name != "release" and (changes := difference(base[name], table)):
+            folder = f"targets/{EARLIER}/forms" if name in ENCODING_TABLES else f"targets/{EARLIER}"
+            yield f"{folder}/{name}.json", _one_line_per_entry(changes)
+
+
+def _tables(published: Published) -> dict[str, dict[str, Any]]:
+    return {
+        "release": catalogs.identity(published),
+        "tile-operations": catalogs.tile_operations(published),
+        "data-types": catalogs.data_types(published),
+        "layouts": catalogs.layouts(published),
+        "registers": catalogs.REGISTERS,
+        "system-registers": catalogs.system_registers(published),
+        "lengths": forms.LENGTHS,
+        "commands": forms.forms(published, "command"),
+        "scalars": forms.forms(published, "scalar"),
+        "spellings": spellings.spellings(published),
+    }
 
 
 def _one_line_per_entry(table: dict[str, Any]) -> str:

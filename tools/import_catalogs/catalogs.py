@@ -28,12 +28,7 @@ _LAYOUTS = {
     "NZ2ZN": 30,
 }
 
-# From that release's manifest; it has no ABI vectors among the reference files.
-_IDENTITY_0_58_0 = {
-    "encoding_abi": "pto-isa-0.58.0-mode-function-v1",
-    "encoding_projection_sha256": "0cad2272ada8f53fc8354e22568099fe8d6bd4b7832c837260cd370b0fc76ffa",
-    "release": "0.58.0",
-}
+_IDENTITY_KEYS = ("encoding_abi", "encoding_projection_sha256", "release")
 
 # Some published roles are descriptions. Ours are the few words that tell an operand from its neighbours.
 _ROLE_WORDS = {
@@ -66,9 +61,9 @@ _ROLE_WORDS = {
 
 
 def identity(published: Published) -> Row:
-    """What the ISA note of an ELF file says."""
-    source = published.read("pto-isa-0583-abi-vectors") if published.executed else _IDENTITY_0_58_0
-    return {key: source[key] for key in _IDENTITY_0_58_0}
+    """What the ISA note of an ELF file for the executed release says."""
+    source = published.borrow("pto-isa-0583-abi-vectors")
+    return {key: source[key] for key in _IDENTITY_KEYS}
 
 
 def _role(role: str) -> str:

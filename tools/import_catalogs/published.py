@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 EXECUTED = "0.58.3"
-RELEASES = (EXECUTED, "0.58.0")
+EARLIER = "0.58.0"
 
 Row = dict[str, Any]
 

@@ -15,44 +15,48 @@ begin
     return ROL(rotated, first);
 end;
 
-// BXS and BXU.
-func Execute_BX(sign: Signedness, dst: Selector, value: Word, first: BitNumber, length: FieldLength)
+func Execute_BXS(RegDst: Selector, SrcL: Selector, imms: BitNumber, imml: BitNumber)
 begin
-    R(dst) = Widened(ROR(value, first), length, sign);
+    R(RegDst) = Widened(ROR(R(SrcL), imms), imml + 1, Signed);
 end;
 
-func Execute_BIC(dst: Selector, value: Word, first: BitNumber, length: FieldLength)
+func Execute_BXU(RegDst: Selector, SrcL: Selector, imms: BitNumber, imml: BitNumber)
 begin
-    R(dst) = WithField(value, first, length, Zeros{64});
+    R(RegDst) = Widened(ROR(R(SrcL), imms), imml + 1, Unsigned);
 end;
 
-func Execute_BIS(dst: Selector, value: Word, first: BitNumber, length: FieldLength)
+func Execute_BIC(RegDst: Selector, SrcL: Selector, imms: BitNumber, imml: BitNumber)
 begin
-    R(dst) = WithField(value, first, length, Ones{64});
+    R(RegDst) = WithField(R(SrcL), imms, imml + 1, Zeros{64});
 end;
 
-func Execute_BFI(dst: Selector, value: Word, field: Word, first: BitNumber, last: BitNumber)
+func Execute_BIS(RegDst: Selector, SrcL: Selector, imms: BitNumber, imml: BitNumber)
 begin
-    R(dst) = WithField(value, first, (last - first) MOD 64 + 1, field);
+    R(RegDst) = WithField(R(SrcL), imms, imml + 1, Ones{64});
 end;
 
-func Execute_BCNT(dst: Selector, value: Word, first: BitNumber, length: FieldLength)
+func Execute_HL_BFI(RegDst: Selector, SrcL: Selector, SrcR: Selector, immr: BitNumber, imms: BitNumber)
 begin
-    R(dst) = BitCount(FieldOf{length}(value, first))[63:0];
+    R(RegDst) = WithField(R(SrcL), immr, (imms - immr) MOD 64 + 1, R(SrcR));
 end;
 
-func Execute_CLZ(dst: Selector, value: Word, first: BitNumber, length: FieldLength)
+func Execute_BCNT(RegDst: Selector, SrcL: Selector, imms: BitNumber, imml: BitNumber)
 begin
-    R(dst) = CountLeadingZeroBits(FieldOf{length}(value, first))[63:0];
+    R(RegDst) = BitCount(FieldOf{imml + 1}(R(SrcL), imms))[63:0];
 end;
 
-func Execute_CTZ(dst: Selector, value: Word, first: BitNumber, length: FieldLength)
+func Execute_CLZ(RegDst: Selector, SrcL: Selector, imms: BitNumber, imml: BitNumber)
 begin
-    R(dst) = LowestSetBit(FieldOf{length}(value, first))[63:0];
+    R(RegDst) = CountLeadingZeroBits(FieldOf{imml + 1}(R(SrcL), imms))[63:0];
+end;
+
+func Execute_CTZ(RegDst: Selector, SrcL: Selector, imms: BitNumber, imml: BitNumber)
+begin
+    R(RegDst) = LowestSetBit(FieldOf{imml + 1}(R(SrcL), imms))[63:0];
 end;
 
 // Reverses the field's bytes. A field that is not whole bytes gives zero.
-func Execute_REV(dst: Selector, value: Word, first: BitNumber, length: FieldLength)
+func ReverseFieldBytes(dst: Selector, value: Word, first: BitNumber, length: FieldLength)
 begin
     var reversed = Zeros{64};
     if length MOD 8 == 0 then
@@ -61,4 +65,9 @@ begin
         end;
     end;
     R(dst) = reversed;
+end;
+
+func Execute_REV(RegDst: Selector, SrcL: Selector, immr: BitNumber, imml: BitNumber)
+begin
+    ReverseFieldBytes(RegDst, R(SrcL), immr, imml + 1);
 end;

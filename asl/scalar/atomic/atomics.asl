@@ -27,19 +27,7 @@ begin
     WriteResult(dst, if size == 4 then 32 else 64, old);
 end;
 
-func FetchAndUpdate(update: AtomicUpdate, size: AccessSize, dst: Selector, address: Word, operand: Word)
-begin
-    let old = Load(address, size);
-    Store(address, size, Updated(update, size, old, operand));
-    WriteFetched(dst, size, old);
-end;
-
-func UpdateInPlace(update: AtomicUpdate, size: AccessSize, address: Word, operand: Word)
-begin
-    Store(address, size, Updated(update, size, Load(address, size), operand));
-end;
-
-func Execute_CAS(size: AccessSize, dst: Selector, address: Word, expected: Word, desired: Word)
+func CompareAndSwap(size: AccessSize, dst: Selector, address: Word, expected: Word, desired: Word)
 begin
     let old = Load(address, size);
     if old == Widened(expected, 8 * size, Unsigned) then
@@ -48,15 +36,75 @@ begin
     WriteFetched(dst, size, old);
 end;
 
-func Execute_LR(size: AccessSize, dst: Selector, address: Word)
+func Execute_CASB(RegDst: Selector, SrcL: Selector, SrcR: Selector, SrcD: Selector)
+begin
+    CompareAndSwap(1, RegDst, R(SrcL), R(SrcR), R(SrcD));
+end;
+
+func Execute_HL_CASB(RegDst: Selector, SrcL: Selector, SrcR: Selector, SrcD: Selector)
+begin
+    CompareAndSwap(1, RegDst, R(SrcL), R(SrcR), R(SrcD));
+end;
+
+func Execute_CASD(RegDst: Selector, SrcL: Selector, SrcR: Selector, SrcD: Selector)
+begin
+    CompareAndSwap(8, RegDst, R(SrcL), R(SrcR), R(SrcD));
+end;
+
+func Execute_HL_CASD(RegDst: Selector, SrcL: Selector, SrcR: Selector, SrcD: Selector)
+begin
+    CompareAndSwap(8, RegDst, R(SrcL), R(SrcR), R(SrcD));
+end;
+
+func Execute_CASH(RegDst: Selector, SrcL: Selector, SrcR: Selector, SrcD: Selector)
+begin
+    CompareAndSwap(2, RegDst, R(SrcL), R(SrcR), R(SrcD));
+end;
+
+func Execute_HL_CASH(RegDst: Selector, SrcL: Selector, SrcR: Selector, SrcD: Selector)
+begin
+    CompareAndSwap(2, RegDst, R(SrcL), R(SrcR), R(SrcD));
+end;
+
+func Execute_CASW(RegDst: Selector, SrcL: Selector, SrcR: Selector, SrcD: Selector)
+begin
+    CompareAndSwap(4, RegDst, R(SrcL), R(SrcR), R(SrcD));
+end;
+
+func Execute_HL_CASW(RegDst: Selector, SrcL: Selector, SrcR: Selector, SrcD: Selector)
+begin
+    CompareAndSwap(4, RegDst, R(SrcL), R(SrcR), R(SrcD));
+end;
+
+func LoadReserved(size: AccessSize, dst: Selector, address: Word)
 begin
     WriteFetched(dst, size, Load(address, size));
     Reserved = TRUE;
     ReservedAddress = address;
 end;
 
+func Execute_LR_B(RegDst: Selector, SrcL: Selector)
+begin
+    LoadReserved(1, RegDst, R(SrcL));
+end;
+
+func Execute_LR_D(RegDst: Selector, SrcL: Selector)
+begin
+    LoadReserved(8, RegDst, R(SrcL));
+end;
+
+func Execute_LR_H(RegDst: Selector, SrcL: Selector)
+begin
+    LoadReserved(2, RegDst, R(SrcL));
+end;
+
+func Execute_LR_W(RegDst: Selector, SrcL: Selector)
+begin
+    LoadReserved(4, RegDst, R(SrcL));
+end;
+
 // Gives 0 if it stored, and 1 if not. Only one that would store can fault, and even that ends the reservation.
-func Execute_SC(size: AccessSize, dst: Selector, value: Word, address: Word)
+func StoreConditional(size: AccessSize, dst: Selector, value: Word, address: Word)
 begin
     let holds = Reserved && address[63:6] == ReservedAddress[63:6];
     Reserved = FALSE;
@@ -64,4 +112,24 @@ begin
         Store(address, size, value);
     end;
     WriteTruth(dst, !holds);
+end;
+
+func Execute_SC_B(RegDst: Selector, SrcL: Selector, SrcR: Selector)
+begin
+    StoreConditional(1, RegDst, R(SrcL), R(SrcR));
+end;
+
+func Execute_SC_D(RegDst: Selector, SrcL: Selector, SrcR: Selector)
+begin
+    StoreConditional(8, RegDst, R(SrcL), R(SrcR));
+end;
+
+func Execute_SC_H(RegDst: Selector, SrcL: Selector, SrcR: Selector)
+begin
+    StoreConditional(2, RegDst, R(SrcL), R(SrcR));
+end;
+
+func Execute_SC_W(RegDst: Selector, SrcL: Selector, SrcR: Selector)
+begin
+    StoreConditional(4, RegDst, R(SrcL), R(SrcR));
 end;

@@ -1,5 +1,5 @@
 // DMA copies 64 bytes at any alignment. It reads them all before it writes, so the two ranges may overlap.
-func Execute_DMA(source: Word, destination: Word)
+func CopyLine(source: Word, destination: Word)
 begin
     CheckRange(source, 64);
     CheckRange(destination, 64);
@@ -10,4 +10,9 @@ begin
     for n = 0 to 7 do
         StoreUnaligned(destination + 8 * n, 8, words[[n]]);
     end;
+end;
+
+func Execute_DMA(SrcL: Selector, SrcR: Selector)
+begin
+    CopyLine(R(SrcL), R(SrcR));
 end;

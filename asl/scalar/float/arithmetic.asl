@@ -30,13 +30,48 @@ begin
     R(dst) = ScalarUnary(function, dtype, Wrap(dtype, value));
 end;
 
+func Execute_FEXP(SrcType: SourceType, RegDst: Selector, SrcL: Selector)
+begin
+    FloatOfOne(Float_EXP, SrcType, RegDst, R(SrcL));
+end;
+
+func Execute_FRECIP(SrcType: SourceType, RegDst: Selector, SrcL: Selector)
+begin
+    FloatOfOne(Float_RECIP, SrcType, RegDst, R(SrcL));
+end;
+
+func Execute_FSQRT(SrcType: SourceType, RegDst: Selector, SrcL: Selector)
+begin
+    FloatOfOne(Float_SQRT, SrcType, RegDst, R(SrcL));
+end;
+
 func FloatOfTwo(function: FloatFunction, code: SourceType, dst: Selector, left: Word, right: Word)
 begin
     let dtype = FloatType(code);
     R(dst) = ScalarBinary(function, dtype, Wrap(dtype, left), Wrap(dtype, right));
 end;
 
-func Execute_FMADD(form: FusedForm, code: SourceType, dst: Selector, left: Word, right: Word, addend: Word)
+func Execute_FADD(SrcType: SourceType, RegDst: Selector, SrcL: Selector, SrcR: Selector)
+begin
+    FloatOfTwo(Float_ADD, SrcType, RegDst, R(SrcL), R(SrcR));
+end;
+
+func Execute_FDIV(SrcType: SourceType, RegDst: Selector, SrcL: Selector, SrcR: Selector)
+begin
+    FloatOfTwo(Float_DIV, SrcType, RegDst, R(SrcL), R(SrcR));
+end;
+
+func Execute_FMUL(SrcType: SourceType, RegDst: Selector, SrcL: Selector, SrcR: Selector)
+begin
+    FloatOfTwo(Float_MUL, SrcType, RegDst, R(SrcL), R(SrcR));
+end;
+
+func Execute_FSUB(SrcType: SourceType, RegDst: Selector, SrcL: Selector, SrcR: Selector)
+begin
+    FloatOfTwo(Float_SUB, SrcType, RegDst, R(SrcL), R(SrcR));
+end;
+
+func FloatOfThree(form: FusedForm, code: SourceType, dst: Selector, left: Word, right: Word, addend: Word)
 begin
     let dtype = FloatType(code);
     let subtract = form IN {Fused_MSUB, Fused_NMSUB};
@@ -44,36 +79,43 @@ begin
     R(dst) = ScalarFused(dtype, Wrap(dtype, left), Wrap(dtype, right), Wrap(dtype, addend), subtract, negate);
 end;
 
-func Execute_FABS(code: SourceType, dst: Selector, value: Word)
+func Execute_FMADD(SrcType: SourceType, RegDst: Selector, SrcL: Selector, SrcR: Selector, SrcA: Selector)
 begin
-    let dtype = FloatType(code);
-    R(dst) = WithoutSign(dtype, Wrap(dtype, value));
+    FloatOfThree(Fused_MADD, SrcType, RegDst, R(SrcL), R(SrcR), R(SrcA));
 end;
 
-func Execute_FMIN(code: SourceType, dst: Selector, left: Word, right: Word)
+func Execute_FMSUB(SrcType: SourceType, RegDst: Selector, SrcL: Selector, SrcR: Selector, SrcA: Selector)
 begin
-    let dtype = FloatType(code);
-    R(dst) = Minimum(dtype, Wrap(dtype, left), Wrap(dtype, right));
+    FloatOfThree(Fused_MSUB, SrcType, RegDst, R(SrcL), R(SrcR), R(SrcA));
 end;
 
-func Execute_FMAX(code: SourceType, dst: Selector, left: Word, right: Word)
+func Execute_FNMADD(SrcType: SourceType, RegDst: Selector, SrcL: Selector, SrcR: Selector, SrcA: Selector)
 begin
-    let dtype = FloatType(code);
-    R(dst) = Maximum(dtype, Wrap(dtype, left), Wrap(dtype, right));
+    FloatOfThree(Fused_NMADD, SrcType, RegDst, R(SrcL), R(SrcR), R(SrcA));
+end;
+
+func Execute_FNMSUB(SrcType: SourceType, RegDst: Selector, SrcL: Selector, SrcR: Selector, SrcA: Selector)
+begin
+    FloatOfThree(Fused_NMSUB, SrcType, RegDst, R(SrcL), R(SrcR), R(SrcA));
+end;
+
+func Execute_FABS(SrcType: SourceType, RegDst: Selector, SrcL: Selector)
+begin
+    let dtype = FloatType(SrcType);
+    R(RegDst) = WithoutSign(dtype, Wrap(dtype, R(SrcL)));
+end;
+
+func Execute_FMIN(SrcType: SourceType, RegDst: Selector, SrcL: Selector, SrcR: Selector)
+begin
+    let dtype = FloatType(SrcType);
+    R(RegDst) = Minimum(dtype, Wrap(dtype, R(SrcL)), Wrap(dtype, R(SrcR)));
+end;
+
+func Execute_FMAX(SrcType: SourceType, RegDst: Selector, SrcL: Selector, SrcR: Selector)
+begin
+    let dtype = FloatType(SrcType);
+    R(RegDst) = Maximum(dtype, Wrap(dtype, R(SrcL)), Wrap(dtype, R(SrcR)));
 end;
 
 // Every comparison raises NV for a signaling NaN. Those that end in S raise it for a quiet one too.
 type NaNReport of enumeration { Quietly, SignalAnyNaN };
-
-// With a NaN nothing holds, not even FNE (C21).
-func Execute_FCMP(comparison: Comparison, report: NaNReport, code: SourceType, dst: Selector, left: Word, right: Word)
-begin
-    let dtype = FloatType(code);
-    let (a, b) = (Wrap(dtype, left), Wrap(dtype, right));
-    let unordered = IsNaN(dtype, a) || IsNaN(dtype, b);
-    let holds = Compare(dtype, comparison, a, b);
-    if unordered && report == SignalAnyNaN then
-        Raise(NV);
-    end;
-    WriteTruth(dst, holds && !unordered);
-end;

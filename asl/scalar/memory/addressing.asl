@@ -13,14 +13,3 @@ readonly func NearPC(words: integer) => Word
 begin
     return (PC[63:2] :: '00') + 4 * words;
 end;
-
-// There are no caches, so a prefetch does nothing, and no address makes it fault.
-func Prefetch(address: Word)
-begin
-    pass;
-end;
-
-func PrefetchAndKeepAddress(dst: Selector, address: Word)
-begin
-    R(dst) = address;
-end;

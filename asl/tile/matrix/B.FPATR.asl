@@ -34,6 +34,14 @@ begin
     };
 end;
 
+func Execute_B_FPATR(PreQuantMode: integer{0..63}, ReluMode: integer{0..7}, GroupNCode: integer{0..15},
+                     RowMaxEn: integer{0..1}, GroupMaxEn: integer{0..1}, RowMaxInit: integer{0..1},
+                     MaxAbsEn: integer{0..1}, TransA: integer{0..1}, TransB: integer{0..1})
+begin
+    SetPostProcessing(PreQuantMode, ReluMode, GroupNCode, RowMaxEn == 1, GroupMaxEn == 1, RowMaxInit == 1,
+                      MaxAbsEn == 1, TransA == 1, TransB == 1);
+end;
+
 // Where a parameter is: nowhere, in a register of B.IOR, or in a 1 x N tile of U64 with one for each column.
 type ParameterPlace of enumeration { Nowhere, InRegister, PerColumn };
 

@@ -10,8 +10,9 @@ from ptoref.isa.assembler.source import Cursor, Mistake, Place
 from ptoref.isa.decoder import broken_rule
 from ptoref.isa.forms import Form
 from ptoref.isa.operands import Named, Number, Spelling, loose_pattern
-from ptoref.isa.release import RELEASES, Isa, load
+from ptoref.isa.release import Isa, load
 from ptoref.isa.syntax import Optional, Part, parse_template
+from ptoref.isa.targets import TARGETS
 
 _MNEMONIC = re.compile(r"[A-Za-z][\w.]*", re.ASCII)
 _MOST_CHOICES_LISTED = 12
@@ -149,9 +150,9 @@ def _candidates(isa: Isa, mnemonic: str) -> list[tuple[Form, str]]:
 
 
 def _unknown(isa: Isa, mnemonic: str) -> str:
-    for release in RELEASES:
-        if _candidates(load(release), mnemonic.lower()):
-            return f"{mnemonic} is in release {release}, but not in {isa.release}"
+    for target in TARGETS:
+        if _candidates(load(target), mnemonic.lower()):
+            return f"{mnemonic} is in {target}, but not in {isa.target.name}"
     known = {stem.rstrip("{"): rows[0][1][: len(stem)].rstrip("{") for stem, rows in _templates_by_stem(isa).items()}
     near = get_close_matches(mnemonic[:40].lower(), known, n=1, cutoff=0.8)
     return f"unknown instruction {mnemonic[:40]!r}" + (f"; did you mean {known[near[0]]}?" if near else "")
