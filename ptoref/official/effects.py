@@ -16,33 +16,26 @@ _QUEUES = {"_UQueue": 30, "_TQueue": 31}  # with the selector that pushes on eac
 
 def copy_tile(view: View, descriptor: Descriptor) -> Tile:
     call, info = view.official.function, descriptor.info
-    is_predicate = info.storage_kind == view["TileStorage_Predicate"]
     bits = call("TileElementBits")(info.data_type)
     places = list(product(range(info.valid_rows), range(info.valid_columns)))
-    if is_predicate:
-        indices = [row * info.columns + column for row, column in places]
-        values = [call("TilePredicateBitFromInfo")(info, *place) for place in places]
-    else:
-        index_of, read = call("TileLogicalLinearIndex"), call("TileReadLogicalElement")
-        indices = [index_of(info, *place) for place in places]
-        values = [read(info, index) & (1 << bits) - 1 for index in indices]
+    read = call("StreamElement")
+    values = [read(info, *place) & (1 << bits) - 1 for place in places]
 
     undefined: frozenset[int] = frozenset()
     if descriptor.quarters is not None:
-        quarter, bit = call("SharedTileElementRegion"), call("PTOPEMaskBitOfPEIdentity")
-        written = [descriptor.quarters >> bit(quarter(info, index)) & 1 for index in indices]
-        undefined = frozenset(n for n, is_written in enumerate(written) if not is_written)
+        bit = call("StreamQuarterBit")
+        undefined = frozenset(n for n, place in enumerate(places) if not descriptor.quarters >> bit(info, *place) & 1)
     elif not info.contents_defined:
-        is_defined = call("TileLogicalElementDefined")
-        undefined = frozenset(n for n, index in enumerate(indices) if not is_defined(info, index))
+        is_defined = call("StreamIsDefined")
+        undefined = frozenset(n for n, place in enumerate(places) if not is_defined(info, *place))
     return Tile(
-        dtype=view.function("TypeName")(call("TileDataTypeToEncoding")(info.data_type)),
+        dtype=view.function("TypeName")(call("StreamTypeCode")(info.data_type)),
         bits=bits,
         rows=info.valid_rows,
         columns=info.valid_columns,
         layout=view.function("LayoutName")(info.layout),
         capacity=info.capacity_bytes,
-        is_predicate=is_predicate,
+        is_predicate=call("StreamIsPredicate")(info),
         elements=array("Q", (0 if n in undefined else value for n, value in enumerate(values))),
         undefined=undefined,
     )

@@ -48,8 +48,8 @@ class OfficialMachine(Machine):
     @property
     def errata(self) -> list[str]:
         """Those by which the glue changed the last instruction."""
-        marks: int = self.official["StreamErrata"]
-        return [f"E{n}" for n in range(marks.bit_length()) if marks >> n & 1]
+        marks = {"E": self.official["StreamErrata"], "T": self.official["StreamTargetErrata"]}
+        return [f"{series}{n}" for series, bits in marks.items() for n in range(bits.bit_length()) if bits >> n & 1]
 
     def tile(self, name: str) -> Tile:
         return copy_tile(self._view, find_tile(self.state, name))

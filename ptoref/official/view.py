@@ -19,18 +19,6 @@ class Queue(NamedTuple):
     depth: int
 
 
-class Block(NamedTuple):
-    open: bool
-    in_body: bool
-    kind: int
-    start: int
-    transfer: int
-    target: int
-    taken: bool
-    condition_set: bool
-    dtype: int
-
-
 class Descriptor(NamedTuple):
     allocated: bool
     rows: int
@@ -56,16 +44,16 @@ class View:
         self.snapshot = official.snapshot
         self._isa = isa
         self._readers: dict[str, Callable[[], Any]] = {
-            "Flags": official.function("NumericStatusFlags"),
+            "Flags": official.function("ScalarFPFlags"),
             "Cycle": lambda: official["_SystemRegisters"].cycle,
             "GPR": lambda: official["_PEGPRs"][0],
-            "QueueT": lambda: Queue(official["_TQueue"], sum(official["_TQueueValid"])),
-            "QueueU": lambda: Queue(official["_UQueue"], sum(official["_UQueueValid"])),
-            "Block": self._block,
+            "QueueT": lambda: Queue(official["_TQueue"], official.function("StreamQueueDepth")(True)),
+            "QueueU": lambda: Queue(official["_UQueue"], official.function("StreamQueueDepth")(False)),
+            "Block": official.function("StreamBlockNow"),
             "Header": self._header,
             "Operands": self._operands,
             "Absent": lambda: _ABSENT,
-            "Published": lambda: [each.published for each in official["_SharedTiles"]],
+            "Published": lambda: list(map(official.function("StreamIsPublished"), official["_SharedTiles"])),
             "SharedTiles": lambda: _SharedTiles(official),
             "Slots": tuple,
             "Cells": lambda: memoryview(b""),
@@ -118,25 +106,11 @@ class View:
         kind = official.program.labels("BundleOperationClass")[operation.operation_class].partition("_")[2]
         return _operation_names(self._isa)[_FAMILIES[kind], official.function("BundleSelectorCode")(operation)]
 
-    def _block(self) -> Block:
-        official, exit_ = self.official, self.official["_BARG"]
-        return Block(
-            official["_BundleActive"],
-            official["_BundleBodyActive"],
-            exit_.block_type,
-            official["_BPC"],
-            exit_.transfer_type,
-            exit_.bpcn,
-            exit_.taken,
-            official["_BundleConditionSet"],
-            official["_BundleOperation"].data_type,
-        )
-
     def _header(self) -> SimpleNamespace:
-        given = zip(self.official["_BundleDimensions"], self.official["_BundleDimensionPresent"], strict=True)
-        operands = self._operands()
+        operands, is_given = self._operands(), self.official.function("StreamHasDimension")
+        dimensions = enumerate(self.official["_BundleDimensions"])
         return SimpleNamespace(
-            **{f"lb{n}": value if is_present else _ABSENT for n, (value, is_present) in enumerate(given)},
+            **{f"lb{n}": value if is_given(n) else _ABSENT for n, value in dimensions},
             has_registers=self.official["_BundleScalarBindings"][0].valid,
             sources=len(operands.sources),
             destinations=len(operands.hands),

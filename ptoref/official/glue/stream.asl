@@ -1,8 +1,12 @@
 // What makes a machine of the official ASL, which executes one given word at a time. This is translated together with
-// the user's copy of it. The numbers are those of docs/errata.md.
+// the user's copy of it, and with the folder of its release. The numbers are those of docs/errata.md.
 
-// Bit n is set if erratum n changed what the last instruction did.
+// Bit n is set if erratum En changed what the last instruction did. The second is for Tn, a target's own errata.
 var StreamErrata: bits(32);
+var StreamTargetErrata: bits(32);
+
+// Whether to put right the slips that can be reached from outside, so that a comparison checks the ruling and goes on.
+var StreamMendsSlips: boolean;
 
 // Whether the last instruction completed a tile operation.
 var StreamRanOperation: boolean;
@@ -17,33 +21,17 @@ end;
 func StreamAfterFault(takes_traps: boolean, pc: Word, ring: AccessControlRing)
 begin
     if !takes_traps then
-        WriteTPC(if _LastFault == Fault_BundlePostCommit then _FaultAddress else pc);
+        WriteTPC(if StreamTrappedAfterCommit() then _FaultAddress else pc);
         SetCurrentACR(ring);
-    elsif _BundleActive then
+    else
         StreamDisarm();
     end;
-end;
-
-// E13: the handler's first BSTART finds a block that neither branches nor has a PE to work on.
-func StreamDisarm()
-begin
-    let is_tile_block = StreamIsTileBlock();
-    if is_tile_block || BARGSelectsBPCN() then
-        StreamErrata[13] = '1';
-    end;
-    let operation = _BundleOperation;
-    let (closing, has_target, has_condition) =
-        (_SystemBlockTerminalPending, _BundleCommitTargetSet, _BundleConditionSet);
-    ClearBundleHeaderState();
-    _BundleOperation = operation;
-    (_SystemBlockTerminalPending, _BundleCommitTargetSet, _BundleConditionSet) = (closing, has_target, has_condition);
-    _BundleZeroParticipationSeen = is_tile_block;
-    _BARG.transfer_type = BundleTransfer_Fallthrough;
 end;
 
 func StreamBeginStep()
 begin
     StreamErrata = Zeros{32};
+    StreamTargetErrata = Zeros{32};
     StreamRanOperation = FALSE;
 end;
 
@@ -80,11 +68,9 @@ begin
     end;
 
     let form = decoded as integer{0..PTO_COMMAND_FORM_COUNT - 1};
-    let handler = CommandHandlerOfForm(form);
-    if handler == CommandHandler_ExecuteBundleStart ||
-       (handler == CommandHandler_SetBundleHint && CommandOperandPresent(form, CommandField_B_E)) then
+    if StreamStartsBlock(form) then
         StreamStart(word, length);
-    elsif handler == CommandHandler_ExecuteBundleStop then
+    elsif CommandHandlerOfForm(form) == CommandHandler_ExecuteBundleStop then
         StreamCommit(word, length);
     else
         - = ExecutePTOInstruction(word, length);
@@ -96,29 +82,9 @@ func StreamEnterBody(word: bits(64), length: integer{16, 32, 48, 64})
 begin
     if _BundleActive && !_BundleBodyActive && length != 64 &&
        DecodeScalarForm(word[47:0], length as integer{16, 32, 48}) != PTO_SCALAR_FORM_COUNT then
-        EnterBundleBody();
+        StreamBeginBody();
         StreamErrata[2] = '1';
     end;
-end;
-
-// E1: if the block before branches away, the new block is closed again and a call gives back its link.
-func StreamStart(word: bits(64), length: integer{16, 32, 48, 64})
-begin
-    let here = ReadTPC();
-    let next = if _BundleActive then BARGCommitPC(here) else here;
-    let (link, return_address) = (ReadGPR(PTO_FRAME_RA_INDEX), _ReturnAddress);
-    StreamCommit(word, length);
-    if _LastFault != Fault_None then
-        return;
-    elsif next == here then
-        StreamMendKind();
-        return;
-    end;
-    _BARG.transfer_type = BundleTransfer_Fallthrough;
-    StopBundleAt(next);
-    WriteGPR(PTO_FRAME_RA_INDEX, link);
-    _ReturnAddress = return_address;
-    StreamErrata[1] = '1';
 end;
 
 // An instruction that commits the open block. The official ASL sees that block's tiles for just this long.
@@ -129,20 +95,19 @@ begin
         return;
     end;
     let header = StreamHeaderNow();
-    let sits_out = _BundleZeroParticipationSeen && BundleTileBindingCount() + BundleSharedBindingCount() == 0;
+    let sits_out = StreamSitsOut();
     StreamLayOutTiles();
     if !sits_out then
-        StreamMendHeader();
-        StreamPassOffsets();
+        StreamPrepareOperation();
     end;
 
     - = ExecutePTOInstruction(word, length);
 
-    if _LastFault IN {Fault_None, Fault_BundlePostCommit} then
-        StreamRanOperation = !sits_out;
-        StreamKeepTiles(header);
-    else
+    if _LastFault != Fault_None && !StreamTrappedAfterCommit() then
         StreamPutBack(header);
+    elsif !sits_out then
+        StreamRanOperation = TRUE;
+        StreamKeepTiles(header);
     end;
     StreamClearTiles();
 end;
@@ -165,15 +130,20 @@ begin
     };
 end;
 
-// After a fault, a retry must find the header as the program wrote it.
-func StreamPutBack(header: StreamHeader)
+func StreamSetHeader(header: StreamHeader)
 begin
     _BundleOperation = header.operation;
     _BundleDataAttributes = header.data;
     _BundleDimensions = header.dimensions;
     _BundleScalarBindings = header.registers;
     _BundleTileBindings = header.tiles;
+    _BundleSharedBindings = header.shared;
+end;
 
+// After a fault, a retry must find the header as the program wrote it.
+func StreamPutBack(header: StreamHeader)
+begin
+    StreamSetHeader(header);
     let ring = CurrentACR();
     _TrapContexts[[ring]].bundle_operation = header.operation;
     _TrapContexts[[ring]].bundle_data_attributes = header.data;
@@ -190,30 +160,39 @@ begin
         as integer{0..PTO_TILE_OPERATION_COUNT - 1};
 end;
 
-// E5: the destination takes its shape from the dimensions first. Then they are free to carry the offsets.
-func StreamPassOffsets()
+// E21.
+func StreamMendedKind(kind: BundleKind) => BundleKind
 begin
-    let operation = StreamOperationIndex();
-    if !(TileOperationOfIndex(operation) IN {TileOperation_TEXTRACT, TileOperation_TINSERT,
-                                             TileOperation_TIMG2COL}) then
-        return;
+    if StreamMendsSlips && StreamIsTileBlock() && _BundleOperation.operation_class == BundleOperation_TileMemory &&
+       kind != BundleKind_TileMemory then
+        StreamErrata[21] = '1';
+        return BundleKind_TileMemory;
     end;
-    StreamErrata[5] = '1';
-    let top = ReadScalarRegisterOperand(BundleOperationGPRInputSelector(0));
-    let left = ReadScalarRegisterOperand(BundleOperationGPRInputSelector(1));
-    _BundleScalarBindings[[0]].source0 = 0;
-    _BundleScalarBindings[[0]].source1 = 0;
-    if BundleCubeTransportSelected() || !BundleOperationBindingsComplete(operation) then
-        return;
-    end;
+    return kind;
+end;
 
-    let (pc, ring) = (ReadTPC(), CurrentACR());
-    if ResolveBundleTileDestinations() then
-        _BundleDimensions[[0]] = ZeroExtend{64}(top[15:0]);
-        _BundleDimensions[[1]] = ZeroExtend{64}(left[15:0]);
-    else
-        // The commit will meet this fault again, in its turn.
-        WriteTPC(pc);
-        SetCurrentACR(ring);
+// The open block, as the host reads it. `kind` is in the order of our own enumeration.
+type StreamBlock of record {
+    open: boolean,
+    in_body: boolean,
+    kind: integer,
+    start: Word,
+    transfer: BundleTransfer,
+    target: Word,
+    taken: boolean,
+    condition_set: boolean,
+    dtype: bits(5)
+};
+
+pure func StreamKindNumber(kind: BundleKind) => integer
+begin
+    case kind of
+        when BundleKind_Floating => return 1;
+        when BundleKind_System => return 2;
+        when BundleKind_TileElement => return 3;
+        when BundleKind_TileMemory => return 4;
+        when BundleKind_TileMatrix => return 5;
+        when BundleKind_FrameTemplate => return 6;
+        otherwise => return 0;
     end;
 end;

@@ -51,6 +51,7 @@ begin
     end;
 end;
 
+var StreamLaidOut: bits(64);
 var StreamSharedInSight: bits(256);
 
 // Says whether the tile exists.
@@ -61,6 +62,7 @@ begin
         return FALSE;
     end;
     StreamErrata[3] = '1';
+    StreamLaidOut[name] = '1';
     _Tiles[[name]] = StreamMendedSource(StreamTiles[[place]]);
     _TileAllocationMasks[[name]] = StreamOwners[[place]];
     return TRUE;
@@ -80,6 +82,14 @@ end;
 // The commit has cleared the header, but has left the register of each destination in its binding.
 func StreamKeepTiles(header: StreamHeader)
 begin
+    for n = 0 to PTO_BUNDLE_TILE_BINDING_COUNT - 1 do
+        if header.tiles[[n]].source0_valid then
+            StreamKeepSource(header.tiles[[n]].source0);
+        end;
+        if header.tiles[[n]].source1_valid then
+            StreamKeepSource(header.tiles[[n]].source1);
+        end;
+    end;
     for n = 0 to PTO_BUNDLE_TILE_BINDING_COUNT - 1 do
         if header.tiles[[n]].destination_valid then
             let register = _BundleTileBindings[[n]].destination;
@@ -102,14 +112,23 @@ begin
     end;
 end;
 
+// A source that the official ASL has released leaves a gap in its hand.
+func StreamKeepSource(name: TileIndex)
+begin
+    if !_Tiles[[name]].allocated then
+        StreamTiles[[StreamPlace(name)]].allocated = FALSE;
+    end;
+end;
+
 func StreamClearTiles()
 begin
     for register = 0 to PTO_TILE_REGISTER_COUNT - 1 do
-        if _Tiles[[register]].allocated then
+        if _Tiles[[register]].allocated || StreamLaidOut[register] == '1' then
             _Tiles[[register]] = StreamBlank;
             _TileAllocationMasks[[register]] = Zeros{4};
         end;
     end;
+    StreamLaidOut = Zeros{64};
     while !IsZero(StreamSharedInSight) looplimit 4 do
         let name = LowestSetBit(StreamSharedInSight);
         StreamSharedInSight[name] = '0';

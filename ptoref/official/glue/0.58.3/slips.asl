@@ -1,7 +1,4 @@
-// Slips of the official ASL that can be put right from outside, so that a comparison checks the ruling and goes on.
-// A plain run leaves them as they are.
-
-var StreamMendsSlips: boolean;
+// The slips of 0.58.3 that can be put right from outside. A plain run leaves them as they are.
 
 // E18: each element becomes what a store and a load would make of it.
 func StreamMendedResult(tile: TileInfo) => TileInfo
@@ -56,15 +53,5 @@ begin
             _BundleOperation.data_type = TileDataTypeToEncoding(source.data_type);
             StreamErrata[20] = '1';
         end;
-    end;
-end;
-
-// E21.
-func StreamMendKind()
-begin
-    if StreamMendsSlips && StreamIsTileBlock() && _BundleOperation.operation_class == BundleOperation_TileMemory &&
-       _BARG.block_type != BundleKind_TileMemory then
-        _BARG.block_type = BundleKind_TileMemory;
-        StreamErrata[21] = '1';
     end;
 end;

@@ -1,0 +1,87 @@
+// The slips of 0.58.0 that can be put right from outside. A plain run leaves them as they are.
+
+// Set while T1 applies to the results of the operation that is running.
+var StreamCountsElements: boolean;
+
+readonly func StreamIsSort() => boolean
+begin
+    return TileOperationOfIndex(StreamOperationIndex()) IN {TileOperation_TSORT, TileOperation_TMRGSORT};
+end;
+
+// T1: TSORT, TMRGSORT and TGATHER find the valid elements of a source at the start of its storage, where they look.
+func StreamPrepareOperation()
+begin
+    StreamCountsElements = StreamMendsSlips && StreamIsSort();
+    if StreamMendsSlips && TileOperationOfIndex(StreamOperationIndex()) == TileOperation_TGATHER &&
+       BundleOperationBindingsComplete(StreamOperationIndex()) then
+        StreamCloseUpTable();
+    end;
+end;
+
+// The table is the first source. It may be the tile of indices too, which must then stay as it is.
+func StreamCloseUpTable()
+begin
+    let operands = BundleTileInstructionOperands(StreamOperationIndex());
+    var register = operands.source0;
+    if register == operands.source1 then
+        register = HighestSetBit(NOT StreamLaidOut) as TileIndex;
+        StreamLaidOut[register] = '1';
+        var n: integer = 0;
+        while !_BundleTileBindings[[n]].source0_valid looplimit PTO_BUNDLE_TILE_BINDING_COUNT do
+            n = n + 1;
+        end;
+        _BundleTileBindings[[n]].source0 = register;
+    end;
+    _Tiles[[register]] = StreamClosedUp(_Tiles[[operands.source0]]);
+end;
+
+readonly func StreamHasGaps(tile: TileInfo) => boolean
+begin
+    return tile.valid_rows > 1 && tile.valid_columns < tile.columns;
+end;
+
+readonly func StreamPlaceOfElement(tile: TileInfo, n: integer) => integer
+begin
+    return (n DIVRM tile.valid_columns) * tile.columns + n MOD tile.valid_columns;
+end;
+
+// The same tile with no gaps between its rows.
+func StreamClosedUp(tile: TileInfo) => TileInfo
+begin
+    if !StreamHasGaps(tile) then
+        return tile;
+    end;
+    var result = tile;
+    for n = 0 to tile.valid_rows * tile.valid_columns - 1 do
+        result.payload[[n]] = tile.payload[[StreamPlaceOfElement(tile, n)]];
+    end;
+    StreamTargetErrata[1] = '1';
+    return result;
+end;
+
+func StreamMendedSource(tile: TileInfo) => TileInfo
+begin
+    return if StreamMendsSlips && StreamIsSort() then StreamClosedUp(tile) else tile;
+end;
+
+// E18: each element becomes what a store and a load would make of it. T1: a sorted element goes to its place.
+func StreamMendedResult(tile: TileInfo) => TileInfo
+begin
+    if !StreamMendsSlips then
+        return tile;
+    end;
+    var result = tile;
+    let unused = 64 - TileElementBits(tile.data_type);
+    for n = 0 to tile.valid_rows * tile.valid_columns - 1 do
+        let place = StreamPlaceOfElement(tile, n);
+        let written = tile.payload[[if StreamCountsElements then n else place]];
+        result.payload[[place]] = NormalizeTileInteger(LSR(LSL(written, unused), unused), tile.data_type);
+        if result.payload[[place]] != written then
+            StreamErrata[18] = '1';
+        end;
+    end;
+    if StreamCountsElements && StreamHasGaps(tile) then
+        StreamTargetErrata[1] = '1';
+    end;
+    return result;
+end;

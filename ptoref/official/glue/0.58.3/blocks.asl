@@ -1,0 +1,97 @@
+// The parts of a stream that are particular to 0.58.3.
+
+readonly func StreamTrappedAfterCommit() => boolean
+begin
+    return _LastFault == Fault_BundlePostCommit;
+end;
+
+pure func StreamStartsBlock(form: integer{0..PTO_COMMAND_FORM_COUNT - 1}) => boolean
+begin
+    let handler = CommandHandlerOfForm(form);
+    return handler == CommandHandler_ExecuteBundleStart ||
+           (handler == CommandHandler_SetBundleHint && CommandOperandPresent(form, CommandField_B_E));
+end;
+
+func StreamBeginBody()
+begin
+    EnterBundleBody();
+end;
+
+// E1: if the block before branches away, the new block is closed again and a call gives back its link.
+func StreamStart(word: bits(64), length: integer{16, 32, 48, 64})
+begin
+    let here = ReadTPC();
+    let next = if _BundleActive then BARGCommitPC(here) else here;
+    let (link, return_address) = (ReadGPR(PTO_FRAME_RA_INDEX), _ReturnAddress);
+    StreamCommit(word, length);
+    if _LastFault != Fault_None then
+        return;
+    elsif next == here then
+        _BARG.block_type = StreamMendedKind(_BARG.block_type);
+        return;
+    end;
+    _BARG.transfer_type = BundleTransfer_Fallthrough;
+    StopBundleAt(next);
+    WriteGPR(PTO_FRAME_RA_INDEX, link);
+    _ReturnAddress = return_address;
+    StreamErrata[1] = '1';
+end;
+
+// E13: the handler's first BSTART finds a block that neither branches nor has a PE to work on.
+func StreamDisarm()
+begin
+    if !_BundleActive then
+        return;
+    end;
+    let is_tile_block = StreamIsTileBlock();
+    if is_tile_block || BARGSelectsBPCN() then
+        StreamErrata[13] = '1';
+    end;
+    let operation = _BundleOperation;
+    let (closing, has_target, has_condition) =
+        (_SystemBlockTerminalPending, _BundleCommitTargetSet, _BundleConditionSet);
+    ClearBundleHeaderState();
+    _BundleOperation = operation;
+    (_SystemBlockTerminalPending, _BundleCommitTargetSet, _BundleConditionSet) = (closing, has_target, has_condition);
+    _BundleZeroParticipationSeen = is_tile_block;
+    _BARG.transfer_type = BundleTransfer_Fallthrough;
+end;
+
+readonly func StreamSitsOut() => boolean
+begin
+    return _BundleZeroParticipationSeen && BundleTileBindingCount() + BundleSharedBindingCount() == 0;
+end;
+
+func StreamPrepareOperation()
+begin
+    StreamMendHeader();
+    StreamPassOffsets();
+end;
+
+// E5: the destination takes its shape from the dimensions first. Then they are free to carry the offsets.
+func StreamPassOffsets()
+begin
+    let operation = StreamOperationIndex();
+    if !(TileOperationOfIndex(operation) IN {TileOperation_TEXTRACT, TileOperation_TINSERT,
+                                             TileOperation_TIMG2COL}) then
+        return;
+    end;
+    StreamErrata[5] = '1';
+    let top = ReadScalarRegisterOperand(BundleOperationGPRInputSelector(0));
+    let left = ReadScalarRegisterOperand(BundleOperationGPRInputSelector(1));
+    _BundleScalarBindings[[0]].source0 = 0;
+    _BundleScalarBindings[[0]].source1 = 0;
+    if BundleCubeTransportSelected() || !BundleOperationBindingsComplete(operation) then
+        return;
+    end;
+
+    let (pc, ring) = (ReadTPC(), CurrentACR());
+    if ResolveBundleTileDestinations() then
+        _BundleDimensions[[0]] = ZeroExtend{64}(top[15:0]);
+        _BundleDimensions[[1]] = ZeroExtend{64}(left[15:0]);
+    else
+        // The commit will meet this fault again, in its turn.
+        WriteTPC(pc);
+        SetCurrentACR(ring);
+    end;
+end;
