@@ -3,6 +3,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -10,10 +11,12 @@ import click
 from click.core import ParameterSource
 
 from ptoref import isa
-from ptoref.cli.options import OUTPUT, Number
+from ptoref.cli.options import Number
+from ptoref.cli.paths import INPUT
 from ptoref.cli.program import Setup, program_options
 from ptoref.errors import InputError
 from ptoref.files import write_bytes
+from ptoref.isa.targets import choose_target
 from ptoref.official import report
 from ptoref.official.campaign import Job, Jobs, Models, Outcome, Summary, outcomes
 from ptoref.official.shrink import shrink
@@ -26,8 +29,8 @@ _LOADER_OPTIONS = ("base", "entry", "registers", "loads", "stop_pc", "max_steps"
 
 
 @click.command("diff", short_help="Compare our ASL with the official ASL.")
-@click.argument("programs", nargs=-1, type=click.Path())
-@click.option("--spec", metavar="FILE", type=click.Path(), required=True, help="Your copy of the official ASL.")
+@click.argument("programs", nargs=-1, type=INPUT)
+@click.option("--spec", metavar="FILE", type=INPUT, required=True, help="Your copy of the official ASL.")
 @click.option("--seed", type=Number("n"), default=0, show_default=True, help="Of the generated programs.")
 @click.option("--count", type=Number("n", 1, 10**6), default=100, show_default=True, help="Generate this many.")
 @click.option("--only", metavar="NAMES", multiple=True, help="Generate only these, as for `ptoref gen`.")
@@ -36,7 +39,11 @@ _LOADER_OPTIONS = ("base", "entry", "registers", "loads", "stop_pc", "max_steps"
 @click.option("--jobs", "-j", type=click.IntRange(1), default=1, show_default=True, help="Use this many processes.")
 @click.option("--shrink", "shrinks", type=Number("n"), default=5, show_default=True, help="Shrink this many kinds.")
 @click.option(
-    "--output", "-o", type=OUTPUT, metavar="DIR", help="Save the program that shows each kind of difference here."
+    "--output",
+    "-o",
+    type=click.Path(file_okay=False),
+    metavar="DIR",
+    help="Save the program that shows each kind of difference here.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Report as one JSON object.")
 @program_options
@@ -58,22 +65,25 @@ def command(
     Without PROGRAMS it generates random ones, legal and faulting. The profile is pto-v0.
     """
     assert setup.spec is not None
-    models = Models(setup.spec, setup.ram or (MEMORY_SIZES[-1] if programs else _GENERATED_RAM), setup.take_traps)
     work: Jobs
     if programs:
         _refuse_options(_GENERATOR_OPTIONS, "is for generated programs, but programs are given")
+        ram, target = setup.ram or MEMORY_SIZES[-1], _common_target(programs, setup)
         work = [Job(name, partial(setup.prepare, program=name), setup.max_steps) for name in programs]
     else:
         from ptoref.official.generated import Generated, options_for
 
         _refuse_options(_LOADER_OPTIONS, "is for given programs, but none is given")
-        work = Generated(seed, count, options_for(models.ram, only, length, max_elements))
+        ram, target = setup.ram or _GENERATED_RAM, setup.target or isa.DEFAULT_TARGET
+        work = Generated(seed, count, options_for(ram, only, length, max_elements, target))
+    models = Models(setup.spec, ram, setup.take_traps, isa=target)
     if output:
         Path(output).mkdir(parents=True, exist_ok=True)
 
     summary = Summary()
-    for outcome in _with_progress(outcomes(models, work, jobs), len(work)):
-        summary.add(outcome)
+    with closing(outcomes(models, work, jobs)) as running:
+        for outcome in _with_progress(running, len(work)):
+            summary.add(outcome)
 
     facts = report.facts(summary)
     for number, (kind, outcome) in enumerate(summary.examples.items()):
@@ -82,8 +92,15 @@ def command(
         if not as_json:
             title = f"{kind} ({counted(len(summary.differing[kind]), 'program')})"
             click.echo("\n  ".join([title, *report.difference_lines(outcome.name, outcome.verdict), *lines]) + "\n")
-    click.echo(json.dumps(facts) if as_json else "\n".join(report.summary_lines(summary, isa.load())))
+    click.echo(json.dumps(facts) if as_json else "\n".join(report.summary_lines(summary, isa.load(target))))
     sys.exit(summary.status)
+
+
+def _common_target(programs: tuple[str, ...], setup: Setup) -> str:
+    targets = {choose_target(setup.image(name), setup.target): name for name in programs}
+    if len(targets) > 1:
+        raise InputError(", but ".join(f"{name} is for {target}" for target, name in targets.items()))
+    return targets.popitem()[0]
 
 
 def _refuse_options(names: tuple[str, ...], reason: str) -> None:

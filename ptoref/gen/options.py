@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ptoref.errors import InputError
 from ptoref.extension import Extensions, read_extensions
+from ptoref.isa import DEFAULT_TARGET
 from ptoref.machine.machine import Machine
 
 # Well within the reach of the loads and stores that name an absolute address.
@@ -33,6 +34,7 @@ class Options:
     ram: int | None = None  # the program will run with this much RAM, so a fault may be a page fault
     recycle_tiles: bool = True  # if not, at most 16 tiles go to a hand, and all fit in the core together (erratum E4)
     extensions: Extensions = ()  # folders whose instructions and formats are generated too
+    isa: str = DEFAULT_TARGET
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "extensions", read_extensions(self.extensions))
@@ -51,4 +53,4 @@ class Options:
         return self.max_bytes if self.ram is None else min(self.max_bytes, self.ram)
 
     def machine(self, ram: int | None) -> Machine:
-        return Machine(self.profile, ram, backend="python", specialise="never", extensions=self.extensions)
+        return Machine(self.profile, ram, "python", isa=self.isa, specialise="never", extensions=self.extensions)

@@ -2,20 +2,20 @@
 
 import gc
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, field
-from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from ptoref import paths
 from ptoref.errors import PtorefError
+from ptoref.isa import DEFAULT_TARGET
 from ptoref.machine.machine import Machine
 from ptoref.official.case import Case
 from ptoref.official.lockstep import Reach, Verdict, lockstep
 from ptoref.official.machine import OfficialMachine
+from ptoref.workers import worker_pool
 
 _BATCH = 16  # programs that a process takes at a time
 
@@ -48,12 +48,15 @@ class Models:
     ram: int
     take_traps: bool = False
     asl: Path = paths.ASL
+    isa: str = DEFAULT_TARGET
 
     def ours(self) -> Machine:
-        return Machine("pto-v0", self.ram, "python", take_traps=self.take_traps, specialise="never", asl=self.asl)
+        return Machine(
+            "pto-v0", self.ram, "python", isa=self.isa, take_traps=self.take_traps, specialise="never", asl=self.asl
+        )
 
     def theirs(self) -> Machine:
-        return OfficialMachine(self.spec, self.ram, take_traps=self.take_traps, mends_slips=True)
+        return OfficialMachine(self.spec, self.ram, isa=self.isa, take_traps=self.take_traps, mends_slips=True)
 
     def compare(self, job: Job) -> Outcome:
         def loaded(machine: Machine) -> Machine:
@@ -66,22 +69,20 @@ class Models:
         return Outcome(job.name, verdict, job.must_end, case)
 
 
-def outcomes(models: Models, jobs: Jobs, processes: int) -> Iterator[Outcome]:
+def outcomes(models: Models, jobs: Jobs, processes: int) -> Generator[Outcome, None, None]:
     """In the order of the jobs."""
     models.ours(), models.theirs()  # Translates both once, for all processes.
     if processes == 1 or len(jobs) == 1:
         yield from _compare_all(models, jobs, range(len(jobs)))
         return
     size = max(1, min(_BATCH, len(jobs) // processes))
-    pool = ProcessPoolExecutor(processes, get_context("spawn"))
+    batches = (range(len(jobs))[first : first + size] for first in range(0, len(jobs), size))
     try:
-        batches = (range(len(jobs))[first : first + size] for first in range(0, len(jobs), size))
-        for future in [pool.submit(_compare_batch, models, jobs, batch) for batch in batches]:
-            yield from future.result()
+        with worker_pool(processes) as pool:
+            for future in [pool.submit(_compare_batch, models, jobs, batch) for batch in batches]:
+                yield from future.result()
     except BrokenProcessPool:
         raise PtorefError("a process that was comparing programs died; did memory run out?") from None
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _compare_batch(models: Models, jobs: Jobs, indices: Sequence[int]) -> list[Outcome]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ptoref.isa import DEFAULT_TARGET
 from ptoref.isa.listing import printable
 from ptoref.machine.machine import Machine
 
@@ -34,7 +35,9 @@ class Case:
 
     def options(self, machine: Machine) -> str:
         """Those with which a command runs `image`."""
-        words = [f"--ram {machine.memory.ram}", f"--entry {self.entry:#x}"]
+        target = machine.isa.target.name
+        words = [f"--isa {target}"] * (target != DEFAULT_TARGET)
+        words += [f"--ram {machine.memory.ram}", f"--entry {self.entry:#x}"]
         words += [f"--stop-pc {self.stop_pc:#x}" if self.stop_pc is not None else f"--max-steps {self.steps}"]
         words += ["--take-traps"] * self.take_traps
         words += (

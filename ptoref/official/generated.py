@@ -32,8 +32,8 @@ class Generated:
         return Job(program.name, partial(_load, program.code, False), program.result.steps)
 
 
-def options_for(ram: int, only: tuple[str, ...], length: int, max_elements: int) -> Options:
-    return Options("pto-v0", only, length=length, max_elements=max_elements, faults=_FAULTING, ram=ram)
+def options_for(ram: int, only: tuple[str, ...], length: int, max_elements: int, isa: str) -> Options:
+    return Options("pto-v0", only, length=length, max_elements=max_elements, faults=_FAULTING, ram=ram, isa=isa)
 
 
 def _load(code: bytes, take_traps: bool, machine: Machine) -> None:

@@ -6,6 +6,7 @@ from typing import cast
 from ptoref.asl import AslRuntimeError, Instance
 from ptoref.errors import NotModelledError
 from ptoref.files import StrPath
+from ptoref.isa import DEFAULT_TARGET
 from ptoref.machine import platform
 from ptoref.machine.feature_map import FeatureMap
 from ptoref.machine.machine import Machine
@@ -29,12 +30,13 @@ class OfficialMachine(Machine):
         path: StrPath,
         ram: int | None = None,
         *,
+        isa: str | None = None,
         take_traps: bool = False,
         mends_slips: bool = False,
     ) -> None:
         ram = spec.MEMORY_SIZES[-1] if ram is None else ram
-        program = spec.program(Path(path), ram)
-        super().__init__("pto-v0", ram, "python", take_traps=take_traps, specialise="never")
+        program = spec.program(Path(path), ram, isa or DEFAULT_TARGET)
+        super().__init__("pto-v0", ram, "python", isa=isa, take_traps=take_traps, specialise="never")
         self._listener = Listener(self.memory)
         self.official = program.instantiate(hosts=self._listener.hosts())
         self.official.function("StreamReset")()
