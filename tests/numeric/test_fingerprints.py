@@ -2,7 +2,7 @@
 
 import pytest
 
-from ptoref import paths
+from ptoref import isa
 from ptoref.asl import Source, translate
 from ptoref.asl.numba.fingerprint import serving
 from ptoref.asl.source import with_library
@@ -26,7 +26,7 @@ def stepping_aside(sources):
 
 
 def test_every_twin_serves_the_projects_own_asl():
-    checked = spec.program(paths.ASL, "hardware").kernels().checked()
+    checked = spec.program(isa.load(), "hardware").kernels().checked()
     aside = set(twins.TWINS) - set(serving(checked, twins.natives())) | stepping_aside(engine.sources())
     assert not aside, "the ASL under these twins has changed: mend them if need be, and run `python -m tools.twins`"
 
