@@ -137,9 +137,10 @@ def _execution(isa: Isa, name: str, functions: Mapping[str, Heading]) -> str:
 
 
 def _dispatch(function: str, result: str, every: list[Selection], statements: dict[str, str]) -> str:
+    unknown = 'throw NotModelled { reason = "this tile operation" };'
     lines = [f"implementation func {function}(kind: BlockKind, selector: integer){result} begin case kind of"]
     for family, kind in _BLOCK_KINDS.items():
-        lines.append(f"when {kind} => case selector of")
-        lines += (f"when {s.selector} => {statements[s.name]}" for s in every if s.operation.family == family)
-        lines.append('otherwise => throw NotModelled { reason = "this tile operation" }; end;')
+        cases = [f"when {s.selector} => {statements[s.name]}" for s in every if s.operation.family == family]
+        choice = ("case selector of", *cases, f"otherwise => {unknown} end;") if cases else (unknown,)
+        lines += (f"when {kind} =>", *choice)
     return "\n".join([*lines, "end; end;"])

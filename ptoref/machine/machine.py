@@ -153,8 +153,9 @@ class Machine:
         self._code.clear()
         if image.kind == "elf" or self.platform.serves_every_image:
             self.gpr["sp"] = self.gpr["sp"] or min(platform.STACK_TOP, self.memory.end & -16)
-            self.gpr["ra"] = self.state["ReturnAddress"] = self.gpr["ra"] or platform.RETURN_STUB
             self.attach_devices()
+        if image.kind == "elf":
+            self.gpr["ra"] = self.state["ReturnAddress"] = self.gpr["ra"] or platform.RETURN_STUB
 
     def attach_devices(self) -> None:
         """Turns on the UART, the finisher and the exit call, as loading an ELF file does."""
