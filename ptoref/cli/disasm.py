@@ -3,7 +3,8 @@ from itertools import islice
 
 import click
 
-from ptoref.cli.options import base_option, extension_option, ignoring_run_options, isa_option
+from ptoref.cli.options import base_option, extension_option, ignoring_run_options, isa_option, word_bytes_option
+from ptoref.cli.paths import INPUT
 from ptoref.errors import InputError
 from ptoref.image import Image, read_image
 from ptoref.isa import DEFAULT_TARGET, TARGETS, Isa, load
@@ -14,18 +15,21 @@ _LINES_PER_WRITE = 4096
 
 
 @click.command("disasm", short_help="List the instructions of a program.")
-@click.argument("file", type=click.Path())
+@click.argument("file", type=INPUT)
 @base_option
+@word_bytes_option
 @isa_option
 @extension_option
 @ignoring_run_options
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON object for each instruction.")
-def command(file: str, base: int, target: str | None, extensions: tuple[str, ...], as_json: bool) -> None:
-    """List the instructions of a raw binary, an ELF file or a $readmemh image.
+def command(
+    file: str, base: int, word_bytes: int | None, target: str | None, extensions: tuple[str, ...], as_json: bool
+) -> None:
+    """List the instructions of a raw binary, an ELF file or a text image.
 
     The other options that set a program up for `run`, such as --reg and --load, are accepted and change nothing.
     """
-    image = read_image(file, base)
+    image = read_image(file, base, word_bytes)
     if not any(segment.bytes for segment in image.code):
         raise InputError(f"{file}: it holds data, but no code")
     lines = (json_lines if as_json else text_lines)(image, _isa_of(image, target, extensions))

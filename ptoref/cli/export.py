@@ -1,8 +1,9 @@
 import click
 
 from ptoref.cli.options import extension_option, isa_option
+from ptoref.cli.paths import OUTPUT
 from ptoref.export.tablegen import tablegen
-from ptoref.files import require_output, write_bytes
+from ptoref.files import write_bytes
 from ptoref.isa import DEFAULT_TARGET, load
 
 
@@ -12,7 +13,7 @@ def command() -> None:
 
 
 @command.command("tablegen")
-@click.option("-o", "--output", type=click.Path(), help="The file to write. [default: the standard output]")
+@click.option("-o", "--output", type=OUTPUT, help="The file to write. [default: the standard output]")
 @isa_option
 @extension_option
 def export_tablegen(output: str | None, target: str | None, extensions: tuple[str, ...]) -> None:
@@ -21,5 +22,4 @@ def export_tablegen(output: str | None, target: str | None, extensions: tuple[st
     if output in (None, "-"):
         click.echo(text, nl=False)
     else:
-        require_output(output)
         write_bytes(str(output), text.encode())

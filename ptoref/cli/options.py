@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from ptoref.image.readmemh import WORD_BYTES
 from ptoref.isa import DEFAULT_TARGET, TARGETS
 
 
@@ -49,6 +50,11 @@ OUTPUT = click.Path(readable=False)  # The shell completes a path, but not a pla
 
 base_option = click.option(
     "--base", type=ADDRESS, default=0, help="The address of the first byte, where the file does not say. [default: 0]"
+)
+word_bytes_option = click.option(
+    "--word-bytes",
+    type=click.Choice(WORD_BYTES),
+    help="The width of a word in $readmemh files. [default: what their digits show; one byte when writing]",
 )
 extension_option = click.option(
     "--extension",

@@ -4,14 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
 from ptoref.asl.program import BACKENDS
-from ptoref.cli.options import Number, base_option, extension_option, isa_option, parse_number
+from ptoref.cli.options import Number, base_option, extension_option, isa_option, parse_number, word_bytes_option
+from ptoref.cli.paths import INPUT
 from ptoref.errors import InputError, NotModelledError
+from ptoref.extension.reader import MANIFEST
+from ptoref.files import declare_input
 from ptoref.image import Image, read_image
 from ptoref.image.data import read_data
 from ptoref.image.model import ADDRESS_SPACE
@@ -38,6 +42,15 @@ class Setup:
     devices: bool
     extensions: tuple[str, ...] = ()
     spec: str | None = None  # the official ASL, to run in place of ours
+    word_bytes: int | None = None
+
+    def declare_inputs(self) -> None:
+        """Keeps the command from writing over the files that these options name, even if only a worker reads them."""
+        for setting in self.loads:
+            declare_input(setting.partition("=")[2])
+        for folder in map(Path, self.extensions):
+            for path in [folder / MANIFEST, *folder.glob("*.asl")]:
+                declare_input(path)
 
     def machine(self, program: str) -> Machine:
         """A new machine, ready to run the program in this file."""
@@ -53,7 +66,7 @@ class Setup:
         return self.prepare(machine, image)
 
     def image(self, program: str) -> Image:
-        return read_image(program, self.base)
+        return read_image(program, self.base, self.word_bytes)
 
     def prepare(self, machine: Machine, program: str | Image) -> Machine:
         """Loads the program and its data into a new machine, and sets its registers."""
@@ -63,7 +76,7 @@ class Setup:
             machine.attach_devices()
         for setting in self.loads:
             address, path = split_setting(setting, "--load", "ADDR=FILE")
-            for segment in read_data(path, address_of(address, machine, "--load")):
+            for segment in read_data(path, address_of(address, machine, "--load"), self.word_bytes):
                 try:
                     machine.memory.write(segment.address, segment.bytes)
                 except InputError as error:
@@ -110,9 +123,10 @@ def address_of(text: str, machine: Machine, option: str) -> int:
 
 _OPTIONS = [
     base_option,
+    word_bytes_option,
     click.option("--entry", metavar="ADDR", help="Where to start. [default: the ELF entry, or the first byte]"),
     click.option("--reg", "registers", metavar="NAME=VALUE", multiple=True, help="Set a register on all four PEs."),
-    click.option("--load", "loads", metavar="ADDR=FILE", multiple=True, help="Load raw, .npy or $readmemh data."),
+    click.option("--load", "loads", metavar="ADDR=FILE", multiple=True, help="Load raw bytes, a .npy or a text image."),
     click.option("--profile", type=click.Choice(list(PROFILES)), default="hardware", show_default=True),
     click.option("--ram", type=Number("bytes", 1, 1 << 64), help="Map only this much memory. [default: all of it]"),
     click.option("--backend", type=click.Choice(BACKENDS), default="auto", show_default=True),
@@ -132,7 +146,7 @@ _OPTIONS = [
 
 
 spec_option = click.option(
-    "--spec", metavar="FILE", type=click.Path(), help="Execute your copy of the official ASL, in place of ours."
+    "--spec", metavar="FILE", type=INPUT, help="Execute your copy of the official ASL, in place of ours."
 )
 
 
@@ -152,6 +166,7 @@ def program_options(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def with_setup(**arguments: Any) -> None:
         setup = Setup(**{field.name: arguments.pop(field.name) for field in fields(Setup) if field.name in arguments})
+        setup.declare_inputs()
         if setup.spec is not None:
             _require_official_options(setup)
         command(setup=setup, **arguments)

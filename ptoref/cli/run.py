@@ -2,18 +2,17 @@ import json
 import sys
 from contextlib import redirect_stdout
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import click
 
 from ptoref.cli.console import Console
-from ptoref.cli.options import OUTPUT
+from ptoref.cli.paths import INPUT, OUTPUT
 from ptoref.cli.program import Setup, address_of, program_options, spec_option, split_setting, value_of
 from ptoref.cli.progress import run_with_progress
 from ptoref.compare.costs import Meter, cost_table
 from ptoref.errors import InputError
-from ptoref.files import require_output
+from ptoref.files import declare_output
 from ptoref.image.data import write_data
 from ptoref.image.model import MAX_IMAGE_BYTES
 from ptoref.machine.machine import Machine
@@ -27,7 +26,7 @@ class Dump(NamedTuple):
 
 
 @click.command("run")
-@click.argument("program", type=click.Path())
+@click.argument("program", type=INPUT)
 @click.option(
     "--trace", type=OUTPUT, metavar="OUT.jsonl", help="Write one JSON object per instruction; gzipped for OUT.jsonl.gz."
 )
@@ -47,7 +46,6 @@ def command(program: str, trace: str | None, dumps: tuple[str, ...], as_json: bo
     if not as_json:
         machine.on_output = console.print_guest
     wanted = [_parse_dump(dump, machine) for dump in dumps]
-    _require_outputs(program, [*filter(None, [trace]), *(dump.path for dump in wanted)])
 
     meter = Meter(machine) if stats else None
     if trace is None:
@@ -55,7 +53,6 @@ def command(program: str, trace: str | None, dumps: tuple[str, ...], as_json: bo
     else:
         from ptoref.trace.writer import tracing
 
-        require_output(trace, program, *(setting.partition("=")[2] for setting in setup.loads))
         with tracing(machine, trace) as writer:
             if trace == "-":  # The trace has the standard output to itself.
                 click.get_current_context().with_resource(redirect_stdout(sys.stderr))
@@ -63,7 +60,7 @@ def command(program: str, trace: str | None, dumps: tuple[str, ...], as_json: bo
             result = run_with_progress(machine, run, setup.max_steps)
 
     for dump in wanted:
-        write_data(dump.path, machine.memory.read(dump.address, dump.length))
+        write_data(dump.path, machine.memory.read(dump.address, dump.length), setup.word_bytes)
     if as_json:
         console.say(json.dumps(_facts(machine, result) | ({"stats": meter.costs.facts()} if meter else {})))
     else:
@@ -82,17 +79,8 @@ def _parse_dump(setting: str, machine: Machine) -> Dump:
     if not 1 <= length <= MAX_IMAGE_BYTES:
         raise InputError(f"--dump {setting}: the length must be 1 to {MAX_IMAGE_BYTES} bytes")
     machine.memory.require_range("dump", address, length)
+    declare_output(path)
     return Dump(address, length, path)
-
-
-def _require_outputs(program: str, outputs: list[str]) -> None:
-    """A dump may replace a file that was loaded, so that one run can go on from another."""
-    for path in outputs:
-        require_output(path, program)
-    files = [Path(path).resolve() for path in outputs if Path(path).is_file() or not Path(path).exists()]
-    for file in files:
-        if files.count(file) > 1:
-            raise InputError(f"{file.name}: it would be written twice")
 
 
 def _facts(machine: Machine, result: RunResult) -> dict[str, object]:

@@ -2,11 +2,12 @@ import io
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import click
 
 from ptoref.cli.console import Console
+from ptoref.cli.paths import INPUT
 from ptoref.cli.program import Setup, program_options, spec_option
 from ptoref.debugger.session import Session
 from ptoref.debugger.timeline import Timeline
@@ -14,7 +15,7 @@ from ptoref.errors import PtorefError
 
 
 @click.command("step")
-@click.argument("program", type=click.Path())
+@click.argument("program", type=INPUT)
 @spec_option
 @program_options
 def command(program: str, setup: Setup) -> None:
@@ -25,7 +26,8 @@ def command(program: str, setup: Setup) -> None:
     console = Console()
     session = Session(setup.machine(program), console.say, console.print_guest, setup.max_steps)
     session.where()
-    if sys.stdin.isatty() and sys.stdout.isatty():
+    is_interactive = sys.stdin.isatty() and sys.stdout.isatty()
+    if is_interactive:
         from ptoref.debugger.prompt import typed_lines
 
         console.say("`help` lists the commands. Tab completes, and an empty line repeats a move.")
@@ -35,7 +37,7 @@ def command(program: str, setup: Setup) -> None:
 
     for line in lines:
         try:
-            with _pausing_on_interrupt(session.timeline):
+            with _pausing_on_interrupt(session.timeline) if is_interactive else nullcontext():
                 session.execute(line)
         except PtorefError as error:
             click.echo(f"error: {error}", err=True)
@@ -45,7 +47,7 @@ def command(program: str, setup: Setup) -> None:
 
 @contextmanager
 def _pausing_on_interrupt(timeline: Timeline) -> Iterator[None]:
-    """A KeyboardInterrupt could leave an instruction half done."""
+    """At the prompt, Ctrl-C stops only the command. A KeyboardInterrupt could leave an instruction half done."""
     usual = signal.signal(signal.SIGINT, lambda *_: setattr(timeline, "interrupted", True))
     try:
         yield

@@ -1,60 +1,77 @@
-"""Programs in files: raw binaries, ELF files and $readmemh images."""
+"""Programs in files: raw binaries, ELF files, and text images: $readmemh, Intel HEX and S-records."""
 
-import re
 from pathlib import Path
 
 from ptoref.errors import InputError
 from ptoref.files import StrPath, decode_text, read_bytes
+from ptoref.image.kinds import is_text, kind_of_content, kind_of_name, may_be_image
 from ptoref.image.model import MAX_IMAGE_BYTES, Image, Kind, Segment
+from ptoref.image.placement import merged, shift_for
 from ptoref.image.readmemh import format_readmemh, parse_readmemh
 
-__all__ = ["Image", "Kind", "Segment", "format_readmemh", "kind_of_name", "parse_image", "parse_readmemh", "read_image"]
+__all__ = ["Image", "Kind", "Segment", "format_image", "format_readmemh", "kind_of_name", "parse_image", "read_image"]
 
-_SUFFIXES: dict[Kind, tuple[str, ...]] = {
-    "raw": (".bin", ".raw"),
-    "elf": (".elf", ".o"),
-    "readmemh": (".memh", ".hex", ".mem", ".vmem", ".vh"),
-}
-_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f\x7f]")
-# A few instructions can be printable by chance.
-_TEXT_START = re.compile(rb"(\xef\xbb\xbf)?([\t-\r -~]{8}|//|/\*|[0-9a-fA-F@\s]+\n\Z)")
-_UTF_16_START = re.compile(rb"(\xff\xfe|\xfe\xff\0)([\t-\r -~]\0){4}")
+_SHORTEST_TELLING_TEXT = 16
 
 
-def kind_of_name(path: StrPath) -> Kind | None:
-    """The kind of file that a suffix announces."""
-    suffix = Path(path).suffix.lower()
-    return next((kind for kind, suffixes in _SUFFIXES.items() if suffix in suffixes), None)
+def read_image(path: StrPath, base: int = 0, word_bytes: int | None = None) -> Image:
+    """Reads a program. `base` is where it goes, unless it says so itself. `word_bytes` is for $readmemh."""
+    return parse_image(read_bytes(path, MAX_IMAGE_BYTES), str(path), base, word_bytes)
 
 
-def read_image(path: StrPath, base: int = 0) -> Image:
-    """Reads a program. `base` is where a raw binary or an object goes, and where a $readmemh image counts from."""
-    return parse_image(read_bytes(path, MAX_IMAGE_BYTES), str(path), base)
-
-
-def parse_image(data: bytes, name: str, base: int = 0) -> Image:
-    if data.startswith(b"\x7fELF"):
+def parse_image(data: bytes, name: str, base: int = 0, word_bytes: int | None = None) -> Image:
+    named, shown = kind_of_name(name), kind_of_content(data)
+    if shown == "elf":
         from ptoref.image.elf_reader import parse_elf
 
         return parse_elf(data, name, base)
-
-    kind = kind_of_name(name)
-    if kind == "elf":
+    if named == "elf":
         raise InputError(f"{name}: it is named as an ELF file, but does not start as one")
     if Path(name).suffix.lower() in (".s", ".asm"):
         raise InputError(f"{name}: this is assembly source; make a program of it with `ptoref asm`")
-    if kind == "readmemh" or (kind is None and _is_text(data)):
+    if named != "raw" and (kind := shown or named):
+        return _text_image(decode_text(data, name), kind, name, base, word_bytes)
+    if named is None and is_text(data):
         try:
-            segments = parse_readmemh(decode_text(data, name), name, base)
+            return _text_image(decode_text(data, name), "readmemh", name, base, word_bytes)
         except InputError as error:
-            if kind:
-                raise
             raise InputError(f"{error} (text is read as a $readmemh image; a raw binary should end in .bin)") from None
-        return Image(name, "readmemh", segments, entry=segments[0].address)
+    return raw_image(data, name, base)
+
+
+def raw_image(data: bytes, name: str, base: int) -> Image:
+    """The bytes as they are, unless they seem to be an image under the wrong name."""
+    is_telling = len(data) >= _SHORTEST_TELLING_TEXT or kind_of_name(name) is None
+    if Path(name).suffix.lower() != ".raw" and is_telling and may_be_image(data):
+        raise InputError(
+            f"{name}: it looks like a text image; name it .hex to load its values, or .raw to load its characters"
+        )
     return Image(name, "raw", (Segment(base, data),), entry=base)
 
 
-def _is_text(data: bytes) -> bool:
-    if _UTF_16_START.match(data):  # As PowerShell redirects it. Reading it as text then names the cause.
-        return True
-    return bool(_TEXT_START.match(data)) and not _CONTROL_BYTE.search(data)
+def _text_image(text: str, kind: Kind, name: str, base: int, word_bytes: int | None) -> Image:
+    if kind == "readmemh":
+        runs, entry = parse_readmemh(text, name, word_bytes), None
+    else:
+        from ptoref.image.hex_records import parse_ihex, parse_srec
+
+        runs, entry = (parse_ihex if kind == "ihex" else parse_srec)(text, name)
+    if not runs:
+        raise InputError(f"{name}: the image holds no data")
+    segments = merged(runs)
+    shift = shift_for(base, segments, name)
+    start = entry or segments[0].address  # Tools write 0 where they know of no entry point.
+    return Image(name, kind, tuple(each._replace(address=each.address + shift) for each in segments), start + shift)
+
+
+def format_image(image: Image, kind: Kind | None, start: int, word_bytes: int | None = None) -> bytes:
+    """The content of a file of this kind. A raw binary, which is the default, begins at `start`."""
+    if kind == "elf":
+        from ptoref.image.elf_writer import format_elf
+
+        return format_elf(image)
+    if kind in ("ihex", "srec"):
+        from ptoref.image.hex_records import format_records
+
+        return format_records(image, kind).encode()
+    return format_readmemh(image.segments, word_bytes or 1).encode() if kind == "readmemh" else image.flatten(start)

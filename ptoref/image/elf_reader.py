@@ -1,8 +1,11 @@
 """Reads ELF executables and objects."""
 
 import json
+import struct
+from bisect import bisect_right
 from collections.abc import Iterator
 from io import BytesIO
+from itertools import pairwise
 from typing import Any
 
 from elftools.elf.elffile import ELFFile
@@ -10,7 +13,7 @@ from elftools.elf.elffile import ELFFile
 from ptoref.errors import InputError
 from ptoref.files import MIB
 from ptoref.image import elf_format as elf
-from ptoref.image.model import MAX_IMAGE_BYTES, Image, Segment
+from ptoref.image.model import ADDRESS_SPACE, MAX_IMAGE_BYTES, Image, Segment
 
 _MACHINE_BYTES = slice(18, 20)
 
@@ -34,6 +37,10 @@ class _Reader:
         self.file = self._open()
         self.sections = list(self.file.iter_sections())
         self.program_headers = list(self.file.iter_segments())
+        self.loads = [header for header in self.program_headers if header["p_type"] == "PT_LOAD"]
+        # As in binutils, several physical addresses that are all zero were never filled in.
+        is_blank = len(self.loads) > 1 and not any(header["p_paddr"] for header in self.loads)
+        self.load_address = "p_vaddr" if is_blank else "p_paddr"
         for section in self.sections:
             if section["sh_type"] not in ("SHT_NOBITS", "SHT_NULL"):
                 self._require_bytes(f"section {section.name!r}", section["sh_offset"], section["sh_size"])
@@ -51,7 +58,7 @@ class _Reader:
 
     def _require_machine(self) -> None:
         is_64_bit, is_little_endian = self.data[4] == 2, self.data[5] == 1
-        machine = int.from_bytes(self.data[_MACHINE_BYTES], "little" if is_little_endian else "big")
+        machine = self.machine = int.from_bytes(self.data[_MACHINE_BYTES], "little" if is_little_endian else "big")
         if machine not in elf.MACHINES:
             from elftools.elf.enums import ENUM_E_MACHINE
 
@@ -80,14 +87,17 @@ class _Reader:
         if self.file["e_type"] not in ("ET_EXEC", "ET_REL", "ET_DYN"):
             raise self._error(f"its ELF type is {self.file['e_type']}; it must be an executable or an object")
         is_object = self.file["e_type"] == "ET_REL"
-        if base and not is_object:
-            raise self._error("a linked ELF file states its own addresses, so a base does not apply to it")
-
-        placed = dict(self._place_sections(base if is_object else None))
-        shifts = {index: section.address for index, section in placed.items()} if is_object else {}
-        segments = list(placed.values() if is_object else self._loaded_segments())
+        shift = 0 if is_object else self._shift(base)
+        placed = dict(self._place_sections(base if is_object else None, shift))
+        shifts = {index: section.address if is_object else shift for index, section in placed.items()}
+        segments = list(placed.values()) if is_object else self._loaded_segments(shift)
         if not any(segment.bytes for segment in segments):
             raise self._error("the ELF file has no code or data to load")
+        code = sorted(section for section in placed.values() if section.executable and section.bytes)
+        relocations = dict(self._relocations(shifts)) if is_object else {}
+        unlinked = f"it has a relocation for {min(relocations.items())[1][:80]!r}" if relocations else None
+        if self.file["e_type"] == "ET_DYN":
+            segments, unlinked = self._relocated(segments, shift)
 
         symbols, sizes, labels = dict[str, int](), dict[str, int](), dict[int, list[str]]()
         for symbol in self._symbols():
@@ -99,31 +109,87 @@ class _Reader:
             self.name,
             "elf",
             tuple(sorted(segment for segment in segments if segment.end > segment.address)),
-            entry=symbols.get("_start", base) if is_object else self.file["e_entry"],
+            entry=symbols.get("_start", code[0].address if code else base) if is_object else self._entry() + shift,
             symbols=symbols,
             symbol_sizes={name: size for name, size in sizes.items() if size},
             labels=labels,
             identity=self._identity(),
-            elf_machine=int.from_bytes(self.data[_MACHINE_BYTES], "little"),
-            unlinked=self.file["e_type"] != "ET_EXEC",
-            relocations=dict(self._relocations(shifts)),
-            code_sections=tuple(sorted(section for section in placed.values() if section.executable and section.bytes)),
+            elf_machine=self.machine,
+            unlinked=unlinked,
+            relocations=relocations,
+            code_sections=tuple(code),
         )
 
-    def _loaded_segments(self) -> Iterator[Segment]:
-        for header in self.program_headers:
-            if header["p_type"] == "PT_LOAD":
-                address, zeros = header["p_vaddr"], header["p_memsz"] - header["p_filesz"]
-                if zeros < 0:
-                    raise self._error(f"its segment at {address:#x} is larger in the file than in memory")
-                executable = bool(header["p_flags"] & elf.SEGMENT_EXECUTABLE)
-                yield Segment(address, self._copy(header["p_offset"], header["p_filesz"]), executable, zeros)
+    def _shift(self, base: int) -> int:
+        """What to add to the addresses of a linked file."""
+        lowest: int = min((header[self.load_address] for header in self.loads), default=0)
+        if base in (0, lowest):
+            return 0
+        if self.file["e_type"] == "ET_EXEC":
+            raise self._error(f"it states its own addresses, from {lowest:#x}, so the base {base:#x} does not apply")
+        shift = base - (lowest - lowest % elf.PAGE_BYTES)
+        if shift % elf.PAGE_BYTES:
+            raise self._error(f"a position-independent executable needs a base that is a multiple of {elf.PAGE_BYTES}")
+        return shift
 
-    def _place_sections(self, free: int | None) -> Iterator[tuple[int, Segment]]:
+    def _entry(self) -> int:
+        """Nothing translates addresses, so it is where its instruction is loaded."""
+        entry: int = self.file["e_entry"]
+        if any(0 <= entry - header[self.load_address] < header["p_filesz"] for header in self.loads):
+            return entry
+        homes = (header for header in self.loads if 0 <= entry - header["p_vaddr"] < header["p_filesz"])
+        return next((entry - header["p_vaddr"] + header[self.load_address] for header in homes), entry)
+
+    def _loaded_segments(self, shift: int) -> list[Segment]:
+        """At their physical addresses, as in a ROM: the program's start-up code copies what belongs elsewhere."""
+        segments = []
+        for header in self.loads:
+            address, zeros = header[self.load_address] + shift, header["p_memsz"] - header["p_filesz"]
+            if zeros < 0:
+                raise self._error(f"its segment at {address:#x} is larger in the file than in memory")
+            executable = bool(header["p_flags"] & elf.SEGMENT_EXECUTABLE)
+            segments.append(Segment(address, self._copy(header["p_offset"], header["p_filesz"]), executable, zeros))
+        filled = sorted(segment for segment in segments if segment.bytes)
+        for first, second in pairwise(filled):
+            if first.address + len(first.bytes) > second.address:
+                raise self._error(f"two of its segments load at {second.address:#x}")
+        return [_without_zeros_over(filled, segment) for segment in segments]
+
+    def _relocated(self, segments: list[Segment], shift: int) -> tuple[list[Segment], str | None]:
+        """Fills in the pointers of a position-independent executable, or says what else it needs."""
+        segments = sorted(segments)
+        contents = [bytearray(segment.bytes) for segment in segments]
+        for dynamic in (header for header in self.program_headers if header["p_type"] == "PT_DYNAMIC"):
+            if any(tag["d_tag"] == "DT_NEEDED" for tag in dynamic.iter_tags()):
+                return segments, "it needs a shared library"
+            for kind, table in dynamic.get_relocation_tables().items():
+                if kind == "RELR" and not shift:
+                    continue
+                for relocation in table.iter_relocations():
+                    number = relocation.entry.get("r_info_type")
+                    if number == 0:
+                        continue
+                    if (self.machine, number, "r_addend" in relocation.entry) != (
+                        elf.MACHINE,
+                        elf.RELATIVE_RELOCATION,
+                        True,
+                    ):
+                        return segments, "it has a dynamic relocation other than R_LINX_RELATIVE with an addend"
+                    address = relocation["r_offset"] + shift
+                    home = bisect_right(segments, address, key=lambda segment: segment.address) - 1
+                    offset = address - segments[home].address
+                    if not 0 <= offset <= len(contents[home]) - 8:
+                        raise self._error(f"its relocation at {address:#x} lies outside its data")
+                    struct.pack_into("<Q", contents[home], offset, (shift + relocation["r_addend"]) % ADDRESS_SPACE)
+        segments = [segment._replace(bytes=bytes(data)) for segment, data in zip(segments, contents, strict=True)]
+        has_entry = any(each.executable and each.address <= self._entry() + shift < each.end for each in segments)
+        return segments, None if has_entry else "it is a library with no entry point"
+
+    def _place_sections(self, free: int | None, shift: int) -> Iterator[tuple[int, Segment]]:
         """The sections that take up memory, by index. An object has them laid out from `free`, code first."""
         for index, section in sorted(enumerate(self.sections), key=lambda each: not _is_code(each[1])):
             if section["sh_flags"] & elf.SECTION_ALLOCATED and section["sh_type"] != "SHT_NOTE":
-                address, size = section["sh_addr"], section["sh_size"]
+                address, size = section["sh_addr"] + shift, section["sh_size"]
                 if free is not None:
                     address = free + -free % max(section["sh_addralign"], 1)
                     free = address + size
@@ -143,12 +209,14 @@ class _Reader:
     def _relocations(self, shifts: dict[int, int]) -> Iterator[tuple[int, str]]:
         # Only the symbol is taken: two toolchains number the types differently.
         for table in self.sections:
-            if table["sh_type"] == "SHT_RELA" and table["sh_info"] in shifts:
+            if table["sh_type"] in ("SHT_RELA", "SHT_REL") and table["sh_info"] in shifts:
+                if self.sections[table["sh_info"]].name == ".eh_frame":  # Only an unwinder reads it.
+                    continue
                 for relocation in table.iter_relocations():
                     symbol = self.sections[table["sh_link"]].get_symbol(relocation["r_info_sym"])
                     in_section = isinstance(symbol["st_shndx"], int)
                     name = symbol.name or (self.sections[symbol["st_shndx"]].name if in_section else "")
-                    addend = f"{relocation['r_addend']:+#x}" if relocation["r_addend"] else ""
+                    addend = f"{relocation['r_addend']:+#x}" if relocation.entry.get("r_addend") else ""
                     yield shifts[table["sh_info"]] + relocation["r_offset"], name + addend
 
     def _identity(self) -> dict[str, str] | None:
@@ -178,3 +246,11 @@ class _Reader:
 
 def _is_code(section: Any) -> bool:
     return bool(section["sh_flags"] & elf.SECTION_EXECUTABLE)
+
+
+def _without_zeros_over(filled: list[Segment], segment: Segment) -> Segment:
+    """In a ROM, other bytes follow the initial values of a segment where its zeros would."""
+    start = segment.address + len(segment.bytes)
+    after = bisect_right(filled, start, key=lambda each: each.address + len(each.bytes))
+    room = max(filled[after].address - start, 0) if after < len(filled) else segment.zeros
+    return segment._replace(zeros=min(segment.zeros, room))

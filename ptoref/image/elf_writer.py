@@ -2,6 +2,7 @@
 
 import json
 import struct
+from bisect import bisect_right
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -49,9 +50,8 @@ def format_elf(image: Image) -> bytes:
         for address, data, executable, _ in image.segments
     ]
     if image.identity:
-        # The ABI has the note allocated, so it needs an address. No segment loads it.
-        address = (image.segments[-1].end + 3 & ~3) % ADDRESS_SPACE
-        sections.append(_Section(elf.NOTE_SECTION, _NOTE, _note(image.identity), elf.SECTION_ALLOCATED, address, 4))
+        # The toolchain's note is allocated. Ours is not, or objcopy would put it where the program's free memory is.
+        sections.append(_Section(elf.NOTE_SECTION, _NOTE, _note(image.identity), alignment=4))
     segment_count = len(sections)
 
     strings = _Strings()
@@ -66,12 +66,12 @@ def format_elf(image: Image) -> bytes:
     for name, section in zip(names, sections, strict=True):
         file += bytes(-len(file) % 8)
         section_headers += _section_header(section, name, len(file))
-        if section.flags & elf.SECTION_ALLOCATED:
+        if section.flags & elf.SECTION_ALLOCATED or section.type == _NOTE:
             program_headers += _program_header(section, len(file))
         file += section.data
     file += bytes(-len(file) % 8)
 
-    header = struct.pack("<16sHHIQ", b"\x7fELF\x02\x01\x01", _ET_EXEC, elf.MACHINE, 1, image.entry)
+    header = struct.pack("<16sHHIQ", b"\x7fELF\x02\x01\x01", _ET_EXEC, image.elf_machine or elf.MACHINE, 1, image.entry)
     header += struct.pack("<QQIH", elf.HEADER_BYTES, len(file), 0, elf.HEADER_BYTES)
     header += struct.pack("<HH", elf.PROGRAM_HEADER_BYTES, segment_count)
     header += struct.pack("<HHH", elf.SECTION_HEADER_BYTES, len(sections) + 1, strings_index)
@@ -90,8 +90,8 @@ def _symbol_table(image: Image, strings: _Strings) -> bytes:
     places = {name for names in image.labels.values() for name in names}
     table = bytearray(elf.SYMBOL_BYTES)
     for name, value in image.symbols.items():
-        homes = [n for n, part in enumerate(image.segments, 1) if name in places and part.address <= value <= part.end]
-        section = homes[-1] if homes else _ABSOLUTE
+        home = bisect_right(image.segments, value, key=lambda segment: segment.address)
+        section = home if name in places and home and value <= image.segments[home - 1].end else _ABSOLUTE
         size = image.symbol_sizes.get(name, 0)
         table += struct.pack("<IBBHQQ", strings.add(name), _GLOBAL_SYMBOL, 0, section, value % ADDRESS_SPACE, size)
     return bytes(table)
@@ -108,4 +108,5 @@ def _program_header(section: _Section, offset: int) -> bytes:
     flags |= elf.SEGMENT_EXECUTABLE if section.flags & elf.SECTION_EXECUTABLE else 0
     flags |= elf.SEGMENT_WRITABLE if section.flags & elf.SECTION_WRITABLE else 0
     address, size = section.address, len(section.data)
-    return struct.pack("<IIQQQQQQ", kind, flags, offset, address, address, size, size, section.alignment)
+    in_memory = size if kind == _PT_LOAD else 0
+    return struct.pack("<IIQQQQQQ", kind, flags, offset, address, address, size, in_memory, section.alignment)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from ptoref.errors import InputError
@@ -10,7 +11,8 @@ from ptoref.files import MIB
 ADDRESS_SPACE = 1 << 64
 MAX_IMAGE_BYTES = 256 * MIB
 
-Kind = Literal["raw", "elf", "readmemh"]
+Kind = Literal["raw", "elf", "readmemh", "ihex", "srec"]
+TEXT_KINDS: tuple[Kind, ...] = ("readmemh", "ihex", "srec")
 
 
 class Segment(NamedTuple):
@@ -35,7 +37,7 @@ class Image:
     labels: Mapping[int, list[str]] = field(default_factory=dict)  # the symbols that name places, by address
     identity: Mapping[str, str] | None = None  # the ISA note
     elf_machine: int | None = None
-    unlinked: bool = False  # an object or a shared library: it can be listed, but not run
+    unlinked: str | None = None  # what it still needs from a linker: it can then be listed, but not run
     relocations: Mapping[int, str] = field(default_factory=dict)  # the symbol that a linker is to fill in, by address
     code_sections: tuple[Segment, ...] = ()  # the instructions alone, where the file tells them from data
 
@@ -52,6 +54,15 @@ class Image:
     def code(self) -> tuple[Segment, ...]:
         """What a disassembler should list."""
         return self.code_sections or tuple(segment for segment in self.segments if segment.executable)
+
+    @cached_property
+    def code_ends(self) -> frozenset[int]:
+        """The addresses that a program reaches by running off the end of its code, whether or not data follows."""
+        code, ends = [each for each in self.segments if each.executable], set()
+        for segment in code:
+            inner = (each.end for each in self.code_sections if segment.address <= each.address < segment.end)
+            ends.add(max(inner, default=segment.end))
+        return frozenset(ends - {segment.address for segment in code})
 
     def segment_at(self, address: int) -> Segment | None:
         return next((each for each in self.segments if each.address <= address < each.end), None)

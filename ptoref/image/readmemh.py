@@ -1,27 +1,44 @@
-"""Verilog's $readmemh format: hex words, and `@` before the index of the word that comes next."""
+"""Verilog's $readmemh format: hex words, and `@` before the index of the word that comes next.
+
+Words wider than a byte are little-endian.
+"""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
 from ptoref.errors import InputError
-from ptoref.image.model import Segment
+from ptoref.image.model import MAX_IMAGE_BYTES, Segment
+from ptoref.image.placement import merged
+
+WORD_BYTES = (1, 2, 4, 8, 16, 32, 64)
 
 _COMMENT = re.compile(r"//[^\r\n]*|/\*.*?(?:\*/|(?P<unclosed>\Z))", re.DOTALL)
-_FOREIGN = re.compile(r"[^0-9a-fA-F_@\s]|@(?![0-9a-fA-F])|(?<![0-9a-fA-F_])_")
-_ADDRESS = re.compile(r"@([0-9a-fA-F_]+)")
+_FOREIGN = re.compile(r"[^0-9a-f_x@\s]|@(?![0-9a-f][0-9a-f_]*+(?!x))|_(?<![0-9a-f_x]_)", re.IGNORECASE)
+_PREFIXED = re.compile(r"x(?<=0x)(?<![0-9a-f_x]0x)", re.IGNORECASE)
+_ADDRESS = re.compile(r"@([0-9a-f]+)")
 _WORD = re.compile(r"\S+")
-_WIDE_WORD = re.compile(r"(?<![@0-9a-fA-F])[0-9a-fA-F]{3}")
+_WIDE_WORD = re.compile(r"(?<![@0-9a-fx])[0-9a-fx]{3}")
+_KNOWN_BYTES = re.compile(r"[0-9a-f]+")
 
 
-def format_readmemh(segments: Iterable[Segment]) -> str:
-    """One byte to a line, for a memory that is an array of bytes."""
-    return "".join(f"@{address:08x}\n" + data.hex("\n") + "\n" for address, data, *_ in segments if data)
+def format_readmemh(segments: Iterable[Segment], word_bytes: int = 1) -> str:
+    """One word to a line. Zeros fill a word that a segment only partly covers."""
+    filled = [segment for segment in segments if segment.bytes]
+    if word_bytes == 1:
+        return "".join(f"@{address:08x}\n" + data.hex("\n") + "\n" for address, data, *_ in filled)
+    edges = (edge for each in filled for edge in (each.address, each.address + len(each.bytes) - 1))
+    zeros = [Segment(edge - edge % word_bytes, bytes(word_bytes)) for edge in edges]
+    lines = []
+    for address, data, *_ in merged(zeros + [Segment(each.address, each.bytes) for each in filled]):
+        lines += [f"@{address // word_bytes:08x}", *reversed(data[::-1].hex(" ", word_bytes).split())]
+    return "\n".join([*lines, ""])
 
 
-def parse_readmemh(text: str, name: str, base: int = 0) -> tuple[Segment, ...]:
-    """The runs of bytes, by address. Words wider than a byte are little-endian, and `@` then counts words."""
-    return _Reader(text, name).segments(base)
+def parse_readmemh(text: str, name: str, word_bytes: int | None = None) -> list[Segment]:
+    """The runs of bytes, in the order of the file. Without `word_bytes`, the words must show their width."""
+    if word_bytes not in (None, *WORD_BYTES):
+        raise InputError(f"{name}: a word must have 1, 2, 4, ... or 64 bytes, not {word_bytes}")
+    return _Reader(text, name).runs(word_bytes)
 
 
 class _Reader:
@@ -30,11 +47,12 @@ class _Reader:
         self.text = text
         self.text = _COMMENT.sub(self._blank, text)
         self._refuse_foreign_text()
-        self.text = self.text.replace("_", "")
+        self.text = self.text.replace("_", "").lower()
+        self.size = 0
 
     def error(self, position: int, message: str) -> InputError:
-        line = len(re.findall(r"\r\n?|\n", self.text[:position])) + 1
-        return InputError(f"{self.name}:{line}: {message}")
+        breaks = (self.text.count(each, 0, position) for each in ("\n", "\r", "\r\n"))
+        return InputError(f"{self.name}:{1 + next(breaks) + next(breaks) - next(breaks)}: {message}")
 
     def _blank(self, comment: re.Match[str]) -> str:
         if comment["unclosed"] is not None:
@@ -42,21 +60,19 @@ class _Reader:
         return " " + re.sub(r"[^\r\n]+", " ", comment[0])
 
     def _refuse_foreign_text(self) -> None:
-        if not (foreign := _FOREIGN.search(self.text)):
+        if not (foreign := _FOREIGN.search(self.text) or _PREFIXED.search(self.text)):
             return
         at = foreign.start()
         word = re.split(r"\s", self.text[max(at - 20, 0) : at])[-1] + re.split(r"\s", self.text[at : at + 20])[0]
-        if re.fullmatch(r":[0-9A-Fa-f]{10,}", word):
-            cause = "this is Intel HEX, not a $readmemh image; `objcopy -I ihex -O verilog` converts it"
-        elif re.match("@?0[xX][0-9a-fA-F]", word):
+        if re.match("@?0[xX]", word):
             cause = f"{word!r} starts with 0x, which $readmemh reads as an unknown digit; leave it out"
         elif re.fullmatch(r"[0-9a-fA-FxXzZ_]+", word):
-            cause = f"{word!r} has unknown (x or z) bits"
+            cause = f"{word!r} has high-impedance (z) bits"
         else:
             cause = f"{word!r} is neither a hex word nor an @address"
         raise self.error(at, cause)
 
-    def _runs(self) -> Iterator[tuple[int, int, int]]:
+    def _spans(self) -> Iterator[tuple[int, int, int]]:
         """The index of each run's first word, and where its text starts and ends."""
         index = start = 0
         for address in _ADDRESS.finditer(self.text):
@@ -64,51 +80,54 @@ class _Reader:
             index, start = int(address[1], 16), address.end()
         yield index, start, len(self.text)
 
-    def segments(self, base: int) -> tuple[Segment, ...]:
-        if _WIDE_WORD.search(self.text):
-            digits = max(len(word[0]) for _, *span in self._runs() for word in _WORD.finditer(self.text, *span))
-            runs = [(index * digits // 2, self._words(start, end, digits)) for index, start, end in self._runs()]
-        else:
-            runs = [(index, self._bytes(start, end)) for index, start, end in self._runs()]
-        if not (filled := [Segment(base + address, data) for address, data in runs if data]):
-            raise InputError(f"{self.name}: the image holds no data")
-        return _merged(filled)
+    def runs(self, word_bytes: int | None) -> list[Segment]:
+        width = word_bytes or self._shown_width()
+        is_bytes = width == 1 and not (word_bytes and _WIDE_WORD.search(self.text))
+        runs = []
+        for index, start, end in self._spans():
+            if is_bytes and (data := self._plain_bytes(start, end)) is not None:
+                runs.append(Segment(index, data))
+                continue
+            digits = self._digits(start, end, width, is_padded=word_bytes is None and width > 1)
+            for known in _KNOWN_BYTES.finditer(digits):
+                runs.append(Segment(index * width + known.start() // 2, bytes.fromhex(known[0][::-1])[::-1]))
+        return [run for run in runs if run.bytes]
 
-    def _bytes(self, start: int, end: int) -> bytes:
+    def _shown_width(self) -> int:
+        if not _WIDE_WORD.search(self.text):
+            return 1
+        words = (word for _, *span in self._spans() for word in _WORD.finditer(self.text, *span))
+        widest = max(words, key=lambda word: len(word[0]))
+        if len(widest[0]) / 2 not in WORD_BYTES:
+            raise self._unclear_width(widest, "and a word must have 1, 2, 4, ... or 64 bytes")
+        return len(widest[0]) // 2
+
+    def _unclear_width(self, word: re.Match[str], contrast: str) -> InputError:
+        cause = f"{word[0][:20]!r} has {len(word[0])} digits {contrast}, so the width of the memory is unclear"
+        return self.error(word.start(), f"{cause}; state it with --word-bytes")
+
+    def _plain_bytes(self, start: int, end: int) -> bytes | None:
         try:
             return bytes.fromhex(self.text[start:end])
-        except ValueError:  # `%x` writes no leading zero.
-            return bytes(int(word[0], 16) for word in _WORD.finditer(self.text, start, end))
+        except ValueError:
+            return None
 
-    def _words(self, start: int, end: int, digits: int) -> bytes:
-        data = bytearray()
+    def _digits(self, start: int, end: int, width: int, is_padded: bool) -> str:
+        """The digits of a run, least significant first, with x for each byte that was never written."""
+        digits, size = bytearray(), 2 * width
         for word in _WORD.finditer(self.text, start, end):
-            size = len(word[0])
-            # objcopy leaves the last word of a run short.
-            is_tail = size < digits and size % 2 == 0 and not _WORD.search(self.text, word.end(), end)
-            if size != digits and not is_tail:
-                raise self.error(
-                    word.start(),
-                    f"{word[0][:20]!r} has {size} digits and other words have {digits}, so the width of the memory "
-                    "is unclear; pad every word with zeros to that width",
-                )
-            if size == digits and digits not in (4, 8, 16, 32, 64, 128):
-                raise self.error(word.start(), f"a word has {digits} digits; words must be 1, 2, 4, ... or 64 bytes")
-            data += bytes.fromhex(word[0])[::-1]
-        return bytes(data)
-
-
-def _merged(runs: list[Segment]) -> tuple[Segment, ...]:
-    """Joins runs that touch. Where they overlap the later one wins, as in a simulator."""
-    starts, ends = list[int](), list[int]()
-    for run in sorted(runs, key=lambda run: run.address):
-        if ends and run.address <= ends[-1]:
-            ends[-1] = max(ends[-1], run.end)
-        else:
-            starts.append(run.address)
-            ends.append(run.end)
-    contents = [bytearray(end - start) for start, end in zip(starts, ends, strict=True)]
-    for run in runs:
-        which = bisect_right(starts, run.address) - 1
-        contents[which][run.address - starts[which] : run.end - starts[which]] = run.bytes
-    return tuple(Segment(start, bytes(content)) for start, content in zip(starts, contents, strict=True))
+            text = word[0]
+            if len(text) > size:
+                raise self.error(word.start(), f"{text[:20]!r} has {len(text)} digits, and a word has {size}")
+            if len(text) < size:
+                if not is_padded or not text.strip("x"):
+                    text = text.rjust(size, "x" if text[0] == "x" else "0")
+                elif len(text) % 2 or _WORD.search(self.text, word.end(), end):  # objcopy leaves the last word short.
+                    raise self._unclear_width(word, f"and other words have {size}")
+            if "x" in text and any((text[at] == "x") != (text[at + 1] == "x") for at in range(0, len(text), 2)):
+                raise self.error(word.start(), f"{word[0][:20]!r} has unknown (x) bits in only a part of a byte")
+            digits += text[::-1].encode()
+            self.size += width
+            if self.size > MAX_IMAGE_BYTES:
+                raise self.error(word.start(), f"the image passes the limit of {MAX_IMAGE_BYTES:,} bytes")
+        return digits.decode()

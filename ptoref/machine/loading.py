@@ -21,7 +21,7 @@ def as_image(program: bytes | StrPath | Image, base: int) -> Image:
 def require_runnable(image: Image, target: Target, is_stated: bool, memory_end: int) -> None:
     """`is_stated` says that the user chose the target."""
     if image.unlinked:
-        raise InputError(f"{image.name}: it is not linked, so its addresses are not final; only `disasm` can read it")
+        raise InputError(f"{image.name}: it must be linked first, as {image.unlinked}; only `disasm` can read it")
     require_built_for(image, target, is_stated)
     name = image.name or "the program"
     if not any(segment.bytes for segment in image.segments):

@@ -98,7 +98,7 @@ def test_a_file_without_a_note_needs_its_release_stated():
 
 def test_an_object_can_be_listed_but_not_run():
     Path("p.o").write_bytes(unlinked_object())
-    assert "p.o: it is not linked" in refusal("run p.o --isa 0.58.3")
+    assert "p.o: it must be linked first" in refusal("run p.o --isa 0.58.3")
     assert "C.BSTART" in ptoref("disasm p.o").stdout
 
 

@@ -28,18 +28,18 @@ def patched(offset, layout, *values):
 
 def test_an_executable_is_read_back():
     image = parse_image(EXECUTABLE, "a.elf")
-    assert (image.kind, image.entry, image.release, image.unlinked) == ("elf", 0x10002, "0.58.3", False)
+    assert (image.kind, image.entry, image.release, image.unlinked) == ("elf", 0x10002, "0.58.3", None)
     assert image.segments == (Segment(0x10000, b"\0\0\1\0\0\0", True), Segment(0x10008, b"\1\2", False))
     assert image.symbols == {"_start": 0x10002, "table": 0x10008, "N": 5}
     assert image.labels == {0x10002: ["_start"], 0x10008: ["table"]}
     assert image.code == image.segments[:1]
 
 
-def test_the_note_is_as_the_toolchain_writes_it():
+def test_the_note_is_the_toolchains_but_takes_no_memory():
     file = ELFFile(BytesIO(EXECUTABLE))
     note = file.get_section_by_name(".note.pto.isa")
     assert (file["e_type"], file["e_machine"]) == ("ET_EXEC", 0xE9)
-    assert (note["sh_type"], note["sh_flags"], note["sh_addralign"], note["sh_size"]) == ("SHT_NOTE", 2, 4, 184)
+    assert (note["sh_type"], note["sh_flags"], note["sh_addralign"], note["sh_size"]) == ("SHT_NOTE", 0, 4, 184)
     assert note.data().startswith(struct.pack("<III", 4, 165, 1) + b'PTO\0{"encoding_abi":"pto-isa-0.58.3-mode-')
     assert note.data().endswith(b'172","release":"0.58.3"}\0\0\0')
 
@@ -57,7 +57,7 @@ def test_zero_filled_memory_takes_no_room():
 
 def test_an_object_is_laid_out_from_the_base():
     image = parse_image(unlinked_object(), "unit.o", 0x100)
-    assert (image.unlinked, image.release, image.entry) == (True, None, 0x102)
+    assert (image.unlinked, image.release, image.entry) == ("it has a relocation for 'callee+0x4'", None, 0x102)
     assert [(each.address, each.end, each.executable) for each in image.segments] == [
         (0x100, 0x104, True),
         (0x108, 0x10B, False),
@@ -75,8 +75,9 @@ def test_an_object_is_laid_out_from_the_base():
         (patched(16, "<H", 4), 0, "ET_CORE"),
         (patched(64 + 32, "<Q", 1 << 50), 0, "truncated"),
         (patched(64 + 40, "<Q", 1), 0, "larger in the file than in memory"),
-        (patched(64 + 16, "<Q", (1 << 64) - 1), 0, "outside the 64-bit address space"),
+        (patched(64 + 24, "<Q", (1 << 64) - 1), 0, "outside the 64-bit address space"),
         (EXECUTABLE.replace(b'{"enc', b'["enc'), 0, "ISA note is not a JSON object"),
+        (patched(64 + 24, "<Q", 0x10004), 0, "two of its segments load at 0x10008"),
         (EXECUTABLE, 0x100, "states its own addresses"),
         (b"\0\0\0\0", 0, "does not start as one"),
     ],
