@@ -106,8 +106,8 @@ def test_symbol_names_stay_text(ptoref):
         ("asm missing.s -o out.bin", "missing.s: No such file"),
         ("asm comment.s -o out.bin", "no instructions and no data"),
         ("asm later.elf -o out.bin", "must be UTF-8 text"),
-        ("asm loop.s -o loop.s", "would overwrite the source"),
-        ("asm loop.s -o nowhere/out.bin", "nowhere/out.bin: No such file"),
+        ("asm loop.s -o loop.s", "would be overwritten"),
+        ("asm loop.s -o nowhere/out.bin", "there is no folder nowhere"),
     ],
 )
 def test_bad_input_gets_one_line(ptoref, line, message):

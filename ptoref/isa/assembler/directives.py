@@ -1,160 +1,129 @@
-"""The directives: each reads its arguments and gives the item that it stands for."""
+"""The directives for data, symbols and sections. Those that steer the reading of the source are in parser.py."""
 
-import math
+import os
 import re
-import struct
 from collections.abc import Callable
-from decimal import Decimal
 from functools import partial
-from typing import TypeVar
 
-from ptoref.isa.assembler.expressions import Expression, Lookup, parse_expression, parse_string
-from ptoref.isa.assembler.items import Constant, Content, Item, Origin, Section
-from ptoref.isa.assembler.source import Cursor, Mistake, Place
-from ptoref.isa.listing import SYMBOL
+from ptoref.isa.assembler import data
+from ptoref.isa.assembler.cursor import Cursor
+from ptoref.isa.assembler.expressions import Expression, parse_expression, parse_string
+from ptoref.isa.assembler.items import Item, Origin, Section
+from ptoref.isa.assembler.sections import Sections
+from ptoref.isa.assembler.source import Mistake, Place
+from ptoref.isa.assembler.symbols import Symbol
 
-_FLOAT = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,4})?|inf|nan)(?![\w.])", re.IGNORECASE | re.ASCII)
-_T = TypeVar("_T")
+Directive = Callable[[Sections, Place, Cursor], object]
 
-
-def _list(cursor: Cursor, parse: Callable[[Cursor], _T]) -> list[_T]:
-    items = [parse(cursor)]
-    while cursor.skip(","):
-        items.append(parse(cursor))
-    return items
+_SECTION_NAME = re.compile(r'[^\s,"]+')
+_LARGEST_NATURAL_ALIGNMENT = 16
 
 
-def _next_argument(cursor: Cursor, default: int) -> Expression:
-    return parse_expression(cursor) if cursor.skip(",") else Expression(cursor.place, [(cursor.place, default)])
+def _giving(parse: Callable[..., Item], *settings: object) -> Directive:
+    return lambda sections, place, cursor: sections.add(parse(*settings, place, cursor))
 
 
-def _bounded(expression: Expression, lookup: Lookup, low: int, high: int) -> int:
-    if not low <= (value := expression.value(lookup)) <= high:
-        raise Mistake(expression.place, f"{value} is out of range; it must be {low} to {high}")
-    return value
+def _constant(may_change: bool, sections: Sections, place: Place, cursor: Cursor) -> None:
+    place, name = cursor.place, cursor.take_name()
+    cursor.require(",")
+    sections.add(cursor.scope.define(name, place, parse_expression(cursor), may_change))
 
 
-def _integer(expression: Expression, lookup: Lookup, size: int) -> bytes:
-    limit = 1 << 8 * size
-    return (_bounded(expression, lookup, -limit // 2, limit - 1) % limit).to_bytes(size, "little")
+def _size(sections: Sections, place: Place, cursor: Cursor) -> None:
+    symbol = cursor.scope.refer(cursor.take_name())
+    cursor.require(",")
+    symbol.size = Symbol(f"the size of {symbol.name}", place, parse_expression(cursor))
+    sections.add(symbol.size)
 
 
-def _fixed(place: Place, data: bytes) -> Content:
-    return Content(place, lambda address, lookup: len(data), lambda address, lookup: data)
+def _common(is_local: bool, sections: Sections, place: Place, cursor: Cursor) -> None:
+    name = cursor.take_name()
+    cursor.require(",")
+    size, zero = sections.value_now(parse_expression(cursor)), Expression.of(place, 0)
+    natural = min(1 << max(size - 1, 0).bit_length(), _LARGEST_NATURAL_ALIGNMENT)
+    boundary = sections.value_now(data.next_argument(cursor, natural))
+    symbol = cursor.scope.define(name, place)
+    symbol.common_bytes, symbol.size = size, Symbol(name, place, Expression.of(place, size))
+    if not is_local and name not in cursor.scope.local:
+        cursor.scope.exported.add(name)
+    gap = data.padding(place, lambda lookup, address: data.gap_to(boundary, address, place), zero)
+    sections.named(".bss").items += [gap, symbol, data.padding(place, lambda lookup, address: size, zero)]
 
 
-def _integers(size: int, place: Place, cursor: Cursor) -> Content:
-    values = _list(cursor, parse_expression)
-
-    def encode(address: int, lookup: Lookup) -> bytes:
-        def at(here: int) -> Lookup:
-            return lambda name, place: here if name == "." else lookup(name, place)
-
-        return b"".join(_integer(value, at(address + n * size), size) for n, value in enumerate(values))
-
-    return Content(place, lambda address, lookup: size * len(values), encode)
+def _global(sections: Sections, place: Place, cursor: Cursor) -> None:
+    cursor.scope.exported.update(data.parse_list(cursor, Cursor.take_name))
 
 
-def _float(code: str, cursor: Cursor) -> bytes:
-    place = cursor.place
-    if not (text := cursor.take(_FLOAT)):
-        raise cursor.expected("a decimal number")
-    exact, value = Decimal(text[0]), float(text[0])
-    # Rounding to odd on the way through a double keeps the second rounding right.
-    if code != "d" and math.isfinite(value) and exact != Decimal(value) and not struct.pack("<d", value)[0] & 1:
-        value = math.nextafter(value, math.inf if exact > Decimal(value) else -math.inf)
-    try:
-        if exact.is_finite() and math.isinf(value):
-            raise OverflowError
-        return struct.pack(f"<{code}", value)
-    except OverflowError:
-        raise Mistake(place, f"{text[0][:40]} is too large for {struct.calcsize(code)} bytes") from None
+def _local(sections: Sections, place: Place, cursor: Cursor) -> None:
+    cursor.scope.local.update(data.parse_list(cursor, Cursor.take_name))
 
 
-def _floats(code: str, place: Place, cursor: Cursor) -> Content:
-    return _fixed(place, b"".join(_list(cursor, partial(_float, code))))
+def _weak(sections: Sections, place: Place, cursor: Cursor) -> None:
+    for name in data.parse_list(cursor, Cursor.take_name):
+        cursor.scope.exported.add(name)
+        cursor.scope.weak[name] = Symbol(name, place, Expression.of(place, 0))
 
 
-def _strings(ending: bytes, place: Place, cursor: Cursor) -> Content:
-    return _fixed(place, b"".join(text + ending for text in _list(cursor, parse_string)))
+def _named_section(sections: Sections, cursor: Cursor) -> Section:
+    plain = cursor.take(_SECTION_NAME)
+    name = plain[0] if plain else os.fsdecode(parse_string(cursor))
+    section = sections.named(name, parse_string(cursor) if cursor.skip(",") else None)
+    cursor.take_rest()
+    return section
 
 
-def _padding(place: Place, size: Callable[[int, Lookup], int], fill: Expression) -> Content:
-    return Content(place, size, lambda address, lookup: _integer(fill, lookup, 1) * size(address, lookup))
+def _standard_section(name: str, sections: Sections, place: Place, cursor: Cursor) -> None:
+    sections.switch(sections.named(name))
 
 
-def _space(place: Place, cursor: Cursor) -> Content:
-    count = parse_expression(cursor)
-    return _padding(place, lambda address, lookup: count.value(lookup), _next_argument(cursor, 0))
-
-
-def _fill(place: Place, cursor: Cursor) -> Content:
-    count, size, value = parse_expression(cursor), _next_argument(cursor, 1), _next_argument(cursor, 0)
-    return Content(
-        place,
-        lambda address, lookup: count.value(lookup) * _bounded(size, lookup, 1, 8),
-        lambda address, lookup: _integer(value, lookup, size.value(lookup)) * count.value(lookup),
+def _error(sections: Sections, place: Place, cursor: Cursor) -> None:
+    message = "" if cursor.at_end else parse_string(cursor).decode(errors="replace")
+    raise Mistake(
+        place, f"the source reports an error: {message[:200]!r}" if message else "the source reports an error"
     )
 
 
-def _align(is_exponent: bool, place: Place, cursor: Cursor) -> Content:
-    amount = parse_expression(cursor)
-
-    def size(address: int, lookup: Lookup) -> int:
-        boundary = 1 << _bounded(amount, lookup, 0, 63) if is_exponent else amount.value(lookup)
-        if boundary < 1 or boundary.bit_count() != 1:
-            raise Mistake(amount.place, f"{boundary} is not a power of two; for 2**n bytes, write .p2align n")
-        return -address % boundary
-
-    return _padding(place, size, _next_argument(cursor, 0))
+def _ignored(sections: Sections, place: Place, cursor: Cursor) -> None:
+    cursor.take_rest()
 
 
-def _name(cursor: Cursor) -> str:
-    if not (name := cursor.take(SYMBOL)):
-        raise cursor.expected("a name")
-    return name[0]
-
-
-def _constant(place: Place, cursor: Cursor) -> Constant:
-    place, name = cursor.place, _name(cursor)
-    cursor.require(",")
-    return Constant(place, name, parse_expression(cursor))
-
-
-def _section(place: Place, cursor: Cursor) -> Section:
-    name = _name(cursor)
-    flags = parse_string(cursor) if cursor.skip(",") else b""
-    cursor.move(cursor.end)
-    return Section(place, name, b"x" in flags or name.split(".")[:2] == ["", "text"])
-
-
-def _standard_section(name: str, place: Place, cursor: Cursor) -> Section:
-    return Section(place, name, name == ".text")
-
-
-def _ignored(place: Place, cursor: Cursor) -> None:
-    cursor.move(cursor.end)
-
-
-_SYNONYMS: dict[str, Callable[[Place, Cursor], Item | None]] = {
-    ".byte": partial(_integers, 1),
-    ".half .short .hword .2byte": partial(_integers, 2),
-    ".word .long .int .4byte": partial(_integers, 4),
-    ".quad .dword .8byte": partial(_integers, 8),
-    ".float16": partial(_floats, "e"),
-    ".float .single": partial(_floats, "f"),
-    ".double": partial(_floats, "d"),
-    ".ascii": partial(_strings, b""),
-    ".asciz .string": partial(_strings, b"\0"),
-    ".space .skip .zero": _space,
-    ".fill": _fill,
-    ".align .balign": partial(_align, False),
-    ".p2align": partial(_align, True),
-    ".org": lambda place, cursor: Origin(place, parse_expression(cursor)),
-    ".equ .set .equiv": _constant,
-    ".section": _section,
+_SYNONYMS: dict[str, Directive] = {
+    ".byte": _giving(data.integers, 1),
+    ".half .short .hword .2byte": _giving(data.integers, 2),
+    ".word .long .int .4byte": _giving(data.integers, 4),
+    ".quad .dword .8byte": _giving(data.integers, 8),
+    ".uleb128": _giving(data.leb128s, False),
+    ".sleb128": _giving(data.leb128s, True),
+    ".float16": _giving(data.floats, "e"),
+    ".float .single": _giving(data.floats, "f"),
+    ".double": _giving(data.floats, "d"),
+    ".ascii": _giving(data.strings, b""),
+    ".asciz .string": _giving(data.strings, b"\0"),
+    ".space .skip .zero": _giving(data.space),
+    ".fill": _giving(data.fill),
+    ".align .balign": _giving(data.align, False),
+    ".p2align": _giving(data.align, True),
+    ".org": lambda sections, place, cursor: sections.add(Origin(place, parse_expression(cursor))),
+    ".equ .set": partial(_constant, True),
+    ".equiv": partial(_constant, False),
+    ".size": _size,
+    ".comm": partial(_common, False),
+    ".lcomm": partial(_common, True),
+    ".globl .global": _global,
+    ".local": _local,
+    ".weak": _weak,
+    ".section": lambda sections, place, cursor: sections.switch(_named_section(sections, cursor)),
+    ".pushsection": lambda sections, place, cursor: sections.push(_named_section(sections, cursor)),
+    ".popsection": lambda sections, place, cursor: sections.pop(place),
+    ".previous": lambda sections, place, cursor: sections.switch_back(),
     **{name: partial(_standard_section, name) for name in (".text", ".data", ".rodata", ".bss")},
-    # They matter only to a linker.
-    ".globl .global .local .weak .hidden .type .size .file .ident": _ignored,
+    ".error .err": _error,
+    # They matter only to a linker, a debugger or a printed listing.
+    ".extern .hidden .protected .internal .type .addrsig .addrsig_sym .option": _ignored,
+    ".file .ident .loc .func .endfunc .list .nolist .title .print .warning": _ignored,
 }
 DIRECTIVES = {name: parse for names, parse in _SYNONYMS.items() for name in names.split()}
+
+
+def find_directive(name: str) -> Directive | None:
+    return _ignored if name.startswith(".cfi_") else DIRECTIVES.get(name)

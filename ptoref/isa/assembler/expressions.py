@@ -1,24 +1,36 @@
-"""Integer expressions over numbers, labels and constants, with the operators and precedence of the GNU assembler."""
+"""Expressions over numbers, labels and constants, with the operators and the 64-bit arithmetic of the GNU assembler."""
 
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ptoref.isa.assembler.source import QUOTED, Cursor, Mistake, Place
+from ptoref.isa.assembler.cursor import Cursor
+from ptoref.isa.assembler.source import QUOTED, Mistake, Place
+from ptoref.isa.assembler.symbols import Symbol
 from ptoref.isa.listing import SYMBOL
 
-_MAX_BITS = 128
+_WORDS = 1 << 64
 _MAX_DEPTH = 64
 _NUMBER = re.compile(r"[0-9][\w.]*")
+_NUMERIC_LABEL = re.compile(r"0*([0-9]+[bf])")
 _QUOTED = re.compile(QUOTED)
-_BINARY = re.compile(r"<<|>>|-(?!>)|[+*/%&|^]")
-_UNARY = re.compile(r"-(?!>)|[+~]")
+_UNCLOSED_CHARACTER = re.compile(r"'([ -&(-\[\]-~])(?!')")
+_BINARY = re.compile(r"<<|>>|-(?!>)|&&|\|\||[<>=!]=|<>|[+*/%&|^!<>]")
+_UNARY = re.compile(r"-(?!>)|[+~!]")
 _ESCAPE = re.compile(rb"\\(x[0-9a-fA-F]{1,2}|[0-3][0-7]{2}|[0-7]{1,2}|.)")
 _ESCAPED = dict(zip(b"abfnrtv\\\"'", b"\a\b\f\n\r\t\v\\\"'", strict=True))
 
+Operation = Callable[[int, int], int]
+
+
+def signed(value: int) -> int:
+    """A 64-bit value has two spellings: 0xffffffffffffffff is -1."""
+    return value - _WORDS if _WORDS // 2 <= value < _WORDS else value
+
 
 def _divide(left: int, right: int) -> int:
+    left, right = signed(left), signed(right)
     if right == 0:
         raise ValueError("division by zero")
     return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
@@ -30,52 +42,95 @@ def _shift_count(count: int) -> int:
     return count
 
 
-Operation = Callable[[int, int], int]
+def _comparison(holds: Callable[[int, int], bool]) -> tuple[int, Operation]:
+    return _COMPARING, lambda left, right: -holds(signed(left), signed(right))
+
+
+_EITHER, _BOTH, _COMPARING, _ADDING, _BITWISE, _MULTIPLYING = range(6)
 _OPERATORS: dict[str, tuple[int, Operation]] = {
-    "+": (1, operator.add),
-    "-": (1, operator.sub),
-    "&": (2, operator.and_),
-    "|": (2, operator.or_),
-    "^": (2, operator.xor),
-    "*": (3, operator.mul),
-    "/": (3, _divide),
-    "%": (3, lambda left, right: left - _divide(left, right) * right),
-    "<<": (3, lambda left, right: left << _shift_count(right)),
-    ">>": (3, lambda left, right: left >> _shift_count(right)),
+    "||": (_EITHER, lambda left, right: int(bool(left or right))),
+    "&&": (_BOTH, lambda left, right: int(bool(left and right))),
+    "==": _comparison(operator.eq),
+    "!=": _comparison(operator.ne),
+    "<>": _comparison(operator.ne),
+    "<": _comparison(operator.lt),
+    "<=": _comparison(operator.le),
+    ">": _comparison(operator.gt),
+    ">=": _comparison(operator.ge),
+    "+": (_ADDING, operator.add),
+    "-": (_ADDING, operator.sub),
+    "&": (_BITWISE, operator.and_),
+    "|": (_BITWISE, operator.or_),
+    "^": (_BITWISE, operator.xor),
+    "!": (_BITWISE, lambda left, right: left | ~right),
+    "*": (_MULTIPLYING, operator.mul),
+    "/": (_MULTIPLYING, _divide),
+    "%": (_MULTIPLYING, lambda left, right: signed(left) - _divide(left, right) * signed(right)),
+    "<<": (_MULTIPLYING, lambda left, right: left << _shift_count(right)),
+    ">>": (_MULTIPLYING, lambda left, right: left % _WORDS >> _shift_count(right)),
 }
 # A unary operator is a binary one with a fixed left operand.
-_PREFIXES: dict[str, tuple[int, Operation]] = {"+": (0, operator.add), "-": (0, operator.sub), "~": (-1, operator.xor)}
+_PREFIXES: dict[str, tuple[int, Operation]] = {
+    "+": (0, operator.add),
+    "-": (0, operator.sub),
+    "~": (-1, operator.xor),
+    "!": (0, lambda left, right: int(left == right)),
+}
 
-# Gives the value of a symbol; `.` is the address of the statement.
-Lookup = Callable[[str, Place], int]
-_Step = tuple[Place, int | str | Operation]
+Lookup = Callable[[Symbol, Place], int]
+_Step = tuple[Place, int | Symbol | Operation | None]  # None is `.`, the address of the statement.
 
 
 class Expression(NamedTuple):
     place: Place
     steps: list[_Step]  # in postfix order
 
-    def value(self, lookup: Lookup) -> int:
+    @staticmethod
+    def of(place: Place, value: int) -> "Expression":
+        return Expression(place, [(place, value)])
+
+    @property
+    def literal(self) -> int | None:
+        """Its value, if it is just a number."""
+        step = self.steps[0][1]
+        return step if isinstance(step, int) and len(self.steps) == 1 else None
+
+    @property
+    def is_fixed(self) -> bool:
+        return not any(step is None or isinstance(step, Symbol) for _, step in self.steps)
+
+    def symbols(self) -> Iterator[Symbol]:
+        return (step for _, step in self.steps if isinstance(step, Symbol))
+
+    def value(self, lookup: Lookup, here: int | None) -> int:
         stack: list[int] = []
         for place, step in self.steps:
             if isinstance(step, int):
                 stack.append(step)
-            elif isinstance(step, str):
+            elif isinstance(step, Symbol):
                 stack.append(lookup(step, place))
-            else:
+            elif step is not None:
                 right = stack.pop()
-                try:
-                    stack[-1] = step(stack[-1], right)
-                except ValueError as error:
-                    raise Mistake(place, str(error)) from None
-            if stack[-1].bit_length() > _MAX_BITS:
-                raise Mistake(place, f"this value has more than {_MAX_BITS} bits")
+                stack[-1] = _apply(step, stack[-1], right, place)
+            elif here is None:
+                raise Mistake(place, "this address is needed before it is known: a size or an origin depends on it")
+            else:
+                stack.append(here)
         return stack[0]
 
 
-def parse_expression(cursor: Cursor) -> Expression:
+def _apply(operation: Operation, left: int, right: int, place: Place) -> int:
+    try:
+        result = operation(left, right)
+    except ValueError as error:
+        raise Mistake(place, str(error)) from None
+    return result if -_WORDS // 2 <= result < _WORDS else result % _WORDS
+
+
+def parse_expression(cursor: Cursor, is_operand: bool = False) -> Expression:
+    """In an instruction's operand a comparison needs parentheses, since its marks have other uses there."""
     expression = Expression(cursor.place, [])
-    _operation(cursor, expression.steps, weakest=1, depth=0)
+    _operation(cursor, expression.steps, _ADDING if is_operand else _EITHER, depth=0)
     return expression
 
 
@@ -84,7 +139,7 @@ def _operation(cursor: Cursor, steps: list[_Step], weakest: int, depth: int) -> 
     while (mark := cursor.peek(_BINARY)) and _OPERATORS[mark[0]][0] >= weakest:
         place, (strength, operation) = cursor.place, _OPERATORS[mark[0]]
         cursor.move(mark.end())
-        _operation(cursor, steps, strength + 1, depth)
+        _operation(cursor, steps, strength + 1, depth + 1)
         steps.append((place, operation))
 
 
@@ -93,19 +148,22 @@ def _term(cursor: Cursor, steps: list[_Step], depth: int) -> None:
     if depth > _MAX_DEPTH:
         raise Mistake(place, f"this expression is nested more than {_MAX_DEPTH} deep")
     if number := cursor.take(_NUMBER):
-        steps.append((place, _number(number[0], place)))
+        label = number[0][-1] in "bf" and _NUMERIC_LABEL.fullmatch(number[0][:40])
+        steps.append((place, cursor.scope.refer(label[1]) if label else _number(number[0], place)))
     elif name := cursor.take(SYMBOL):
-        steps.append((place, name[0]))
+        steps.append((place, cursor.scope.refer(name[0])))
     elif cursor.skip("."):
-        steps.append((place, "."))
+        steps.append((place, None))
     elif prefix := cursor.take(_UNARY):
         left, operation = _PREFIXES[prefix[0]]
         steps.append((place, left))
         _term(cursor, steps, depth + 1)
         steps.append((place, operation))
     elif cursor.skip("("):
-        _operation(cursor, steps, 1, depth + 1)
+        _operation(cursor, steps, _EITHER, depth + 1)
         cursor.require(")")
+    elif unclosed := cursor.take(_UNCLOSED_CHARACTER):
+        steps.append((place, ord(unclosed[1])))
     elif cursor.text.startswith("'", cursor.column):
         if len(character := parse_string(cursor)) != 1:
             raise Mistake(place, "a character must be one byte")
@@ -115,11 +173,15 @@ def _term(cursor: Cursor, steps: list[_Step], depth: int) -> None:
 
 
 def _number(text: str, place: Place) -> int:
+    digits = text.rstrip("uUlL")  # C's headers have these suffixes.
+    is_octal = digits.startswith("0") and digits.isdigit()
     try:
-        return int(text, 8 if text.startswith("0") and text.isdigit() else 0)
+        number = int(digits, 8 if is_octal else 0)
     except ValueError:
-        hint = ": a leading 0 makes it octal" if text.startswith("0") and text.isdigit() else ""
-        raise Mistake(place, f"{text[:40]!r} is not an integer{hint}") from None
+        raise Mistake(place, f"{text[:40]!r} is not an integer" + ": a leading 0 makes it octal" * is_octal) from None
+    if number >= _WORDS:
+        raise Mistake(place, "this number has more than 64 bits")
+    return number
 
 
 def parse_string(cursor: Cursor) -> bytes:

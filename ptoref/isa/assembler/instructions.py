@@ -1,158 +1,111 @@
-"""Matches the text of an instruction against the syntax templates, and encodes it."""
+"""Turns the text of an instruction into items, and encodes it."""
 
-import re
-from difflib import get_close_matches
-from functools import cache
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from ptoref.isa.assembler.expressions import Expression, Lookup, parse_expression
-from ptoref.isa.assembler.source import Cursor, Mistake, Place
+from ptoref.isa.assembler.expressions import Expression, Lookup
+from ptoref.isa.assembler.halves import Half
+from ptoref.isa.assembler.items import Content, Data, Item
+from ptoref.isa.assembler.matcher import Numbers, match_instruction
+from ptoref.isa.assembler.source import Mistake, Place
+from ptoref.isa.assembler.symbols import Scope
 from ptoref.isa.decoder import broken_rule
 from ptoref.isa.forms import Form
-from ptoref.isa.operands import Named, Number, Spelling, loose_pattern
+from ptoref.isa.operands import ADDRESS_MASK, Target
+from ptoref.isa.printer import printer
 from ptoref.isa.release import Isa, load
-from ptoref.isa.syntax import Optional, Part, parse_template
 from ptoref.isa.targets import TARGETS
 
-_MNEMONIC = re.compile(r"[A-Za-z][\w.]*", re.ASCII)
-_MOST_CHOICES_LISTED = 12
 
-
-class ParsedInstruction(NamedTuple):
+class _Instruction(NamedTuple):
+    isa: Isa
     place: Place
+    scope: Scope
     form: Form
-    word: int  # with all but the numbers, which may need labels that come later
-    numbers: list[tuple[Number, Expression]]
+    word: int
+    numbers: Numbers
 
-    def encode(self, address: int, lookup: Lookup) -> bytes:
+    @property
+    def is_fixed(self) -> bool:
+        """Whether it needs neither a symbol nor its own address."""
+        return all(
+            isinstance(value, Expression) and value.is_fixed and not isinstance(operand, Target)
+            for operand, value in self.numbers
+        )
+
+    def size(self, lookup: Lookup, address: int) -> int:
+        return self.form.length
+
+    def encode(self, lookup: Lookup, address: int) -> bytes:
+        try:
+            return self.encode_here(lookup, address)
+        except Mistake as mistake:
+            raise _naming_other_targets(mistake, self.isa, self.place, self.scope, lookup, address) from None
+
+    def encode_here(self, lookup: Lookup, address: int) -> bytes:
         word = self.word
         for operand, expression in self.numbers:
+            value = expression.value(lookup, address)
             try:
-                word |= operand.encode(expression.value(lookup), address)
+                word |= operand.encode(value & ADDRESS_MASK if isinstance(operand, Target) else value, address)
             except ValueError as error:
                 raise Mistake(expression.place, str(error)) from None
-        if not self.form.refused and (reason := broken_rule(self.form, word)):
+        if self.form.has_rules and not self.form.refused and (reason := broken_rule(self.form, word)):
             raise Mistake(self.place, reason)
         return word.to_bytes(self.form.length, "little")
 
 
-def parse_instruction(isa: Isa, cursor: Cursor) -> ParsedInstruction:
-    if not (mnemonic := cursor.peek(_MNEMONIC)):
-        raise cursor.expected("an instruction, a directive or a label")
-    place, matcher = cursor.place, _Matcher(cursor)
-    if not (candidates := _candidates(isa, mnemonic[0].lower())):
-        raise Mistake(place, _unknown(isa, mnemonic[0]))
-    for form, template in candidates:
-        cursor.move(place.column)
-        matcher.bits, matcher.numbers = form.match, []
-        if matcher.match(_parts(isa, form, template)) and (cursor.at_end or matcher.fail("the end of the line")):
-            return ParsedInstruction(place, form, matcher.bits, matcher.numbers)
-    raise matcher.mistake()
+def _parse(isa: Isa, place: Place, scope: Scope) -> _Instruction:
+    return _Instruction(isa, place, scope, *match_instruction(isa, place, scope))
 
 
-class _Matcher:
-    """Remembers the failures that got farthest: they say best what is wrong."""
+def _no_symbols(*_: object) -> int:
+    raise AssertionError("a fixed instruction has no symbols")
 
-    def __init__(self, cursor: Cursor) -> None:
-        self.cursor = cursor
-        self.bits = 0
-        self.numbers: list[tuple[Number, Expression]] = []
-        self.farthest = -1
-        self.wanted: list[str | Spelling | Mistake] = []
 
-    def fail(self, wanted: str | Spelling | Mistake) -> bool:
-        if self.cursor.column > self.farthest:
-            self.farthest, self.wanted = self.cursor.column, []
-        if self.cursor.column == self.farthest:
-            self.wanted.append(wanted)
-        return False
-
-    def mistake(self) -> Mistake:
-        if specific := [each for each in self.wanted if isinstance(each, Mistake)]:
-            return specific[0]
-        self.cursor.move(self.farthest)
-        choices = (_describe(each) if isinstance(each, Spelling) else str(each) for each in self.wanted)
-        return self.cursor.expected(" or ".join(dict.fromkeys(choices)))
-
-    def match(self, parts: list[Part]) -> bool:
-        for index, part in enumerate(parts):
-            if isinstance(part, str):
-                # The number follows at once in `cmode5` and `S12`.
-                glued = index + 1 < len(parts) and isinstance(parts[index + 1], Number) and not part.endswith(" ")
-                matched = all(self.cursor.take(mark) or self.fail(text) for text, mark in _literal(part, glued))
-            elif isinstance(part, Optional):
-                matched = self._optional(part)
-            else:
-                matched = self._named(part) if isinstance(part, Named) else self._number(part)
-            if not matched:
-                return False
-        return True
-
-    def _optional(self, optional: Optional) -> bool:
-        column, bits, count = self.cursor.column, self.bits, len(self.numbers)
-        if not self.match(optional.parts):
-            self.cursor.move(column)
-            self.bits = bits
-            del self.numbers[count:]
-        return True
-
-    def _named(self, operand: Named) -> bool:
-        spelling = operand.spelling
-        if not (found := self.cursor.take(spelling.pattern)):
-            self.fail(spelling)
-        if (value := spelling.values.get("".join(found[0].lower().split()) if found else "")) is None:
-            return False
-        self.bits |= operand.fields[0].insert(value)
-        return True
-
-    def _number(self, operand: Number) -> bool:
+def _naming_other_targets(
+    mistake: Mistake, isa: Isa, place: Place, scope: Scope, lookup: Lookup | None = None, address: int = 0
+) -> Mistake:
+    def suits(target: str) -> bool:
         try:
-            self.numbers.append((operand, parse_expression(self.cursor)))
-        except Mistake as mistake:
-            return self.fail(mistake)
+            instruction = _parse(load(target), place, scope)
+            if any(isinstance(value, Half) for _, value in instruction.numbers):
+                return lookup is None  # Its halves have no values.
+            if lookup or instruction.is_fixed:
+                instruction.encode_here(lookup or _no_symbols, address)
+        except Mistake:
+            return False
         return True
 
-
-def _describe(spelling: Spelling) -> str:
-    texts = [text.strip() for text in dict.fromkeys(spelling.texts.values()) if text]
-    if len(texts) == 1:
-        return repr(texts[0])
-    name = spelling.name.replace("_", " ")
-    listed = ", ".join(texts if len(texts) <= _MOST_CHOICES_LISTED else [*texts[:3], "...", texts[-1]])
-    return f"{'an' if name[0] in 'aeiou' else 'a'} {name} ({listed})"
+    if not (others := [target for target in TARGETS if target != isa.target.name and suits(target)]):
+        return mistake
+    return Mistake(mistake.place, f"{mistake.message} (this line is for --isa {' or '.join(others)})")
 
 
-@cache
-def _literal(text: str, glued: bool) -> list[tuple[str, re.Pattern[str]]]:
-    tokens = re.findall(r"[\w.#]+|->|<<|\S", text)
-    patterns = (loose_pattern(token, whole_words=not glued) for token in tokens)
-    return [
-        (repr(token), re.compile(each, re.IGNORECASE | re.ASCII)) for token, each in zip(tokens, patterns, strict=True)
-    ]
+class Instructions:
+    def __init__(self, isa: Isa) -> None:
+        self._isa = isa
+        self._fixed: dict[str, bytes] = {}  # by text, since programs repeat themselves
 
+    def parse(self, place: Place, scope: Scope) -> Sequence[Item]:
+        text = place.statement.text[place.column : place.statement.end]
+        if text in self._fixed:
+            return [Data(place, self._fixed[text], True)]
+        try:
+            instruction = _parse(self._isa, place, scope)
+        except Mistake as mistake:
+            raise _naming_other_targets(mistake, self._isa, place, scope) from None
+        if instruction.is_fixed:
+            data = self._fixed[text] = instruction.encode(_no_symbols, 0)
+            return [Data(place, data, True)]
+        halves = [value for _, value in instruction.numbers if isinstance(value, Half)]
+        return [*halves, Content(place, instruction.size, instruction.encode, True)]
 
-_parts = cache(parse_template)
-
-
-@cache
-def _templates_by_stem(isa: Isa) -> dict[str, list[tuple[Form, str]]]:
-    """A stem is a mnemonic, or what comes before the operand that completes it, as `fadd{` for `fadd.fd`."""
-    stems: dict[str, list[tuple[Form, str]]] = {}
-    for form in isa.forms.values():
-        for template in form.syntax:
-            stems.setdefault(re.split(r"[ (]|(?<=\{)", template)[0].lower(), []).append((form, template))
-    return stems
-
-
-def _candidates(isa: Isa, mnemonic: str) -> list[tuple[Form, str]]:
-    stems = _templates_by_stem(isa)
-    return stems.get(mnemonic) or stems.get(mnemonic + "{") or stems.get(mnemonic.rpartition(".")[0] + "{", [])
-
-
-def _unknown(isa: Isa, mnemonic: str) -> str:
-    for target in TARGETS:
-        if _candidates(load(target), mnemonic.lower()):
-            return f"{mnemonic} is in {target}, but not in {isa.target.name}"
-    known = {stem.rstrip("{"): rows[0][1][: len(stem)].rstrip("{") for stem, rows in _templates_by_stem(isa).items()}
-    near = get_close_matches(mnemonic[:40].lower(), known, n=1, cutoff=0.8)
-    return f"unknown instruction {mnemonic[:40]!r}" + (f"; did you mean {known[near[0]]}?" if near else "")
+    def is_text_of(self, text: str, data: bytes, address: int) -> bool:
+        """Whether the disassembler would print this."""
+        word = int.from_bytes(data, "little")
+        form = self._isa.decoder.match(word, len(data))
+        if not form or form.length != len(data) or (form.has_rules and not form.refused and broken_rule(form, word)):
+            return False
+        printed = printer(self._isa, form).text(word, address)
+        return text.rstrip() == printed or text.split() == printed.split()

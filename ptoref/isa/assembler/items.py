@@ -1,29 +1,13 @@
 """What statements put into a program, before their addresses are known."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ptoref.isa.assembler.expressions import Expression, Lookup
+from ptoref.isa.assembler.halves import Half
 from ptoref.isa.assembler.source import Place
-
-
-class Label(NamedTuple):
-    place: Place
-    name: str
-
-
-class Constant(NamedTuple):
-    place: Place
-    name: str
-    value: Expression
-
-
-class Section(NamedTuple):
-    """What follows belongs to this section."""
-
-    place: Place
-    name: str
-    executable: bool
+from ptoref.isa.assembler.symbols import Symbol
 
 
 class Origin(NamedTuple):
@@ -32,20 +16,42 @@ class Origin(NamedTuple):
 
 
 class Listed(NamedTuple):
-    """The address and the bytes that a line of a listing gives for the content that follows."""
+    """The address that a line of a listing gives for what follows."""
 
     place: Place
     address: int
-    bytes: bytes
 
 
-class Content(NamedTuple):
-    """Bytes. Both functions take the address; `size` can use only the labels before it."""
+class Data(NamedTuple):
+    """Bytes that depend on no address or symbol."""
 
     place: Place
-    size: Callable[[int, Lookup], int]
-    encode: Callable[[int, Lookup], bytes]
+    bytes: bytes | bytearray
     is_instruction: bool = False
 
 
-Item = Label | Constant | Section | Origin | Listed | Content
+class Content(NamedTuple):
+    """Other bytes. Both functions take the address; `size` can use only the labels before it."""
+
+    place: Place
+    size: Callable[[Lookup, int], int]
+    encode: Callable[[Lookup, int], bytes]
+    is_instruction: bool = False
+    is_gap: bool = False  # zeros that only align, and that may be no-operations instead
+
+
+class Assumption(NamedTuple):
+    """A value that the parser has acted on, and that the final addresses must bear out."""
+
+    expression: Expression
+    value: int
+
+
+Item = Symbol | Origin | Listed | Data | Content | Assumption | Half
+
+
+@dataclass(eq=False)
+class Section:
+    is_code: bool = False
+    is_loaded: bool = True
+    items: list[Item] = field(default_factory=list)

@@ -1,58 +1,89 @@
-"""Labels and constants. A constant is worked out when it is first needed, so it may use later ones."""
+"""Labels and constants, and which of them a name stands for."""
 
-from ptoref.isa.assembler.expressions import Lookup
-from ptoref.isa.assembler.items import Constant, Label
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
 from ptoref.isa.assembler.source import Mistake, Place
 
-_MAX_DEPTH = 100
+if TYPE_CHECKING:
+    from ptoref.isa.assembler.expressions import Expression
 
 
-class Symbols:
-    def __init__(self, registers: dict[str, int]) -> None:
-        self.definitions: dict[str, Label | Constant] = {}
-        self.addresses: dict[str, int] = {}  # of the definitions that have been laid out
-        self._registers = registers
-        self._constants: dict[str, int] = {}
-        self._pending: list[str] = []
+@dataclass(eq=False, slots=True)
+class Symbol:
+    """One definition of a name, which may be yet to come."""
 
-    def define(self, definition: Label | Constant) -> None:
-        if (first := self.definitions.setdefault(definition.name, definition)) is not definition:
-            raise Mistake(definition.place, f"{definition.name} is already defined, on line {first.place.line + 1}")
+    name: str
+    place: Place | None = None  # where it is defined
+    expression: "Expression | None" = None  # a constant has one, and a label does not
+    may_change: bool = False  # `.set` may give its name to another
+    size: "Symbol | None" = None
+    common_bytes: int | None = None  # if `.comm` defined it
+    linked: "Symbol | None" = None  # the definition that it stands for, in another file
 
-    def at(self, address: int | None) -> Lookup:
-        """The symbols as a statement at this address sees them."""
 
-        def lookup(name: str, place: Place) -> int:
-            if name != ".":
-                return self.value(name, place)
-            if address is None:
-                raise Mistake(place, "this address is needed before it is known: a size or an origin depends on it")
-            return address
+class Scope:
+    """The names of one file and of those that it includes. A name stands for its last definition, or else its first."""
 
-        return lookup
+    def __init__(self) -> None:
+        self.symbols: dict[str, Symbol] = {}
+        self.exported: set[str] = set()
+        self.weak: dict[str, Symbol] = {}  # for each, the zero that it is if no file defines it
+        self.local: set[str] = set()
 
-    def value(self, name: str, place: Place) -> int:
-        definition = self.definitions.get(name)
-        if definition is None:
-            is_register = name.lower() in self._registers
-            raise Mistake(
-                place, f"expected a number, not the register {name}" if is_register else f"{name} is not defined"
-            )
-        if isinstance(definition, Label):
-            if name not in self.addresses:
-                raise Mistake(place, f"a size or an origin cannot depend on {name}, a label that comes after it")
-            return self.addresses[name]
-        if name not in self._constants:
-            self._constants[name] = self._work_out(definition)
-        return self._constants[name]
+    def refer(self, name: str) -> Symbol:
+        return self.symbols.get(name) or self.symbols.setdefault(name, Symbol(name))
 
-    def _work_out(self, constant: Constant) -> int:
-        if constant.name in self._pending:
-            raise Mistake(constant.place, f"{constant.name} is defined in terms of itself")
-        if len(self._pending) > _MAX_DEPTH:
-            raise Mistake(constant.place, f"more than {_MAX_DEPTH} constants in a row use one that is defined later")
-        self._pending.append(constant.name)
-        try:
-            return constant.value.value(self.at(self.addresses.get(constant.name)))
-        finally:
-            self._pending.pop()
+    def is_defined(self, name: str) -> bool:
+        return name in self.symbols and self.symbols[name].place is not None
+
+    def define(self, name: str, place: Place, value: "Expression | None" = None, may_change: bool = False) -> Symbol:
+        symbol = self.refer(name)
+        if symbol.place is not None:
+            if not (symbol.may_change and may_change):
+                raise _defined_twice(symbol, place)
+            symbol = self.symbols[name] = Symbol(name)
+        symbol.place, symbol.expression, symbol.may_change = place, value, may_change
+        return symbol
+
+    def define_number(self, digits: str, place: Place) -> Symbol:
+        """`1:` is what `1f` has stood for so far, and what `1b` stands for from now on."""
+        symbol = self.define(f"{digits.lstrip('0') or 0}f", place)
+        self.symbols[symbol.name[:-1] + "b"] = self.symbols.pop(symbol.name)
+        return symbol
+
+    def definitions(self) -> Iterator[Symbol]:
+        return (each for name, each in self.symbols.items() if each.place is not None and not name[0].isdigit())
+
+
+def _defined_twice(first: Symbol, place: Place) -> Mistake:
+    assert first.place
+    statement = first.place.statement
+    where = f"on line {statement.number + 1}" if statement.file is place.statement.file else f"at {first.place}"
+    return Mistake(place, f"{first.name} is already defined, {where}")
+
+
+def link(scopes: Sequence[Scope], report: Callable[[Mistake], None]) -> dict[str, Symbol]:
+    """Joins the files, as a linker would. Gives the symbols of the program: of those with one name, the global one."""
+    chosen: dict[str, tuple[tuple[int, int], Symbol]] = {}
+    for scope in scopes:
+        for symbol in scope.definitions():
+            if symbol.name not in scope.exported:
+                continue
+            is_common = symbol.common_bytes is not None
+            rank = (0 if symbol.name in scope.weak else 1 if is_common else 2, symbol.common_bytes or 0)
+            best, rival = chosen.setdefault(symbol.name, (rank, symbol))
+            if rank > best:
+                chosen[symbol.name] = rank, symbol
+            elif rival is not symbol and rank[0] == 2 and symbol.place:
+                report(_defined_twice(rival, symbol.place))
+
+    for scope in scopes:
+        for name, symbol in scope.symbols.items():
+            if name in chosen and chosen[name][1] is not symbol and (symbol.place is None or name in scope.exported):
+                symbol.linked = chosen[name][1]
+            elif symbol.place is None:
+                symbol.linked = scope.weak.get(name)
+    everything = {symbol.name: symbol for scope in reversed(scopes) for symbol in scope.definitions()}
+    return everything | {name: symbol for name, (_, symbol) in chosen.items()}
