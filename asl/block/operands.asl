@@ -69,10 +69,19 @@ begin
     end;
 end;
 
-func BindTiles(first: integer{NoSource..63}, second: integer{NoSource..63}, mode: integer{0..7}, last: boolean,
-               hand: Hand, size_code: integer{0..15})
+func AddDestination(hand: Hand, size_code: integer{0..15})
 begin
-    if mode == 0 then
+    if size_code != 0 then
+        Operands.hands[[Header.destinations]] = hand;
+        Operands.capacities[[Header.destinations]] = CapacityOfCode(size_code);
+        Header.destinations = Header.destinations + 1;
+    end;
+end;
+
+func BindTiles(first: integer{NoSource..63}, second: integer{NoSource..63}, mask: PEMask, last: boolean, hand: Hand,
+               size_code: integer{0..15})
+begin
+    if IsZero(mask) then
         SitOut();
         return;
     end;
@@ -80,7 +89,6 @@ begin
     if Header.ended then
         Repeated("its last B.IOT");
     end;
-    let mask = MaskOfMode(mode);
     RequireSameMask(mask, Header.mask);
     if size_code != 0 && Block.kind == MemoryBlock &&
        DescribeTileOperation(MemoryBlock, Block.selector).name IN {"TMOV.L2S.INSERT", "TMOV.L2S.PUBLISH"} then
@@ -99,48 +107,43 @@ begin
     Header.ended = last;
     AddSource(first);
     AddSource(second);
-    if size_code != 0 then
-        Operands.hands[[Header.destinations]] = hand;
-        Operands.capacities[[Header.destinations]] = CapacityOfCode(size_code);
-        Header.destinations = Header.destinations + 1;
-    end;
+    AddDestination(hand, size_code);
 end;
 
 func Execute_B_IOT_DST(PEMode: integer{0..7}, L: integer{0..1}, DstTile: Hand, SizeCode: integer{0..15})
 begin
-    BindTiles(NoSource, NoSource, PEMode, L == 1, DstTile, SizeCode);
+    BindTiles(NoSource, NoSource, MaskOfMode(PEMode), L == 1, DstTile, SizeCode);
 end;
 
 func Execute_B_IOT_SRC1(SrcTile0: TileName, PEMode: integer{0..7}, L: integer{0..1})
 begin
-    BindTiles(SrcTile0, NoSource, PEMode, L == 1, 0, 0);
+    BindTiles(SrcTile0, NoSource, MaskOfMode(PEMode), L == 1, 0, 0);
 end;
 
 func Execute_B_IOT_SRC1_DST(SrcTile0: TileName, PEMode: integer{0..7}, L: integer{0..1}, DstTile: Hand,
                             SizeCode: integer{0..15})
 begin
-    BindTiles(SrcTile0, NoSource, PEMode, L == 1, DstTile, SizeCode);
+    BindTiles(SrcTile0, NoSource, MaskOfMode(PEMode), L == 1, DstTile, SizeCode);
 end;
 
 func Execute_B_IOT_SRC2(SrcTile0: TileName, SrcTile1: TileName, PEMode: integer{0..7}, L: integer{0..1})
 begin
-    BindTiles(SrcTile0, SrcTile1, PEMode, L == 1, 0, 0);
+    BindTiles(SrcTile0, SrcTile1, MaskOfMode(PEMode), L == 1, 0, 0);
 end;
 
 func Execute_B_IOT_SRC2_DST(SrcTile0: TileName, SrcTile1: TileName, PEMode: integer{0..7}, L: integer{0..1},
                             DstTile: Hand, SizeCode: integer{0..15})
 begin
-    BindTiles(SrcTile0, SrcTile1, PEMode, L == 1, DstTile, SizeCode);
+    BindTiles(SrcTile0, SrcTile1, MaskOfMode(PEMode), L == 1, DstTile, SizeCode);
 end;
 
-func BindShared(name: SharedName, mode: integer{0..7}, size_code: integer{0..15})
+func BindShared(name: SharedName, mask: PEMask, size_code: integer{0..15})
 begin
-    if mode == 0 then
+    if IsZero(mask) then
         SitOut();
         return;
     end;
     EnterHeaderCommand();
-    let mask = MaskOfMode(mode);
     RequireSameMask(mask, Header.mask);
     RequireSameMask(mask, Header.shared_mask);
     for n = 0 to Header.shared - 1 do
@@ -160,5 +163,5 @@ end;
 
 func Execute_B_IOS(SharedTID: SharedName, PEMode: integer{0..7}, SizeCode: integer{0..15})
 begin
-    BindShared(SharedTID, PEMode, SizeCode);
+    BindShared(SharedTID, MaskOfMode(PEMode), SizeCode);
 end;

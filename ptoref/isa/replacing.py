@@ -22,7 +22,8 @@ def patched(table: Table, changes: Table) -> Table:
         if change is None:
             del rows[name]
         elif isinstance(change, dict):
-            rows[name] = {key: value for key, value in (rows.get(name, {}) | change).items() if value is not None}
+            merged = rows.get(name, {}) | change
+            rows[name] = {key: value for key, value in merged.items() if value is not None or key not in change}
         else:
             rows[name] = change
     return rows

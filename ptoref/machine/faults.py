@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ptoref.asl import Instance
+from ptoref.asl import AslException, Instance
 from ptoref.errors import InputError, NotModelledError
 from ptoref.machine.records import Fault
 
@@ -31,5 +31,8 @@ class Faults:
         self.is_stuck = handler == pc and self.latest == (fault, state["Cycle"] - 1)
         self.latest = fault, state["Cycle"]
         if enter_handler:
-            state.function("TakeTrap")(thrown.kind, thrown.address, thrown.cause)
+            try:
+                state.function("TakeTrap")(thrown.kind, thrown.address, thrown.cause)
+            except AslException as refusal:  # a target need not model handlers
+                return self.take(refusal, name, pc, enter_handler=False)
         return fault
