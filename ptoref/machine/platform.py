@@ -37,8 +37,7 @@ class Platform(NamedTuple):
 def ends_at(image: Image, pc: int) -> bool:
     """An ELF program ends by returning, or by running off the end of its code. Any other ends wherever it is left."""
     if image.kind == "elf":
-        at_end = any(pc == each.end for each in image.segments if each.executable)
-        return pc == RETURN_STUB or (at_end and not image.segment_at(pc))
+        return pc == RETURN_STUB or pc in image.code_ends
     return not image.segment_at(pc)
 
 
