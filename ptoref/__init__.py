@@ -10,7 +10,7 @@ _HOMES = {
     "FeatureMap": "ptoref.machine.feature_map",
     "InputError": "ptoref.errors",
     "Machine": "ptoref.machine.machine",
-    "Mismatch": "ptoref.trace.checker",
+    "Mismatch": "ptoref.trace.report",
     "NotModelledError": "ptoref.errors",
     "PtorefError": "ptoref.errors",
     "Scoreboard": "ptoref.trace.scoreboard",
@@ -38,8 +38,8 @@ if TYPE_CHECKING:
     from ptoref.isa.disassembler import disassemble as disassemble
     from ptoref.machine.feature_map import FeatureMap as FeatureMap
     from ptoref.machine.machine import Machine as Machine
-    from ptoref.trace.checker import Mismatch as Mismatch
     from ptoref.trace.checker import check_trace as check_trace
+    from ptoref.trace.report import Mismatch as Mismatch
     from ptoref.trace.scoreboard import Scoreboard as Scoreboard
     from ptoref.trace.writer import write_trace as write_trace
 else:

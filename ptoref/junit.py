@@ -33,8 +33,13 @@ def junit_xml(name: str, cases: Sequence[Case]) -> bytes:
     }
     root = Element("testsuites", totals)
     suite = SubElement(root, "testsuite", totals, skipped="0")
-    for case in cases:
-        element = SubElement(suite, "testcase", classname=case.classname or name, name=case.name)
+    taken: set[tuple[str, str]] = set()  # A CI server merges cases of one name, and may keep only the one that passed.
+    for number, case in enumerate(cases, 1):
+        classname, title = (_NOT_IN_XML.sub("\ufffd", each) for each in (case.classname or name, case.name))
+        while (classname, title) in taken:
+            title += f" ({number})"
+        taken.add((classname, title))
+        element = SubElement(suite, "testcase", classname=classname, name=title)
         element.set("time", f"{case.seconds:.3f}")
         if case.problem:
             tag, text, kind = case.problem

@@ -64,6 +64,11 @@ begin
     return value;
 end;
 
+func SampleDeadline(deadline: Word, has_passed: boolean) => boolean
+begin
+    return has_passed;
+end;
+
 // Set while some memory is a device's, or holds the outcome of a race that the RTL has yet to show.
 var Sampling: boolean;
 

@@ -52,7 +52,7 @@ def by_trace(folder: Path, programs: list[Program], bug: str) -> Iterator[Report
         with trace.open("w") as file:
             arguments = [f"+image={program.name}.memh", f"+bytes={len(program.code)}"]
             subprocess.run(["vvp", "-n", simulation.name, *arguments], cwd=folder, stdout=file, check=True)
-        yield ptoref.check_trace(program.machine(), trace, require=["all"])
+        yield ptoref.check_trace(program.machine(), trace)
 
 
 def by_cocotb(folder: Path, programs: list[Program], bug: str, test: str) -> tuple[bool, str]:

@@ -1,15 +1,23 @@
+from typing import Any
+
 import click
 
-from ptoref.cli.checking import conclude, report_options
-from ptoref.cli.options import OUTPUT, parse_range
+from ptoref.cli.checking import conclude, report_options, verdict_options
+from ptoref.cli.options import parse_range
+from ptoref.cli.paths import INPUT, OUTPUT
 from ptoref.cli.program import Setup, program_options, value_of
-from ptoref.files import require_output
-from ptoref.trace.lockstep import DEFAULT_TIMEOUT, cosim
+from ptoref.files import declare_output
+from ptoref.trace.lockstep import DEFAULT_TIMEOUT, cosim, snapshot_path
 
 
 @click.command("cosim", short_help="Run in lockstep with an RTL simulator.")
-@click.argument("program", type=click.Path())
-@click.option("--socket", type=OUTPUT, required=True, help="The Unix socket on which the RTL's runner listens.")
+@click.argument("program", type=INPUT)
+@click.option(
+    "--socket",
+    type=click.Path(readable=False),
+    required=True,
+    help="The Unix socket on which the RTL's runner listens.",
+)
 @click.option("--trigger-pc", metavar="ADDR", help="Run alone up to here. [default: the entry point]")
 @click.option("--terminate-pc", metavar="ADDR", help="End once the instruction here has committed.")
 @click.option(
@@ -32,6 +40,7 @@ from ptoref.trace.lockstep import DEFAULT_TIMEOUT, cosim
     help="How long to wait for the runner to listen, and for each reply.",
 )
 @report_options
+@verdict_options
 @program_options
 def command(
     program: str,
@@ -44,10 +53,11 @@ def command(
     as_json: bool,
     html: str | None,
     setup: Setup,
+    **rules: Any,
 ) -> None:
     """Play the reference's part in lockstep with a running RTL simulator."""
-    require_output(html, program)
-    require_output(snapshot or f"{socket}.snapshot", program)
+    if not snapshot:
+        declare_output(snapshot_path(socket, None))
     machine = setup.machine(program)
     report = cosim(
         machine,
@@ -58,5 +68,6 @@ def command(
         terminate_pc=value_of(terminate_pc, machine, "--terminate-pc") if terminate_pc else None,
         timeout=timeout,
         max_steps=setup.max_steps,
+        **rules,
     )
     conclude(report, as_json, html)

@@ -2,6 +2,7 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing, suppress
 from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
@@ -12,27 +13,30 @@ from click.core import ParameterSource
 
 from ptoref import isa
 from ptoref.cli.checking import check_options
-from ptoref.cli.options import OUTPUT
+from ptoref.cli.paths import INPUT, REPORT
 from ptoref.cli.program import Setup, program_options, split_setting
-from ptoref.errors import InputError
-from ptoref.files import require_output, write_bytes
+from ptoref.errors import InputError, PtorefError
+from ptoref.files import declare_input, guarding_inputs, write_bytes
 from ptoref.isa.listing import printable
 from ptoref.junit import Case, Problem, junit_xml
 from ptoref.trace.checker import check_trace
 from ptoref.trace.manifest import Pair, read_manifest
+from ptoref.trace.readers.names import Names
 from ptoref.trace.regression import Outcome, failure_groups, in_processes, on_cluster, overall_status
 from ptoref.trace.report import Report, counted
-from ptoref.trace.text import headline
+from ptoref.trace.report.text import headline
+from ptoref.trace.waivers import Waivers
 
 _MOST_LISTED = 10
+_PATHS = ("loads", "extensions")  # the fields of Setup that name files
 _SETUP_FIELDS = {field.name for field in fields(Setup)}
 
 
 @click.command("regress", short_help="Check many traces.")
-@click.argument("manifest", type=click.Path())
+@click.argument("manifest", type=INPUT)
 @click.option("--jobs", "-j", type=click.IntRange(1), default=1, show_default=True, help="Check this many at a time.")
 @click.option("--scheduler", metavar="ADDRESS", help="Check on the Dask cluster that has this scheduler.")
-@click.option("--junit", type=OUTPUT, metavar="FILE", help="Also write JUnit XML, with the whole report of each pair.")
+@click.option("--junit", type=REPORT, metavar="FILE", help="Also write JUnit XML, with the whole report of each pair.")
 @click.option("--json", "as_json", is_flag=True, help="Report as one JSON object.")
 @check_options
 @program_options
@@ -43,20 +47,25 @@ def command(
 
     Each line of MANIFEST is {"program": PATH, "trace": PATH}, relative to the manifest. It may add "options".
     """
-    pairs = read_manifest(manifest)
-    require_output(junit, manifest, *(str(pair.folder / path) for pair in pairs for path in (pair.program, pair.trace)))
-    isa.load(extensions=setup.extensions)  # A mistake here is one message, not one for each pair.
-    extensions = _folders_in(Path.cwd(), setup.extensions)
-    check = partial(
-        check_pair, replace(setup, loads=_loads_in(Path.cwd(), setup.loads), extensions=extensions), options
-    )
-    running = on_cluster(check, pairs, scheduler) if scheduler else in_processes(check, pairs, jobs)
-    finished = {outcome.pair: outcome for outcome in _with_progress(running, len(pairs))}
+    pairs = read_manifest(manifest, [name.lstrip("-") for option in _line_options.params for name in option.opts])
+    # A mistake in these is one message, not one for each pair.
+    isa.load(setup.target or isa.DEFAULT_TARGET, setup.extensions)
+    Names(options["columns"])
+    waivers = Waivers(options["unchecked"], options["require"])
+
+    setup = replace(setup, **{name: _in_folder(Path.cwd(), name, getattr(setup, name)) for name in _PATHS})
+    if junit:
+        _declare_inputs(setup, options, pairs)
+    check = partial(check_pair, setup, options)
+    with closing(on_cluster(check, pairs, scheduler) if scheduler else in_processes(check, pairs, jobs)) as running:
+        finished = {outcome.pair: outcome for outcome in _with_progress(running, len(pairs))}
     outcomes = [finished[pair] for pair in pairs]
 
-    click.echo(json.dumps(_facts(outcomes)) if as_json else "\n".join(_summary(outcomes)))
-    if junit:
+    if junit:  # First, since the standard output may be a closed pipe.
         write_bytes(junit, junit_xml(manifest, list(map(_junit_case, outcomes))))
+    waived = Counter(dict.fromkeys(waivers.kinds, 0))
+    waived.update(kind for each in outcomes if each.report is not None for kind in each.report.unchecked)
+    click.echo(json.dumps(_facts(outcomes, waived)) if as_json else "\n".join(_summary(outcomes, waived)))
     sys.exit(overall_status(outcomes))
 
 
@@ -68,35 +77,50 @@ def _line_options(**_: Any) -> None:
 
 
 def check_pair(setup: Setup, options: dict[str, Any], pair: Pair) -> Report:
+    setup, options = _with_own_options(setup, options, pair)
+    machine = setup.machine(str(pair.folder / pair.program))
+    return check_trace(machine, pair.folder / pair.trace, max_steps=setup.max_steps, **options)
+
+
+def _with_own_options(setup: Setup, options: dict[str, Any], pair: Pair) -> tuple[Setup, dict[str, Any]]:
     """A line's own option takes the place of the command line's, or adds to it if it may repeat."""
     try:
-        context = _line_options.make_context("options", list(pair.options))
+        with guarding_inputs():  # A worker has no outputs, and the parent declares the inputs with their folder.
+            context = _line_options.make_context("options", list(pair.options))
     except click.ClickException as error:
         raise InputError(f"{pair.where}: options: {error.format_message()}") from None
     for name, value in context.params.items():
         if context.get_parameter_source(name) is not ParameterSource.COMMANDLINE:
             continue
-        value = _loads_in(pair.folder, value) if name == "loads" else value
-        value = _folders_in(pair.folder, value) if name == "extensions" else value
         if name in _SETUP_FIELDS:
-            setup = replace(setup, **{name: _combined(getattr(setup, name), value)})
+            setup = replace(setup, **{name: _combined(getattr(setup, name), _in_folder(pair.folder, name, value))})
         else:
             options = options | {name: _combined(options[name], value)}
-    machine = setup.machine(str(pair.folder / pair.program))
-    return check_trace(machine, pair.folder / pair.trace, max_steps=setup.max_steps, **options)
+    return setup, options
 
 
 def _combined(general: Any, own: Any) -> Any:
     return general + own if isinstance(own, tuple) else own
 
 
-def _folders_in(folder: Path, names: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(str(folder / name) for name in names)
+def _in_folder(folder: Path, name: str, value: Any) -> Any:
+    """The value of a field of Setup, with its paths taken from this folder."""
+    if name == "loads":
+        settings = (split_setting(each, "--load", "ADDR=FILE") for each in value)
+        return tuple(f"{address}={folder / path}" for address, path in settings)
+    return tuple(str(folder / path) for path in value) if name in _PATHS else value
 
 
-def _loads_in(folder: Path, loads: tuple[str, ...]) -> tuple[str, ...]:
-    settings = (split_setting(each, "--load", "ADDR=FILE") for each in loads)
-    return tuple(f"{address}={folder / path}" for address, path in settings)
+def _declare_inputs(setup: Setup, options: dict[str, Any], pairs: list[Pair]) -> None:
+    """Workers read them, where no guard sees it."""
+    for pair in pairs:
+        declare_input(pair.folder / pair.program)
+        declare_input(pair.folder / pair.trace)
+    for pair in {pair.options: pair for pair in pairs}.values():
+        own = setup
+        with suppress(PtorefError):  # That pair will say what is wrong with its options.
+            own, _ = _with_own_options(setup, options, pair)
+        own.declare_inputs()
 
 
 def _with_progress(outcomes: Iterator[Outcome], total: int) -> Iterator[Outcome]:
@@ -115,31 +139,31 @@ def _with_progress(outcomes: Iterator[Outcome], total: int) -> Iterator[Outcome]
             yield outcome
 
 
-def _summary(outcomes: list[Outcome]) -> Iterator[str]:
+def _summary(outcomes: list[Outcome], waived: Counter[str]) -> Iterator[str]:
     for name, group in failure_groups(outcomes).items():
-        difference = group[0].report.difference if group[0].report else None
+        difference = None if group[0].report is None else group[0].report.difference
         defined = f"  ({difference.asl})" if difference and difference.name == name else ""
         yield f"{name}: {counted(len(group), 'pair')}{defined}"
-        for outcome in group[:_MOST_LISTED]:
-            yield f"  {printable(headline(outcome.report) if outcome.report else outcome.error or '')}"
+        for _, report, error, _ in group[:_MOST_LISTED]:
+            yield f"  {printable(error or '' if report is None else headline(report))}"
         if len(group) > _MOST_LISTED:
             yield f"  and {len(group) - _MOST_LISTED:,} more; --json and --junit list them all"
         yield ""
-    passed = [outcome.report for outcome in outcomes if outcome.report and outcome.report.passed]
-    if unchecked := Counter(what for report in passed for what in report.not_carried):
-        counts = "; ".join(f"{what} ({count:,})" for what, count in unchecked.items())
-        yield f"not in some of the traces that passed, so not checked: {counts}"
-    errors = sum(outcome.report is None for outcome in outcomes)
+    if waived:
+        yield "waived by --unchecked: " + ", ".join(f"{kind} ({counted(n, 'pair')})" for kind, n in waived.items())
+    passed, errors = sum(bool(each.report) for each in outcomes), sum(each.report is None for each in outcomes)
     tail = f", {errors:,} could not be checked" if errors else ""
-    yield f"{len(passed):,} passed, {len(outcomes) - len(passed) - errors:,} failed{tail}"
+    yield f"{passed:,} passed, {len(outcomes) - passed - errors:,} failed{tail}"
 
 
-def _facts(outcomes: list[Outcome]) -> dict[str, object]:
+def _facts(outcomes: list[Outcome], waived: Counter[str]) -> dict[str, object]:
     return {
         "status": overall_status(outcomes),
+        "unchecked": waived,
         "groups": {name: [each.pair.name for each in group] for name, group in failure_groups(outcomes).items()},
         "pairs": [
-            {"program": pair.program, "trace": pair.trace, "error": error, "report": report and report.to_json()}
+            {"program": pair.program, "trace": pair.trace, "error": error}
+            | {"report": None if report is None else report.to_json()}
             for pair, report, error, _ in outcomes
         ],
     }
@@ -147,7 +171,11 @@ def _facts(outcomes: list[Outcome]) -> dict[str, object]:
 
 def _junit_case(outcome: Outcome) -> Case:
     pair, report, error, seconds = outcome
-    if report and report.passed:
+    if report:
         return Case(pair.name, seconds, output=str(report), classname=pair.program)
-    problem = Problem("failure" if report else "error", str(report or error), outcome.group)
+    problem = (
+        Problem("error", str(error), outcome.group)
+        if report is None
+        else Problem("failure", str(report), outcome.group)
+    )
     return Case(pair.name, seconds, problem, classname=pair.program)

@@ -12,6 +12,10 @@ class Environment:
         """What a read of the time gives."""
         return value
 
+    def deadline(self, deadline: int, has_passed: bool) -> bool:
+        """Whether the time has reached the timer's deadline."""
+        return has_passed
+
     def load(self, address: int, size: int, value: int) -> int:
         """What a scalar load gives. It is asked only while the ASL's `Sampling` is set."""
         return value

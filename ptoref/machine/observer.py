@@ -34,6 +34,8 @@ class Observer:
 
     def access(self, address: int, size: int, value: int, is_store: bool) -> None:
         self.step.accesses.append(_new(Access, (address, size, value & (1 << 8 * size) - 1, is_store)))
+        if is_store and self.step.stored_register is None:
+            self.step.stored_register = value
 
     def operation(self, name: str) -> None:
         self.step.operation = name
@@ -63,6 +65,9 @@ class Observer:
     def timer(self, value: int) -> int:
         return self.environment.timer(value)
 
+    def deadline(self, deadline: int, has_passed: bool) -> bool:
+        return self.environment.deadline(deadline, has_passed)
+
     def load(self, address: int, size: int, value: int) -> int:
         return self.environment.load(address, size, value)
 
@@ -82,6 +87,7 @@ HOSTS: dict[str, Callable[..., Any]] = {
     "NoteSwapLane": Observer.swap,
     "LaneInTurn": Observer.lane_in_turn,
     "SampleTimer": Observer.timer,
+    "SampleDeadline": Observer.deadline,
     "SampleLoad": Observer.load,
     "BeforeTileRead": Observer.tile_read,
 }

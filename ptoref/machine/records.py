@@ -28,6 +28,11 @@ class Fault(NamedTuple):
     number: int = 0  # the trap number
     handler: int = 0  # where the core goes to take it
 
+    @property
+    def trap_cause(self) -> int:
+        """As a trace gives it."""
+        return self.cause << 8 | self.number
+
 
 class RunResult(NamedTuple):
     reason: Reason
@@ -85,6 +90,11 @@ class Step:
     tiles: Sequence[Tile] = ()  # the tiles that it wrote
     stores: Sequence[Span] = ()  # the memory that it wrote
     lanes: Sequence[Lane] = ()  # those of its lanes that may write memory in any order
+    stored_register: int | None = field(default=None, compare=False)  # all 64 bits, of which its first store took some
+
+    @property
+    def word(self) -> int:
+        return int.from_bytes(self.bytes, "little")
 
     @property
     def text(self) -> str:

@@ -29,10 +29,11 @@ def joined(spans: Iterable[Span]) -> list[Span]:
     return [Span(address, bytes(data)) for address, data in runs]
 
 
-def certain_stores(step: Step) -> list[Span]:
-    """What a tile operation stored, but for the addresses where lanes race."""
+def final_stores(step: Step) -> list[Span]:
+    """What a tile operation stored, with only the last store where lanes race."""
     raced = {group[0].address for group in races(step)}
-    return joined(span for span in step.stores if span.address not in raced)
+    last = {span.address: n for n, span in enumerate(step.stores) if span.address in raced}
+    return joined(span for n, span in enumerate(step.stores) if last.get(span.address, n) == n)
 
 
 def possible_ends(group: Sequence[Lane], start: int) -> set[int]:

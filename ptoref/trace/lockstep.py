@@ -1,205 +1,109 @@
-"""QEMU's part in LinxCore's lockstep protocol: the reference sends each commit, and the RTL's runner judges it."""
+"""QEMU's part in LinxCore's lockstep protocol: the reference sends each commit, and the RTL's runner judges it.
 
-import json
+The fields that the runner has compared then go to the comparison as a commit, so the rules are those of any trace.
+"""
+
 import socket
-import time
-from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import zip_longest
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ptoref.errors import InputError
-from ptoref.files import MIB, StrPath
+from ptoref.files import StrPath
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Step
-from ptoref.trace.checker import RECENT
-from ptoref.trace.instruction import is_command
-from ptoref.trace.report import Differs, Report, Verdict, counted, difference_at, ending
-from ptoref.trace.rows import KEPT, Record
+from ptoref.trace.commit import QUEUES, Record
+from ptoref.trace.comparison.run import Comparison
+from ptoref.trace.link import Closed, Link, Lost
+from ptoref.trace.linxcore import LinxCoreRows
+from ptoref.trace.readers.fields import Fields, read_commit
+from ptoref.trace.readers.names import LISTS
+from ptoref.trace.readers.values import BadValue, shown, word_of
+from ptoref.trace.report import Differs, Mismatch, Report, counted
 from ptoref.trace.snapshot import write_snapshot
-from ptoref.trace.values import BadValue, shown, word_of
-from ptoref.trace.writer import closing_fields, commit_fields, encode, record_of
+from ptoref.trace.writer import encode
 
 DEFAULT_TIMEOUT = 30.0
-MAX_REPLY = MIB
 _PASSED_AT_START = ("zero", "sp", "ra")
-
-
-class _Lost(Exception):
-    """The runner has stopped keeping to the protocol. The message says how."""
-
-
-class _Silent(_Lost):
-    pass
-
-
-class _Closed(_Lost):
-    pass
-
-
-def rows_of(step: Step, machine: Machine) -> list[Record]:
-    """The commits that QEMU sends for an instruction: a command has one for each store, or for each register."""
-    if not step.accesses or not is_command(step, machine):
-        return [record_of(step)]
-    writes = [[write] for write in step.writes if write.selector in KEPT]
-    accesses = [[each] for each in step.accesses if each.is_store] or [[each] for each in step.accesses]
-    # A frame command moves the stack pointer first, unless it is finishing after a fault.
-    alone = len(writes) > (0 if accesses[0][0].is_store else len(accesses))
-    rows = [commit_fields(step, *pair) for pair in zip_longest(writes, [[]] * alone + accesses, fillvalue=())]
-    rows[-1] |= closing_fields(step)
-    return rows
-
-
-class _Link:
-    """Lines of JSON on a Unix socket. The timeout is for a whole reply, however slowly it trickles in."""
-
-    def __init__(self, path: str, timeout: float) -> None:
-        self.socket = _connect(path, timeout)
-        self._timeout = timeout
-        self._received = b""
-
-    def send(self, message: Record) -> None:
-        self.socket.settimeout(self._timeout)
-        try:
-            self.socket.sendall(encode(message).encode() + b"\n")
-        except TimeoutError:
-            raise _Silent(f"went silent: it read nothing for {self._timeout:g} s") from None
-        except ConnectionError:
-            raise _Closed("disconnected") from None
-
-    def receive(self) -> Record:
-        deadline = time.monotonic() + self._timeout
-        while b"\n" not in self._received:
-            if len(self._received) > MAX_REPLY:
-                raise _Lost(f"sent a line of more than {MAX_REPLY // MIB} MiB")
-            try:
-                self.socket.settimeout(max(deadline - time.monotonic(), 1e-6))
-                data = self.socket.recv(1 << 16)
-            except TimeoutError:
-                kind = _Lost if self._received else _Silent
-                raise kind(f"went silent: no reply in {self._timeout:g} s (--timeout)") from None
-            except ConnectionResetError:
-                raise _Lost("disconnected without reading all that it was sent") from None
-            if not data and not self._received:
-                raise _Closed("disconnected")
-            self._received = (self._received + (data or b"\n")).lstrip()
-        line, _, rest = self._received.partition(b"\n")
-        self._received = rest.lstrip()
-        with suppress(ValueError, RecursionError):
-            if isinstance(reply := json.loads(line), dict):
-                return reply
-        raise _Lost(f"sent a line that is no JSON object: {shown(line.decode(errors='replace'))}")
-
-
-def _connect(path: str, timeout: float) -> socket.socket:
-    """The runner may have been started at the same moment, so this waits for it."""
-    deadline = time.monotonic() + timeout
-    while True:
-        connection = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
-        connection.settimeout(timeout)
-        try:
-            connection.connect(path)
-        except OSError as error:
-            connection.close()
-            may_come = isinstance(error, FileNotFoundError | ConnectionRefusedError | BlockingIOError)
-            if not may_come or (Path(path).exists() and not Path(path).is_socket()):
-                raise InputError(f"{path}: cannot connect to it as a socket: {error.strerror or error}") from None
-            if time.monotonic() > deadline:
-                raise InputError(f"{path}: no simulator listened there within {timeout:g} s (--timeout)") from None
-            time.sleep(0.02)
-        else:
-            return connection
+_BEYOND_PROTOCOL = ("flags", *LISTS)  # A runner that compares these says so.
 
 
 class _Session:
-    def __init__(self, machine: Machine, link: _Link, name: str) -> None:
-        self._machine, self._link, self._name = machine, link, name
-        self._recent: deque[Step] = deque(maxlen=RECENT)
-        self._seq = self._steps = 0
-        self._notes: list[str] = []
+    def __init__(self, comparison: Comparison, link: Link, terminate_pc: int | None) -> None:
+        self._comparison, self._machine, self._link = comparison, comparison.machine, link
+        self._terminate_pc = terminate_pc
+        self._rows = LinxCoreRows(has_queues="queues" not in comparison.tally.waivers.kinds, has_echoes=False)
+        self._ignored = set(_BEYOND_PROTOCOL)
+        self._seq = 0
 
-    def run(self, start: Record, terminate_pc: int | None, max_steps: int | None) -> Report:
-        machine = self._machine
-        if unpassed := [
-            n for n, v in zip(machine.gpr.names, machine.gpr, strict=True) if v and n not in _PASSED_AT_START
-        ]:
-            self._notes.append(f"the protocol passes only sp and ra, but {', '.join(unpassed)} did not start at zero")
+    def run(self, start: Record) -> Report:
+        """Raises Mismatch unless it passes."""
+        comparison, machine, terminate_pc = self._comparison, self._machine, self._terminate_pc
         try:
             self._link.send(start)
-            reason = self._commit_all(terminate_pc, max_steps)
-            self._end(reason)
+            is_at_terminate_pc = self._commit_all()
+            is_limited = not is_at_terminate_pc and not comparison.done
+            is_short = terminate_pc is not None and not is_at_terminate_pc and machine.pc != terminate_pc
+            # LinxCore's runner counts only the reason terminate_pc as a success.
+            has_failed = is_short or comparison.bad_ending()
+            self._end("max_commits" if is_limited else "guest_exit" if has_failed else "terminate_pc")
         except Differs as differs:
-            return self._report("mismatch", f"{differs.field} differs at step {machine.steps:,}", differs)
-        except _Lost as lost:
-            return self._report("lost", f"the simulator {lost}, after it had accepted {counted(self._seq, 'commit')}")
-        steps = counted(self._steps, "instruction")
-        if reason == "max_commits":
-            return self._report("limit", f"gave up after {steps}; --max-steps raises the limit")
-        if not self._steps:
-            return self._report("empty", "the program ended before its first commit")
-        last = self._recent[-1]
-        if terminate_pc not in (None, last.pc):
-            self._notes.append(f"the program ended without reaching the terminate pc, {terminate_pc:#x}")
-        end = f"reached {machine.place(last.pc)}" if last.pc == terminate_pc else ending(machine, last)
-        if machine.exit_status:
-            return self._report("guest_failed", f"all commits match, but the program {ending(machine, last)}")
-        return self._report("match", f"all {steps} match; the program {end}")
+            comparison.differ(differs)
+        except Lost as lost:
+            message = f"the simulator {lost}, after it had accepted {counted(self._seq, 'commit')}"
+            comparison.fail("lost", message, comparison.difference() if comparison.steps else None)
+        if is_limited:
+            comparison.give_up()
+        if is_short and not comparison.bad_ending():
+            comparison.fail("unfinished", f"the program ended without reaching --terminate-pc {terminate_pc:#x}")
+        return comparison.finish(f"reached {machine.place(terminate_pc or 0)}" if is_at_terminate_pc else None)
 
-    def _commit_all(self, terminate_pc: int | None, max_steps: int | None) -> str:
-        machine = self._machine
-        while (max_steps is None or machine.steps < max_steps) and (step := machine.step()):
-            self._steps += 1
-            self._recent.append(step)
-            for row in rows_of(step, machine):
-                with suppress(_Closed):  # Before it closed, it may have said why.
-                    self._link.send({"type": "commit", "seq": self._seq} | row)
-                self._judge(self._link.receive())
-                self._seq += 1
-            if step.pc == terminate_pc:
-                return "terminate_pc"
-            if step.fault and not machine.is_handled(step.fault):
-                return "guest_exit"
-        if not machine.finished:
-            return "max_commits"
-        return "terminate_pc" if machine.exit_status is None else "guest_exit"
+    def _commit_all(self) -> bool:
+        """Says whether the terminate pc ended it."""
+        while step := self._comparison.advance(lambda: None):
+            self._commit(step)
+            if step.pc == self._terminate_pc:
+                return True
+        return False
 
-    def _judge(self, reply: Record) -> None:
+    def _commit(self, step: Step) -> None:
+        for n, row in enumerate(self._rows(step)):
+            with suppress(Closed):  # Before it closed, it may have said why.
+                self._link.send({"type": "commit", "seq": self._seq} | row)
+            self._judge(self._link.receive(), step)
+            self._seq += 1
+            compared = {key: value for key, value in row.items() if key not in self._ignored}
+            self._comparison.take(read_commit(Fields(compared, "", 10), None), None if n else step)
+
+    def _judge(self, reply: Record, step: Step | None = None) -> None:
         if reply.get("status") == "mismatch":
             field = reply.get("field")
             name = field if isinstance(field, str) and field.isprintable() else "an unnamed field"
             detail = f"the simulator refused commit {self._seq}"
+            if name == "wb_valid" and step and any(write.selector in QUEUES for write in step.writes):
+                detail += "; say --unchecked queues if, and only if, the RTL does not report writes to T and U"
             raise Differs(name, _value(reply.get("qemu")), _value(reply.get("dut")), detail)
-        if reply.get("status") != "ok" or _value(reply.get("seq")) != self._seq:
-            raise _Lost(f"answered commit {self._seq} with {shown(encode(reply))}")
+        checked = reply.get("checked", [])
+        is_understood = isinstance(checked, list) and all(each in _BEYOND_PROTOCOL for each in checked)
+        if reply.get("status") != "ok" or _value(reply.get("seq")) != self._seq or not is_understood:
+            raise Lost(f"answered commit {self._seq} with {shown(encode(reply))}")
+        self._ignored.difference_update(checked)
 
     def _end(self, reason: str) -> None:
-        """The runner answers only to object, as it does when the RTL has commits left over."""
+        """The runner's last word is to close the socket, to agree, or to object that the RTL has commits left over."""
         try:
             self._link.send({"type": "end", "reason": reason})
-        except _Closed:
+        except Closed:
             self._judge(self._link.receive())  # Before it closed, it may have said why.
             raise
         with suppress(OSError):
             self._link.socket.shutdown(socket.SHUT_WR)
-        try:
+        with suppress(Closed):
             reply = self._link.receive()
-            if reply.get("status") != "ok":
+            # A spare reply to a commit is no answer to the end.
+            if reply.get("status") != "ok" or _value(reply.get("seq", self._seq)) != self._seq:
                 self._judge(reply)
-        except _Closed:
-            pass
-        except _Silent:
-            self._notes.append("the simulator neither objected to the end nor closed the socket")
-
-    def _report(self, verdict: Verdict, message: str, differs: Differs | None = None) -> Report:
-        has_place = self._recent and verdict in ("mismatch", "lost")
-        difference = (
-            difference_at(self._recent, self._machine.steps, self._machine, None, differs) if has_place else None
-        )
-        return Report(
-            verdict, message, self._name, records=self._seq, steps=self._steps, notes=self._notes, difference=difference
-        )
 
 
 def _value(value: Any) -> int | str:
@@ -207,6 +111,10 @@ def _value(value: Any) -> int | str:
         return word_of(value)
     except BadValue:
         return "not given" if value is None else str(value)[:200]
+
+
+def snapshot_path(socket_path: StrPath, snapshot: StrPath | None) -> Path:
+    return Path(snapshot or f"{socket_path}.snapshot").absolute()
 
 
 def cosim(
@@ -218,23 +126,38 @@ def cosim(
     trigger_pc: int | None = None,
     terminate_pc: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
-    max_steps: int | None = None,
+    **rules: Any,
 ) -> Report:
-    """Runs alone up to `trigger_pc`, saves the memory, and from there goes in lockstep with the runner."""
-    name = str(socket_path)
-    while trigger_pc is not None and machine.pc != trigger_pc:
-        if max_steps is not None and machine.steps >= max_steps:
-            return Report("limit", f"gave up before the trigger {trigger_pc:#x}; --max-steps raises the limit", name)
-        step = machine.step()
-        if not step or (step.fault and not machine.is_handled(step.fault)):
-            return Report("empty", f"the program {ending(machine, step)} before the trigger {trigger_pc:#x}", name)
+    """Runs alone up to `trigger_pc`, saves the memory, and from there goes in lockstep with the runner.
 
-    link = _Link(name, timeout)
-    with link.socket:
-        snapshot = Path(snapshot or f"{name}.snapshot").absolute()
-        write_snapshot(snapshot, machine.memory, ranges)
-        start: Record = {"type": "start", "trigger_pc": machine.pc, "snapshot_path": str(snapshot), "seq_base": 0}
-        start |= {"boot_pc": machine.pc, "boot_sp": machine.gpr["sp"], "boot_ra": machine.gpr["ra"]}
-        if terminate_pc is not None:
-            start["terminate_pc"] = terminate_pc
-        return _Session(machine, link, name).run(start, terminate_pc, max_steps)
+    The rules are the options of Comparison.
+    """
+    comparison = Comparison(machine, str(socket_path), **rules)
+    notes = []
+    try:
+        if trigger_pc is not None:
+            _run_to(trigger_pc, comparison)
+        registers = zip(machine.gpr.names, machine.gpr, strict=True)
+        if unpassed := ", ".join(name for name, value in registers if value and name not in _PASSED_AT_START):
+            notes.append(f"the protocol passes only sp and ra, but {unpassed} did not start at zero")
+        link = Link(str(socket_path), timeout)
+        with link.socket:
+            path = snapshot_path(socket_path, snapshot)
+            write_snapshot(path, machine.memory, ranges)
+            start: Record = {"type": "start", "trigger_pc": machine.pc, "snapshot_path": str(path), "seq_base": 0}
+            start |= {"boot_pc": machine.pc, "boot_sp": machine.gpr["sp"], "boot_ra": machine.gpr["ra"]}
+            if terminate_pc is not None:
+                start["terminate_pc"] = terminate_pc
+            return _Session(comparison, link, terminate_pc).run(start)
+    except Mismatch as mismatch:
+        return replace(mismatch.report, notes=[*mismatch.report.notes, *notes])
+
+
+def _run_to(trigger_pc: int, comparison: Comparison) -> None:
+    while comparison.machine.pc != trigger_pc or comparison.done:
+        if comparison.advance(lambda: None):
+            comparison.unchecked_steps += 1
+        elif comparison.done:
+            comparison.fail("empty", f"the program {comparison.ending} before the trigger {trigger_pc:#x}")
+        else:
+            comparison.give_up()

@@ -2,18 +2,18 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from multiprocessing import get_context
 from typing import NamedTuple
 
 from ptoref.errors import InputError, PtorefError
 from ptoref.trace.manifest import Pair
 from ptoref.trace.report import Report
+from ptoref.workers import worker_pool
 
 Check = Callable[[Pair], Report]
 _CONNECT_SECONDS = 10
@@ -21,6 +21,9 @@ _GROUPS = {
     "empty": "empty trace",
     "short": "trace ends early",
     "long": "trace runs past the end",
+    "died": "program dies",
+    "unfinished": "program does not finish",
+    "simulator_error": "simulator reports an error",
     "guest_failed": "program exits with a failure",
     "limit": "step limit",
 }
@@ -34,13 +37,15 @@ class Outcome(NamedTuple):
 
     @property
     def status(self) -> int:
-        return self.report.status if self.report else 2
+        return 2 if self.report is None else self.report.status
 
     @property
     def group(self) -> str:
         """The first instruction that differs, or else what kind of failure it is."""
-        if not self.report:
+        if self.report is None:
             return "could not be checked"
+        if self.report.missing:
+            return f"not shown: {', '.join(self.report.missing)}"
         difference = self.report.difference
         return _GROUPS.get(self.report.verdict) or (difference and difference.name) or "illegal instruction"
 
@@ -61,7 +66,7 @@ def attempt(check: Check, pair: Pair) -> Outcome:
     return Outcome(pair, report, None, time.monotonic() - began)
 
 
-def in_processes(check: Check, pairs: Sequence[Pair], jobs: int) -> Iterator[Outcome]:
+def in_processes(check: Check, pairs: Sequence[Pair], jobs: int) -> Generator[Outcome, None, None]:
     """In the order in which they finish."""
     if jobs == 1 or len(pairs) == 1:
         yield from (attempt(check, pair) for pair in pairs)
@@ -74,20 +79,16 @@ def in_processes(check: Check, pairs: Sequence[Pair], jobs: int) -> Iterator[Out
 
 def _in_pool(check: Check, pairs: Sequence[Pair], jobs: int) -> Generator[Outcome, None, list[Pair]]:
     """Returns the pairs that were lost."""
-    pool = ProcessPoolExecutor(min(jobs, len(pairs)), get_context("spawn"))
     left = dict.fromkeys(pairs)
-    try:
-        with suppress(BrokenProcessPool):
-            for future in as_completed([pool.submit(attempt, check, pair) for pair in pairs]):
-                outcome = future.result()
-                del left[outcome.pair]
-                yield outcome
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with suppress(BrokenProcessPool), worker_pool(min(jobs, len(pairs))) as pool:
+        for future in as_completed([pool.submit(attempt, check, pair) for pair in pairs]):
+            outcome = future.result()
+            del left[outcome.pair]
+            yield outcome
     return list(left)
 
 
-def on_cluster(check: Check, pairs: Sequence[Pair], address: str) -> Iterator[Outcome]:
+def on_cluster(check: Check, pairs: Sequence[Pair], address: str) -> Generator[Outcome, None, None]:
     """The workers need ptoref, and the files at the same paths."""
     try:
         import distributed

@@ -6,24 +6,29 @@ from typing import Any, Self
 
 from ptoref.errors import PtorefError
 from ptoref.files import StrPath
+from ptoref.isa.targets import choose_target
+from ptoref.machine.loading import as_image
 from ptoref.machine.machine import Machine
-from ptoref.trace.checker import Checker, Mismatch
-from ptoref.trace.report import Report
+from ptoref.trace.checker import Checker
+from ptoref.trace.report import Mismatch, Report
 
 
 class Scoreboard:
-    """Raises Mismatch at the first commit that differs, and again at every call after that.
+    """Raises Mismatch at the first commit that differs or lacks an effect, and again at every call after that.
 
-    `program` is bytes, a path, or a Machine that is about to run. The other options are those of Checker. Only
-    `finish`, which leaving a `with` block calls, can tell that the RTL stopped early.
+    `program` is bytes or a path, for the target `isa`, or a Machine that is about to run. The other options are those
+    of Checker. Only `finish`, which leaving a `with` block calls, can tell that the RTL stopped early.
     """
 
-    def __init__(self, program: Machine | bytes | StrPath, base: int = 0, **options: Any) -> None:
+    def __init__(
+        self, program: Machine | bytes | StrPath, base: int = 0, isa: str | None = None, **options: Any
+    ) -> None:
         if isinstance(program, Machine):
             self.machine = program
         else:
-            self.machine = Machine()
-            self.machine.load(program, base)
+            image = as_image(program, base)
+            self.machine = Machine(isa=choose_target(image, isa))
+            self.machine.load(image)
         self._checker = Checker(self.machine, "commit", **options)
         self._commits = 0
         self._failure: Exception | None = None
@@ -31,7 +36,7 @@ class Scoreboard:
     @property
     def done(self) -> bool:
         """Whether the program has ended, so that any further commit is one too many."""
-        return self._checker.done
+        return self._checker.comparison.done
 
     def commit(self, record: Mapping[str, Any] | None = None, /, **fields: Any) -> None:
         """Takes the fields of one trace record. A number is whatever `int` accepts, and tile data may be bytes."""
@@ -39,19 +44,19 @@ class Scoreboard:
             raise self._failure
         self._commits += 1
         try:
-            self._checker.feed(
-                self._commits, {key: _plain(value) for key, value in dict(record or {}, **fields).items()}
-            )
+            plain = {str(key): _plain(value) for key, value in dict(record or {}, **fields).items()}
+            self._checker.feed(self._commits, plain)
+            self._checker.comparison.require_no_gap()
         except (Mismatch, PtorefError) as failure:
             self._failure = failure
             raise
 
     def finish(self) -> Report:
-        """The RTL has stopped. Raises Mismatch unless the program has ended too, and has not exited with a failure."""
+        """The RTL has stopped. Raises Mismatch unless the program has ended too, and has ended well."""
         if self._failure:
             raise self._failure
         try:
-            return self._checker.finish()
+            return self._checker.comparison.finish()
         except (Mismatch, PtorefError) as failure:
             self._failure = failure
             raise

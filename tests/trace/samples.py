@@ -1,5 +1,7 @@
 """A program with every kind of effect, and its trace as each simulator would give it."""
 
+import csv
+import io
 import json
 
 import numpy as np
@@ -8,7 +10,7 @@ from click.testing import CliRunner
 import ptoref
 from ptoref.cli import main
 from ptoref.trace.checker import Checker
-from ptoref.trace.writer import record_of
+from ptoref.trace.records import record_of
 from tests.programs import dimensions, prepare, tload, tstore
 
 BASE = 0x1000
@@ -50,6 +52,15 @@ loop:   C.BSTART COND, loop
         lwi [a2, 4], ->a6
 """
 DIALECTS = ["ptoref", "qemu", "linxcore", "pycircuit", "linx-model"]
+# What each cannot show of PROGRAM
+_NOT_IN_QEMU = "tiles,stores,races,flags,copy-loads"
+WAIVERS = {
+    "ptoref": "",
+    "qemu": f"{_NOT_IN_QEMU},queues",
+    "linxcore": f"{_NOT_IN_QEMU},queues",
+    "pycircuit": f"{_NOT_IN_QEMU},queues,direction,traparg0",
+    "linx-model": _NOT_IN_QEMU,
+}
 
 
 def machine_for(text=PROGRAM, **setup):
@@ -124,13 +135,42 @@ def verdict(machine, records, **options):
     try:
         for line, record in enumerate(records, 1):
             checker.feed(line, record)
-        return checker.finish()
+        return checker.comparison.finish()
     except ptoref.Mismatch as mismatch:
         return mismatch.report
 
 
 def lines_of(records):
     return "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records)
+
+
+def text_view(records):
+    """As LinxCore's dut_trace.txt."""
+
+    def row(r):
+        data = r["mem_wdata"] if r["mem_is_store"] else r["mem_rdata"]
+        kind, arrow = ("ST", "=") if r["mem_is_store"] else ("LD", "=>")
+        access = f"{kind}{r['mem_size']}@{r['mem_addr']:#x}{arrow}{data:#018x}" if r["mem_valid"] else "-"
+        write = f"r{r['wb_rd']}={r['wb_data']:#018x}" if r["wb_valid"] else "-"
+        trap = f"cause={r['trap_cause']:#x} arg0={r['traparg0']:#018x}" if r["trap_valid"] else "-"
+        return (
+            f"seq={r['seq']:08} | pc={r['pc']:#018x} | insn={r['insn']:#x} | len={r['len']} | next={r['next_pc']:#x}"
+            f" | src0=- | dst={write} | wb={write} | mem={access} | trap={trap} | asm=a, ->b\n"
+        )
+
+    return "# LinxCore instruction trace\n\n" + "".join(map(row, records)) + f"\n# rows={len(records)}\n"
+
+
+def table(records, separator=",", spell=str):
+    """A list is JSON, in quotes."""
+    header = list({key: None for record in records for key in record})
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=separator, lineterminator="\n")
+    writer.writerow(header)
+    for record in records:
+        cells = (record.get(key, "-") for key in header)
+        writer.writerow(spell(c) if isinstance(c, int) else json.dumps(c) if isinstance(c, list) else c for c in cells)
+    return text.getvalue()
 
 
 def save_program(folder, text=PROGRAM):

@@ -1,6 +1,7 @@
 """Where the ISA leaves the outcome open, every legal one passes, and no other."""
 
 import random
+from contextlib import suppress
 from itertools import permutations, product
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 from ptoref.machine.records import Lane
 from ptoref.trace import lanes
 from tests.programs import dimensions, tload, tstore
-from tests.trace.samples import machine_for, trace_of, verdict, without
+from tests.trace.samples import WAIVERS, machine_for, trace_of, verdict, without
 
 TARGET = 0x500
 GPR = {"a0": 0x100, "a1": 0x200, "a2": 0x300, "a3": TARGET}
@@ -35,6 +36,19 @@ def scatter(then):
     return machine_for(SCATTER + then, gpr=GPR, memory=memory)
 
 
+def undecided(machine, dialect="ptoref"):
+    """Its trace, as release 0.1.0 wrote it: without the outcome of the race."""
+    records = trace_of(machine, dialect)
+    for record in records:
+        with suppress(ValueError):
+            record.get("stores", []).remove({"addr": TARGET, "data": "0444"})
+    return records
+
+
+def passes_undecided(machine, records):
+    return verdict(machine, records, unchecked="races").passed
+
+
 def loading(record, value):
     return record | {"mem_rdata": value, "wb_data": value}
 
@@ -42,29 +56,30 @@ def loading(record, value):
 @pytest.mark.parametrize("dialect", ["ptoref", "pycircuit"])
 @pytest.mark.parametrize("value", [0x1101, 0x2202, 0x4404, 0x3303, 0x1102, 0])
 def test_a_scalar_load_shows_who_won_a_scatter(dialect, value):
-    *start, last = trace_of(scatter(READ), dialect)
-    assert verdict(scatter(READ), [*start, loading(last, value)]).passed == (value in (0x1101, 0x2202, 0x4404))
+    *start, last = undecided(scatter(READ), dialect)
+    report = verdict(scatter(READ), [*start, loading(last, value)], unchecked=WAIVERS[dialect] + ",races")
+    assert report.passed == (value in (0x1101, 0x2202, 0x4404))
 
 
 def test_the_winner_stays_the_winner():
     then = READ + "lhui [a3, 0], ->a5"
-    *start, first, second = trace_of(scatter(then))
-    assert verdict(scatter(then), [*start, loading(first, 0x2202), loading(second, 0x2202)]).passed
-    assert not verdict(scatter(then), [*start, loading(first, 0x2202), loading(second, 0x4404)]).passed
+    *start, first, second = undecided(scatter(then))
+    assert passes_undecided(scatter(then), [*start, loading(first, 0x2202), loading(second, 0x2202)])
+    assert not passes_undecided(scatter(then), [*start, loading(first, 0x2202), loading(second, 0x4404)])
 
 
 def test_the_bytes_of_one_element_come_from_one_lane():
     then = "C.BSTART.STD\n lbui [a3, 0], ->a4\n lbui [a3, 1], ->a4"
-    *start, low, high = trace_of(scatter(then))
-    assert verdict(scatter(then), [*start, loading(low, 2), loading(high, 0x22)]).passed
-    assert not verdict(scatter(then), [*start, loading(low, 2), loading(high, 0x44)]).passed
+    *start, low, high = undecided(scatter(then))
+    assert passes_undecided(scatter(then), [*start, loading(low, 2), loading(high, 0x22)])
+    assert not passes_undecided(scatter(then), [*start, loading(low, 2), loading(high, 0x44)])
 
 
 @pytest.mark.parametrize("store", ["C.BSTART.STD\n shi a0, [a3, 0]\n", tstore("U16", "t#1", "a3", "zero")])
 def test_a_later_store_ends_the_race(store):
-    *start, last = trace_of(scatter(store + READ))
-    assert verdict(scatter(store + READ), [*start, last]).passed
-    assert not verdict(scatter(store + READ), [*start, loading(last, 0x2202)]).passed
+    *start, last = undecided(scatter(store + READ))
+    assert passes_undecided(scatter(store + READ), [*start, last])
+    assert not passes_undecided(scatter(store + READ), [*start, loading(last, 0x2202)])
 
 
 GATHER = f"BSTART.MGATHER U16\n {dimensions(4, 1, 4)} B.IOR [a3]\n B.IOT t#1, mask=1111, last, ->t<128B>\n BSTOP"
@@ -74,10 +89,10 @@ SHARED = f"BSTART.TLOAD U16\n {dimensions(2, 1, 2)} B.IOR [a3]\n B.IOS mask=1111
 @pytest.mark.parametrize("load", [LOAD_TARGET, GATHER, SHARED], ids=["TLOAD", "MGATHER", "shared"])
 def test_a_tile_shows_who_won(load):
     def passes(value, header_twice=False):
-        *start, last = trace_of(scatter(load))
+        *start, last = undecided(scatter(load))
         tile = last["tiles"][0] | {"data": last["tiles"][0]["data"].replace("0444", halves(value).hex())}
         echo = [without(last, "tiles") | {"next_pc": last["pc"]}] * header_twice
-        return verdict(scatter(load), [*start, *echo, last | {"tiles": [tile]}]).passed
+        return passes_undecided(scatter(load), [*start, *echo, last | {"tiles": [tile]}])
 
     assert passes(0x1101) and passes(0x2202, header_twice=True)
     assert not passes(0x3303)
@@ -85,8 +100,8 @@ def test_a_tile_shows_who_won(load):
 
 def test_the_scatter_itself_may_show_who_won():
     def passes(stored, loaded):
-        *start, block, header, last = trace_of(scatter(READ))
-        assert block["stores"] == [{"addr": TARGET + 2, "data": "0333"}]
+        *start, block, header, last = undecided(scatter(READ))
+        assert verdict(scatter(READ), [*start, block, header, last]).missing == {"races": 1}
         block["stores"] = [{"addr": TARGET, "data": halves(stored, 0x3303).hex()}]
         return verdict(scatter(READ), [*start, block, header, loading(last, loaded)]).passed
 
@@ -127,14 +142,15 @@ def test_swaps_that_share_an_address():
 
     def passes(found, end):
         tiles = [block["tiles"][0] | {"data": halves(*found).hex()}]
-        return verdict(swap(), [*start, block | {"tiles": tiles}, header, loading(last, end)]).passed
+        stores = [{"addr": TARGET, "data": halves(end).hex()}]
+        return verdict(swap(), [*start, block | {"tiles": tiles, "stores": stores}, header, loading(last, end)]).passed
 
     assert len(legal) > 5
     for found, end in legal:
         assert passes(found, end) and not passes(found, end ^ 1)
     assert not passes((0, 0, 0, 0), 1)  # Two lanes both won.
     blind = [without(record, "tiles", "stores") for record in (*start, block, header)]
-    ends = {end for end in range(5) if verdict(swap(), [*blind, loading(last, end)]).passed}
+    ends = {end for end in range(5) if verdict(swap(), [*blind, loading(last, end)], unchecked="tiles,stores").passed}
     assert ends == {end for _, end in legal}
 
 
@@ -173,3 +189,45 @@ def test_device_reads_are_taken_from_the_trace():
     assert verdict(machine_for(text), records, volatile=[range(0x10000004, 0x10000005)]).passed
     assert verdict(machine_for(text), records).difference.field == "wb_data"
     assert verdict(with_devices(), [*start, loading(last, 0x80)]).difference.field == "wb_data"
+
+
+def test_only_the_bytes_of_a_device_register_are_volatile():
+    def passes(offset, value, **options):
+        text = f"C.BSTART.STD\n lui 0x10000, ->a0\n lwi [a0, {offset}], ->a1"
+        *start, last = trace_of(machine_for(text))
+        machine = machine_for(text, memory=options.pop("memory", {}))
+        machine.attach_devices()
+        return verdict(machine, [*start, loading(last, value)], **options).passed
+
+    assert passes(4, 7) and not passes(64, 7)
+    assert not passes(4, 7, memory={0x10000000: bytes(8)})
+    assert passes(64, 7, volatile=[range(0x10000040, 0x10000041)])
+    assert not passes(64, 0x107, volatile=[range(0x10000040, 0x10000041)])
+
+
+@pytest.mark.parametrize(("times", "passes"), [((5, 5), True), ((5, 1000), True), ((1000, 5), False)])
+def test_time_does_not_run_backwards(times, passes):
+    text = "BSTART.SYS\n ssrget CYCLE, ->a0\n ssrget TIME, ->a1"
+    start, *reads = trace_of(machine_for(text))
+    report = verdict(machine_for(text), [start, *(r | {"wb_data": t} for r, t in zip(reads, times, strict=True))])
+    assert report.passed == passes and (passes or "backwards" in report.difference.detail)
+
+
+@pytest.mark.parametrize(
+    ("before", "pending", "after", "passes"),
+    [(10, 0, 20, True), (10, 2, 120, True), (120, 2, 130, True), (120, 0, 130, False), (10, 2, 20, False)],
+)
+def test_the_pending_timer_agrees_with_the_time(before, pending, after, passes):
+    text = "BSTART.SYS\n addi zero, 99, ->a0\n ssrset a0, 0xf21\n ssrget TIME, ->a1\n ssrget 0xf08, ->a2\n"
+    text += "ssrget TIME, ->a3"
+    records = trace_of(machine_for(text))
+    for record, value in zip(records[-3:], (before, pending, after), strict=True):
+        record["wb_data"] = value
+    assert verdict(machine_for(text), records).passed == passes
+
+
+def test_a_later_store_does_not_hide_a_wrong_one():
+    records = trace_of(machine_for())
+    block = next(record for record in records if record.get("stores"))
+    block["stores"].insert(0, {"addr": block["stores"][0]["addr"], "data": "ee"})
+    assert verdict(machine_for(), records).difference.field == "stores"

@@ -1,55 +1,15 @@
 """`cosim` against a stand-in for the RTL's runner."""
 
 import json
-import socket
 import struct
-import tempfile
-import threading
+import time
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from tests.trace.samples import BASE, DATA, PROGRAM, cli, machine_for, save_program, trace_of
-
-REQUIRED = "seq pc insn len wb_valid wb_rd wb_data mem_valid mem_is_store mem_addr mem_wdata mem_rdata mem_size"
-REQUIRED = {*REQUIRED.split(), "trap_valid", "trap_cause", "traparg0", "next_pc"}
-HANG_UP, SILENCE = object(), object()
-
-
-def agree(message):
-    return {"seq": message["seq"], "status": "ok"} if message["type"] == "commit" else SILENCE
-
-
-@pytest.fixture
-def folder():
-    with tempfile.TemporaryDirectory() as name:  # A socket's path must be short.
-        yield Path(name)
-
-
-def lockstep(folder, answer, *options, text=PROGRAM):
-    """The result of the command, and what the runner received."""
-    received = []
-
-    def serve():
-        connection, _ = server.accept()
-        with connection, connection.makefile("rb") as lines:
-            for line in lines:
-                received.append(json.loads(line))
-                reply = answer(received[-1])
-                if reply is HANG_UP:
-                    return
-                if reply is not SILENCE:
-                    connection.sendall(reply if isinstance(reply, bytes) else json.dumps(reply).encode() + b"\n")
-
-    with socket.socket(socket.AF_UNIX) as server:
-        server.bind(str(folder / "s"))
-        server.listen()
-        server.settimeout(60)
-        runner = threading.Thread(target=serve)
-        runner.start()
-        result = cli("cosim", *save_program(folder, text), "--socket", folder / "s", *options)
-        runner.join()
-    return result, received
+from tests.trace.runner import HANG_UP, REQUIRED, SILENCE, agree, lockstep
+from tests.trace.samples import BASE, DATA, cli, machine_for, save_program, trace_of
 
 
 def read_snapshot(path):
@@ -60,7 +20,7 @@ def read_snapshot(path):
 
 
 def test_a_whole_run(folder):
-    result, (start, *commits, end) = lockstep(folder, agree, "--reg", "sp=0x7000")
+    result, (start, *commits, end) = lockstep(folder, agree, "--reg", "sp=0x7000", "--unchecked", "copy-loads")
     assert result.exit_code == 0, result.output
     assert (start["trigger_pc"], start["boot_pc"], start["boot_sp"]) == (BASE, BASE, 0x7000)
     assert end == {"type": "end", "reason": "terminate_pc"}
@@ -85,7 +45,9 @@ def test_a_window_of_the_run(folder):
     assert (result.exit_code, end["reason"], start["terminate_pc"]) == (0, "terminate_pc", BASE + 12)
     assert [each["pc"] for each in commits] == [BASE + 10, BASE + 12]
     assert read_snapshot(start["snapshot_path"]) == {0x20000: b"\0\0\2\0"}
-    assert "a0 did not start at zero" in result.output
+    assert "all 2 instructions match" in result.output
+    refused, _ = lockstep(folder, lambda _: MISMATCH, *window, text=text)
+    assert "a0 did not start at zero" in refused.output
 
 
 MISMATCH = {"seq": 3, "status": "mismatch", "field": "wb_data", "qemu": 16, "dut": 17}
@@ -109,9 +71,60 @@ def test_a_runner_that_objects_or_fails(folder, message):
     assert message in result.output and "addi zero, 16, ->a3" in result.output
 
 
+PLAIN = "C.BSTART.STD\n lui 32, ->a0\n subi zero, 3, ->t\n sbi t#1, [a0, 0]\n lbi [a0, 0], ->a1\n lbui [a0, 0], ->a2"
+
+
+def test_what_the_runner_does_not_compare_must_be_waived(folder):
+    as_linxcore = partial(agree, checked=[])
+    missing = json.loads(lockstep(folder, as_linxcore, "--json")[0].output)["missing"]
+    assert missing == {"writes": 2, "accesses": 3, "copy-loads": 6, "flags": 1, "tiles": 2, "stores": 1}
+    assert lockstep(folder, as_linxcore, "--unchecked", ",".join(missing))[0].exit_code == 0
+
+
+def test_commits_are_as_linxcore_gives_them(folder):
+    minus_three = 2**64 - 3
+    result, (*_, queue, store, signed, unsigned, _) = lockstep(folder, partial(agree, checked=[]), text=PLAIN)
+    assert result.exit_code == 0 and (queue["wb_valid"], queue["wb_rd"], queue["wb_data"]) == (1, 31, minus_three)
+    assert (store["mem_wdata"], signed["mem_rdata"], unsigned["mem_rdata"]) == (minus_three, minus_three, 0xFD)
+    result, (_, _, _, queue, *_) = lockstep(folder, agree, "--unchecked", "queues", text=PLAIN)
+    assert result.exit_code == 0 and not queue["wb_valid"]
+
+
+def test_a_snapshot_path_goes_as_its_bytes(folder):
+    lines = []
+    lockstep(folder, agree, "--snapshot", folder / "快照é", text=PLAIN, on_line=lines.append)
+    assert "/快照é".encode() in lines[0] and (folder / "快照é").exists()
+
+
+@pytest.mark.parametrize(
+    ("more", "options", "status", "message"),
+    [
+        ("lwi [a0, 0], ->a1", ["--terminate-pc", 2], 1, "without reaching --terminate-pc 0x2"),
+        ("lwi [a1, 0], ->a1", [], 1, "dies of a DataAlignment fault"),
+        ("lwi [a1, 0], ->a1", ["--expect-fault", "DataAlignment"], 0, "ended in a DataAlignment fault"),
+        ("BSTART.TLOAD U8", [], 1, "TLOAD did not run"),
+        ("hl.liu 0x5555, ->a0; lui 0x10009, ->a1; swi a0, [a1, 0]", ["--devices"], 0, "exited with status 0"),
+        ("hl.liu 0x3333, ->a0; lui 0x10009, ->a1; swi a0, [a1, 0]", ["--devices"], 1, "exited with status 1"),
+    ],
+)
+def test_how_the_program_ends(folder, more, options, status, message):
+    result, received = lockstep(folder, agree, *options, text=f"{PLAIN}\n{more}")
+    assert result.exit_code == status and message in result.output
+    assert received[-1]["reason"] == ("guest_exit" if status else "terminate_pc")
+
+
+def test_a_runner_without_a_last_word(folder):
+    def dawdle(message):
+        time.sleep(1.5 * (message["type"] == "end"))
+        return agree(message)
+
+    result, _ = lockstep(folder, dawdle, "--timeout", 1, text=PLAIN)
+    assert result.exit_code == 1 and "went silent" in result.output
+
+
 def test_commits_left_over_after_the_end(folder):
     extra = MISMATCH | {"field": "extra_dut_commits", "qemu": 0, "dut": 2}
-    result, _ = lockstep(folder, lambda each: extra if each["type"] == "end" else agree(each))
+    result, _ = lockstep(folder, lambda each: extra if each["type"] == "end" else agree(each), text=PLAIN)
     assert result.exit_code == 1 and "extra_dut_commits" in result.output
 
 

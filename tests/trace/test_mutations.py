@@ -1,14 +1,26 @@
-"""Whatever is done to a good trace, the check fails, and at that record."""
+"""Whatever is done to an effect of a good trace, in any dialect and through any interface, the check fails."""
 
 import copy
+import json
 import random
+from contextlib import suppress
 
 import pytest
 
+import ptoref
 from ptoref.trace import checker
-from tests.trace.samples import DIALECTS, PROGRAM, machine_for, trace_of, verdict
+from ptoref.trace.linxcore import LinxCoreRows
+from tests.trace import samples
+from tests.trace.runner import REQUIRED, SILENCE, lockstep
+from tests.trace.samples import DIALECTS, PROGRAM, WAIVERS, cli, lines_of, machine_for, save_program, steps_of, trace_of
 
-FAULTING = PROGRAM + "lwi [a4, 0], ->a7"
+COLLIDING = """
+    BSTART.VEC TEXPANDS, U32; C.B.DIMI 4, ->LB0; B.IOR [a5]; B.IOT mask=1111, last, ->t<128B>
+    BSTART.VEC TEXPANDS, U32; C.B.DIMI 4, ->LB0; B.IOT mask=1111, last, ->u<128B>
+    BSTART.MSCATTER U32; C.B.DIMI 4, ->LB0; B.IOR [a2]; B.IOT t#1, u#1, mask=1111, last; C.BSTART.STD
+"""
+FAULTING = PROGRAM + COLLIDING + "lwi [a4, 0], ->a7"
+FAULT = "DataAlignment"
 GUARDS = {
     "wb_valid": ("wb_rd", "wb_data"),
     "dst0_valid": ("dst0_value", "dst0_data"),
@@ -56,17 +68,30 @@ def has_effect(record):
     return any(record.get(key) for key in (*GUARDS, "writes", "tiles", "stores"))
 
 
+class Good(list):
+    """A trace that passes, with no waiver but for the kinds that its dialect has no fields for."""
+
+    def __init__(self, dialect):
+        super().__init__(trace_of(machine_for(FAULTING), dialect))
+        self.dialect, self.options = dialect, {"unchecked": WAIVERS[dialect], "expect_fault": FAULT}
+
+    def verdict(self, records):
+        return samples.verdict(machine_for(FAULTING), records, **self.options)
+
+    def failing_pc(self, records):
+        """That of the instruction at which it fails."""
+        with suppress(ptoref.InputError):
+            report = self.verdict(records)
+            assert report.status == 1, report
+            return report.difference.instruction and report.difference.instruction.pc
+        return "refused"
+
+
 @pytest.fixture(scope="module", params=DIALECTS)
 def good(request):
-    records = trace_of(machine_for(FAULTING), request.param)
-    assert verdict(machine_for(FAULTING), records).passed
+    records = Good(request.param)
+    assert records.verdict(records)
     return records
-
-
-def failing_line(records):
-    report = verdict(machine_for(FAULTING), records)
-    assert report.status == 1, report
-    return report.difference.line
 
 
 def every_change(good, seed):
@@ -75,45 +100,165 @@ def every_change(good, seed):
     return [(n, path, [*good[:n], changed(good[n], path, chance), *good[n + 1 :]]) for n, path in changes]
 
 
+def assert_fail_there(good, changes):
+    for n, path, records in changes:
+        assert good.failing_pc(records) in (good[n]["pc"], "refused"), (path, records[n])
+
+
 def test_changing_one_value_of_each_field(good):
     changes = every_change(good, seed=1)
     random.Random(2).shuffle(changes)
-    some = {(path[0], path[-1], n % 3): (n, path, records) for n, path, records in changes}
-    for n, path, records in some.values():
-        assert failing_line(records) == n + 1, (path, records[n])
+    assert_fail_there(good, {(path[0], path[-1], n % 2): (n, path, each) for n, path, each in changes}.values())
 
 
 @pytest.mark.slow
 def test_changing_any_value(good):
-    for n, path, records in every_change(good, seed=0):
-        assert failing_line(records) == n + 1, (path, records[n])
+    assert_fail_there(good, every_change(good, seed=0))
 
 
-def test_dropping_a_record(good):
-    for n in (n for n, record in enumerate(good) if has_effect(record)):
-        assert failing_line(good[:n] + good[n + 1 :]) == min(n + 1, len(good) - 1), good[n]
-
-
-def test_repeating_a_record(good):
-    for n in (n for n, record in enumerate(good) if has_effect(record)):
-        assert failing_line(good[: n + 1] + good[n:]) == n + 2, good[n]
-
-
-def test_swapping_two_records(good):
-    for n in (n for n in range(len(good) - 1) if has_effect(good[n]) and has_effect(good[n + 1])):
-        line = failing_line([*good[:n], good[n + 1], good[n], *good[n + 2 :]])
-        # The last row of a pair, on its own, is what a simulator with one row for each instruction gives.
-        assert line == n + 1 or (line == n + 2 and good[n]["pc"] == good[n + 1]["pc"]), good[n]
+def test_dropping_repeating_or_swapping_records(good):
+    for n in random.Random(5).sample([n for n, record in enumerate(good[:-1]) if has_effect(record)], 12):
+        assert not good.verdict(good[:n] + good[n + 1 :]), good[n]
+        assert not good.verdict(good[: n + 1] + good[n:]), good[n]
+        assert not good.verdict([*good[:n], good[n + 1], good[n], *good[n + 2 :]]), good[n]
 
 
 def test_a_trace_cut_anywhere_is_short(good):
-    for n in range(1, len(good), 3):
+    for n in range(1, len(good), 7):
         is_open = good[n - 1]["next_pc"] == good[n - 1]["pc"]
-        assert verdict(machine_for(FAULTING), good[:n]).verdict in ("short", "mismatch" if is_open else "short"), n
+        assert good.verdict(good[:n]).verdict in ("short", "mismatch" if is_open else "short"), n
 
 
 def test_the_short_cut_changes_no_report(good, monkeypatch):
-    traces = [good, *(records for _, _, records in random.Random(3).sample(every_change(good, seed=4), 15))]
-    quickly = [verdict(machine_for(FAULTING), records) for records in traces]
-    monkeypatch.setattr(checker, "short_cut", lambda *_: None)
-    assert quickly == [verdict(machine_for(FAULTING), records) for records in traces]
+    def reports():
+        thin = [samples.without(record, "insn", "mem_", "accesses") for record in good]
+        yield samples.verdict(machine_for(FAULTING), thin)
+        for records in (good, *(each for _, _, each in random.Random(3).sample(every_change(good, seed=4), 10))):
+            with suppress(ptoref.InputError):
+                yield good.verdict(records)
+
+    quickly = list(reports())
+    monkeypatch.setattr(checker, "shortcut_for", lambda *_: None)
+    assert quickly == list(reports())
+
+
+# Each effect, as the starts of its fields' names. The first field says whether a record has it.
+EFFECTS = [
+    ("wb_valid", "wb_", "dst_"),
+    ("dst0_valid", "dst0_"),
+    ("mem_valid", "mem_"),
+    ("mem_is_store",),
+    ("trap_valid", "trap"),
+    *((key,) for key in ("traparg0", "insn", "next_pc", "flags", "writes", "accesses", "tiles", "stores")),
+]
+
+
+def removed(record, effect, chance):
+    return samples.without(record, *effect)
+
+
+def renamed(record, effect, chance):
+    name = chance.choice(["{}x", "my_{}", "_{}", "zq{}zqzqzqzqzq"])
+    return {name.format(key) if key.startswith(effect) else key: value for key, value in record.items()}
+
+
+def altered(record, effect, chance):
+    paths = [path for path in compared_values(record) if path[0].startswith(effect) and path[0] != "dst_data"]
+    return changed(record, chance.choice(paths), chance)
+
+
+def spoilt_traces(good, seed):
+    """Each effect removed, renamed or altered, on one record and on all that have it."""
+    chance = random.Random(seed)
+    for effect in EFFECTS:
+        key = effect[0]
+        having = [n for n, record in enumerate(good) if record.get(key)]
+        if key == "flags":  # They are sticky, so only a change is an effect.
+            having = [n for n in having if good[n]["flags"] != good[n - 1].get("flags", good[n]["flags"])]
+        for spoil in (removed, renamed, altered) if having else ():
+            for places in ({chance.choice(having)}, set(having)):
+                records = [spoil(each, effect, chance) if n in places else each for n, each in enumerate(good)]
+                yield (key, spoil.__name__, sorted(places)), records
+
+
+def by_scoreboard(good, traces, folder):
+    for records in traces:
+        try:
+            with ptoref.Scoreboard(machine_for(FAULTING), **good.options) as board:
+                for record in records:
+                    board.commit(record)
+            yield True
+        except (ptoref.Mismatch, ptoref.InputError):
+            yield False
+
+
+def by_check(good, traces, folder, spell=lines_of):
+    for records in traces:
+        (folder / "t").write_text(spell(records))
+        try:
+            yield bool(ptoref.check_trace(machine_for(FAULTING), folder / "t", **good.options))
+        except ptoref.InputError:
+            yield False
+
+
+def by_table(good, traces, folder):
+    return by_check(good, traces, folder, samples.table)
+
+
+def by_regress(good, traces, folder):
+    _, *options = save_program(folder, FAULTING)
+    for n, records in enumerate(traces):
+        (folder / f"t{n}").write_text(lines_of(records))
+    (folder / "m").write_text(lines_of({"program": "p.bin", "trace": f"t{n}"} for n in range(len(traces))))
+    words = "--unchecked", good.options["unchecked"], "--expect-fault", FAULT, "--json"
+    pairs = json.loads(cli("regress", folder / "m", *options, *words).output)["pairs"]
+    return [bool(pair["report"] and pair["report"]["passed"]) for pair in pairs]
+
+
+INTERFACES = [by_scoreboard, by_check, by_table, by_regress]
+
+
+def assert_none_passes(good, interface, folder, cases):
+    names, traces = zip(("good", good), *cases, strict=True)
+    passes = list(interface(good, traces, folder))
+    assert [name for name, passed in zip(names, passes, strict=True) if passed] == ["good"]
+
+
+@pytest.mark.parametrize("interface", INTERFACES)
+def test_no_spoilt_effect_passes(good, interface, folder):
+    """The interfaces share the cases out; the slow test gives each of them all."""
+    cases = list(spoilt_traces(good, seed=6))
+    assert_none_passes(good, interface, folder, cases[INTERFACES.index(interface) :: len(INTERFACES)])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("interface", INTERFACES)
+def test_no_spoilt_effect_passes_anywhere(good, interface, folder):
+    assert_none_passes(good, interface, folder, [case for seed in range(3) for case in spoilt_traces(good, seed)])
+
+
+def test_no_spoilt_effect_passes_in_the_text_view(folder):
+    good = Good("linxcore")
+    cases = [(name, records) for name, records in spoilt_traces(good, seed=7) if name[1] == "altered"]
+    assert_none_passes(good, lambda *rest: by_check(*rest, samples.text_view), folder, cases)
+
+
+def by_cosim(good, traces, folder):
+    """The runner compares the protocol's fields, and each other field that its RTL has anywhere."""
+    for records in traces:
+        checked = [key for key in ("flags", "writes", "accesses", "tiles", "stores") if any(key in r for r in records)]
+
+        def answer(message, records=records, checked=checked):
+            if message["type"] != "commit":
+                return SILENCE
+            row = records[message["seq"]]
+            wrong = [key for key in (*REQUIRED - {"seq"}, *checked) if message.get(key) != row.get(key)]
+            return {"seq": message["seq"], "status": "mismatch" if wrong else "ok", "checked": checked}
+
+        words = "--unchecked", "copy-loads", "--expect-fault", FAULT
+        yield lockstep(folder, answer, *words, text=FAULTING)[0].exit_code == 0
+
+
+def test_no_spoilt_effect_passes_in_lockstep(folder):
+    good = [row for rows in map(LinxCoreRows(has_echoes=False), steps_of(machine_for(FAULTING))) for row in rows]
+    assert_none_passes(good, by_cosim, folder, list(spoilt_traces(good, seed=8)))

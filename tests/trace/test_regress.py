@@ -7,7 +7,7 @@ import pytest
 from ptoref.trace.manifest import read_manifest
 from ptoref.trace.regression import in_processes
 from ptoref.trace.report import Report
-from tests.trace.samples import cli, lines_of, machine_for, save_program, trace_of
+from tests.trace.samples import cli, lines_of, machine_for, save_program, trace_of, without
 
 OPTIONS = ["--base", "0x1000", "--load", "0x20000=data.bin"]
 
@@ -74,6 +74,12 @@ def test_the_summary_and_junit(manifest, tmp_path):
         ([{"trace": "good", "name": "smoke", "seed": 7, "optimisation": "O2", "requirement": "R12"}], 0),
         ([{"trace": "good", "option": ["--require", "tiles"]}], 2),
         ([{"trace": "good", "require": "tiles"}], 2),
+        ([{"trace": "good", "args": ["--reg", "a0=1"]}], 2),
+        ([{"trace": "good", "extra": "--reg a0=1"}], 2),
+        ([{"trace": "good", "max_steps": 3}], 2),
+        ([{"trace": "good", "regs": {"a0": 1}}], 2),
+        ([{"trace": "good", "Expect-Fault": "Assert"}], 2),
+        ([{"trace": "good", "options": "--expect-fault Assert"}], 1),
         ([{"trace": 5}], 2),
         ([], 2),
     ],
@@ -82,6 +88,25 @@ def test_exit_statuses(manifest, lines, status):
     path = manifest.with_name("some.jsonl")
     path.write_text(lines_of({"program": "p.bin"} | line for line in lines) + "\n")
     assert cli("regress", path, "--base", 0x1000, "--load", f"0x20000={path.parent}/data.bin").exit_code == status
+
+
+def test_waivers_show_in_the_summary_and_junit_names_are_distinct(tmp_path):
+    save_program(tmp_path)
+    (tmp_path / "t").write_text(lines_of(without(record, "tiles") for record in trace_of(machine_for())))
+    pair = {"program": "p.bin", "trace": "t", "options": [*OPTIONS, "--unchecked", "tiles"]}
+    (tmp_path / "m").write_text(lines_of([pair, pair, pair | {"options": OPTIONS}]))
+    result = cli("regress", tmp_path / "m", "--unchecked", "flags", "--junit", tmp_path / "j.xml")
+    assert "not shown: tiles: 1 pair" in result.output and "--unchecked tiles" in result.output
+    assert result.output.endswith("waived by --unchecked: flags (3 pairs), tiles (2 pairs)\n2 passed, 1 failed\n")
+    assert len({case.get("name") for case in ElementTree.parse(tmp_path / "j.xml").iter("testcase")}) == 3
+    assert cli("regress", tmp_path / "m", "--require", "tiles").output.endswith("0 passed, 3 failed\n")
+
+
+@pytest.mark.parametrize("name", ["p.bin", "good", "data.bin", "all.jsonl"])
+def test_junit_never_replaces_an_input(manifest, name):
+    before = manifest.with_name(name).read_bytes()
+    assert "an input too" in cli("regress", manifest, "--junit", manifest.with_name(name)).output
+    assert manifest.with_name(name).read_bytes() == before
 
 
 def die_on_cut(pair):

@@ -122,7 +122,7 @@ class Signal:
 
 
 def test_the_scoreboard_takes_signals_and_bytes():
-    with ptoref.Scoreboard(machine_for(), require=["all"]) as board:
+    with ptoref.Scoreboard(machine_for()) as board:
         for record in trace_of(machine_for()):
             assert not board.done
             for tile in record.get("tiles", ()):

@@ -5,11 +5,14 @@ import json
 import pytest
 
 import ptoref
-from ptoref.trace.writer import record_of
-from tests.programs import tload
+from ptoref.trace.checker import Checker
+from ptoref.trace.records import record_of
+from ptoref.trace.waivers import KINDS
+from tests.programs import tload, tstore
 from tests.trace.samples import (
     DIALECTS,
     PROGRAM,
+    WAIVERS,
     cli,
     lines_of,
     machine_for,
@@ -24,14 +27,14 @@ FAULT = "C.BSTART.STD\n addi zero, 1, ->a0\n lwi [a0, 0], ->a1\n addi a0, 1, ->a
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
-def test_each_dialect_is_recognised_and_says_what_it_lacks(dialect):
-    report = verdict(machine_for(), trace_of(machine_for(), dialect))
-    assert report.passed
-    assert report.dialect == dialect.replace("ptoref", "qemu")
-    assert ("tile data" in report.not_carried) == ("flags" in report.not_carried) == (dialect != "ptoref")
-    assert ("writes to the T and U queues" in report.not_carried) == (dialect not in ("ptoref", "linx-model"))
-    assert ("instruction lengths" in report.not_carried) == (dialect == "pycircuit")
-    assert (report.not_carried == []) == (dialect == "ptoref")
+def test_each_dialect_passes_only_with_the_waivers_that_it_needs(dialect):
+    records = trace_of(machine_for(), dialect)
+    report = verdict(machine_for(), records, unchecked=WAIVERS[dialect])
+    needed = {kind: count for kind, count in report.unchecked.items() if count}
+    assert report.passed and set(needed) == set(WAIVERS[dialect].split(",")) - {"", "races", "traparg0"}
+    assert verdict(machine_for(), records).missing == needed
+    for kind in needed:
+        assert verdict(machine_for(), records, unchecked=WAIVERS[dialect], require=kind).missing == {kind: needed[kind]}
 
 
 @pytest.mark.parametrize("key", ["tiles", "writes", "accesses", "len", "mem_is_store", "wb_valid", "mem_valid"])
@@ -40,7 +43,7 @@ def test_a_gap_in_what_the_trace_otherwise_has(key):
     having = [n for n, record in enumerate(good) if record.get(key)]
     for n in (having[0], having[1], having[-1]):
         report = verdict(machine_for(), [*good[:n], without(good[n], key), *good[n + 1 :]])
-        assert (report.verdict, report.difference.line) == ("mismatch", n + 1)
+        assert (report.verdict, report.difference.line) == ("mismatch", max(n + 1, 2))
 
 
 def test_flags_must_be_there_when_they_change():
@@ -49,13 +52,76 @@ def test_flags_must_be_there_when_they_change():
     assert verdict(machine_for(), [*good[:n], without(good[n], "flags"), *good[n + 1 :]]).difference.line == n + 1
 
 
-@pytest.mark.parametrize("key", ["tiles", "stores", "flags"])
-def test_what_is_absent_throughout_passes_unless_required(key):
-    records = [without(record, key) for record in trace_of(machine_for())]
+@pytest.mark.parametrize(
+    ("key", "missing"),
+    [
+        ("tiles", {"tiles": 2}),
+        ("stores", {"stores": 1}),
+        ("flags", {"flags": 1}),
+        ("writes", {"queues": 4, "writes": 2, "frames": 3}),
+        ("accesses", {"accesses": 11, "copy-loads": 6, "frames": 4}),
+        ("insn", {"insn": 53}),
+    ],
+)
+def test_an_effect_that_the_trace_never_shows(tmp_path, key, missing):
+    program, *options = save_program(tmp_path)
+    text, kinds = lines_of(without(record, key) for record in trace_of(machine_for())), ",".join(missing)
+
+    def check(*words):
+        return cli("check", program, "-", *options, *words, stdin=text)
+
+    failed, waived = check(), check("--unchecked", kinds)
+    assert (failed.exit_code, waived.exit_code) == (1, 0) and json.loads(check("--json").output)["missing"] == missing
+    assert f"--unchecked {kinds}" in failed.output
+    for kind, count in missing.items():
+        assert f"{kind} ({count})" in failed.output and f"{kind} ({count})" in waived.output
+    assert check("--unchecked", kinds, "--require", "all").exit_code == check("--unchecked", "traps").exit_code == 1
+    assert check("--unchecked", "tile").exit_code == 2
+
+
+def test_what_is_waived_but_shown_is_compared():
+    good = trace_of(machine_for())
+    for key, wrong in {"flags": 31, "mem_addr": 8, "insn": 5, "stores": [{"addr": 0, "data": "00"}]}.items():
+        n = next(n for n, record in enumerate(good) if record.get(key))
+        records = [*good[:n], good[n] | {key: wrong}, *good[n + 1 :]]
+        assert verdict(machine_for(), records, unchecked=list(KINDS)).difference.field == key
+
+
+def test_a_gap_comes_before_a_later_difference():
+    records = [without(record, "tiles") for record in trace_of(machine_for())]
+    records[-1]["wb_data"] ^= 1
     report = verdict(machine_for(), records)
-    assert report.passed and len(report.not_carried) == 1
-    assert not verdict(machine_for(), records, require=[key]).passed
-    assert not verdict(machine_for(), records, require=["all"]).passed
+    assert report.difference.field == "tiles" and "wb_data differs" in report.notes[0]
+
+
+def test_a_failed_report_is_false():
+    assert verdict(machine_for(), trace_of(machine_for())) and not verdict(machine_for(), [])
+
+
+def test_a_scoreboard_refuses_a_misspelt_key_and_a_gap_at_once():
+    records = trace_of(machine_for())
+    n = next(n for n, record in enumerate(records) if record.get("tiles"))
+    for error, extra in ((ptoref.InputError, {"tile": records[n]["tiles"]}), (ptoref.Mismatch, {})):
+        board = ptoref.Scoreboard(machine_for())
+        for record in records[:n]:
+            board.commit(record)
+        with pytest.raises(error, match="tiles"):
+            board.commit(without(records[n], "tiles") | extra)
+
+
+def test_a_block_that_never_commits():
+    text = PROGRAM + tstore("FP32", "t#1", "a2", "a3").replace("BSTOP", "")
+    report = verdict(machine_for(text), trace_of(machine_for(text)))
+    assert (report.verdict, report.status) == ("unfinished", 1) and "TSTORE did not run" in report.message
+
+
+def test_records_that_a_caller_has_matched_itself():
+    records, machine = trace_of(machine_for()), machine_for()
+    checker = Checker(machine)
+    checker.comparison.count_matched(machine.run(40).steps)
+    for line, record in enumerate(records[40:], 41):
+        checker.feed(line, without(record, "flags") if record["flags"] == records[line - 2]["flags"] else record)
+    assert checker.comparison.finish().steps == len(records)
 
 
 @pytest.mark.parametrize("key", ["tiles", "stores"])
@@ -73,31 +139,32 @@ def test_one_row_for_a_pair_may_have_either_half():
     text = "C.BSTART.STD\n lui 32, ->a0\n hl.ldip [a0, 0], ->a1, a2"
     *start, first, second = trace_of(machine_for(text), "qemu")
     for half in (first, second):
-        report = verdict(machine_for(text), [*start, half | {"next_pc": second["next_pc"]}])
-        assert report.passed and "second results" in report.not_carried
+        records = [*start, half | {"next_pc": second["next_pc"]}]
+        assert verdict(machine_for(text), records).missing == {"writes": 1, "accesses": 1}
+        assert verdict(machine_for(text), records, unchecked="writes,accesses")
 
 
-def test_only_linxcore_may_omit_a_marker_and_only_if_it_hides_nothing():
+def test_a_marker_may_be_omitted_only_by_waiver_and_only_if_it_hides_nothing():
     good = trace_of(machine_for())
     taken = next(n for n, record in enumerate(good) if record["next_pc"] < record["pc"])
     with_tiles = next(n for n, record in enumerate(good) if record.get("tiles"))
 
     def omitting(n, **options):
-        return verdict(machine_for(), good[:n] + good[n + 1 :], **options)
+        return verdict(machine_for(), [r | {"seq": k} for k, r in enumerate(good) if k != n], **options)
 
-    report = omitting(taken, dialect="linxcore")
-    assert report.passed and report.not_carried == ["some block markers"]
-    assert not omitting(taken).passed
-    assert not omitting(taken, dialect="linxcore", require=["all"]).passed
-    assert not omitting(with_tiles, dialect="linxcore").passed
-    assert not omitting(with_tiles - 1, dialect="linxcore").passed
+    report = omitting(taken, unchecked="markers")
+    assert report.passed and report.unchecked == {"markers": 1}
+    assert omitting(taken).missing == omitting(taken, dialect="linxcore").missing == {"markers": 1}
+    assert omitting(with_tiles, unchecked="markers").missing == {"tiles": 1}
+    assert not omitting(with_tiles - 1, unchecked="markers").passed
 
 
 def test_an_atomic_must_show_its_store():
     text = "C.BSTART.STD\n lui 32, ->a0\n ld.add [a0], a0, ->a1"
     *start, last = trace_of(machine_for(text), "qemu")
     only_load = last | {"mem_is_store": 0, "mem_rdata": last["wb_data"]}
-    assert "lacks the 8-byte store" in verdict(machine_for(text), [*start, only_load]).difference.detail
+    report = verdict(machine_for(text), [*start, only_load], unchecked="copy-loads")
+    assert "lacks the 8-byte store" in report.difference.detail
     assert verdict(machine_for(text), [*start, only_load | {"next_pc": last["pc"], "wb_valid": 0}, last]).passed
 
 
@@ -131,8 +198,20 @@ def test_a_fault_in_both():
     *start, last = trace_of(machine_for(FAULT))
     assert (last["trap_cause"], last["traparg0"]) == (34, 1)  # DataAlignment
     report = verdict(machine_for(FAULT), [*start, last])
-    assert report.passed and "DataAlignment" in report.message
-    assert verdict(machine_for(FAULT), [*start, last | {"next_pc": 1}]).passed  # With no vector, that is the handler.
+    assert (report.verdict, report.status) == ("died", 1) and "--expect-fault DataAlignment" in report.message
+    assert verdict(machine_for(FAULT), [*start, last], expect_fault="DataPage").verdict == "died"
+    assert verdict(machine_for(), trace_of(machine_for()), expect_fault="DataPage").verdict == "unfinished"
+    with pytest.raises(ptoref.InputError, match="no such fault"):
+        verdict(machine_for(FAULT), [], expect_fault="Alignment")
+
+    def expecting(record, **options):
+        return verdict(machine_for(FAULT), [*start, record], expect_fault="DataAlignment", **options)
+
+    assert expecting(last) and expecting(last | {"next_pc": 1})  # With no vector, that is the handler.
+    assert expecting(last | {"trap_valid": 0}).missing == {"traps": 1}
+    assert expecting(last | {"traparg0": 0}).missing == {"traparg0": 1}
+    assert expecting(last | {"traparg0": 0}, unchecked="traparg0")
+    assert not expecting(last | {"traparg0": 2}, unchecked="traparg0")
     assert verdict(machine_for(FAULT), start).verdict == "short"
     assert verdict(machine_for(FAULT), [*start, last, last]).verdict == "long"
     assert verdict(machine_for(FAULT), [*start, last | {"trap_cause": 35}]).difference.field == "trap_cause"
@@ -161,7 +240,7 @@ def test_fields_that_are_marked_invalid_mean_nothing():
             record |= {} if record[guard] else dict.fromkeys(keys, "0xxz")
         return record | {"trap_cause": None, "mem_rdata" if record["mem_is_store"] == 1 else "mem_wdata": 77}
 
-    assert verdict(machine_for(), map(scrambled, trace_of(machine_for(), "qemu"))).passed
+    assert verdict(machine_for(), map(scrambled, trace_of(machine_for(), "qemu")), unchecked=WAIVERS["qemu"])
 
 
 def test_narrow_data_may_be_shown_widened_but_not_anyhow():
@@ -207,9 +286,9 @@ def test_the_stored_format(tmp_path):
     idle |= dict.fromkeys(("mem_rdata", "mem_size", "trap_valid", "trap_cause", "traparg0", "flags"), 0)
 
     assert len(records) == 11
-    assert records[0] == idle | {"cycle": 0, "pc": 0x1000, "insn": 0x800, "len": 2, "next_pc": 0x1002}
+    assert records[0] == idle | {"ptoref": 2, "cycle": 0, "pc": 0x1000, "insn": 0x800, "len": 2, "next_pc": 0x1002}
     extra = [{key: value for key, value in record.items() if idle.get(key) != value} for record in records]
-    extra = [without(record, "cycle", "pc", "insn", "len", "next_pc") for record in extra]
+    extra = [without(record, "ptoref", "cycle", "pc", "insn", "len", "next_pc") for record in extra]
     assert extra[1] == {"writes": [{"rd": 31, "data": 0x20000}]}
     assert extra[2] == {
         "wb_valid": 1,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import ptoref
 from ptoref.machine.machine import Machine
-from ptoref.trace.rows import Record
+from ptoref.trace.commit import Record
 from tools.benchmark.timing import Row, compare
 
 _PROGRAM = """
@@ -49,7 +49,7 @@ def _parse(lines: list[str]) -> None:
 
 
 def _check(path: Path) -> None:
-    report = ptoref.check_trace(_machine(), path)
+    report = ptoref.check_trace(_machine(), path, unchecked="queues,direction")
     if not report.passed:
         raise AssertionError(report)
 

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from html import escape
 from typing import TYPE_CHECKING
 
-from ptoref.trace import text
-from ptoref.trace.report import Difference, Report
+from ptoref.trace.report import Difference, Report, text
 
 if TYPE_CHECKING:
-    from ptoref.trace.tile_difference import Element, TileDifference
+    from ptoref.trace.report.tile_difference import Element, TileDifference
 
 # The most ULPs that each colour stands for. Their lightness falls in step, so they also read in grey.
 _SCALE = ((1, "1 ULP", "#f6b94a"), (15, "2 to 15", "#ec7a2e"), (255, "16 to 255", "#cc3b2c"))

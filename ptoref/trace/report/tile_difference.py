@@ -13,7 +13,7 @@ from ptoref.explain.sources import defining_file
 from ptoref.machine.records import Step
 from ptoref.machine.tiles import Tile
 from ptoref.numeric.formats import Format
-from ptoref.trace.rows import SeenTile
+from ptoref.trace.commit import SeenTile
 
 _MOST_ELEMENTS = 16
 _MOST_OPERANDS = 16

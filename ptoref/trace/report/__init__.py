@@ -1,23 +1,35 @@
 """The outcome of a check, as plain data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Access, RegisterUse, Step, flag_names
-from ptoref.trace.rows import KEPT, QUEUES
+from ptoref.trace.commit import KEPT, QUEUES
 
 if TYPE_CHECKING:
-    from ptoref.trace.tile_difference import TileDifference
+    from ptoref.trace.report.tile_difference import TileDifference
 
-Verdict = Literal["match", "mismatch", "empty", "short", "long", "guest_failed", "limit", "lost"]
+Verdict = Literal[
+    "match",
+    "mismatch",
+    "empty",
+    "short",
+    "long",
+    "died",
+    "unfinished",
+    "guest_failed",
+    "simulator_error",
+    "limit",
+    "lost",
+]
 
 _MOST_EFFECTS = 3
 
 
 class Differs(Exception):
-    """A field is not what the reference has. The checker adds where."""
+    """A field is not what the reference has. The comparison adds where."""
 
     def __init__(
         self,
@@ -26,10 +38,21 @@ class Differs(Exception):
         actual: int | str,
         detail: str = "",
         tile: "TileDifference | None" = None,
-        line: int | None = None,
     ) -> None:
         self.field, self.expected, self.actual, self.detail, self.tile = name, expected, actual, detail, tile
-        self.line = line  # if it is not the line in hand
+
+
+def same(field: str, expected: int, actual: int, detail: str = "") -> None:
+    if expected != actual:
+        raise Differs(field, expected, actual, detail)
+
+
+class Mismatch(AssertionError):
+    """The trace does not pass. Its text is the report."""
+
+    def __init__(self, report: "Report") -> None:
+        super().__init__(report)
+        self.report = report
 
 
 @dataclass(frozen=True)
@@ -47,34 +70,40 @@ class Listed:
 @dataclass(frozen=True)
 class Difference:
     line: int | None  # of the trace
-    field: str | None  # None where the trace is too short or too long
-    expected: int | str | None
-    actual: int | str | None
-    detail: str
-    instruction: Listed | None  # None past the end of the program
-    name: str | None  # its mnemonic, or the tile operation that it completes
-    asl: str | None  # the file that defines it
-    before: list[Listed]
+    field: str | None = None  # None where no value is wrong, as when the trace is too short
+    expected: int | str | None = None
+    actual: int | str | None = None
+    detail: str = ""
+    instruction: Listed | None = None  # None past the end of the program
+    name: str | None = None  # its mnemonic, or the tile operation that it completes
+    asl: str | None = None  # the file that defines it
+    before: Sequence[Listed] = ()
     tile: "TileDifference | None" = None
 
 
 @dataclass(frozen=True)
 class Report:
+    """It is true only if the trace passed."""
+
     verdict: Verdict
     message: str
     trace: str
-    dialect: str | None = None
     records: int = 0
     steps: int = 0
     compared: dict[str, int] = field(default_factory=dict)
-    not_carried: list[str] = field(default_factory=list)
+    unchecked: dict[str, int] = field(default_factory=dict)  # each waiver, with the effects that it let go unshown
+    missing: dict[str, int] = field(default_factory=dict)  # the kinds of effect that are neither shown nor waived
     followed: dict[str, int] = field(default_factory=dict)  # what was taken from the trace
+    guessed: dict[str, int] = field(default_factory=dict)  # what would have been, had the trace shown it
     notes: list[str] = field(default_factory=list)
     difference: Difference | None = None
 
     @property
     def passed(self) -> bool:
         return self.verdict == "match"
+
+    def __bool__(self) -> bool:
+        return self.passed
 
     @property
     def status(self) -> int:
@@ -89,7 +118,7 @@ class Report:
 
     def to_html(self) -> str:
         """One self-contained page."""
-        from ptoref.trace.page import page_of
+        from ptoref.trace.report.page import page_of
 
         return page_of(self)
 
@@ -97,13 +126,17 @@ class Report:
         return f"<Report {self.verdict}: {self.message}>"
 
     def __str__(self) -> str:
-        from ptoref.trace.text import text_of
+        from ptoref.trace.report.text import text_of
 
         return text_of(self)
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def counts_text(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{what} ({count:,})" for what, count in counts.items())
 
 
 def flags_text(flags: int) -> str:
@@ -146,15 +179,6 @@ def difference_at(
     defined = operation or (form.name if form else None)
     asl = short_path(defining_file(defined, machine.isa)) if defined else None
     if differs is None:
-        return Difference(line, None, None, None, "", here, name, asl, before)
+        return Difference(line, instruction=here, name=name, asl=asl, before=before)
     values = differs.field, differs.expected, differs.actual, differs.detail
-    return Difference(differs.line or line, *values, here, name, asl, before, differs.tile)
-
-
-def ending(machine: Machine, last: Step | None) -> str:
-    """How the program ended."""
-    if last and last.fault and not machine.is_handled(last.fault):
-        return f"ended in a {last.fault.name} fault"
-    if machine.exit_status is not None:
-        return f"exited with status {machine.exit_status}"
-    return f"ended at {machine.place(machine.pc)}"
+    return Difference(line, *values, here, name, asl, before, differs.tile)

@@ -4,17 +4,18 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ptoref.isa.listing import printable
-from ptoref.trace.report import Difference, Report, counted
+from ptoref.trace.report import Difference, Report, counted, counts_text
+from ptoref.trace.waivers import KINDS
 
 if TYPE_CHECKING:
-    from ptoref.trace.tile_difference import Element, Operand, TileDifference
+    from ptoref.trace.report.tile_difference import Element, Operand, TileDifference
 
 _COUNTS = ("valid", "len", "rd", "reg", "size", "rows", "columns", "tiles", "is_store", "is_load", "_value")
 
 
 def text_of(report: Report) -> str:
     lines = [headline(report)]
-    if difference := report.difference:
+    if (difference := report.difference) and (difference.instruction or difference.detail):
         lines += ["", *_table(facts(difference))]
         if difference.tile:
             lines += ["", f"  {tile_headline(difference.tile)}", *_table(tile_facts(difference.tile))]
@@ -64,22 +65,18 @@ def distance(element: "Element") -> str:
 
 
 def summary(report: Report) -> Iterator[tuple[str, str]]:
-    if report.dialect:
-        yield "dialect", f"{report.dialect}, {report.records:,} records"
     if report.compared:
-        yield "compared", ", ".join(_compared(what, count) for what, count in report.compared.items())
-    if report.not_carried:
-        yield "not in the trace, so not checked", "; ".join(report.not_carried)
+        yield "compared", f"{counts_text(report.compared)}, in {counted(report.records, 'record')}"
+    for kind, count in report.missing.items():
+        yield "not shown, and not waived", f"{kind} ({count:,}): {KINDS[kind]}"
+    if report.unchecked:
+        yield "waived by --unchecked", counts_text(report.unchecked)
     if report.followed:
-        yield "taken from the trace", ", ".join(f"{what} ({count:,})" for what, count in report.followed.items())
+        yield "taken from the trace", counts_text(report.followed)
+    if report.guessed:
+        yield "not shown, so the reference chose", counts_text(report.guessed)
     for note in report.notes:
         yield "note", note
-
-
-def _compared(what: str, count: int) -> str:
-    if what == "instructions":
-        return f"pc, encoding, trap or none, and next pc ({count:,})"
-    return what if what == "flags" else f"{what} ({count:,})"
 
 
 def _value(field: str, value: int | str | None) -> str:

@@ -1,0 +1,185 @@
+"""Follows the RTL where the ISA leaves the outcome open. The ASL still does the work; this only tells it which way."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from ptoref.machine import platform
+from ptoref.machine.environment import Environment
+from ptoref.machine.machine import Machine
+from ptoref.machine.memory import PAGE_SIZE
+from ptoref.machine.records import Lane, Step
+from ptoref.trace import lanes
+from ptoref.trace.commit import Commit, SeenTile
+from ptoref.trace.report import Differs
+
+_TIMER, _DEVICE, _RACE = "timer reads", "device reads", "outcomes of lanes that share an address"
+_DEVICE_REGISTERS = (range(platform.UART, platform.UART + 8), range(platform.FINISHER, platform.FINISHER + 4))
+
+
+@dataclass(eq=False)
+class _UnresolvedRace:
+    """An element of memory that lanes raced for, and what it may hold, given all that the trace has shown so far."""
+
+    address: int
+    candidates: list[bytes]
+
+
+class Choices(Environment):
+    def __init__(self, machine: Machine, volatile: Iterable[range]) -> None:
+        self._machine = machine
+        self.evidence: Callable[[], Commit | None] = lambda: None  # the commit of the instruction that is running
+        self.is_busy = False  # `after` must hear of the next step, though it be no tile operation
+        self._time = 0  # the least that the time can be
+        self._wrong_time: Differs | None = None
+        self._volatile = [*volatile, *_devices_of(machine)]
+        self._races: dict[int, _UnresolvedRace] = {}  # by the address of each byte
+        self._swap_ends: dict[int, set[int]] = {}
+        self.followed: Counter[str] = Counter()
+        self.guessed: Counter[str] = Counter()
+        machine.observer.environment = self
+        self._listen()
+
+    def timer(self, value: int) -> int:
+        seen = self._result_of_timer()
+        if seen is not None and seen < self._time:
+            self._wrong_time = Differs("wb_data", f"at least {self._time}", seen, "time does not run backwards")
+            self.is_busy = True
+        self._time = max(self._time, value if seen is None else seen)
+        return self._time
+
+    def deadline(self, deadline: int, has_passed: bool) -> bool:
+        seen = self._result_of_timer()
+        if self._time >= deadline or (has_passed if seen is None else seen):
+            self._time = max(self._time, deadline)
+        return self._time >= deadline
+
+    def load(self, address: int, size: int, value: int) -> int:
+        volatile = sum(0xFF << 8 * n for n in range(size) if any(address + n in each for each in self._volatile))
+        if not volatile and not self._raced_in(address, size):
+            return value
+        seen = self._loaded(address, size)
+        if seen is None:
+            self.guessed[_DEVICE if volatile else _RACE] += 1
+            return value
+        if volatile:
+            self.followed[_DEVICE] += 1
+            return seen & volatile | value & ~volatile
+        self.settle(address, seen.to_bytes(size, "little"))
+        return int.from_bytes(self._machine.memory.peek(address, size), "little")
+
+    def before_tile_read(self, address: int, length: int, offset: int) -> None:
+        if self._raced_in(address, length):
+            if tile := self._tile():
+                self.settle(address, tile.data[offset : offset + length])
+            else:
+                self.guessed[_RACE] += 1
+
+    def swap_order(self, swaps: Sequence[Lane]) -> list[int]:
+        tile, size = self._tile(), swaps[0].size
+        data = tile.data if tile else b""
+        found = [int.from_bytes(data[n * size : (n + 1) * size], "little") for n in range(len(swaps))]
+        order: list[Lane] = []
+        for group in lanes.by_address(swaps):
+            order += self._ordered(group, found) if tile else self._unordered(group)
+        return [lane.number for lane in order]
+
+    def after(self, step: Step) -> None:
+        """Stores resolve races, and lanes that collide begin them."""
+        if self._wrong_time:
+            raise self._wrong_time
+        stored = [(each.address, each.size) for each in step.accesses if each.is_store]
+        for address, length in [*stored, *((span.address, len(span.data)) for span in step.stores)]:
+            for byte in self._raced_in(address, length):
+                del self._races[byte]
+        for group in lanes.races(step):
+            address, size = group[0].address, group[0].size
+            ends = lanes.possible_ends(group, 0) if group[0].expected is None else self._swap_ends.get(address, ())
+            if len(ends) > 1:
+                race = _UnresolvedRace(address, [value.to_bytes(size, "little") for value in sorted(ends)])
+                self._races |= dict.fromkeys(range(address, address + size), race)
+        self._swap_ends.clear()
+        self._listen()
+
+    def settle(self, address: int, seen: bytes) -> None:
+        """The RTL has shown these bytes. Where that is a legal outcome, memory takes it; elsewhere it will differ."""
+        shown: dict[_UnresolvedRace, list[int]] = {}
+        for byte in self._raced_in(address, len(seen)):
+            shown.setdefault(self._races[byte], []).append(byte)
+        for race, places in shown.items():
+            kept = [c for c in race.candidates if all(c[at - race.address] == seen[at - address] for at in places)]
+            if not kept:
+                continue
+            self.followed[_RACE] += len(kept) < len(race.candidates)
+            race.candidates = kept
+            for at, value in enumerate(kept[0], race.address):
+                if self._races.get(at) is race:
+                    self._machine.memory.store(at, 1, value)
+                    if len(kept) == 1:
+                        del self._races[at]
+
+    def _listen(self) -> None:
+        self._machine.state["Sampling"] = bool(self._volatile or self._races)
+        self.is_busy = bool(self._races)
+
+    def _result_of_timer(self) -> int | None:
+        commit = self.evidence()
+        writes = commit.all_writes if commit else ()
+        (self.followed if writes else self.guessed)[_TIMER] += 1
+        return writes[0].value if writes else None
+
+    def _raced_in(self, address: int, length: int) -> list[int]:
+        span = range(address, address + length)
+        if length > len(self._races):
+            return [byte for byte in self._races if byte in span]
+        return [byte for byte in span if byte in self._races]
+
+    def _tile(self) -> SeenTile | None:
+        commit = self.evidence()
+        return commit.tiles[0] if commit and commit.tiles else None
+
+    def _loaded(self, address: int, size: int) -> int | None:
+        if not (commit := self.evidence()):
+            return None
+        there = [access for access in commit.all_accesses if access.address == address]
+        values = [access.loaded for access in there if access.loaded is not None]
+        # The one row of an atomic shows its store, and a thin port no access, but the result is what was loaded.
+        if there or not commit.all_accesses:
+            values += (write.value for write in commit.all_writes)
+        return values[0] % (1 << 8 * size) if values else None
+
+    def _starts(self, lane: Lane) -> list[int]:
+        """What the lane's address may hold, with what it does hold first."""
+        held, race = self._machine.memory.peek(lane.address, lane.size), self._races.get(lane.address)
+        whole = race and all(self._races.get(lane.address + n) is race for n in range(lane.size))
+        offset = lane.address - race.address if race else 0
+        others = [each[offset : offset + lane.size] for each in race.candidates] if race and whole else []
+        return [int.from_bytes(each, "little") for each in dict.fromkeys([held, *others])]
+
+    def _ordered(self, group: list[Lane], found: Sequence[int]) -> list[Lane]:
+        first, seen = group[0], {found[lane.number] for lane in group}
+        if len(group) == 1:
+            self.settle(first.address, found[first.number].to_bytes(first.size, "little"))
+            return group
+        for start in self._starts(first):
+            if start in seen and (order := lanes.order_that_finds(group, found, start)):
+                self.settle(first.address, start.to_bytes(first.size, "little"))
+                self.followed[_RACE] += 1
+                return order
+        return group
+
+    def _unordered(self, group: list[Lane]) -> list[Lane]:
+        starts = self._starts(group[0])
+        self.guessed[_RACE] += len(group) > 1 or len(starts) > 1
+        if len(group) > 1:
+            self._swap_ends[group[0].address] = set().union(*(lanes.possible_ends(group, start) for start in starts))
+        return group
+
+
+def _devices_of(machine: Machine) -> list[range]:
+    """A page that holds the program or its data is memory, wherever it lies."""
+    if not machine.state["DeviceBytes"]:
+        return []
+    loaded = [range(each.address, each.end) for each in machine.image.segments] if machine.image else []
+    loaded += (range(address, address + PAGE_SIZE) for address, _ in machine.memory.pages())
+    return [each for each in _DEVICE_REGISTERS if not any(s.start < each.stop and each.start < s.stop for s in loaded)]

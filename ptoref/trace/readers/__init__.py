@@ -1,0 +1,1 @@
+"""From a trace to its commits: `lines` gives the records of a file, and `ports` makes each into commits."""

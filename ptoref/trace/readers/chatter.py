@@ -1,0 +1,69 @@
+"""Tells harmless chatter from bad news, among the lines and the events that are not commits."""
+
+import re
+
+from ptoref.errors import InputError
+from ptoref.trace.commit import Record
+from ptoref.trace.readers.values import shown
+
+_BAD = r"errors?|fatals?|fail(?:s|ed|ures?)?|mismatch(?:es)?|abort(?:ed|ing)?"
+# A word that is part of a path or a name is no news, but UVM's severities are.
+_BAD_WORD = re.compile(
+    rf"(?<![\w/.=-])(?:uvm_|ovm_)?(?:{_BAD}|segmentation fault|core dumped|traceback)(?![\w/]|\.\w)"
+    r"|(?-i:\*[EF],|[a-z]Error\b)",
+    re.IGNORECASE,
+)
+_NONE_COUNTED = re.compile(
+    rf"\b(?:uvm_|ovm_)?(?:{_BAD})(?:\(s\))?(?: \w+)?\s*[:=]\s*0(?=\s*(?:$|[,;|)*]|\w+\s*[:=]\s*\d))"
+    rf"|(?:^|[,;:(]|\bwith)\s*0 (?:{_BAD})\b|\b(?:no|without) (?:{_BAD})\b",
+    re.IGNORECASE,
+)
+_MILD = re.compile(r"(?<![\w/.-])(?:uvm_|ovm_)?(?:info|note|debug|warning)\b|\*[NW],", re.IGNORECASE)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_OF_A_SIMULATOR = re.compile(r"Verilog \$finish|\$finish (?:called|at)|\$finish\s+:|^[# ]*(?:UVM_|VCD info|LinxCore)")
+
+_BAD_EVENT = re.compile(
+    r"trap|exception|fault(?<!default)|interrupt|(?<![a-z])irq|err|fatal|fail|assert|abort|mismatch"
+)
+_EVENT_NAMES = ("type", "event", "level", "severity", "status")
+_EFFECTS = ("wb_valid", "dst0_valid", "mem_valid", "writes", "accesses", "tiles", "stores")
+
+
+class BadNews(Exception):
+    """The simulator itself says that something went wrong."""
+
+    def __init__(self, line: int, message: str) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+def without_colour(text: str) -> str:
+    return _COLOUR.sub("", text)
+
+
+def error_in(text: str, line: int) -> BadNews | None:
+    """A line that begins as a note or a warning may speak of errors, short of saying FAILED."""
+    rest = _NONE_COUNTED.sub("", text.lstrip("#*- "))
+    bad, mild = _BAD_WORD.search(rest), _MILD.search(rest)
+    if not bad or (mild and mild.start() < bad.start() and not re.search(r"\bFAIL(ED)?\b", rest)):
+        return None
+    return BadNews(line, f"the simulator reports an error: {text[:200]!r}")
+
+
+def is_from_simulator(text: str) -> bool:
+    return bool(_OF_A_SIMULATOR.search(text))
+
+
+def require_harmless(event: Record, name: str, line: int) -> None:
+    """A record that is no commit is skipped, so it must have nothing that a commit should have shown."""
+    for key, value in event.items():
+        said = f"{value}" if key in _EVENT_NAMES else key if _is_set(value) else ""
+        if _BAD_EVENT.search(said.lower()):
+            raise BadNews(line, f"an event that is no commit has {key} {shown(value)}; a trap belongs in its commit")
+    if event.keys() >= {"insn", "next_pc"} or any(_is_set(event.get(key)) for key in _EFFECTS):
+        cause = f"type is {shown(event['type'])}, not 'commit'" if "pc" in event else "pc is missing from this record"
+        raise InputError(f"{name}:{line}: {cause}, yet it has the fields of a commit")
+
+
+def _is_set(value: object) -> bool:
+    return bool(value) and not (isinstance(value, str) and re.fullmatch(r"[0xz\s]+|none|false", value.lower()))

@@ -1,0 +1,193 @@
+"""Reads the records of a trace file, one at a time: JSON lines, a table, or LinxCore's text view."""
+
+import gzip
+import io
+import json
+import re
+import sys
+import zlib
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+from ptoref.errors import InputError
+from ptoref.files import MIB, StrPath
+from ptoref.trace.commit import Record
+from ptoref.trace.readers.chatter import BadNews, error_in, is_from_simulator, without_colour
+from ptoref.trace.readers.names import COUNTERS, FIELDS, Names
+from ptoref.trace.readers.table import Table, table_under
+
+MAX_LINE = 64 * MIB
+
+_GZIP_FIRST_BYTE = b"\x1f"
+_LONGEST_CHATTER = 4096  # of a line that is no record, only this much is searched
+_OBJECT_START = re.compile(r'\{\s*["}]')
+# A string, which stays as it is, or a value that a simulator printed without quotes: 0x1f, 0012, x, 64'hzz.
+_BARE_VALUE = re.compile(r"""("(?:[^"\\]++|\\.)*+"?)|(?<=:)\s*+([0-9xXzZ][\w']*+)(?=\s*[,}])""")
+_PART_OF_RECORD = re.compile(r""""\s*:\s*["\[0-9]|^[\s#]*(?:\{|[\w":]*[\]}]+,?)$|\{\s*'?(?:cycle|pc)'?\s*:|\| next=""")
+_TEXT_ROW = re.compile(r"\bseq=\w+ \| ")
+_TEXT_REGISTER = re.compile(r"r(\w+)=(\w+)")
+_TEXT_ACCESS = re.compile(r"(LD|ST)(\w+)@(\w+)=>?(\w+)")
+_TEXT_TRAP = re.compile(r"cause=(\w+) arg0=(\w+)")
+
+
+def name_of(path: StrPath) -> str:
+    return "standard input" if path == "-" else str(path)
+
+
+def read_records(path: StrPath, names: Names) -> Generator[tuple[int, Record], None, None]:
+    """Each record with its line number. The file may be gzipped, and `-` is the standard input."""
+    with ExitStack() as stack:
+        try:
+            raw: Any = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from error
+        if not hasattr(raw, "peek"):
+            raw = io.BufferedReader(raw)
+        if raw.peek(1).startswith(_GZIP_FIRST_BYTE):
+            raw = stack.enter_context(gzip.open(raw))
+        text = io.TextIOWrapper(raw, encoding="utf-8-sig", errors="replace")
+        stack.callback(text.detach)
+        yield from _records_in(text, _Lines(name_of(path), names))
+
+
+def _records_in(text: IO[str], lines: "_Lines") -> Iterator[tuple[int, Record]]:
+    scan = json.JSONDecoder().scan_once  # type: ignore[attr-defined]
+    number, is_json = 0, False
+    try:
+        for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
+            if is_json:
+                try:
+                    record, end = scan(line, 0)
+                    # A key that comes twice leaves a colon over.
+                    colons = len(record) + 2 * len(record.get("writes", ()))
+                    is_usual = line[end:] == "\n" and end < MAX_LINE and line.count(":") == colons
+                except (StopIteration, ValueError, RecursionError, AttributeError, TypeError):
+                    is_usual = False
+                if is_usual:
+                    yield number, record
+                    continue
+            if record := lines.record(number, line):
+                is_json = lines.has_begun and line[0] == "{"
+                yield number, record
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{lines.name}:{number + 1}: the gzip data is cut short or damaged ({error})") from None
+    lines.end()
+
+
+class _Lines:
+    """Sorts lines into records, harmless chatter, bad news and damage."""
+
+    def __init__(self, name: str, names: Names) -> None:
+        self.name, self._names = name, names
+        self.has_begun = False  # something has shown that this is a trace
+        self._table: Table | None = None
+        self._first_text: int | None = None  # the first line that is not blank
+        self._early_news: BadNews | None = None  # It counts only if this turns out to be a trace.
+
+    def record(self, number: int, line: str) -> Record | None:
+        where = f"{self.name}:{number}"
+        if len(line) > MAX_LINE:
+            raise InputError(f"{where}: the line is longer than the limit of {MAX_LINE // MIB} MiB")
+        if "\0" in line:
+            raise InputError(f"{where}: this is binary or UTF-16 data; a trace is UTF-8 text, plain or gzipped")
+        if line.isspace():
+            return None
+        if self._table and (row := self._table.row(line, where)):
+            return row
+        self._first_text = self._first_text or number
+        line = without_colour(line).lstrip("\ufeff").rstrip("\r\n")
+        start = _TEXT_ROW.search(line, 0, _LONGEST_CHATTER) or _OBJECT_START.search(line, 0, _LONGEST_CHATTER)
+        self._hear(number, line[: start.start() if start else _LONGEST_CHATTER].strip(), is_whole=not start)
+        if not start:
+            if table := table_under(line[: _LONGEST_CHATTER * 16], self._names, where):
+                self._table = table
+                self._begin()
+            return None
+        record = (_text_view if start.re is _TEXT_ROW else _object)(line[start.start() :].rstrip(), where)
+        if record.keys() & {"type", "valid"} or any(
+            column and column.field == "pc" for column in map(self._names.column, record)
+        ):
+            self._begin()
+        return record
+
+    def end(self) -> None:
+        if self._first_text and not self.has_begun:
+            news = f"; on line {self._early_news.line}, {self._early_news}" if self._early_news else ""
+            raise InputError(
+                f"{self.name}:{self._first_text}: this is no trace: it has no JSON record with a pc, and no header row"
+                f" with pc and another of ptoref's fields (--columns maps other names onto them){news}"
+            )
+
+    def _begin(self) -> None:
+        self.has_begun = True
+        if self._early_news:
+            raise self._early_news
+
+    def _hear(self, number: int, text: str, is_whole: bool) -> None:
+        """`text` is a line that holds no record, or what comes before the record."""
+        if not text:
+            return
+        is_header = is_whole and table_under(text, self._names, f"{self.name}:{number}")
+        self._early_news = self._early_news or (None if is_header else error_in(text, number))
+        if self.has_begun or is_from_simulator(text):
+            self._begin()
+        if _PART_OF_RECORD.search(text) and (self.has_begun or text == "{" or '"pc"' in text):
+            cause = "this is part of a record; each must be one JSON object on a line of its own"
+            raise InputError(f"{self.name}:{number}: {cause}")
+
+
+def _object(text: str, where: str) -> Record:
+    def once_each(pairs: list[tuple[str, Any]]) -> Record:
+        record = dict(pairs)
+        if len(record) < len(pairs):
+            keys = [key for key, _ in pairs]
+            if twice := [key for key in (*FIELDS, *COUNTERS, "rd", "addr", "data") if keys.count(key) > 1]:
+                raise InputError(f"{where}: the record has {twice[0]} twice, so one of them would not be compared")
+        return record
+
+    try:
+        try:
+            record: Record = json.loads(text, object_pairs_hook=once_each)
+        except json.JSONDecodeError:
+            record = json.loads(_BARE_VALUE.sub(_quoted, text), object_pairs_hook=once_each)
+    except json.JSONDecodeError as error:
+        cause = "is cut short" if text.count("{") > text.count("}") else f"is not JSON: {error.msg.lower()}"
+        raise InputError(f"{where}: the record {cause}, at column {min(error.colno, len(text))}") from None
+    except InputError:
+        raise
+    except (ValueError, RecursionError):
+        raise InputError(f"{where}: the record has a number that is too long, or is nested too deeply") from None
+    return record
+
+
+def _quoted(match: re.Match[str]) -> str:
+    return match[0] if match[1] or re.fullmatch(r"0|[1-9][0-9]*", match[2]) else f'"{match[2]}"'
+
+
+def _text_view(text: str, where: str) -> Record:
+    """A row of LinxCore's dut_trace.txt: `seq=00000001 | pc=0x122da | ... | wb=r2=0x7fefff0 | mem=- | asm=...`."""
+    columns = dict(column.partition("=")[::2] for column in text.split(" | "))
+    if missing := [key for key in ("pc", "insn", "len", "next", "wb", "mem", "trap") if not columns.get(key)]:
+        raise InputError(f"{where}: the row is cut short: it has no {missing[0]}")
+    if len(columns) <= text.count(" | "):
+        raise InputError(f"{where}: the row has a column twice; have two rows run together?")
+
+    def parts(key: str, shape: re.Pattern[str]) -> tuple[str, ...]:
+        if match := shape.fullmatch(columns[key]):
+            return match.groups()
+        raise InputError(f"{where}: cannot read {key}={columns[key][:60]!r}")
+
+    record: Record = {key: columns[key] for key in ("pc", "insn", "len")} | {"next_pc": columns["next"]}
+    for key in ("wb", "dst", "src0", "src1", "mem", "trap"):
+        record[f"{key}_valid"] = columns.get(key, "-") != "-"
+    for key, register in (("wb", "wb_rd"), ("dst", "dst_reg"), ("src0", "src0_reg"), ("src1", "src1_reg")):
+        record[register], record[f"{key}_data"] = parts(key, _TEXT_REGISTER) if record[f"{key}_valid"] else "00"
+    if record["mem_valid"]:
+        kind, record["mem_size"], record["mem_addr"], data = parts("mem", _TEXT_ACCESS)
+        record |= {"mem_is_store": kind == "ST", "mem_wdata": data, "mem_rdata": data}
+    if record["trap_valid"]:
+        record["trap_cause"], record["traparg0"] = parts("trap", _TEXT_TRAP)
+    return record

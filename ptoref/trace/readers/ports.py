@@ -1,0 +1,143 @@
+"""Finds the commits in a record: none in an event or an idle slot, and several in a row with several slots."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+
+from ptoref.errors import InputError
+from ptoref.trace.commit import KEPT, Commit, Record
+from ptoref.trace.readers.chatter import BadNews, require_harmless
+from ptoref.trace.readers.fields import Fields, read_commit
+from ptoref.trace.readers.names import DIALECTS, FIELDS, LINX_MODEL, LISTS, Names
+from ptoref.trace.readers.table import Row
+from ptoref.trace.waivers import listed_words
+
+_MOST_LAYOUTS = 1024
+_GUARDED = {"mem_valid": ("mem_addr", "mem_wdata", "mem_rdata"), "trap_valid": ("trap_cause",)}
+
+
+class Reader:
+    """Records with the same keys share their ports, so that each name is examined once."""
+
+    def __init__(
+        self,
+        name: str,
+        entry: int,
+        *,
+        dialect: str | None = None,
+        columns: str | Iterable[str] | Mapping[str, str] = (),
+        radix: int = 10,
+        decimal: str | Iterable[str] = (),
+    ) -> None:
+        """`entry` is the pc of the first instruction."""
+        if dialect not in (None, *DIALECTS):
+            raise InputError(f"the dialect is {dialect!r}; it must be one of {', '.join(DIALECTS)}")
+        if radix not in (10, 16):
+            raise InputError(f"the radix is {radix!r}; it must be 10 or 16")
+        self.name, self.entry, self.dialect, self.radix = name, entry, dialect, radix
+        self.names = Names(columns)
+        self.decimal = frozenset(listed_words(decimal))
+        if unknown := sorted(self.decimal.difference(FIELDS)):
+            raise InputError(f"--decimal {unknown[0]}: it must be one of ptoref's fields, such as wb_rd")
+        self.origin: int | None = None  # from which the pcs count; the first commit shows it
+        self._type_key = "" if "type" in self.names.mapped else "type"
+        self._layouts: dict[tuple[str, ...], list[Port]] = {}
+
+    def ports(self, line: int, record: Record) -> Sequence["Port"]:
+        if record.get(self._type_key, "commit") == "commit" and (
+            ports := self._layouts.get(tuple(record)) or self._learn(line, record)
+        ):
+            return ports
+        require_harmless(record, self.name, line)
+        return ()
+
+    def fields(self, line: int | None, record: Record) -> Fields:
+        return Fields(record, f"{self.name}:{line}: ", self.radix, self.decimal)
+
+    def _learn(self, line: int, record: Record) -> list["Port"]:
+        columns = filter(None, map(self.names.column, record))
+        if not any(column.field == "pc" for column in columns):
+            return []
+        if self.dialect is None and self.origin is None and "dst0_valid" in record and "wb_valid" not in record:
+            self.dialect = None if self.names.mapped.keys() & {"dst0_valid"} else LINX_MODEL
+        slots = self.names.slots(record, self.dialect == LINX_MODEL, f"{self.name}:{line}: ")
+        if len(self._layouts) > _MOST_LAYOUTS:
+            self._layouts.clear()
+        ports = self._layouts[tuple(record)] = [Port(self, *slot, line, record) for slot in enumerate(slots)]
+        return ports
+
+
+class Port:
+    """The fields in which records of one layout show one retiring slot."""
+
+    def __init__(self, reader: Reader, slot: int, names: dict[str, str], line: int, sample: Record) -> None:
+        self._reader = reader
+        self.is_bare_slot = slot > 0 and not names.keys() & {"wb_valid", "wb_rd", "writes"}
+        self._valid = names.get("valid")
+        self._is_later_slot = slot > 0
+        self._renamed = list(names.items())
+        # Where the sample spells a number as a string, so will the others. Radix 0 refuses what is ambiguous.
+        self._spelled = [
+            (field, 16 if reader.radix == 16 and field not in reader.decimal else 0)
+            for field, name in names.items()
+            if isinstance(sample[name], str) and field not in LISTS
+        ]
+        self._infers_write = isinstance(sample, Row) and "wb_rd" in names and "wb_valid" not in names
+        for flag, guarded in _GUARDED.items():
+            if isinstance(sample, Row) and flag not in names and names.keys() & guarded:
+                raise reader.fields(line, sample).refuse(flag, "has no column, so the fields under it mean nothing")
+        is_ours = all(field == name for field, name in names.items()) and not reader.names.mapped
+        # Most records need no `select`.
+        self.is_plain = is_ours and not (
+            self._valid or self._spelled or self._infers_write or reader.dialect == LINX_MODEL
+        )
+
+    def select(self, line: int, record: Record) -> Record | None:
+        """Its fields under our names, with the numbers that are easy to read as integers. None if it is idle."""
+        reader = self._reader
+        own = {field: record[name] for field, name in self._renamed}
+        for field, radix in self._spelled:
+            try:  # noqa: SIM105 (`suppress` is slow.)
+                own[field] = int(own[field], radix)
+            except (ValueError, TypeError):
+                pass
+        if self._valid and own["valid"] != 1 and self._is_idle(line, own):
+            return None
+        if self._is_later_slot and all(value is None for value in own.values()):
+            return None
+        if self._infers_write:
+            number = own["wb_rd"] if type(own["wb_rd"]) is int else reader.fields(line, own).optional("wb_rd")
+            own["wb_valid"] = number in KEPT
+        if reader.origin is None:
+            self._find_origin(line, record, reader.fields(line, own))
+        if reader.origin:
+            fields = reader.fields(line, own)
+            own |= {key: fields.number(key) + reader.origin for key in ("pc", "next_pc") if fields.has(key)}
+        return own
+
+    def commit(self, line: int, record: Record) -> Commit | None:
+        """Of what `select` gave. None for the rows of zeros that simulators emit."""
+        commit = read_commit(self._reader.fields(line, record), line)
+        origin = self._reader.origin or 0
+        if commit.insn == 0 and commit.pc == commit.next_pc == origin and not commit.has_effect and not commit.flags:
+            return None
+        self._reader.origin = origin
+        commit.is_bare_slot = self.is_bare_slot
+        return commit
+
+    def _is_idle(self, line: int, own: Record) -> bool:
+        if own.get("trap_valid") == 1 and own["valid"] == 0:
+            raise BadNews(line, "trap_valid is set in a record that is not valid; a trap belongs in its commit")
+        return own["valid"] == 0 or not self._reader.fields(line, own).flag("valid")
+
+    def _find_origin(self, line: int, record: Record, fields: Fields) -> None:
+        """In linx-model's dialect, QEMU subtracts the first pc from every pc."""
+        reader, pc = self._reader, fields.number("pc")
+        if reader.dialect == LINX_MODEL and pc == 0 and fields.optional("next_pc"):
+            reader.origin = reader.entry
+        spelled = record[dict(self._renamed)["pc"]]
+        if reader.radix == 10 and pc != reader.entry and isinstance(spelled, str):
+            is_hex = False
+            with suppress(ValueError):
+                is_hex = int(spelled, 16) == reader.entry
+            if is_hex:
+                raise fields.refuse("pc", f"is {spelled!r}, which is the entry point in hex without 0x; say --radix 16")
