@@ -6,10 +6,11 @@ from typing import Any
 
 import click
 
-from ptoref.cli.options import NUMBER, Number, extension_option
+from ptoref.cli.options import NUMBER, Number, extension_option, isa_option
 from ptoref.gen import Coverage, Options, Program, generate
 from ptoref.gen.generator import always_faults
 from ptoref.gen.menu import Menu, menu_for
+from ptoref.isa import DEFAULT_TARGET
 from ptoref.machine.spec import PROFILES
 from ptoref.trace.writer import tracing
 
@@ -47,14 +48,15 @@ def _setting(name: str, kind: Any, text: str) -> Callable[[_Command], _Command]:
 @click.option(
     "--collisions/--no-collisions", default=True, help="Whether lanes may store to one address. [default: yes]"
 )
+@isa_option
 @extension_option
 @click.option("--json", "as_json", is_flag=True, help="Print all the counts of the coverage, as one object.")
-def command(seed: int, output: Path, count: int, as_json: bool, **settings: Any) -> None:
+def command(seed: int, output: Path, count: int, as_json: bool, target: str | None, **settings: Any) -> None:
     """Write random legal programs: NAME.bin, its trace NAME.jsonl, its image NAME.memh and its listing NAME.s."""
     from rich.console import Console
     from rich.progress import track
 
-    options, coverage, console = Options(**settings), Coverage(), Console(stderr=True)
+    options, coverage, console = Options(**settings, isa=target or DEFAULT_TARGET), Coverage(), Console(stderr=True)
     for index in track(range(count), "Generating", console=console, transient=True, disable=not console.is_terminal):
         program = generate(seed, options, index)
         _save(program, output, coverage)
@@ -75,8 +77,8 @@ def _save(program: Program, folder: Path, coverage: Coverage) -> None:
 
 
 def _summary(coverage: Coverage, menu: Menu) -> Iterator[str]:
-    yield _reached("operations", coverage.operations, (e.name for e in menu.operations if not always_faults(e)))
-    yield _reached("instructions", coverage.instructions, (f.name for f in menu.forms if not always_faults(f)))
+    yield _reached("operations", coverage.operations, (e.name for e in menu.operations if not always_faults(e, menu)))
+    yield _reached("instructions", coverage.instructions, (f.name for f in menu.forms if not always_faults(f, menu)))
     yield _reached("types", coverage.types, (each.name for each in menu.types if menu.operations))
     yield _line("type pairs", f"{len(coverage.operation_types):,} of operation and type")
     for title in ("layouts", "masks", "rounding_modes", "faults"):

@@ -91,7 +91,8 @@ class Bench:
         named = self.state.function("NamedTile")
         for hand, written in enumerate(self.state["Written"]):
             for name in range(hand * AGES, hand * AGES + min(written, AGES)):
-                yield name, named(name)
+                if (descriptor := named(name)).allocated:  # Some targets free a tile that has been read.
+                    yield name, descriptor
 
     def _require_room_for_all_tiles(self) -> None:
         tiles = [tile for _, tile in self.named_tiles()] + [t for t in self.state["SharedTiles"] if t.allocated]

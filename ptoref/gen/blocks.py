@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from ptoref.gen import scalars, values
 from ptoref.gen.bench import AGES, HANDS, Unfit
-from ptoref.gen.piece import Piece
+from ptoref.gen.piece import Piece, field_spelled_by
 from ptoref.gen.tiles import ALL_PES, CUBE_LAYOUTS, NO_TYPE, Block, Tile, described
 
 _SHARED_TILES = 256
-_WHOLE = 0b1111
+_FILLER = 0x5A5A_5A5A_5A5A_5A5A  # between rows
 
 
 class Name(NamedTuple):
@@ -77,7 +77,7 @@ class Writer:
         piece = self.piece
         for hand, number in sources:
             if hand is None:
-                piece.emit("B.IOS", SharedTID=number, PEMode=block.mode)
+                self._emit_binding("B.IOS", block, SharedTID=number)
         local = [self._age(hand, number) for hand, number in sources if hand is not None]
         commands = [
             dict(zip(("SrcTile0", "SrcTile1"), local[n : n + 2], strict=False)) for n in range(0, len(local), 2)
@@ -88,19 +88,27 @@ class Writer:
             size_code = tile.capacity.bit_length() - 7
             if tile.is_shared:
                 results.append(Name(None, self._unused_shared()))
-                piece.emit("B.IOS", SharedTID=results[-1].number, PEMode=block.mode, SizeCode=size_code)
+                self._emit_binding("B.IOS", block, SharedTID=results[-1].number, size=size_code)
                 continue
             hand = piece.dice.below(HANDS)
-            if not commands or "SizeCode" in commands[-1]:
+            if not commands or "size" in commands[-1]:
                 commands.append({})
-            commands[-1] |= {"DstTile": hand, "SizeCode": size_code}
+            commands[-1] |= {"DstTile": hand, "size": size_code}
             results.append(Name(hand, self._written[hand]))
             self._written[hand] += 1
         for fields in commands:
             count = sum(name.startswith("Src") for name in fields)
-            kind = "_".join([f"SRC{count}"] * (count > 0) + ["DST"] * ("SizeCode" in fields))
-            piece.emit(f"B.IOT.{kind}", PEMode=block.mode, L=int(fields is commands[-1]), **fields)
+            kind = "_".join([f"SRC{count}"] * (count > 0) + ["DST"] * ("size" in fields))
+            self._emit_binding(f"B.IOT.{kind}", block, L=int(fields is commands[-1]), **fields)
         return results
+
+    def _emit_binding(self, name: str, block: Block, size: int = 0, **fields: int) -> None:
+        """Targets name and code the fields for the mask and the size in their own ways."""
+        form = self.piece.isa.forms[name]
+        fields[field_spelled_by(form, "PE_mask")] = self.piece.spelled("PE_mask", f"{block.mask:04b}")
+        if size:
+            fields[field_spelled_by(form, "tile_size")] = size
+        self.piece.emit(form, **fields)
 
     def _age(self, hand: int, number: int) -> int:
         age = self._written[hand] - 1 - number
@@ -143,10 +151,10 @@ class Writer:
                 descriptor = state["SharedTiles"][name.number]
             else:
                 descriptor = state.function("NamedTile")(self._age(name.hand, name.number))
-            if descriptor.allocated and (descriptor.defined == _WHOLE or name.hand is None):
+            if descriptor.allocated and (descriptor.defined == ALL_PES or name.hand is None):
                 block = store(self.piece, described(self.piece, descriptor, is_shared=name.hand is None))
-                block.mode = next(n for n in range(ALL_PES + 1) if values.rule("MaskOfMode")(n) == descriptor.owners)
-                if name.hand is None and block.mode != ALL_PES:
+                block.mask = descriptor.owners
+                if name.hand is None and block.mask != ALL_PES:
                     block.name = "TSTORE.SPART"
                 self.write(block, [name])
 
@@ -163,16 +171,19 @@ class Writer:
 _QUIET: dict[str, dict[str, int]] = {"B.CATR": {"trap": 0}, "B.HINT": {}}
 
 
-def _stride(piece: Piece, tile: Tile) -> tuple[int, int]:
-    """The bytes of a row, and the distance between rows."""
-    bits = values.width_of(tile.dtype)
-    length = -(-tile.columns * bits // 8)
-    return length, length + piece.dice.pick((0, 0, 1, 3)) * -(-bits // 8)
+def _stride(piece: Piece, tile: Tile) -> int:
+    """The distance between rows, in elements."""
+    stride = tile.columns + piece.dice.pick((0, 0, 1, 3))
+    return stride if piece.traits.strides_count_elements else stride + -stride % tile.dtype.lanes
 
 
 def _transfer(piece: Piece, name: str, tile: Tile, layout: str, base: int, stride: int) -> Block:
-    if tile.rows > 1 and piece.dice.chance(0.05) and name == "TSTORE":  # from the last row up
-        base, stride = base + (tile.rows - 1) * stride, -stride
+    row_bytes = stride * values.width_of(tile.dtype) // 8
+    stride = stride if piece.traits.strides_count_elements else row_bytes
+    # From the last row up. A negative count of 4-bit elements does not halve to a negative count of bytes.
+    can_reverse = name == "TSTORE" and not (piece.traits.strides_count_elements and tile.dtype.lanes > 1)
+    if tile.rows > 1 and can_reverse and piece.dice.chance(0.05):
+        base, stride = base + (tile.rows - 1) * row_bytes, -stride
     block = Block(name, tile.dtype, registers=[base, stride], dimensions=tile.dimensions)
     if tile.layout in CUBE_LAYOUTS:
         pad = piece.dice.below(4)
@@ -184,17 +195,18 @@ def _transfer(piece: Piece, name: str, tile: Tile, layout: str, base: int, strid
 
 def load(piece: Piece, tile: Tile) -> Block:
     content = tile.values or values.elements(piece.dice, tile.dtype, tile.rows * tile.columns)
-    _, stride = _stride(piece, tile)
-    rows = (values.packed(content[n : n + tile.columns], tile.dtype) for n in range(0, len(content), tile.columns))
-    base = piece.place(b"".join(row.ljust(stride, b"\x5a") for row in rows))
+    stride = _stride(piece, tile)
+    gap = [_FILLER >> 64 - values.width_of(tile.dtype)] * (stride - tile.columns)
+    rows = (content[n : n + tile.columns] + gap for n in range(0, len(content), tile.columns))
+    base = piece.place(values.packed([each for row in rows for each in row], tile.dtype))
     block = _transfer(piece, "TLOAD", tile, f"ND2{tile.layout}", base, stride)
     block.destinations = [tile]
     return block
 
 
 def store(piece: Piece, tile: Tile) -> Block:
-    length, stride = _stride(piece, tile)
-    base = piece.reserve((tile.rows - 1) * stride + length)
+    stride = _stride(piece, tile)
+    base = piece.reserve(-(-((tile.rows - 1) * stride + tile.columns) * values.width_of(tile.dtype) // 8))
     block = _transfer(piece, "TSTORE", tile, f"{tile.layout}2ND", base, stride)
     block.sources = [tile]
     if not tile.is_shared and tile.layout not in CUBE_LAYOUTS:

@@ -7,12 +7,13 @@ from functools import cache
 
 from ptoref.gen import scalars
 from ptoref.gen.menu import Menu
-from ptoref.gen.piece import COUNTER, Label, Piece, legal_values, relative_fields
+from ptoref.gen.piece import COUNTER, Instruction, Label, Piece, legal_values, relative_fields
 from ptoref.isa import Form
 from ptoref.isa.extending import ADDED_FAMILY
 
 _FALLING = ("C.BSTART.STD", "C.BSTART.FP", "BSTART.*.FALL")
 _CONDITIONS = ("*SETC.[!T]*",)
+_SAVED = range(2, 24)  # the registers that a frame can hold
 _STACK_POINTERS = (1, 2)  # which of them a frame command moves depends on the profile
 
 # These can only fault, or they need a trap to return from.
@@ -36,9 +37,21 @@ def loop(piece: Piece) -> Iterator[None]:
     piece.stop()
     piece.mark(top)
     yield
-    _start_toward(piece, piece.any_of("BSTART.COND", "*.COND"), top)
-    piece.emit("SUBI", SrcL=COUNTER, uimm12=1, RegDst=COUNTER)
-    piece.emit("SETC.NEI", SrcL=COUNTER)
+    with _deciding(piece, piece.any_of("BSTART.COND", "*.COND"), top):
+        piece.emit("SUBI", SrcL=COUNTER, uimm12=1, RegDst=COUNTER)
+        piece.emit("SETC.NEI", SrcL=COUNTER)
+
+
+@contextmanager
+def _deciding(piece: Piece, start: Form, target: Label) -> Iterator[None]:
+    """Opens a COND block, and puts the code that sets its condition where the target ISA wants that."""
+    if piece.traits.branches_on_earlier_condition:
+        piece.start()
+        yield
+        _start_toward(piece, start, target)
+    else:
+        _start_toward(piece, start, target)
+        yield
 
 
 @cache
@@ -69,7 +82,8 @@ def _straight(piece: Piece, form: Form) -> None:
 
 def _start(piece: Piece, form: Form) -> None:
     if any(field.name == "BrType" for field in form.fields) and piece.dice.chance(0.5):
-        piece.dice.pick((_indirect, _return))(piece, form)
+        can_call = piece.spelled("transfer", "ICALL") in legal_values(form, "BrType")
+        piece.dice.pick([_indirect, _return] + [_call] * can_call)(piece, form)
     else:
         piece.start(form, **{field.name: piece.dice.bits(1) for field in form.fields if field.width == 1})
         _fill(piece)
@@ -90,6 +104,9 @@ def _header(piece: Piece, form: Form) -> None:
 
 def _start_toward(piece: Piece, form: Form, *targets: Label) -> None:
     piece.start(form, **dict(zip(relative_fields(form), targets, strict=True)))
+    start, (field, (_, scale, _)) = piece.code[-1], next(iter(relative_fields(form).items()))
+    assert isinstance(start, Instruction)
+    start.stretch = piece.traits.stretch(form, field, scale)
 
 
 def _skipped_block(piece: Piece, target: Label) -> None:
@@ -109,9 +126,14 @@ def _direct(piece: Piece, form: Form) -> None:
 
 def _conditional(piece: Piece, form: Form) -> None:
     start = form if form.is_command else piece.any_of("BSTART.COND", "*.COND")
-    _start_toward(piece, start, target := Label())
-    _fill(piece)
-    test = piece.any_of("SETC.NEI", *_CONDITIONS) if form.is_command else form
+    with _deciding(piece, start, target := Label()):
+        _fill(piece)
+        _set_condition(piece, piece.any_of("SETC.NEI", *_CONDITIONS) if form.is_command else form)
+    _fill(piece, 1)
+    _skipped_block(piece, target)
+
+
+def _set_condition(piece: Piece, test: Form) -> None:
     immediate = next((field.name for field in test.fields if "imm" in field.name), None)
     if immediate and piece.dice.chance(0.6):  # A random register is seldom near an immediate.
         value, shift = scalars.field_value(piece, test, immediate), scalars.field_value(piece, test, "shamt")
@@ -119,8 +141,6 @@ def _conditional(piece: Piece, form: Form) -> None:
         piece.emit(test, **scalars.operands(piece, test, {"SrcL": near}) | {immediate: value, "shamt": shift})
     else:
         scalars.instruction(piece, test)
-    _fill(piece, 1)
-    _skipped_block(piece, target)
 
 
 def _start_by(piece: Piece, form: Form, transfer: str) -> None:
@@ -152,11 +172,18 @@ def _return(piece: Piece, form: Form) -> None:
 
 def _call(piece: Piece, form: Form) -> None:
     function, back, end = Label(), Label(), Label()
-    if len(relative_fields(form)) == 1:
-        _point_at(piece, piece.any_of("SETC.TGT", "C.SETC.TGT"), function)
-        piece.start_at_once(form, **dict.fromkeys(relative_fields(form), back))
+    relative = relative_fields(form)
+    is_direct = form.name.endswith(".CALL")
+    if is_direct:
+        _start_toward(piece, form, *(function, back)[: len(relative)])
     else:
-        _start_toward(piece, form, function, back)
+        _point_at(piece, piece.any_of("SETC.TGT", "C.SETC.TGT"), function)
+        if relative:
+            piece.start_at_once(form, **dict.fromkeys(relative, back))
+        else:
+            _start_by(piece, form, "ICALL")
+    if len(relative) == is_direct:  # It has no field for the way back.
+        _set_return(piece, piece.any_of("SETRET", "*SETRET"), back)
     piece.stop()
     piece.mark(back)
     _start_toward(piece, piece.any_of("BSTART.DIRECT", "*.DIRECT"), end)
@@ -178,6 +205,15 @@ def _jump(piece: Piece, form: Form) -> None:
     _jump_over(piece, target)
 
 
+def _branch(piece: Piece, form: Form) -> None:
+    if "SrcL" not in (field.name for field in form.fields):  # It branches on what a SETC has left.
+        piece.start()
+        _set_condition(piece, piece.any_of("SETC.NEI", *_CONDITIONS))
+    piece.start()
+    piece.emit(form, **scalars.operands(piece, form) | dict.fromkeys(relative_fields(form), target := Label()))
+    _jump_over(piece, target)
+
+
 def _jump_by_register(piece: Piece, form: Form) -> None:
     piece.start()
     fields = scalars.operands(piece, form, {"SrcL": (after := Label())})
@@ -186,23 +222,27 @@ def _jump_by_register(piece: Piece, form: Form) -> None:
     _jump_over(piece, Label())
 
 
+def _frame_fields(form: Form) -> list[str]:
+    return [next(f.name for f in form.fields if f.name.endswith(ending)) for ending in ("Begin", "End", "uimm")]
+
+
 def _frame(piece: Piece, form: Form) -> None:
     dice, entry = piece.dice, piece.isa.forms["FENTRY"]
     leave = piece.any_of("FEXIT", "FRET.*") if form is entry else form
-    assert entry.frame and leave.frame
-    first, last = (dice.pick(legal_values(leave, name)) for name in leave.frame[:2])
-    size = 8 * ((last - first) % len(legal_values(leave, leave.frame[1])) + 1 + dice.below(3))
+    first, last = (
+        dice.pick([n for n in legal_values(leave, name) if n in _SAVED]) for name in _frame_fields(leave)[:2]
+    )
+    size = 8 * ((last - first) % len(_SAVED) + 1 + dice.below(3))
     bottom, target = piece.reserve(size), Label()
 
     piece.start()
     if leave.name != "FEXIT":
         _set_return(piece, piece.isa.forms["SETRET"], target)
     for each, stack in ((entry, bottom + size), (leave, bottom)):
-        assert each.frame
         for register in _STACK_POINTERS:
             piece.set(register, stack)
-        piece.emit(each, **dict(zip(each.frame, (first, last, size), strict=True)))
-        piece.set(dice.pick([n for n in legal_values(entry, entry.frame[0]) if n != COUNTER]), dice.bits(32))
+        piece.emit(each, **dict(zip(_frame_fields(each), (first, last, size), strict=True)))
+        piece.set(dice.pick([n for n in _SAVED if n != COUNTER]), dice.bits(32))
     piece.mark(target)
 
 
@@ -215,11 +255,12 @@ _ROUTINES: dict[str, Callable[[Piece, Form], None]] = {
     "*SETC.TGT": _indirect,
     "BSTART.*.RET": _return,
     "*SETRET": _return,
-    "BSTART.*CALL": _call,
+    "*BSTART.*CALL": _call,
     "*BSTART.*": _start,
     "B.HINT.TRACE": _start,
     "*BSTOP": _stop,
-    "B.*": _header,
+    "B.[CH]*": _header,
+    "B.*": _branch,
     "J": _jump,
     "JR": _jump_by_register,
     "FENTRY": _frame,

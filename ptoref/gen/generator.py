@@ -7,7 +7,7 @@ from ptoref.gen import control, hints
 from ptoref.gen.bench import Bench, Faulted, Unfit
 from ptoref.gen.blocks import Writer
 from ptoref.gen.dice import Dice
-from ptoref.gen.menu import menu_for
+from ptoref.gen.menu import Menu, menu_for
 from ptoref.gen.options import Options
 from ptoref.gen.piece import Piece
 from ptoref.gen.program import Program
@@ -43,8 +43,9 @@ def generate(seed: int, options: Options | None = None, index: int = 0) -> Progr
     raise InputError(f"no program of seed {seed} ran twice to the same end in {_ATTEMPTS} attempts")
 
 
-def always_faults(subject: Subject) -> bool:
-    return subject.name in hints.FAULTING + control.FAULTING or (isinstance(subject, Form) and subject.refused)
+def always_faults(subject: Subject, menu: Menu) -> bool:
+    is_refused = menu.is_refused(subject.name) or (isinstance(subject, Form) and subject.refused)
+    return is_refused or subject.name in hints.FAULTING + control.FAULTING
 
 
 class _Builder:
@@ -64,7 +65,7 @@ class _Builder:
         will_fault = self.dice.chance(self.options.faults)
         if will_fault:
             self.bench.room -= self.bench.room // _ROOM_FOR_A_FAULT
-        pools = [[each for each in pool if not always_faults(each)] for pool in self._pools]
+        pools = [[each for each in pool if not always_faults(each, self.menu)] for pool in self._pools]
         wanted = self.dice.below(self.options.length) if will_fault else self.options.length
         while wanted and not self.bench.is_full and any(pools):
             subject = self._pick(pools)
@@ -100,14 +101,14 @@ class _Builder:
         return False
 
     def _add_fault(self) -> Fault:
-        prone = [each for each in self._subjects if always_faults(each) or each.name in _PRONE]
+        prone = [each for each in self._subjects if always_faults(each, self.menu) or each.name in _PRONE]
         # Without a goal, nearly all would be the commonest kind.
         kinds = [label.removeprefix("Fault_") for label in self.bench.state.program.labels("FaultKind")]
         goals, start = self.dice.shuffled(kinds)[: len(kinds) // 4], self.bench.end
         for tried in range(_PROPOSALS if any(self._pools) else 0):
             subject = self.dice.pick(prone) if prone and self.dice.chance(0.2) else self._pick(self._pools)
             try:
-                self._test(subject, spoilt=self.dice.chance(0.8) and not always_faults(subject))
+                self._test(subject, spoilt=self.dice.chance(0.8) and not always_faults(subject, self.menu))
             except Faulted as faulted:
                 fault = faulted.fault
                 is_real = self.options.ram == self.options.room or fault.name not in _PAGE_FAULTS

@@ -10,7 +10,6 @@ from fnmatch import fnmatchcase
 from ptoref.gen import blocks, matrix, values
 from ptoref.gen.piece import Piece, legal_values
 from ptoref.gen.tiles import (
-    ALL_PES,
     CUBE_LAYOUTS,
     NO_TYPE,
     Block,
@@ -34,7 +33,7 @@ def propose(piece: Piece, selection: Selection) -> Block:
     block = Block(selection.name, tile.dtype, dimensions=tile.dimensions, attributes=attributes, like=operation.like)
     for slot, role in operation.operands.items():
         if slot.startswith("source"):
-            block.sources.append(tile.but(is_predicate=role.endswith("mask")))
+            block.sources.append(_mask(piece, tile) if role.endswith("mask") else tile)
         elif slot.startswith("destination"):
             block.destinations.append(_retyped(tile, piece.isa.data_types["U32"]) if "index" in role else tile)
         elif slot.startswith(("scalar", "address")):
@@ -47,13 +46,29 @@ def propose(piece: Piece, selection: Selection) -> Block:
     for pattern, hint in _HINTS:
         if fnmatchcase(block.kind, pattern):
             hint(piece, block, tile)
-    block.mode = dice.between(1, ALL_PES) if dice.chance(0.3) else ALL_PES
+    if piece.traits.header_describes_result and block.destinations:
+        _describe_result(piece, block)
+    if dice.chance(0.3):
+        block.mask = dice.pick([int(mask, 2) for mask in piece.isa.spellings["PE_mask"].values() if "1" in mask])
     # Where the machine has a default, let it use that.
     if block.dimensions and dice.chance(0.2):
         block.dimensions[dice.below(len(block.dimensions))] = None
     if operation.family != "TLSU" and dice.chance(0.1):
         block.registers = []
     return block
+
+
+def _mask(piece: Piece, tile: Tile) -> Tile:
+    if piece.traits.has_predicates:
+        return tile.but(is_predicate=True)
+    return _filled(tile, lambda _: piece.dice.bits(1) * values.element(piece.dice, tile.dtype))
+
+
+def _describe_result(piece: Piece, block: Block) -> None:
+    """Its type is then free to differ from that of the sources, where the operation allows that."""
+    if piece.dice.chance(0.25):
+        block.destinations[0] = _retyped(block.destinations[0], piece.dice.pick(piece.menu.types))
+    block.dtype, block.dimensions = block.destinations[0].dtype, block.destinations[0].dimensions
 
 
 def _above(piece: Piece, dtype: DataType) -> int:
@@ -66,7 +81,8 @@ def _attributes(piece: Piece, operation: TileOperation) -> tuple[dict[str, int],
     if "DataType" not in operation.attributes and (not operation.attributes or dice.chance(0.4)):
         return {}, "NORM"
     fields = {name: dice.pick(legal_values(form, name)) for name in operation.attributes if name != "Canonicalize"}
-    fields["DataType"] = dice.pick(piece.menu.types).code if "DataType" in fields else dice.pick((0, NO_TYPE))
+    no_types = [code for code in (0, NO_TYPE) if code in legal_values(form, "DataType")]
+    fields["DataType"] = dice.pick(piece.menu.types).code if "DataType" in fields else dice.pick(no_types)
     if "RMode" in fields and dice.chance(0.25):  # Most programs use the default.
         fields["RMode"] = 0
     layouts = [name for name in piece.menu.layouts if not set(ends_of(name)) & set(CUBE_LAYOUTS)]
@@ -103,6 +119,8 @@ def _stated_type(piece: Piece, block: Block) -> DataType:
 
 def _converts_to(*names: str) -> Callable[[Piece, Block, Tile], None]:
     def hint(piece: Piece, block: Block, tile: Tile) -> None:
+        if "DataType" not in block.attributes:
+            return
         if names:
             block.attributes["DataType"] = piece.isa.data_types.get(piece.dice.pick(names), tile.dtype).code
         elif block.attributes["DataType"] == tile.dtype.code and piece.dice.chance(0.7):
@@ -131,7 +149,7 @@ def _affine(piece: Piece, block: Block, tile: Tile) -> None:
 
 
 def _compares(piece: Piece, block: Block, tile: Tile) -> None:
-    block.destinations = [tile.but(is_predicate=True)]
+    block.destinations = [tile.but(is_predicate=piece.traits.has_predicates)]
     _often_equal(piece, block, tile)
 
 
@@ -176,6 +194,9 @@ def _result(block: Block, tile: Tile) -> None:
 def _window(piece: Piece, block: Block, tile: Tile) -> None:
     part = _corner(piece, tile)
     block.registers = [piece.dice.between(0, tile.rows - part.rows), piece.dice.between(0, tile.columns - part.columns)]
+    if piece.traits.header_describes_result:  # The window's shape is its place too, crosswise.
+        side = part.rows + part.columns
+        block.sources[0], block.registers = tile.resized(side + piece.dice.below(2), side + piece.dice.below(2)), []
     if len(block.sources) > 1:
         block.sources[1] = part
     else:
@@ -183,8 +204,12 @@ def _window(piece: Piece, block: Block, tile: Tile) -> None:
 
 
 def _concatenates(piece: Piece, block: Block, tile: Tile) -> None:
-    block.sources[1] = right = tile.resized(tile.rows, piece.dice.size(2 * tile.columns))
-    _result(block, tile.resized(tile.rows, tile.columns + right.columns))
+    if "axis" in piece.isa.tile_operations[block.name].operands:  # which no header can move from rows
+        block.sources[1] = lower = tile.resized(piece.dice.size(2 * tile.rows), tile.columns)
+        _result(block, tile.resized(tile.rows + lower.rows, tile.columns))
+    else:
+        block.sources[1] = right = tile.resized(tile.rows, piece.dice.size(2 * tile.columns))
+        _result(block, tile.resized(tile.rows, tile.columns + right.columns))
 
 
 def _part_of_one(piece: Piece, block: Block, tile: Tile) -> None:
@@ -192,7 +217,8 @@ def _part_of_one(piece: Piece, block: Block, tile: Tile) -> None:
 
 
 def _one_row(piece: Piece, block: Block, tile: Tile) -> None:
-    _result(block, tile.but(rows=1))
+    if not piece.traits.header_describes_result:
+        _result(block, tile.but(rows=1))
 
 
 def _triangle(piece: Piece, block: Block, tile: Tile) -> None:
@@ -214,6 +240,11 @@ def _histogram(piece: Piece, block: Block, tile: Tile) -> None:
 
 def _sorts(piece: Piece, block: Block, tile: Tile) -> None:
     block.dimensions = [piece.dice.size(64)]
+    if piece.traits.header_describes_result:  # The width of a group is then that of the results.
+        lanes = tile.rows * tile.columns
+        width = piece.dice.pick([n for n in range(1, lanes + 1) if lanes % n == 0])
+        shape = _roomy(tile.resized(lanes // width, width), block.destinations[1].dtype)
+        block.destinations = [_retyped(shape, each.dtype) for each in block.destinations]
 
 
 def _merges(piece: Piece, block: Block, tile: Tile) -> None:
@@ -234,6 +265,11 @@ def _index_tile(piece: Piece, tile: Tile) -> Tile:
 
 
 def _indexes_rows(piece: Piece, block: Block, tile: Tile) -> None:
+    if piece.traits.header_describes_result:  # An index then numbers all the elements, not those of its column.
+        indices = _roomy(_index_tile(piece, tile), tile.dtype)
+        block.sources[1] = _filled(indices, lambda _: piece.dice.below(tile.rows * tile.columns))
+        _result(block, _retyped(indices, tile.dtype))
+        return
     if block.kind == "TGATHER":
         columns = [[piece.dice.below(tile.rows) for _ in range(tile.rows)] for _ in range(tile.columns)]
     else:
@@ -244,7 +280,8 @@ def _indexes_rows(piece: Piece, block: Block, tile: Tile) -> None:
 
 def _indexes_memory(piece: Piece, block: Block, tile: Tile) -> None:
     dice, indices, size = piece.dice, _index_tile(piece, tile), tile.dtype.bits // 8
-    lanes, reach = tile.rows * tile.columns, (1 << values.width_of(indices.dtype) - 1) // size
+    step = 1 if piece.traits.indices_count_elements else size
+    lanes, reach = tile.rows * tile.columns, (1 << values.width_of(indices.dtype) - 1) // step
     collide = block.name.startswith("MGATHER") and not block.name.endswith("CAS")
     table = values.elements(dice, tile.dtype, max(min(lanes + dice.below(8), reach), 1 if collide else lanes))
     if len(table) > max(reach, 1):
@@ -252,13 +289,18 @@ def _indexes_memory(piece: Piece, block: Block, tile: Tile) -> None:
     places = [dice.below(len(table)) for _ in range(lanes)] if collide else dice.shuffled(range(len(table)))
     if piece.options.collisions and dice.chance(0.3):
         places = [dice.pick(places) for _ in places]
-    middle = dice.below(len(table)) if indices.dtype.kind == "signed-integer" else 0
+    can_go_back = indices.dtype.kind == "signed-integer" and tile.dtype.lanes == 1
+    middle = dice.below(len(table)) if can_go_back else 0
     block.registers = [piece.place(values.packed(table, tile.dtype)) + middle * size]
-    block.sources[0 if block.destinations else 1] = _filled(indices, lambda n: (places[n] - middle) * size)
+    block.sources[0 if block.destinations else 1] = _filled(indices, lambda n: (places[n] - middle) * step)
     if block.name.endswith("CAS"):
         block.sources[1] = _filled(tile, lambda n: table[places[n]] if dice.chance(0.6) else dice.pick(table))
     if block.sources[-1].is_predicate:
         block.sources[-1] = _roomy(block.sources[-1].but(dtype=piece.isa.data_types["U8"]))
+    if piece.traits.header_describes_result:  # All its tiles must then have one physical shape.
+        roomy = _roomy(tile, indices.dtype)
+        for tiles in (block.sources, block.destinations):
+            tiles[:] = [each.but(height=roomy.height, width=roomy.width) for each in tiles]
 
 
 def _any_storage(piece: Piece, block: Block, tile: Tile) -> Tile:
@@ -291,7 +333,10 @@ def _shared_source(piece: Piece, block: Block, tile: Tile) -> None:
 
 
 def _prefetches(piece: Piece, block: Block, tile: Tile) -> None:
-    block.registers = [piece.reserve(tile.rows * tile.columns * tile.dtype.bits // 8), tile.columns]
+    length = tile.rows * tile.columns * tile.dtype.bits // 8
+    block.registers = [piece.reserve(length), tile.columns]
+    if "byte_count" in piece.isa.tile_operations[block.name].operands:
+        block.registers, block.dimensions = block.registers[:1], [length]
 
 
 def _from_peer(piece: Piece, block: Block, tile: Tile) -> None:

@@ -6,12 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cache, lru_cache
 
-from ptoref.errors import InputError
+from ptoref.errors import InputError, NotModelledError
+from ptoref.explain.changes import not_modelled
+from ptoref.extension.model import procedure
 from ptoref.gen.options import Options
+from ptoref.gen.traits import traits_for
 from ptoref.isa import Form, Isa
 from ptoref.isa.extending import ADDED_FAMILY
 from ptoref.machine.bindings import Selection, selections
-from ptoref.machine.spec import bindings
+from ptoref.machine.spec import bindings, functions
 
 
 class Menu:
@@ -20,15 +23,24 @@ class Menu:
         self.admissions = _admissions(isa)
         operations, forms, labels = _offered(isa)
         what = "operation, instruction or family"
-        self.names = _matching(options.only or ["*"], labels, what) - _matching(options.exclude, labels, what)
-        if not self.names:
+        chosen = _matching(options.only or ["*"], labels, what) - _matching(options.exclude, labels, what)
+        if not chosen:
             raise InputError("nothing is left to generate: all that was chosen is also excluded")
+        self.names = chosen - not_modelled(isa)
+        if not self.names:
+            raise NotModelledError(f"{isa.target.name}: ptoref does not model {', '.join(sorted(chosen))}")
+        self.traits = traits_for(options)
 
         self.operations = [each for each in operations if each.name in self.names]
         self.forms = [form for form in forms if form.name in self.names]
         self.types = [isa.data_types[name] for name in _chosen(options.types, isa.data_types, "data type")]
         self.layouts = _chosen(options.layouts, isa.layouts, "layout")
         self._like: dict[tuple[str, ...], list[Form]] = {}
+
+    def is_refused(self, name: str) -> bool:
+        """The ASL of this form or operation does nothing but fault."""
+        heading = functions(self.isa).get(procedure(name))
+        return heading is not None and (heading.first_call or "").startswith("Refuse")
 
     def like(self, *patterns: str) -> list[Form]:
         """The chosen forms that have such a name. An extension's names say nothing of what its forms do."""

@@ -29,6 +29,7 @@ class Label:
 class Instruction:
     form: Form
     fields: dict[str, int | Label]
+    stretch: int = 1  # how many times as far as its syntax says it branches
 
     def encode(self, pc: int) -> bytes:
         values = {}
@@ -37,7 +38,10 @@ class Instruction:
                 values[name] = value
             elif name in relative_fields(self.form):
                 alignment, scale, offset = relative_fields(self.form)[name]
-                values[name] = (value.address - (pc & -alignment) - offset) // scale
+                distance = value.address - (pc & -alignment) - offset
+                if self.stretch > 1 and distance % (self.form.field(name).values.step * scale * self.stretch):
+                    raise Unfit("its target lies between those that it can name")
+                values[name] = distance // (scale * self.stretch)
             else:
                 values[name] = value.address
         try:
@@ -54,6 +58,12 @@ def relative_fields(form: Form) -> dict[str, tuple[int, int, int]]:
 
 
 @cache
+def field_spelled_by(form: Form, table: str) -> str:
+    """The field that the assembler writes with words from a table whose name ends so."""
+    return str(re.findall(rf"\{{(\w+):\w*{table}\}}", form.syntax[0])[0])
+
+
+@cache
 def legal_values(form: Form, name: str) -> range | list[int]:
     allowed = [sorted(allowed) for field, allowed in form.constraints if field.name == name]
     return allowed[0] if allowed else form.field(name).values
@@ -62,7 +72,7 @@ def legal_values(form: Form, name: str) -> range | list[int]:
 class Piece:
     def __init__(self, bench: Bench, menu: Menu, options: Options, dice: Dice, title: str = "") -> None:
         self.bench, self.menu, self.options, self.dice = bench, menu, options, dice
-        self.isa = menu.isa
+        self.isa, self.traits = menu.isa, menu.traits
         self.title = title
         self.code: list[Instruction | Label] = []
         self.is_open = False

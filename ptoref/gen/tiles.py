@@ -12,7 +12,7 @@ LEAST_CAPACITY = 128
 CUBE_LAYOUTS = {"M16": "CubeM16", "M32": "CubeM32", "N8": "CubeN8"}
 FRACTAL_LAYOUTS = ("ZN", "NZ")
 NO_TYPE = 31
-ALL_PES = 7  # the PEMode of mask=1111
+ALL_PES = 0b1111
 
 
 def power_of_two(least: int) -> int:
@@ -85,7 +85,7 @@ class Block:
     dimensions: list[int | None] = field(default_factory=list)
     attributes: dict[str, int] = field(default_factory=dict)  # the fields of B.DATR, if it has one
     post: dict[str, int] | None = None  # those of B.FPATR
-    mode: int = ALL_PES
+    mask: int = ALL_PES
     like: str | None = None
 
     @property

@@ -48,6 +48,8 @@ def after_step(ours: Machine, theirs: Machine, our_step: Step, their_step: Step)
     yield from _registers(ours, theirs)
     yield from _block(ours, theirs)
     yield from _memory(ours, theirs)
+    if our_step.operation and not our_step.fault:
+        yield from _unequal("tile", "named tiles", _named_tiles(ours), _named_tiles(theirs))
     if our_step.tiles or their_step.tiles:
         yield from _written_tiles(ours, theirs, our_step, their_step)
     if our_step.fault:
@@ -86,16 +88,27 @@ def _memory(ours: Machine, theirs: Machine) -> Iterator[Mismatch]:
             yield from _unequal("memory", f"byte at {start + at:#x}", a[at], b[at])
 
 
+def _named_tiles(machine: Machine) -> list[str]:
+    """An operation of 0.58.0 frees its sources, and leaves gaps among these."""
+    named = machine.state.function("NamedTile")
+    return [
+        f"{_HANDS[hand]}#{age + 1}"
+        for hand, count in enumerate(machine.state["Written"])
+        for age in range(min(count, _AGES))
+        if named(hand * _AGES + age).allocated
+    ]
+
+
 def _written_tiles(ours: Machine, theirs: Machine, our_step: Step, their_step: Step) -> Iterator[Mismatch]:
     yield from _unequal("tile", "tiles written", len(our_step.tiles), len(their_step.tiles))
     for n, (one, other) in enumerate(zip(our_step.tiles, their_step.tiles, strict=False)):
         yield from _tile(f"result {n}", one, other)
     written = list(ours.state["Written"]), list(theirs.state["Written"])
     yield from _unequal("tile", "tiles given to t, u, m and n", *written)
-    if written[0] == written[1]:
-        for hand, count in zip(_HANDS, written[0], strict=True):
-            for age in range(min(count, len(our_step.tiles))):
-                yield from _storage(ours, theirs, f"{hand}#{age + 1}")
+    if (names := _named_tiles(ours)) == _named_tiles(theirs):
+        for name in names:
+            if int(name[2:]) <= len(our_step.tiles):
+                yield from _storage(ours, theirs, name)
     # A commit leaves our Operands as they were.
     for name in ours.state["Operands"].shared:
         exists = [machine.state["SharedTiles"][name].allocated for machine in (ours, theirs)]

@@ -9,23 +9,28 @@ func Execute_TTRI()
 begin
     let types = IndexPatternTypes OR Only(FP32) OR Only(FP16);
     let shape = CheckedHeader(types);
+    let (diagonal, upper) = (DiagonalOperand(), FlagOperand(1, "upper"));
+    let dst = NewPatternTile(shape, types);
+    DrawTriangle(dst, diagonal, upper, One(dst.dtype));
+    Publish(dst, PadNull);
+end;
+
+func DiagonalOperand() => integer{-65535..65535}
+begin
     let diagonal = SInt(RegisterOperand(0, Zeros{64}));
     if Abs(diagonal) > 65535 then
         BadTile("the diagonal is " ++ diagonal ++ "; it must be -65535 to 65535");
     end;
-    let upper = FlagOperand(1, "upper");
-    let dst = NewPatternTile(shape, types);
-    DrawTriangle(dst, diagonal as integer{-65535..65535}, upper);
-    Publish(dst, PadNull);
+    return diagonal as integer{-65535..65535};
 end;
 
-func DrawTriangle(dst: Tile, diagonal: integer{-65535..65535}, upper: boolean)
+func DrawTriangle(dst: Tile, diagonal: integer{-65535..65535}, upper: boolean, one: bits(64))
 begin
     pragma kernel dst.lanes;
     for row = 0 to dst.valid_rows - 1 do
         for column = 0 to dst.valid_columns - 1 do
             let inside = if upper then column >= row + diagonal else column <= row + diagonal;
-            Element(dst, row, column) = if inside then One(dst.dtype) else Zeros{64};
+            Element(dst, row, column) = if inside then one else Zeros{64};
         end;
     end;
 end;

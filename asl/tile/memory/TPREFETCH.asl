@@ -22,8 +22,7 @@ begin
     for row = 0 to shape.valid_rows - 1 do
         for column = 0 to shape.valid_columns - 1 do
             let index = LowProduct(row[63:0], rows.stride) + column;
-            let offset = if ElementBits(dtype) == 4 then LSR(index, 1) else LowProduct(index, size[63:0]);
-            CheckAccess(rows.base + offset, size);
+            CheckAccess(rows.base + OffsetOfElement(dtype, index), size);
         end;
     end;
 end;

@@ -2,13 +2,13 @@
 
 func NoteStretch(tile: Tile, rows: Rows, row: integer, first: integer, last: integer, is_store: boolean)
 begin
-    let start = (first * ElementBits(tile.dtype)) DIVRM 8;
-    let bytes = ((last + 1) * ElementBits(tile.dtype) + 7) DIVRM 8 - start;
     let address = ElementAddress(rows, tile.dtype, row, first);
+    let bytes = UInt((ElementAddress(rows, tile.dtype, row, last) - address)[31:0]) + AccessSizeOf(tile.dtype);
     if is_store then
         NoteTileStore(address, bytes);
     else
-        BeforeTileRead(address, bytes, row * UInt(DenseStride(tile.valid_columns, tile.dtype)) + start);
+        let row_bytes = Groups(tile.valid_columns * ElementBits(tile.dtype), 8);
+        BeforeTileRead(address, bytes, row * row_bytes + (first * ElementBits(tile.dtype)) DIVRM 8);
     end;
 end;
 

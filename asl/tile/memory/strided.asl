@@ -6,6 +6,12 @@ begin
     return Groups(ElementBits(dtype), 8) as AccessSize;
 end;
 
+// The byte in which element `index` of an array starts.
+func OffsetOfElement(dtype: DataType, index: Word) => Word
+begin
+    return if ElementBits(dtype) == 4 then LSR(index, 1) else LowProduct(index, AccessSizeOf(dtype)[63:0]);
+end;
+
 // The stride of rows that follow one another with no gap.
 func DenseStride(columns: Extent, dtype: DataType) => Word
 begin
@@ -25,12 +31,18 @@ begin
     return rows.base + LowProduct(row[63:0], rows.stride) + (column * ElementBits(dtype)) DIVRM 8;
 end;
 
+// Which half of its byte a 4-bit element is in.
+pure func NibbleOf(rows: Rows, row: integer, column: integer) => integer{0..1}
+begin
+    return UInt(column[0]);
+end;
+
 func LoadElement(rows: Rows, dtype: DataType, row: integer, column: integer) => bits(64)
 begin
     let address = ElementAddress(rows, dtype, row, column);
     CheckAccess(address, AccessSizeOf(dtype));
     let value = ReadMemory(address, AccessSizeOf(dtype));
-    return if ElementBits(dtype) == 4 then ZeroExtend{64}(value[4 * (column MOD 2) +: 4]) else value;
+    return if ElementBits(dtype) == 4 then ZeroExtend{64}(value[4 * NibbleOf(rows, row, column) +: 4]) else value;
 end;
 
 // The caller has checked the access.
@@ -40,7 +52,7 @@ begin
     var value = element;
     if ElementBits(dtype) == 4 then
         value = ReadMemory(address, 1);
-        value[4 * (column MOD 2) +: 4] = element[3:0];
+        value[4 * NibbleOf(rows, row, column) +: 4] = element[3:0];
     end;
     CommitStore(address, AccessSizeOf(dtype), value);
 end;

@@ -21,15 +21,22 @@ begin
     RequireTypeIn(src.dtype, Only(U16) OR Only(U32));
     RequireIndexable(filter);
     RequireType(filter, U8);
+    let higher_bytes = FilteredBytes(src, filter, byte);
+
+    let dst = NewTile(0, U32, Shape { valid_rows = src.valid_rows, valid_columns = 256, columns = 256 });
+    CountBytes(dst, src, filter, byte, higher_bytes);
+    Publish(dst, PadNull);
+end;
+
+// How many bytes above the chosen one must match the filter.
+func FilteredBytes(src: Tile, filter: Tile, byte: integer{0..3}) => integer{0..3}
+begin
     let higher_bytes = (if src.dtype == U16 then 1 else 3) - byte;
     if higher_bytes < 0 then
         BadTile("the byte is " ++ byte ++ "; a U16 has only 0 and 1");
     end;
     RequireFilterRows(filter, if src.dtype == U16 then higher_bytes * src.valid_rows else higher_bytes);
-
-    let dst = NewTile(0, U32, Shape { valid_rows = src.valid_rows, valid_columns = 256, columns = 256 });
-    CountBytes(dst, src, filter, byte, higher_bytes as integer{0..3});
-    Publish(dst, PadNull);
+    return higher_bytes as integer{0..3};
 end;
 
 func RequireFilterRows(filter: Tile, rows: integer)
@@ -52,7 +59,7 @@ begin
     for row = 0 to src.valid_rows - 1 do
         var prefix = Zeros{64};
         for n = 0 to higher_bytes - 1 do
-            prefix = LSL(prefix, 8) OR Element(filter, if src.dtype == U16 then row else n, 0);
+            prefix = prefix[55:0] :: Element(filter, if src.dtype == U16 then row else n, 0)[7:0];
         end;
 
         var counts: array [[256]] of bits(64);
@@ -66,7 +73,7 @@ begin
         var total = Zeros{64};
         for bin = 0 to 255 do
             total = total + counts[[bin]];
-            Element(dst, row, bin) = total;
+            Element(dst, row, bin) = Wrap(dst.dtype, total);
         end;
     end;
 end;
