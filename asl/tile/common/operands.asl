@@ -2,7 +2,7 @@
 
 func Source(n: integer) => Tile
 begin
-    return NamedTile(Operands.sources[[n]]);
+    return if n < Header.sources then NamedTile(Operands.sources[[n]]) else NoTile;
 end;
 
 // Register operand n of B.IOR, or `default` if the block has no B.IOR.

@@ -19,7 +19,7 @@ end;
 
 func Destination(n: integer, dtype: DataType) => Tile
 begin
-    return NewTile(n, dtype, if Header.sources > 0 then InheritedShape(Source(0)) else DefaultedShape());
+    return NewTile(n, dtype, InheritedShape(Source(0)));
 end;
 
 func NewResult() => Tile
