@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from ptoref.cli.options import NUMBER, Number, extension_option, isa_option
+from ptoref.files import write_bytes
 from ptoref.gen import Coverage, Options, Program, generate
 from ptoref.gen.generator import always_faults
 from ptoref.gen.menu import Menu, menu_for
@@ -52,14 +53,21 @@ def _setting(name: str, kind: Any, text: str) -> Callable[[_Command], _Command]:
 @extension_option
 @click.option("--json", "as_json", is_flag=True, help="Print all the counts of the coverage, as one object.")
 def command(seed: int, output: Path, count: int, as_json: bool, target: str | None, **settings: Any) -> None:
-    """Write random legal programs: NAME.bin, its trace NAME.jsonl, its image NAME.memh and its listing NAME.s."""
+    """Write random legal programs: NAME.bin, its trace NAME.jsonl, its image NAME.memh and its listing NAME.s.
+
+    `ptoref regress` takes the manifest.jsonl beside them.
+    """
     from rich.console import Console
     from rich.progress import track
 
     options, coverage, console = Options(**settings, isa=target or DEFAULT_TARGET), Coverage(), Console(stderr=True)
+    manifest = []
     for index in track(range(count), "Generating", console=console, transient=True, disable=not console.is_terminal):
         program = generate(seed, options, index)
         _save(program, output, coverage)
+        pair = {"program": f"{program.name}.bin", "trace": f"{program.name}.jsonl", "options": options.arguments}
+        manifest.append(json.dumps(pair) + "\n")
+    write_bytes(output / "manifest.jsonl", "".join(manifest).encode())
 
     if as_json:
         click.echo(json.dumps({"programs": count, **coverage.as_json()}))

@@ -1,6 +1,7 @@
 """What the user asks of the generator."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from ptoref.errors import InputError
 from ptoref.extension import Extensions, read_extensions
@@ -51,6 +52,14 @@ class Options:
     @property
     def room(self) -> int:
         return self.max_bytes if self.ram is None else min(self.max_bytes, self.ram)
+
+    @property
+    def arguments(self) -> list[str]:
+        """The options with which a command runs the programs."""
+        words = ["--isa", self.isa, "--profile", self.profile] + ["--ram", str(self.ram)] * (self.ram is not None)
+        for extension in read_extensions(self.extensions):
+            words += ["--extension", str(Path(extension.manifest).parent.absolute())]
+        return words
 
     def machine(self, ram: int | None) -> Machine:
         return Machine(self.profile, ram, "python", isa=self.isa, specialise="never", extensions=self.extensions)

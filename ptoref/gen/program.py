@@ -46,9 +46,8 @@ class Program:
         """As `disasm` would print it if it knew the data from the code. `asm` reads it back."""
         isa = load(self.options.isa, self.options.extensions)
         ending = self.result.fault.message if self.result.fault else "no fault"
-        lines = [
-            f"# {self.name}, for --isa {isa.target.name} --profile {self.options.profile}: {self.result.steps} steps; {ending}"
-        ]
+        needs = f"--isa {self.options.isa} --profile {self.options.profile}"
+        lines = [f"# {self.name}, for {needs}: {self.result.steps} steps; {ending}"]
         for part in self.parts:
             lines += [f"\n# {part.title}"] if part.title else []
             lines += _lines(part, isa)

@@ -12,6 +12,7 @@ from ptoref.official.compare import Mismatch
 
 _MOST_UNPACKED = 32768  # elements that an official tile holds one to a word
 _LARGEST_PREDICATE = 16384
+_MOST_COUNTED = 4096  # elements, in 0.58.0
 _DATA_FAULTS = ("DataPage", "DataAlignment")
 
 
@@ -109,6 +110,16 @@ def _post_processing_in_trace_block(scene: Scene) -> bool:
     return is_in_time and start is not None and start.name == "B.HINT.TRACE"
 
 
+def _too_many_to_count(scene: Scene) -> bool:
+    if not scene.failure or scene.our_fault != "none":
+        return False
+    # The loops over a shared tile take in the padding.
+    takes_padding = scene.header.shared > 0
+    sizes = (_room(tile) if takes_padding else tile.rows * tile.columns for tile in scene.step.tiles)
+    is_overrun = scene.failure.message.endswith(("has reached its limit", f"integer{{0..{_MOST_COUNTED}}}"))
+    return is_overrun and any(size > _MOST_COUNTED for size in sizes)
+
+
 _RULES: list[tuple[str, Callable[[Scene], bool]]] = [
     ("E19", _packed_factor),
     ("E19", _packed_lanes),
@@ -116,6 +127,7 @@ _RULES: list[tuple[str, Callable[[Scene], bool]]] = [
     ("E20", _broken_shared_fractals),
     ("E20", _large_predicate),
     ("E22", _post_processing_in_trace_block),
+    ("T3", _too_many_to_count),
 ]
 
 

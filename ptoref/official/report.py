@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from ptoref.explain.changes import not_modelled
 from ptoref.isa import Isa
 from ptoref.isa.listing import printable
 from ptoref.machine.bindings import selections
@@ -54,8 +55,11 @@ def summary_lines(summary: Summary, isa: Isa) -> Iterator[str]:
         yield f"{printable(outcome.name)}: gave up after {counted(outcome.verdict.steps, 'step')}; {reason}"
     for number, names in sorted(summary.cut_short.items()):
         yield f"{number} stopped {counted(len(names), 'program')}, whose rest was not compared: {_some(names)}"
-    yield _reached("forms", isa.forms, reach.forms, reach.faulting_forms)
-    yield _reached("operations", [each.name for each in selections(isa)], reach.operations, reach.faulting_operations)
+    left_out, operations = not_modelled(isa), {each.name for each in selections(isa)}
+    yield _reached("forms", isa.forms.keys() - left_out, reach.forms, reach.faulting_forms)
+    yield _reached("operations", operations - left_out, reach.operations, reach.faulting_operations)
+    if left_out:
+        yield f"not modelled: {_some(sorted(left_out))}"
     yield f"faults: {_counts(reach.faults)}"
     yield f"instructions under a ruling: {_counts(reach.rulings)}"
     endings = ", ".join(f"{summary.endings[key]:,} {text}" for key, text in _ENDINGS.items() if summary.endings[key])

@@ -6,6 +6,7 @@ Each says how it must end. That comes from the official ASL or, where it has an 
 from typing import NamedTuple
 
 import ptoref
+from ptoref.official.lockstep import lockstep
 from tests.programs import dimensions, tload, tstore
 
 RAM, CODE, OUT = 4096, 0x800, 0x400
@@ -25,9 +26,23 @@ class Known(NamedTuple):
         machine.memory.write(0, bytes(range(256)))
         for name, value in {"a0": 1, "a1": 16, "a2": 16, "a3": OUT}.items():
             machine.gpr[name] = value
-        machine.load(ptoref.assemble(self.text, base=CODE), base=CODE)
+        machine.load(ptoref.assemble(self.text, base=CODE, isa=machine.isa), base=CODE)
         machine.take_traps = self.take_traps
         return machine
+
+    def require_ending(self, machine):
+        result = machine.run(1000)
+        fault = result.fault and result.fault.name
+        assert (result.reason, fault) == ("fault" if self.fault else "end", self.fault), result
+        assert machine.memory.read(OUT, 16) == self.out.ljust(16, b"\0"), machine.memory.read(OUT, 16)
+        found = {name: machine.gpr[name] for name in self.registers or ()}
+        assert found == (self.registers or {}), found
+
+    def require_agreement(self, models):
+        verdict = lockstep(self.load(models.ours()), self.load(models.theirs()), 1000)
+        ending = "erratum" if self.stops_at else "fault" if self.fault else "end"
+        assert (verdict.ending, verdict.note) == (ending, self.stops_at or ""), verdict.difference
+        assert not self.ruling or verdict.reach.rulings[self.ruling]
 
 
 def block(start, *lines):

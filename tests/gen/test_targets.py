@@ -1,0 +1,62 @@
+"""Generating for the targets other than 0.58.3."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+import ptoref
+from ptoref.cli import main
+from ptoref.gen import Coverage, Options, generate
+from ptoref.gen.control import can_stand_alone
+from ptoref.gen.generator import always_faults
+from ptoref.gen.menu import menu_for
+from ptoref.isa import DEFAULT_TARGET, TARGETS
+
+OTHERS = [each for each in TARGETS if each != DEFAULT_TARGET]
+
+
+def invoke(*arguments):
+    return CliRunner().invoke(main, [str(each) for each in arguments])
+
+
+def covered(options):
+    coverage = Coverage()
+    list(coverage.steps(generate(7, options).machine()))
+    assert not coverage.faults
+    return coverage
+
+
+@pytest.mark.parametrize("target", OTHERS)
+def test_every_command_and_branch_runs(target):
+    isa = ptoref.isa.load(target)
+    menu = menu_for(isa, Options(isa=target))
+    for form in menu.forms:
+        if (form.is_command or form.family == "BRU") and can_stand_alone(form) and not always_faults(form, menu):
+            alike = [each.name for each in menu.forms if each.mnemonic == form.name and each is not form]
+            options = Options(only=form.name, exclude=alike, length=1, isa=target)
+            assert covered(options).instructions[form.name], form.name
+
+
+def test_every_operation_of_0_58_0_runs():
+    menu = menu_for(ptoref.isa.load("0.58.0"), Options(isa="0.58.0"))
+    names = [each.name for each in menu.operations if not always_faults(each, menu)]
+    assert len(names) == 97
+    for name in names:
+        assert covered(Options(only=name, length=1, max_elements=8, isa="0.58.0")).operations[name], name
+
+
+@pytest.mark.parametrize("target", OTHERS)
+def test_the_manifest_has_the_options_that_the_programs_need(target, tmp_path):
+    result = invoke("gen", "--isa", target, "--seed", 2, "--count", 3, "--ram", 8192, "--loops", 0.5, "-o", tmp_path)
+    assert result.exit_code == 0, result.output
+    assert invoke("regress", tmp_path / "manifest.jsonl", "--jobs", 1).exit_code == 0
+    program = tmp_path / json.loads((tmp_path / "manifest.jsonl").read_text().splitlines()[0])["program"]
+    listing = program.with_suffix(".s").read_text()
+    assert f"--isa {target}" in listing.splitlines()[0]
+    assert ptoref.assemble(listing, isa=target) == program.read_bytes()
+
+
+def test_what_is_not_modelled_cannot_be_chosen(tmp_path):
+    result = invoke("gen", "--isa", "0.58.0", "--seed", 1, "--only", "TMATMUL", "-o", tmp_path)
+    assert result.exit_code == 2 and "does not model TMATMUL" in result.stderr
