@@ -10,9 +10,11 @@ from ptoref.asl.numba.fingerprint import fingerprint
 from ptoref.machine import spec
 from ptoref.numeric import twins
 
+TESTS = "test_twins.py", "test_product_twin.py", "test_sums.py"
+
 
 def main() -> int:
-    if status := pytest.main(["-q", *map(str, sorted((paths.DATA / "tests/numeric").glob("test_*twin*.py")))]):
+    if status := pytest.main(["-q", *(str(paths.DATA / "tests/numeric" / name) for name in TESTS)]):
         return status
     checked = spec.program(isa.load(), "hardware").kernels().checked()
     found = {name: fingerprint(checked, name, twin.unreached) for name, twin in twins.TWINS.items()}

@@ -123,8 +123,8 @@ begin
     return FiniteNumber(negative, quotient OR StickyBit(inexact), (Binade(a) - Binade(b)) - 63);
 end;
 
-// a - b * floor(a / b), which has the sign of b, zero or not (C22).
-pure func ExactRemainder(a: Number, b: Number) => Number
+// a - b * trunc(a / b), which has the sign of a, zero or not.
+pure func ExactTruncatedRemainder(a: Number, b: Number) => Number
 begin
     if IsNaNNumber(a) || IsNaNNumber(b) then
         return EitherNaN(a, b);
@@ -145,8 +145,16 @@ begin
         end;
         rest = FiniteNumber(a.negative, residue, b.exponent);
     end;
+    return rest;
+end;
 
-    if IsZeroNumber(rest) then
+// a - b * floor(a / b), which has the sign of b, zero or not (C22).
+pure func ExactRemainder(a: Number, b: Number) => Number
+begin
+    let rest = ExactTruncatedRemainder(a, b);
+    if IsNaNNumber(rest) then
+        return rest;
+    elsif IsZeroNumber(rest) then
         return ZeroNumber(b.negative);
     end;
     return if rest.negative == b.negative then rest else ExactSum(rest, b, RNE);

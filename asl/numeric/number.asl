@@ -83,7 +83,7 @@ begin
 end;
 
 // The exact value of a valid encoding of any type.
-readonly func Unpack(dtype: DataType, x: bits(64)) => Number
+readonly func ExactValue(dtype: DataType, x: bits(64)) => Number
 begin
     let format = Formats[[dtype]];
     let negative = !IsZero(x AND format.sign);
@@ -108,4 +108,23 @@ begin
     end;
     let (binade, eighths) = DecodeTapered(x[6:0]);
     return FiniteNumber(negative, ZeroExtend{64}('1' :: eighths), binade - 3);
+end;
+
+// An operand as arithmetic, conversions and comparisons take it. The numerics may have a subnormal count as zero.
+readonly func FlushedInput(dtype: DataType, x: bits(64)) => bits(64)
+begin
+    return if ChoiceOf(Numerics_FlushInputs, dtype) == Choice_True then WithoutSubnormal(dtype, x) else x;
+end;
+
+readonly func WithoutSubnormal(dtype: DataType, x: bits(64)) => bits(64)
+begin
+    let value = ExactValue(dtype, x);
+    let is_subnormal = dtype != E8M0 && !IsZero(value.significand) && IsTiny(dtype, value, RTZ);
+    return if is_subnormal then SignedZero(dtype, value.negative) else x;
+end;
+
+// The value of an operand.
+readonly func Unpack(dtype: DataType, x: bits(64)) => Number
+begin
+    return ExactValue(dtype, FlushedInput(dtype, x));
 end;

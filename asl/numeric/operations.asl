@@ -48,7 +48,13 @@ end;
 
 func FloatRemainder(dtype: DataType, a: bits(64), b: bits(64), rounding: Rounding) => bits(64)
 begin
-    return Round(dtype, ExactRemainder(Unpack(dtype, a), Unpack(dtype, b)), rounding);
+    let (dividend, divisor) = (Unpack(dtype, a), Unpack(dtype, b));
+    var rest = if ChoiceOf(Numerics_Remainder, dtype) == Choice_Truncated
+               then ExactTruncatedRemainder(dividend, divisor) else ExactRemainder(dividend, divisor);
+    if ChoiceOf(Numerics_ExactZero, dtype) == Choice_Positive && IsZeroNumber(rest) && !IsZeroNumber(dividend) then
+        rest.negative = FALSE;
+    end;
+    return Round(dtype, rest, rounding);
 end;
 
 // a * b + c
@@ -95,10 +101,11 @@ begin
 end;
 
 // One step of a matrix product: the FP32 sum plus a * b, rounded once, to nearest even (C16).
+// If the numerics flush the factors, that was done when they were widened.
 func AccumulateProduct(sum: bits(64), a_type: DataType, a: bits(64), b_type: DataType, b: bits(64)) => bits(64)
 begin
     pragma twin;
-    return Round(FP32, ExactMulAdd(Unpack(a_type, a), Unpack(b_type, b), Unpack(FP32, sum), RNE), Nearest);
+    return Round(FP32, ExactMulAdd(ExactValue(a_type, a), ExactValue(b_type, b), Unpack(FP32, sum), RNE), Nearest);
 end;
 
 // The same with E8M0 scales, which add no rounding (C17). An input without a scale takes One(E8M0).
@@ -106,7 +113,7 @@ func AccumulateScaledProduct(sum: bits(64), a_type: DataType, a: bits(64), a_sca
                              b_type: DataType, b: bits(64), b_scale: bits(64)) => bits(64)
 begin
     pragma twin;
-    let left = ExactProduct(Unpack(a_type, a), Unpack(E8M0, a_scale));
-    let right = ExactProduct(Unpack(b_type, b), Unpack(E8M0, b_scale));
+    let left = ExactProduct(ExactValue(a_type, a), ExactValue(E8M0, a_scale));
+    let right = ExactProduct(ExactValue(b_type, b), ExactValue(E8M0, b_scale));
     return Round(FP32, ExactMulAdd(left, right, Unpack(FP32, sum), RNE), Nearest);
 end;

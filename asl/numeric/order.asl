@@ -33,8 +33,8 @@ begin
         RaiseIfSignaling(dtype, a, b);
         return comparison == NE;
     end;
-    let left = UInt(OrderKey(dtype, a));
-    let right = UInt(OrderKey(dtype, b));
+    let left = UInt(OrderKey(dtype, FlushedInput(dtype, a)));
+    let right = UInt(OrderKey(dtype, FlushedInput(dtype, b)));
     case comparison of
         when EQ => return left == right;
         when NE => return left != right;
@@ -46,8 +46,10 @@ begin
 end;
 
 // The greater or the lesser of two values of any type. A lone NaN loses, and -0 ranks below +0.
-func Extremum(dtype: DataType, a: bits(64), b: bits(64), greater: boolean) => bits(64)
+func Extremum(dtype: DataType, first: bits(64), second: bits(64), greater: boolean) => bits(64)
 begin
+    let a = FlushedInput(dtype, first);
+    let b = FlushedInput(dtype, second);
     if IsNaN(dtype, a) || IsNaN(dtype, b) then
         RaiseIfSignaling(dtype, a, b);
         return if !IsNaN(dtype, a) then a else if !IsNaN(dtype, b) then b else CanonicalNaN(dtype);

@@ -1,4 +1,4 @@
-// The arithmetic of B.FPATR, TQUANT and TDEQUANT, which is the same in both profiles (C18).
+// The arithmetic of B.FPATR, TQUANT and TDEQUANT, which is the same in both profiles and all numerics (C18).
 
 // Encodes a scaled value in a float or integer type. The quantizers compute on real numbers, so an exact zero is +0.
 func RoundQuantized(dtype: DataType, x: Number, rounding: Rounding) => bits(64)
@@ -24,14 +24,14 @@ end;
 // A finite result wraps or clamps without OF; an infinity clamps whatever Sat says.
 func QuantizeAffine(dst: DataType, x: bits(64), scale: bits(64), zero_point: bits(64), rounding: Rounding) => bits(64)
 begin
-    var product = ExactProduct(Unpack(FP32, x), Unpack(FP32, scale));
+    var product = ExactProduct(ExactValue(FP32, x), ExactValue(FP32, scale));
     if product.kind != Number_Finite then
         return RoundQuantized(dst, product, Rounding {mode = rounding.mode, saturate = TRUE});
     end;
 
     // A multiple of 2^10 is out of range and has no low bits, however large it is. Capped there, the sum stays exact.
     product.exponent = Min(product.exponent, 10);
-    let sum = ExactSum(product, Unpack(dst, Wrap(dst, zero_point)), rounding.mode);
+    let sum = ExactSum(product, ExactValue(dst, Wrap(dst, zero_point)), rounding.mode);
     let (wrapped, inexact, overflow) = RoundAndWrap(dst, sum, rounding.mode);
     if inexact then
         Raise(NX);
@@ -43,6 +43,6 @@ end;
 func DequantizeAffine(src: DataType, x: bits(64), scale: bits(64), zero_point: bits(64), mode: RoundingMode) => bits(64)
 begin
     let difference = IntegerNumber(SInt(Extend(src, x) - Extend(src, zero_point)));
-    let product = ExactProduct(difference, Unpack(FP32, scale));
+    let product = ExactProduct(difference, ExactValue(FP32, scale));
     return RoundQuantized(FP32, product, Rounding {mode = mode, saturate = FALSE});
 end;

@@ -18,7 +18,7 @@ type Rounding of record {
 
 let Nearest: Rounding = Rounding {mode = RNE, saturate = FALSE};
 
-// B.FPATR, TQUANT and TDEQUANT treat the ends of the range in their own way (C18).
+// B.FPATR, TQUANT and TDEQUANT treat the ends of the range in their own way (C18), whatever the numerics are.
 type RoundingRules of enumeration {Rules_Standard, Rules_Quantizer};
 
 // Whether a magnitude goes up to its next neighbour. `dropped` is the part below its last place, as a fraction.
@@ -75,7 +75,7 @@ end;
 func RoundToFloat(dtype: DataType, x: Number, rounding: Rounding, rules: RoundingRules) => bits(64)
 begin
     if x.kind != Number_Finite then
-        return EncodeSpecial(dtype, x, rounding.saturate);
+        return EncodeSpecial(dtype, x, rounding.saturate && (rules == Rules_Quantizer || !EscapesSaturation(dtype, x)));
     elsif IsZero(x.significand) then
         return SignedZero(dtype, x.negative);
     end;
@@ -84,22 +84,42 @@ begin
     let (code, inexact, overflow) = RoundMagnitude(dtype, x, rounding.mode);
 
     // The range is judged after rounding (C2). The quantizers judge it before, in the 8-bit formats.
-    if overflow || (quantizer && ElementBits(dtype) == 8 && RoundMagnitude(dtype, x, AwayFromZero(x)).item2) then
+    let judges_first = if quantizer then ElementBits(dtype) == 8
+                       else ChoiceOf(Numerics_RangeTest, dtype) == Choice_Before;
+    if overflow || (judges_first && RoundMagnitude(dtype, x, AwayFromZero(x)).item2) then
         Raise(OF OR NX);
-        // A mode that rounds this sign inward stops at the largest value (C1), but not in the quantizers.
-        let inward = !RoundsAway(rounding.mode, x.negative, TRUE, Ones{64});
         let saturate = rounding.saturate || Formats[[dtype]].saturates;
-        return BeyondRange(dtype, x.negative, saturate || (inward && !quantizer));
+        return BeyondRange(dtype, x.negative, saturate || (!quantizer && OverflowStops(dtype, x, rounding.mode)));
     end;
 
-    if inexact then
-        Raise(if IsTiny(dtype, x, if quantizer then RTZ else rounding.mode) then UF OR NX else NX);
+    let tiny_as_it_is = quantizer || ChoiceOf(Numerics_Tininess, dtype) == Choice_Before;
+    let tininess_mode = if tiny_as_it_is then RTZ else rounding.mode;
+    let flushed = ChoiceOf(Numerics_FlushResults, dtype) == Choice_True && !quantizer &&
+                  IsTiny(dtype, x, tininess_mode);
+    if inexact || flushed then
+        Raise(if IsTiny(dtype, x, tininess_mode) then UF OR NX else NX);
     end;
-    if IsZero(code) then
+    if IsZero(code) || flushed then
         // The sign survives (C10), except in the quantizers' 8-bit formats.
-        return SignedZero(dtype, x.negative && !(quantizer && ElementBits(dtype) == 8));
+        let loses_sign = if quantizer then ElementBits(dtype) == 8
+                         else ChoiceOf(Numerics_RoundedZero, dtype) == Choice_Positive;
+        return SignedZero(dtype, x.negative && !loses_sign);
     end;
     return if x.negative then code OR Formats[[dtype]].sign else code;
+end;
+
+// Whether overflow stops at the largest value. In IEEE 754 it does under a mode that rounds this sign inward (C1).
+readonly func OverflowStops(dtype: DataType, x: Number, mode: RoundingMode) => boolean
+begin
+    let choice = OverflowChoice(dtype, mode);
+    return if choice == Choice_Ieee then !RoundsAway(mode, x.negative, TRUE, Ones{64}) else choice == Choice_Largest;
+end;
+
+// Whether the numerics have Sat leave this NaN or infinity alone.
+readonly func EscapesSaturation(dtype: DataType, x: Number) => boolean
+begin
+    return (ChoiceOf(Numerics_SaturatedNan, dtype) == Choice_Nan && IsNaNNumber(x)) ||
+           (ChoiceOf(Numerics_SaturatedInfinity, dtype) == Choice_Infinity && !IsNaNNumber(x) && HasInfinity(dtype));
 end;
 
 pure func AwayFromZero(x: Number) => RoundingMode
@@ -208,16 +228,37 @@ begin
         end;
         return wrapped;
     elsif rounding.saturate then                                    // C12
-        Raise(if IsNaNNumber(x) then NV else OF OR NX);
+        let no_clamp = ChoiceOf(Numerics_SaturatedInfinity, dtype) == Choice_Infinity && !quantizer &&
+                       x.kind != Number_Finite;
+        Raise(if IsNaNNumber(x) || no_clamp then NV else OF OR NX);
         return if IsNaNNumber(x) then Zeros{64} else FiniteEnd(dtype, x.negative);
-    elsif quantizer && x.kind == Number_Finite then
+    elsif !quantizer then
+        return UnfitInteger(dtype, x, wrapped, LowestFinite(dtype), LargestFinite(dtype));
+    elsif x.kind == Number_Finite then
         Raise(OF OR NX);
         return wrapped;
     end;
-
-    // The indefinite value (C11): the least signed or the greatest unsigned number. The quantizers take the least.
     Raise(NV);
-    return FiniteEnd(dtype, IsSigned(dtype) || quantizer);
+    return LowestFinite(dtype);
+end;
+
+// What stands for x without Sat, where the integers from `lowest` to `largest` do not hold it. The indefinite value
+// (C11) is the least signed or the greatest unsigned number.
+func UnfitInteger(dtype: DataType, x: Number, wrapped: bits(64), lowest: bits(64), largest: bits(64)) => bits(64)
+begin
+    let for_nan = ChoiceOf(Numerics_IntegerNan, dtype);
+    let for_number = ChoiceOf(Numerics_IntegerOverflow, dtype);
+    if for_number == Choice_Wrap && x.kind == Number_Finite then
+        Raise(OF OR NX);
+        return wrapped;
+    end;
+    Raise(NV);
+    if for_nan != Choice_Indefinite && IsNaNNumber(x) then
+        return if for_nan == Choice_Zero then Zeros{64} else largest;
+    elsif for_number != Choice_Indefinite && !IsNaNNumber(x) then
+        return if x.negative then lowest else largest;
+    end;
+    return if IsSigned(dtype) then lowest else largest;
 end;
 
 // E8M0

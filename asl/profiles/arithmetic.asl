@@ -89,7 +89,8 @@ begin
     return Wrap(dtype, if dividend.negative == divisor.negative then quotient else Zeros{64} - quotient);
 end;
 
-// The remainder has the sign of the divisor. The instruction has refused an integer divisor of zero.
+// The remainder has the sign of the divisor, unless the numerics truncate.
+// The instruction has refused an integer divisor of zero.
 func Remainder(dtype: DataType, a: bits(64), b: bits(64)) => bits(64)
 begin
     if IsRealFloat(dtype) then
@@ -101,7 +102,9 @@ begin
     let divisor = Unpack(dtype, b);
     let rest = (UInt(dividend.significand) MOD AsDivisor(divisor.significand))[63:0];
     let truncated = if dividend.negative then Zeros{64} - rest else rest;
-    return Wrap(dtype, if IsZero(rest) || dividend.negative == divisor.negative then truncated else truncated + b);
+    let stays = IsZero(rest) || dividend.negative == divisor.negative ||
+                ChoiceOf(Numerics_Remainder, dtype) == Choice_Truncated;
+    return Wrap(dtype, if stays then truncated else truncated + b);
 end;
 
 // The profiles agree on order.

@@ -4,7 +4,10 @@
 // A signaling NaN raises NV here, as it would have in its first product.
 func WidenedInput(dtype: DataType, x: bits(64)) => bits(64)
 begin
-    if IsRealFloat(dtype) then
+    if ChoiceOf(Numerics_FlushResults, FP32) == Choice_True && IsRealFloat(dtype) then
+        // Widening gives no result that could be flushed, and the quantizers' rules flush nothing.
+        return RoundByRules(FP32, Unpack(dtype, x), Nearest, Rules_Quantizer);
+    elsif IsRealFloat(dtype) then
         return Convert(dtype, FP32, x, Nearest);
     elsif Profile == PtoV0 && dtype == S4X2 then
         // The official model loads a nibble without its sign (E16).

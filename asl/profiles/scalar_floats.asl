@@ -65,7 +65,19 @@ begin
     return Round(dst, Unpack(src, x), ScalarRounding());
 end;
 
-// The result is extended to 64 bits. What does not fit gives the indefinite value, and NV alone (C11).
+// The type whose numerics hold for a scalar integer. The widths of 1 and 2 bits have none of their own.
+pure func ScalarIntegerType(width: integer{1..64}, sign: Signedness) => DataType
+begin
+    case width of
+        when 64 => return if sign == Signed then S64 else U64;
+        when 32 => return if sign == Signed then S32 else U32;
+        when 16 => return if sign == Signed then S16 else U16;
+        when 8 => return if sign == Signed then S8 else U8;
+        otherwise => return if sign == Signed then S4X2 else U4X2;
+    end;
+end;
+
+// The result is extended to 64 bits.
 func ScalarToInteger(src: DataType, width: integer{1..64}, sign: Signedness, mode: RoundingMode, x: Word) => Word
 begin
     if Profile == PtoV0 then
@@ -74,8 +86,9 @@ begin
     let value = Unpack(src, x);
     let (whole, inexact, overflow) = RoundAndWrap(if sign == Signed then S64 else U64, value, mode);
     if value.kind != Number_Finite || overflow || Widened(whole, width, sign) != whole then
-        Raise(NV);
-        return if sign == Signed then LSL(Ones{64}, width - 1) else LSR(Ones{64}, 64 - width);
+        let lowest = if sign == Signed then LSL(Ones{64}, width - 1) else Zeros{64};
+        let largest = if sign == Signed then NOT lowest else LSR(Ones{64}, 64 - width);
+        return UnfitInteger(ScalarIntegerType(width, sign), value, Widened(whole, width, sign), lowest, largest);
     elsif inexact then
         Raise(NX);
     end;

@@ -6,6 +6,7 @@ Operands are bit patterns, and every operation returns `(bits, flags)`. The arit
 from ptoref.numeric import formats
 from ptoref.numeric.describe import describe
 from ptoref.numeric.formats import from_numpy, to_numpy
+from ptoref.numeric.numerics import Numerics, load_numerics
 from ptoref.numeric.operations import (
     DZ,
     NV,
@@ -16,6 +17,7 @@ from ptoref.numeric.operations import (
     compare,
     convert,
     div,
+    dot,
     exp,
     fma,
     from_number,
@@ -36,16 +38,19 @@ __all__ = [
     "NX",
     "OF",
     "UF",
+    "Numerics",
     "add",
     "compare",
     "convert",
     "describe",
     "div",
+    "dot",
     "exp",
     "fma",
     "formats",
     "from_number",
     "from_numpy",
+    "load_numerics",
     "log",
     "maximum",
     "minimum",

@@ -1,4 +1,4 @@
-"""Runs the translated asl/numeric, through the loops of arrays.asl."""
+"""Runs the translated asl/numeric, through the loops of arrays.asl and dot.asl."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ptoref import paths
 from ptoref.asl import Instance, Program, Source, translate
@@ -16,59 +16,68 @@ from ptoref.errors import InputError
 from ptoref.extension import AddedFormat
 from ptoref.extension.formats import rows_asl
 from ptoref.numeric import twins
+from ptoref.numeric.numerics import DEFAULT, Numerics
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _OPERAND_BUFFERS = "Firsts", "Seconds", "Thirds"
 _lock = Lock()  # the buffers and the flags are globals of the ASL
+_FOR_SUMS = "prelude", "profiles/profile", "profiles/arithmetic", "profiles/matrix", "profiles/sums"
 
-Added = tuple[AddedFormat, ...]
-"""The formats of extensions that an operation involves. Each such set has a translation of its own."""
+
+class Variant(NamedTuple):
+    """What an operation involves beyond the ISA's own arithmetic. Each variant has a translation of its own."""
+
+    added: tuple[AddedFormat, ...] = ()
+    numerics: Numerics = DEFAULT
+
+
+PLAIN = Variant()
 
 
 def sources() -> list[Source]:
-    files = [*sorted((paths.ASL / "numeric").glob("*.asl")), Path(__file__).with_name("arrays.asl")]
-    return list(map(Source.read, files))
+    files = [*sorted((paths.ASL / "numeric").glob("*.asl")), *(paths.ASL / f"{name}.asl" for name in _FOR_SUMS)]
+    return list(map(Source.read, [*files, *sorted(Path(__file__).parent.glob("*.asl"))]))
 
 
-def program(added: Added = ()) -> Program:
-    return _program(added)
+def program(variant: Variant = PLAIN) -> Program:
+    return _program(variant)
 
 
 @cache
 @default_float_mode()
-def _program(added: Added) -> Program:
-    rows = [Source("<added formats>", rows_asl(added))] if added else []
-    return translate([*sources(), *rows])
+def _program(variant: Variant) -> Program:
+    rows = [Source("<added formats>", rows_asl(variant.added))] if variant.added else []
+    return translate([*sources(), *rows], config=variant.numerics.config())
 
 
 @cache
-def _instance(backend: str, added: Added) -> Instance:
-    return program(added).instantiate(backend=backend, natives=twins.natives())
+def _instance(backend: str, variant: Variant) -> Instance:
+    return program(variant).instantiate(backend=backend, natives=twins.natives())
 
 
-def instance(backend: str, added: Added = ()) -> Instance:
+def instance(backend: str, variant: Variant = PLAIN) -> Instance:
     require_backend(backend)
-    return _instance(backend, added)
+    return _instance(backend, variant)
 
 
 @cache
-def function(name: str, added: Added = ()) -> Any:
+def function(name: str, variant: Variant = PLAIN) -> Any:
     """An ASL function that touches no state, in Python."""
-    return instance("python", added).function(name)
+    return instance("python", variant).function(name)
 
 
-def round_number(code: int, number: Any, rounding: Any, added: Added) -> int:
+def round_number(code: int, number: Any, rounding: Any, variant: Variant) -> int:
     with _lock:
-        return int(function("Round", added)(code, number, rounding))
+        return int(function("Round", variant)(code, number, rounding))
 
 
 def run_once(
-    loop: str, arguments: Sequence[Any], operands: Sequence[int], backend: str, added: Added
+    loop: str, arguments: Sequence[Any], operands: Sequence[int], backend: str, variant: Variant
 ) -> tuple[int, int]:
     with _lock:
-        asl = instance("python" if backend == "auto" else backend, added)
+        asl = instance("python" if backend == "auto" else backend, variant)
         for name, operand in zip(_OPERAND_BUFFERS, operands, strict=False):
             asl[name][0] = operand
         asl.function(loop)(1, *arguments)
@@ -76,7 +85,12 @@ def run_once(
 
 
 def run_arrays(
-    loop: str, arguments: Sequence[Any], operands: Sequence[NDArray[Any]], result_type: str, backend: str, added: Added
+    loop: str,
+    arguments: Sequence[Any],
+    operands: Sequence[NDArray[Any]],
+    result_type: str,
+    backend: str,
+    variant: Variant,
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     import numpy as np
 
@@ -89,7 +103,7 @@ def run_arrays(
     results, flags = np.empty(len(sources[0]), result_type), np.empty(len(sources[0]), np.uint8)
 
     with _lock:
-        asl = instance(backend, added)
+        asl = instance(backend, variant)
         run = asl.function(loop)
         *inputs, chunk_results, chunk_flags = (
             np.asarray(asl[n]) for n in (*_OPERAND_BUFFERS, "Results", "ResultFlags")
@@ -102,3 +116,25 @@ def run_arrays(
             run(count, *arguments)
             results[chunk], flags[chunk] = chunk_results[:count], chunk_flags[:count]
     return results.reshape(shape), flags.reshape(shape)
+
+
+def run_dots(
+    code: int, a: NDArray[Any], b: NDArray[Any], c: NDArray[Any], backend: str, variant: Variant
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """`a` and `b` have the shape of `c`, and one more axis. A broadcast is copied only a chunk at a time."""
+    import numpy as np
+
+    depth = a.shape[-1]
+    results, flags = np.empty(c.size, np.uint32), np.empty(c.size, np.uint8)
+    with _lock:
+        asl = instance(backend, variant)
+        cells, chunk_results, chunk_flags = (np.asarray(asl[name]) for name in ("Cells", "Results", "ResultFlags"))
+        most = min(len(chunk_results), len(cells) // (2 * depth + 1))
+        for start in range(0, c.size, most):
+            count = min(most, c.size - start)
+            chunk, at = slice(start, start + count), np.unravel_index(np.arange(start, start + count), (1, *c.shape))
+            rows = cells[: count * (2 * depth + 1)].reshape(count, -1)
+            rows[:, 0], rows[:, 1 : depth + 1], rows[:, depth + 1 :] = c[None][at], a[None][at], b[None][at]
+            asl.function("EachDot")(count, code, depth)
+            results[chunk], flags[chunk] = chunk_results[:count], chunk_flags[:count]
+    return results.reshape(c.shape), flags.reshape(c.shape)

@@ -94,7 +94,7 @@ def table() -> Mapping[int, Format]:
 
 @cache
 def _read(code: int, added: AddedFormat | None = None) -> Format:
-    involved = (added,) if added else ()
+    involved = engine.Variant((added,) if added else ())
     name, row = engine.function("FormatRow", involved)(code)
     encoding = engine.program(involved).labels("FormatEncoding")[row.encoding].removeprefix("Encoding_").lower()
     layout = row.width, row.exponent_bits, row.mantissa_bits, row.padding, row.bias, row.valid, row.sign

@@ -27,7 +27,7 @@ from ptoref.numeric.native_formats import (
 )
 
 _RNE = 0
-_ONE = 0x3F800000
+ONE = 0x3F800000
 _NAN_SCALE = 0xFF
 _LIBRARY_ERROR = 1 << 10  # In last places of FP64. C libraries keep exp and log within one or two.
 
@@ -38,12 +38,12 @@ def _takes(dtype: int, rounding: Any) -> Any:
 
 
 @native
-def _bits(value: float) -> Any:
+def double_bits(value: float) -> Any:
     return np.float64(value).view(np.int64)
 
 
 @native
-def _double(bits: Any) -> Any:
+def double_of(bits: Any) -> Any:
     return np.int64(bits).view(np.float64)
 
 
@@ -94,8 +94,8 @@ def _odd_sum(x: float, y: float) -> Any:
     y_part = total - x
     error = (x - (total - y_part)) + (y - y_part)
     inexact = np.int64(abs(error) > 0)
-    rounded_outward = (_bits(error) ^ _bits(total)) >> 63 & inexact
-    return _double(_bits(total) - rounded_outward | inexact)
+    rounded_outward = (double_bits(error) ^ double_bits(total)) >> 63 & inexact
+    return double_of(double_bits(total) - rounded_outward | inexact)
 
 
 @native
@@ -112,7 +112,7 @@ def _fuse(dtype: int, x: int, y: int, scale: float, z: int, saturate: bool, flag
 @native
 def _round_estimate(dtype: int, estimate: float, saturate: bool, flags: Any) -> Any:
     """Declines within the error of a number of 25 bits, and so for every result that is exact or not finite."""
-    if _bits(estimate) + _LIBRARY_ERROR & (1 << 28) - 1 <= 2 * _LIBRARY_ERROR:
+    if double_bits(estimate) + _LIBRARY_ERROR & (1 << 28) - 1 <= 2 * _LIBRARY_ERROR:
         return None
     code, raised = narrow_double(dtype, estimate, saturate)
     flags[0] |= whole(raised)
@@ -161,7 +161,7 @@ def div(dtype: int, a: Any, b: Any, rounding: Any, flags: Any) -> Any:
 def recip(dtype: int, a: Any, rounding: Any, flags: Any) -> Any:
     if not _takes(dtype, rounding):
         return None
-    return _quotient(dtype, half(_ONE), widen(dtype, a), rounding.saturate, flags)
+    return _quotient(dtype, half(ONE), widen(dtype, a), rounding.saturate, flags)
 
 
 @native
@@ -204,7 +204,7 @@ def mul_add(dtype: int, a: Any, b: Any, c: Any, rounding: Any, flags: Any) -> An
 
 @native
 def scale_value(scale: Any) -> Any:
-    return math.nan if scale == _NAN_SCALE else _double(np.int64(scale) - 127 + 1023 << 52)
+    return math.nan if scale == _NAN_SCALE else double_of(np.int64(scale) - 127 + 1023 << 52)
 
 
 @native

@@ -96,6 +96,18 @@ def _is_apart(sums: int, sums_count: int, source: int, count: int, length: int) 
 
 
 @native
+def are_apart(sums: int, a: Any, b: Any, rows: int, columns: int, depth: int, block: int, length: int) -> bool:
+    """The same for the sums, and both factors with their scales."""
+    blocks, count = (depth + block - 1) // block, rows * columns
+    return (
+        _is_apart(sums, count, a.elements, rows * depth, length)
+        and _is_apart(sums, count, b.elements, depth * columns, length)
+        and _is_apart(sums, count, a.scales, rows * blocks * a.is_scaled, length)
+        and _is_apart(sums, count, b.scales, blocks * columns * b.is_scaled, length)
+    )
+
+
+@native
 def _scale(scaled: Any, at: int, x: int, scale: int) -> Any:
     """Says whether FP32 fails to hold the result."""
     value = np.float64(single(x)) * scale_value(scale)
@@ -126,14 +138,8 @@ def accumulate_scaled_products(
     blocks = (depth + block - 1) // block
     if not in_floats or max(rows, columns) * depth > _MOST_SCALED:
         return None
-    for source, count in (
-        (a.elements, rows * depth),
-        (b.elements, depth * columns),
-        (a.scales, rows * blocks * a.is_scaled),
-        (b.scales, blocks * columns * b.is_scaled),
-    ):
-        if not _is_apart(sums, rows * columns, source, count, length):
-            return None
+    if not are_apart(sums, a, b, rows, columns, depth, block, length):
+        return None
 
     left, right, unfit = _stack(_MOST_SCALED, 64), _stack(_MOST_SCALED, 64), False
     for m in range(rows):

@@ -11,61 +11,85 @@ from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.errors import InputError
 from ptoref.numeric import engine, formats
 from ptoref.numeric.formats import DType, Format
+from ptoref.numeric.numerics import NumericsLike, load_numerics
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 NV, DZ, OF, UF, NX = 1, 2, 4, 8, 16
+MOST_PRODUCTS = 65535
 
 Result = tuple[Any, Any]
 """Bits and flags: two integers if every operand was one, and otherwise two arrays."""
 
 
 def convert(
-    x: ArrayLike, src: DType, dst: DType, mode: str = "RNE", saturate: bool = False, backend: str = "auto"
+    x: ArrayLike,
+    src: DType,
+    dst: DType,
+    mode: str = "RNE",
+    saturate: bool = False,
+    backend: str = "auto",
+    numerics: NumericsLike = None,
 ) -> Result:
     """Rounds x from one type to another, as TCVT does."""
     source, destination = formats.lookup(src), formats.lookup(dst)
-    added = _added(source, destination)
-    convertible = engine.function("IsConvertible", added)
+    variant = _variant(numerics, source, destination)
+    convertible = engine.function("IsConvertible", variant)
     if not convertible(source.code, destination.code):
         sources = _names(lambda form: convertible(form.code, destination.code))
         raise InputError(f"{source.lane_name} does not convert to {destination.lane_name}; only {sources} do")
-    arguments = source.code, destination.code, _rounding(mode, saturate, added)
-    return _apply("EachConvert", arguments, [x], source, destination.carrier, backend, added)
+    arguments = source.code, destination.code, _rounding(mode, saturate, variant)
+    return _apply("EachConvert", arguments, [x], source, destination.carrier, backend, variant)
 
 
 def from_number(value: int | float, dtype: DType) -> int:
     """The bits of a Python number in a float type: its exact value, rounded once, to nearest even."""
     form = _type_among(dtype, ("float", "tapered", "scale"))
-    added = _added(form)
+    variant = _variant(None, form)
     if isinstance(value, float):
-        exact = engine.function("Unpack", added)(formats.lookup("FP64").code, int.from_bytes(struct.pack(">d", value)))
+        exact = engine.function("ExactValue", variant)(
+            formats.lookup("FP64").code, int.from_bytes(struct.pack(">d", value))
+        )
     else:
-        exact = engine.function("CutToNumber", added)(max(value.bit_length(), 64), value < 0, abs(value), 0)
-    return engine.round_number(form.code, exact, _rounding("RNE", False, added), added)
+        exact = engine.function("CutToNumber", variant)(max(value.bit_length(), 64), value < 0, abs(value), 0)
+    return engine.round_number(form.code, exact, _rounding("RNE", False, variant), variant)
 
 
-def compare(a: ArrayLike, b: ArrayLike, dtype: DType, comparison: str, backend: str = "auto") -> Result:
+def compare(
+    a: ArrayLike, b: ArrayLike, dtype: DType, comparison: str, backend: str = "auto", numerics: NumericsLike = None
+) -> Result:
     """Whether a is EQ, NE, LT, LE, GT or GE to b, as tiles compare: with a NaN only NE holds."""
     form = formats.lookup(dtype)
     arguments = form.code, _choice("comparison", comparison, "Comparison")
-    holds, flags = _apply("EachCompare", arguments, [a, b], form, "bool", backend, _added(form))
+    holds, flags = _apply("EachCompare", arguments, [a, b], form, "bool", backend, _variant(numerics, form))
     return (bool(holds) if isinstance(holds, int) else holds), flags
 
 
 def minimum(
-    a: ArrayLike, b: ArrayLike, dtype: DType, mode: str = "RNE", saturate: bool = False, backend: str = "auto"
+    a: ArrayLike,
+    b: ArrayLike,
+    dtype: DType,
+    mode: str = "RNE",
+    saturate: bool = False,
+    backend: str = "auto",
+    numerics: NumericsLike = None,
 ) -> Result:
     """The lesser value. A lone NaN loses, and -0 is less than +0."""
-    return _extremum(False, [a, b], dtype, mode, saturate, backend)
+    return _extremum(False, [a, b], dtype, mode, saturate, backend, numerics)
 
 
 def maximum(
-    a: ArrayLike, b: ArrayLike, dtype: DType, mode: str = "RNE", saturate: bool = False, backend: str = "auto"
+    a: ArrayLike,
+    b: ArrayLike,
+    dtype: DType,
+    mode: str = "RNE",
+    saturate: bool = False,
+    backend: str = "auto",
+    numerics: NumericsLike = None,
 ) -> Result:
     """The greater value. A lone NaN loses, and +0 is greater than -0."""
-    return _extremum(True, [a, b], dtype, mode, saturate, backend)
+    return _extremum(True, [a, b], dtype, mode, saturate, backend, numerics)
 
 
 def fma(
@@ -76,28 +100,84 @@ def fma(
     mode: str = "RNE",
     saturate: bool = False,
     backend: str = "auto",
+    numerics: NumericsLike = None,
 ) -> Result:
     """a * b + c, rounded once."""
-    return _arithmetic("EachMulAdd", [a, b, c], dtype, mode, saturate, backend)
+    return _arithmetic("EachMulAdd", [a, b, c], dtype, mode, saturate, backend, numerics)
+
+
+def dot(
+    a: ArrayLike, b: ArrayLike, c: ArrayLike, dtype: DType, numerics: NumericsLike = None, backend: str = "auto"
+) -> Result:
+    """c plus the products of a and b along their last axis, as TMATMUL_ACC sums them.
+
+    c and the result are FP32, or S32 or U32 for integer factors. The other axes broadcast.
+    """
+    form = formats.lookup(dtype)
+    if not _is_factor(form):
+        raise InputError(f"dot does not take {form.lane_name}; it takes {_names(_is_factor)}")
+    sums = formats.lookup("FP32" if form.is_float else "S32" if form.sign else "U32")
+    with default_float_mode():
+        import numpy as np
+
+        left, right = (formats.as_patterns(form, each, form.valid) for each in (a, b))
+        start = formats.as_patterns(sums, c, sums.valid)
+        try:
+            (depth,) = {*left.shape[-1:], *right.shape[-1:]} if left.ndim and right.ndim else set[int]()
+            shape = np.broadcast_shapes(left.shape[:-1], right.shape[:-1], start.shape)
+        except ValueError:
+            raise InputError(
+                f"a, b and c have the shapes {left.shape}, {right.shape} and {start.shape}; "
+                "a and b must have last axes of one length, and their other axes must broadcast with c"
+            ) from None
+        if depth > MOST_PRODUCTS:
+            raise InputError(f"a sum has at most {MOST_PRODUCTS:,} products, not {depth:,}")
+        left, right = (np.broadcast_to(each, (*shape, depth)) for each in (left, right))
+        variant = _variant(numerics, form)
+        bits, flags = engine.run_dots(form.code, left, right, np.broadcast_to(start, shape), backend, variant)
+    return (bits, flags) if shape else (int(bits), int(flags))
+
+
+def _is_factor(form: Format) -> bool:
+    """Whether the type of the sums holds all its values."""
+    return form.encoding != "scale" and form.bits <= (32 if form.is_float else 16)
 
 
 class Unary(Protocol):
     def __call__(
-        self, x: ArrayLike, dtype: DType, mode: str = "RNE", saturate: bool = False, backend: str = "auto"
+        self,
+        x: ArrayLike,
+        dtype: DType,
+        mode: str = "RNE",
+        saturate: bool = False,
+        backend: str = "auto",
+        numerics: NumericsLike = None,
     ) -> Result: ...
 
 
 class Binary(Protocol):
     def __call__(
-        self, a: ArrayLike, b: ArrayLike, dtype: DType, mode: str = "RNE", saturate: bool = False, backend: str = "auto"
+        self,
+        a: ArrayLike,
+        b: ArrayLike,
+        dtype: DType,
+        mode: str = "RNE",
+        saturate: bool = False,
+        backend: str = "auto",
+        numerics: NumericsLike = None,
     ) -> Result: ...
 
 
 def _unary(name: str, meaning: str) -> Unary:
     def operation(
-        x: ArrayLike, dtype: DType, mode: str = "RNE", saturate: bool = False, backend: str = "auto"
+        x: ArrayLike,
+        dtype: DType,
+        mode: str = "RNE",
+        saturate: bool = False,
+        backend: str = "auto",
+        numerics: NumericsLike = None,
     ) -> Result:
-        return _arithmetic(f"Each{name.title()}", [x], dtype, mode, saturate, backend)
+        return _arithmetic(f"Each{name.title()}", [x], dtype, mode, saturate, backend, numerics)
 
     _label(operation, name, meaning)
     return operation
@@ -105,9 +185,15 @@ def _unary(name: str, meaning: str) -> Unary:
 
 def _binary(name: str, meaning: str) -> Binary:
     def operation(
-        a: ArrayLike, b: ArrayLike, dtype: DType, mode: str = "RNE", saturate: bool = False, backend: str = "auto"
+        a: ArrayLike,
+        b: ArrayLike,
+        dtype: DType,
+        mode: str = "RNE",
+        saturate: bool = False,
+        backend: str = "auto",
+        numerics: NumericsLike = None,
     ) -> Result:
-        return _arithmetic(f"Each{name.title()}", [a, b], dtype, mode, saturate, backend)
+        return _arithmetic(f"Each{name.title()}", [a, b], dtype, mode, saturate, backend, numerics)
 
     _label(operation, name, meaning)
     return operation
@@ -149,33 +235,41 @@ def _choice(what: str, label: str, enumeration: str) -> int:
     return labels.index(label.upper())
 
 
-def _added(*forms: Format) -> engine.Added:
+def _variant(numerics: NumericsLike, *forms: Format) -> engine.Variant:
     added = sorted({form.added for form in forms if form.added})
     if len({each.code for each in added}) < len(added):
         names = " and ".join(each.name for each in added)
         raise InputError(f"{names} are different formats with one type code, {added[0].code}; convert through FP32")
-    return tuple(added)
+    return engine.Variant(tuple(added), load_numerics(numerics))
 
 
-def _rounding(mode: str, saturate: bool, added: engine.Added) -> Any:
+def _rounding(mode: str, saturate: bool, variant: engine.Variant) -> Any:
     if saturate not in (False, True):
         raise InputError(f"saturate is True or False, not {saturate!r}")
-    return engine.program(added).record("Rounding")(_choice("rounding mode", mode, "RoundingMode"), bool(saturate))
+    return engine.program(variant).record("Rounding")(_choice("rounding mode", mode, "RoundingMode"), bool(saturate))
 
 
-def _arithmetic(loop: str, operands: list[ArrayLike], dtype: DType, mode: str, saturate: bool, backend: str) -> Result:
+def _arithmetic(
+    loop: str, operands: list[ArrayLike], dtype: DType, mode: str, saturate: bool, backend: str, numerics: NumericsLike
+) -> Result:
     form = _type_among(dtype, ("float", "tapered"))
-    return _apply(
-        loop, (form.code, _rounding(mode, saturate, _added(form))), operands, form, form.carrier, backend, _added(form)
-    )
+    variant = _variant(numerics, form)
+    return _apply(loop, (form.code, _rounding(mode, saturate, variant)), operands, form, form.carrier, backend, variant)
 
 
 def _extremum(
-    greater: bool, operands: list[ArrayLike], dtype: DType, mode: str, saturate: bool, backend: str
+    greater: bool,
+    operands: list[ArrayLike],
+    dtype: DType,
+    mode: str,
+    saturate: bool,
+    backend: str,
+    numerics: NumericsLike,
 ) -> Result:
     form = _type_among(dtype, ("float", "tapered", "signed", "unsigned"))
-    arguments = form.code, greater, _rounding(mode, saturate, _added(form))
-    return _apply("EachExtremum", arguments, operands, form, form.carrier, backend, _added(form))
+    variant = _variant(numerics, form)
+    arguments = form.code, greater, _rounding(mode, saturate, variant)
+    return _apply("EachExtremum", arguments, operands, form, form.carrier, backend, variant)
 
 
 def _apply(
@@ -185,13 +279,13 @@ def _apply(
     form: Format,
     result_type: str,
     backend: str,
-    added: engine.Added,
+    variant: engine.Variant,
 ) -> Result:
     if all(isinstance(operand, Integral) for operand in operands):
         patterns = [int(operand) for operand in operands]
         for pattern in patterns:
             formats.check_pattern(form, pattern, form.valid)
-        return engine.run_once(loop, arguments, patterns, backend, added)
+        return engine.run_once(loop, arguments, patterns, backend, variant)
     with default_float_mode():
         arrays = [formats.as_patterns(form, operand, form.valid) for operand in operands]
-        return engine.run_arrays(loop, arguments, arrays, result_type, backend, added)
+        return engine.run_arrays(loop, arguments, arrays, result_type, backend, variant)

@@ -32,10 +32,11 @@ TWINS = {
         "AccumulateScaledProduct": "accumulate_scaled_product",
     }.items()
 } | {
-    name: Native(f"ptoref.numeric.native_products:{function}", ("Flags", "Cells"), partial=True, unreached=_UNREACHED)
+    name: Native(f"ptoref.numeric.{function}", ("Flags", "Cells"), partial=True, unreached=_UNREACHED)
     for name, function in {
-        "AccumulateProducts": "accumulate_products",
-        "AccumulateScaledProducts": "accumulate_scaled_products",
+        "AccumulateProducts": "native_products:accumulate_products",
+        "AccumulateScaledProducts": "native_products:accumulate_scaled_products",
+        "AccumulateByRule": "native_sums:accumulate_by_rule",
     }.items()
 }
 

@@ -66,8 +66,8 @@ counts = pytest.mark.parametrize("count", [100_000, pytest.param(3_000_000, mark
 
 
 def test_every_twin_is_tested():
-    """The runs of products have test_product_twin.py."""
-    assert {*CALLS, "AccumulateProducts", "AccumulateScaledProducts"} == set(twins.TWINS)
+    """The runs of products have test_product_twin.py and test_sums.py."""
+    assert {*CALLS, "AccumulateProducts", "AccumulateScaledProducts", "AccumulateByRule"} == set(twins.TWINS)
 
 
 @counts

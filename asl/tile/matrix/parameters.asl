@@ -27,7 +27,7 @@ end;
 
 readonly func FP19Value(x: bits(19)) => Number
 begin
-    return Unpack(TF32, ZeroExtend{64}(x :: Zeros{13}));
+    return ExactValue(TF32, ZeroExtend{64}(x :: Zeros{13}));
 end;
 
 pure func IsPositiveNormalFP19(x: bits(19)) => boolean

@@ -166,7 +166,7 @@ begin
                 // A negative sum is multiplied by the slope instead of the scale, not as well.
                 let is_sloped = has_slope && IsNegative(sum_type, sum);
                 let factor = FP19Value(if is_sloped then ParameterOfColumn(slope, column)[18:0] else word[31:13]);
-                Element(d, row, column) = ScaledSum(d.dtype, Unpack(sum_type, sum), factor, word, rounding);
+                Element(d, row, column) = ScaledSum(d.dtype, ExactValue(sum_type, sum), factor, word, rounding);
             end;
         end;
     end;

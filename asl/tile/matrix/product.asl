@@ -48,16 +48,25 @@ begin
 
     if post.quantization == 0 && post.activation == 0 && Header.destinations == 1 then
         let d = NewCubeTile(0, sum_type, layout, m, n);
-        SumProducts(d, c, WidenedFactor(a, 0), a_scales, WidenedFactor(b, 1), b_scales, bias);
+        WidenAndSum(d, c, a, a_scales, b, b_scales, bias);
         Publish(d, PadNull);
     else
         let plan = PlanPostProcessing(post_at, sum_type, layout, m, n);
-        SumProducts(plan.sums, c, WidenedFactor(a, 0), a_scales, WidenedFactor(b, 1), b_scales, bias);
+        WidenAndSum(plan.sums, c, a, a_scales, b, b_scales, bias);
         PostProcess(plan);
     end;
 end;
 
-// Each sum starts at C or at +0, takes its products in ascending k, and takes the bias last.
+func WidenAndSum(sums: Tile, c: Tile, a: Tile, a_scales: Tile, b: Tile, b_scales: Tile, bias: Tile)
+begin
+    let before = Flags;
+    SumProducts(sums, c, WidenedFactor(a, 0), a_scales, WidenedFactor(b, 1), b_scales, bias);
+    if ChoiceOf(Numerics_SumFlags, a.dtype) == Choice_False then
+        Flags = before;
+    end;
+end;
+
+// Each sum starts at C or at +0, takes its products as the numerics say, and takes the bias last.
 func SumProducts(sums: Tile, c: Tile, a: Tile, a_scales: Tile, b: Tile, b_scales: Tile, bias: Tile)
 begin
     pragma kernel sums.lanes * a.valid_columns;
@@ -65,19 +74,19 @@ begin
         Lane(sums, lane) = if c.allocated then Lane(c, lane) else Zeros{64};
     end;
 
-    if a_scales.allocated || b_scales.allocated then
-        AccumulateScaledProducts(IsRealFloat(sums.dtype), sums.base, WithScales(a, a_scales), WithScales(b, b_scales),
-                                 sums.valid_rows, sums.valid_columns, a.valid_columns, ScaleBlock);
-    else
-        AccumulateProducts(IsRealFloat(sums.dtype), sums.base, a.base, b.base,
-                           sums.valid_rows, sums.valid_columns, a.valid_columns);
-    end;
+    AccumulateAsChosen(a.dtype, b.dtype, sums.base, WithScales(a, a_scales), WithScales(b, b_scales),
+                       sums.valid_rows, sums.valid_columns, a.valid_columns, ScaleBlock, IsRealFloat(sums.dtype));
 
     if bias.allocated then
         for m = 0 to sums.valid_rows - 1 do
             for n = 0 to sums.valid_columns - 1 do
                 Element(sums, m, n) = Add(sums.dtype, Element(sums, m, n), Lane(bias, n));
             end;
+        end;
+    end;
+    if ChoiceOf(Numerics_ExactZero, a.dtype) == Choice_Positive then
+        for lane = 0 to sums.lanes - 1 do
+            Lane(sums, lane) = WithChosenZero(a.dtype, Lane(sums, lane));
         end;
     end;
 end;
@@ -90,7 +99,7 @@ end;
 // The same values in the type of the sums, which holds them all exactly.
 func WidenedFactor(factor: Tile, scratch: integer{0..1}) => Tile
 begin
-    if ElementBits(factor.dtype) == 32 then
+    if ElementBits(factor.dtype) == 32 && ChoiceOf(Numerics_FlushInputs, factor.dtype) == Choice_False then
         return factor;
     end;
     let wide = InScratch(factor, scratch);

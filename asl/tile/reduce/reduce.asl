@@ -22,7 +22,13 @@ func Reduce(operator: Operator, axis: Axis)
 begin
     let src = ReducedSource();
     let dst = NewTile(0, src.dtype, VectorShape(axis, ShapeOf(src)));
-    Fold(operator, axis, dst, InScratch(dst, 0), src);
+    let order = ChoiceOf(Numerics_ReductionOrder, src.dtype);
+    if order != Choice_Ascending && operator IN {Op_Add, Op_Mul} then
+        CopyLanes(InScratch(src, 0), src);
+        FoldInOrder(operator, axis, order as integer{0..31}, dst, InScratch(src, 0));
+    else
+        Fold(operator, axis, dst, InScratch(dst, 0), src);
+    end;
     Publish(dst, StatedPadding());
 end;
 
@@ -59,5 +65,36 @@ begin
         end;
         Lane(values, lane) = running;
         Lane(places, lane) = place;
+    end;
+end;
+
+// A sum or a product in another order that the numerics can choose. It uses up `work`, a copy of the source.
+func FoldInOrder(operator: Operator, axis: Axis, order: integer{0..31}, values: Tile, work: Tile)
+begin
+    pragma kernel work.lanes;
+    let length = if axis == EachRow then work.valid_columns else work.valid_rows;
+    let stride: Extent = if axis == EachRow then 1 else work.valid_columns;
+    let rounds = if order == Choice_Descending then 0 else HighestSetBit((length - 1)[15:0]) + 1;
+
+    for lane = 0 to values.lanes - 1 do
+        let first: integer = if axis == EachRow then lane * work.valid_columns else lane;
+        // In each round of a tree, elements take in those that are `distance` further on, if there are any.
+        for round = 0 to rounds - 1 do
+            let level = (if order == Choice_Pairwise then round else (rounds - 1) - round) as integer{0..15};
+            let distance = 1 << level;
+            let spacing = if order == Choice_Pairwise then 2 * distance else 1;
+            let limit = if order == Choice_Pairwise then length - distance else Min(length - distance, distance);
+            for taker = 0 to Groups(limit, spacing) - 1 do
+                let at = first + taker * spacing * stride;
+                let other = Lane(work, at + distance * stride);
+                Lane(work, at) = ApplyOperator(operator, work.dtype, Lane(work, at), other);
+            end;
+        end;
+
+        var running = if operator == Op_Mul then One(work.dtype) else Zeros{64};
+        for n = (if order == Choice_Descending then length - 1 else 0) downto 0 do
+            running = ApplyOperator(operator, work.dtype, running, Lane(work, first + n * stride));
+        end;
+        Lane(values, lane) = running;
     end;
 end;
