@@ -70,9 +70,10 @@ end;
 // The timer is the only source of interrupts. It shows as pending, but never interrupts the program.
 func PendingInterrupts(ring: RingNumber) => Word
 begin
-    let deadline = UInt(Stored(ring, "TIMER_TIMECMP"));
+    let deadline = Stored(ring, "TIMER_TIMECMP");
+    let has_passed = Cycle >= UInt(deadline);
     var pending = Zeros{64};
-    if deadline != 0 && !IsZero(TimerReading(Zeros{64} + (if Cycle >= deadline then 1 else 0))) then
+    if !IsZero(deadline) && (if Observed then SampleDeadline(deadline, has_passed) else has_passed) then
         pending[if ring == 0 then 1 else 3] = '1';
     end;
     return pending;
