@@ -27,6 +27,7 @@ from ptoref.machine.registers import Registers
 from ptoref.machine.runner import MODES, Runner
 from ptoref.machine.tiles import Tile, copy_tile, find_tile
 from ptoref.numeric import twins
+from ptoref.numeric.numerics import NumericsLike, load_numerics
 
 
 class Machine:
@@ -35,6 +36,7 @@ class Machine:
     `isa` names the target. With `take_traps`, a fault runs its handler instead of ending the run. `specialise` says
     when `run` turns a path through the program into one function; results never depend on it. `asl` is a folder to use
     in place of the project's own ASL. `extensions` are folders that add instructions and formats, or replace them.
+    `numerics` describes the arithmetic of some hardware: the name of a set, or a TOML file.
     """
 
     def __init__(
@@ -48,6 +50,7 @@ class Machine:
         specialise: str = "auto",
         asl: StrPath = paths.ASL,
         extensions: Extensions = (),
+        numerics: NumericsLike = None,
     ) -> None:
         require_backend(backend)
         if specialise not in MODES:
@@ -56,6 +59,7 @@ class Machine:
         self.take_traps = take_traps
         self.memory = Memory(ram)
         self.isa = load(isa or DEFAULT_TARGET, extensions)
+        self.numerics = load_numerics(numerics, self.isa)
         self.platform = platform.Platform.of(self.isa.target)
         self._is_target_stated = isa is not None
         self.image: Image | None = None
@@ -66,7 +70,7 @@ class Machine:
         self.on_output: Callable[[bytes], object] = self.output.extend
 
         self.observer = Observer(self.memory, lambda tile: copy_tile(self.isa, self.state, tile))
-        self.state = spec.program(self.isa, profile, Path(asl)).instantiate(
+        self.state = spec.program(self.isa, profile, Path(asl), self.numerics).instantiate(
             hosts={**self.memory.hosts(), **self.observer.hosts()},
             backend=backend,
             natives=self.memory.natives() | twins.natives(),

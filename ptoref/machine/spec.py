@@ -14,6 +14,7 @@ from ptoref.isa import Isa
 from ptoref.isa.extending import ADDED_FAMILY
 from ptoref.machine import observer
 from ptoref.machine.bindings import Binding, bind, catalog_asl, step_asl
+from ptoref.numeric.numerics import DEFAULT, Numerics
 
 PROFILES = {"hardware": "Hardware", "pto-v0": "PtoV0"}
 HOSTED = ("ReadMemory", "WriteMemory", *observer.HOSTS)
@@ -75,7 +76,10 @@ def _overlay_sources(isa: Isa, folder: Path) -> Iterator[Source]:
 
 
 @cache
-def program(isa: Isa, profile: str, folder: Path = paths.ASL) -> Program:
+def program(isa: Isa, profile: str, folder: Path = paths.ASL, numerics: Numerics = DEFAULT) -> Program:
     if profile not in PROFILES:
         raise InputError(f"the profile is {profile!r}; it must be {' or '.join(PROFILES)}")
-    return translate(sources(isa, folder), config={"Profile": PROFILES[profile]}, hosted=HOSTED, with_paths=True)
+    if numerics.settings and profile != "hardware":
+        raise InputError(f"numerics {numerics.name}: the profile {profile} has no real arithmetic; it must be hardware")
+    config = {"Profile": PROFILES[profile], **numerics.config()}
+    return translate(sources(isa, folder), config=config, hosted=HOSTED, with_paths=True)
