@@ -60,15 +60,15 @@ begin
     if Observed then
         NoteOperands();
     end;
-    try
-        if ConvertsCube() then
-            RequireCubeTransfer();
-        end;
-        ExecuteTileOperation(Block.kind, Block.selector);
-    catch when fault: Fault =>
-        throw Fault {
-            kind = fault.kind, address = fault.address, cause = fault.cause, operation = Operation.name,
-            rule = fault.rule
-        };
+    RunningOperation = Operation.name;
+    if ConvertsCube() then
+        RequireCubeTransfer();
+    end;
+    let before = TilesPublished;
+    ExecuteTileOperation(Block.kind, Block.selector);
+    RunningOperation = "";
+    let published = UInt(TilesPublished - before);
+    if published != Header.destinations then
+        throw Unpublished { operation = Operation.name, published = published, destinations = Header.destinations };
     end;
 end;

@@ -28,14 +28,20 @@ type Fault of exception {
 // Not a fault: the program is legal, but it is beyond this model.
 type NotModelled of exception { reason: string };
 
+// Not a fault of the program: the ASL of this tile operation has published too few or too many tiles.
+type Unpublished of exception { operation: string, published: integer, destinations: integer };
+
+// The name of the tile operation that is running, or "". The host clears it after a fault.
+var RunningOperation: string;
+
 noreturn func FaultAt(kind: FaultKind, address: Word, rule: string)
 begin
-    throw Fault { kind = kind, address = address, cause = Zeros{24}, operation = "", rule = rule };
+    throw Fault { kind = kind, address = address, cause = Zeros{24}, operation = RunningOperation, rule = rule };
 end;
 
 noreturn func FaultWithCause(kind: FaultKind, cause: integer, rule: string)
 begin
-    throw Fault { kind = kind, address = PC, cause = cause[23:0], operation = "", rule = rule };
+    throw Fault { kind = kind, address = PC, cause = cause[23:0], operation = RunningOperation, rule = rule };
 end;
 
 noreturn func IllegalInstruction(rule: string)

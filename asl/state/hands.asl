@@ -11,6 +11,9 @@ var Slots: array [[4 * SlotsPerHand]] of Tile;
 // How many tiles each hand has been given.
 var Written: array [[4]] of integer;
 
+// In all hands. It wraps.
+var TilesPublished: bits(8);
+
 // The slot of the n-th tile that a hand was given, or will be.
 func SlotOf(hand: Hand, n: integer) => integer{0..4 * SlotsPerHand - 1}
 begin
@@ -36,6 +39,8 @@ func Publish(tile: Tile, padding: Padding)
 begin
     let slot: integer = tile.base DIVRM MaxLocalLanes;
     let hand = slot DIVRM SlotsPerHand;
+    assert hand < 4 && slot == SlotOf(hand as Hand, Written[[hand]] + 1);  // it must be the next destination
+    TilesPublished = TilesPublished + 1;
     var published = tile;
     published.padding = padding;
     Slots[[slot]] = published;

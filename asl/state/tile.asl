@@ -60,10 +60,12 @@ let NoTile = MakeNoTile();
 accessor Lane(tile: Tile, lane: integer) <=> value: bits(64)
 begin
     readonly getter
+        assert 0 <= lane && lane < tile.lanes;
         return Cells[[tile.base + lane]];
     end;
 
     setter
+        assert 0 <= lane && lane < tile.lanes;
         Cells[[tile.base + lane]] = value;
     end;
 end;
@@ -71,10 +73,12 @@ end;
 accessor Element(tile: Tile, row: integer, column: integer) <=> value: bits(64)
 begin
     readonly getter
+        assert 0 <= column && column < tile.valid_columns;
         return Lane(tile, row * tile.valid_columns + column);
     end;
 
     setter
+        assert 0 <= column && column < tile.valid_columns;
         Lane(tile, row * tile.valid_columns + column) = value;
     end;
 end;

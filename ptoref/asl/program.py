@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import marshal
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import CodeType, FrameType, MappingProxyType
@@ -13,7 +14,7 @@ from ptoref.asl.numba.native import Native, describe
 from ptoref.asl.runtime.stack import asl_stack
 from ptoref.asl.runtime.support import HELPERS
 from ptoref.asl.runtime.text import fill_in
-from ptoref.asl.source import Source
+from ptoref.asl.source import Location, Source, locate
 from ptoref.asl.unit import Unit
 from ptoref.errors import InputError
 
@@ -67,6 +68,11 @@ class Program:
     def constant(self, name: str) -> Any:
         """The value of a constant, a config or a label."""
         return self._find(name, "global", [self.shared[unit.constants] for unit in self.units])
+
+    def place_of(self, name: str) -> Location:
+        """Where the declaration of that name starts."""
+        starts = {each: pos for unit in self.units for pos, each in marshal.loads(unit.places)[1]}
+        return locate(self.sources, self._find(name, "declaration", [starts]))
 
     @staticmethod
     def _find(name: str, kind: str, tables: Sequence[Mapping[str, Any]]) -> Any:

@@ -4,6 +4,7 @@ from typing import Any
 
 from ptoref.asl import AslException, Instance
 from ptoref.errors import InputError, NotModelledError
+from ptoref.extension.model import procedure
 from ptoref.machine.records import Fault
 
 TimedFault = tuple[Fault, int]
@@ -19,6 +20,13 @@ class Faults:
     def take(self, thrown: Any, name: str, pc: int, enter_handler: bool) -> Fault:
         """`name` and `pc` are those of the instruction that threw."""
         state = self._state
+        state["RunningOperation"] = ""
+        if thrown.type_name == "Unpublished":
+            place = state.program.place_of(procedure(thrown.operation))
+            raise InputError(
+                f"{place}: {thrown.operation} at {pc:#x} published {thrown.published} of its block's "
+                f"{thrown.destinations} destinations; it must call Publish once for each"
+            ) from None
         if not isinstance(thrown, state.program.record("Fault")):
             if thrown.type_name != "NotModelled":
                 raise InputError(f"{name} at {pc:#x}: its ASL throws {thrown}, which nothing catches") from None
