@@ -38,6 +38,10 @@ def test_sources(source, code):
     assert assemble(source) == bytes.fromhex(code)
 
 
+def test_a_header_with_no_type_starts_a_standard_block():
+    assert assemble("C.BSTART; C.BSTART RET; BSTART IND") == assemble("C.BSTART.STD; C.BSTART.STD RET; BSTART.STD IND")
+
+
 def test_a_program_has_segments_symbols_and_an_entry():
     source = 'C.BSTOP\n_start: .Lhidden: BSTOP\n.section .rodata, "a"\n.org 0x9000\ntable: .byte 1\nN = -1'
     image = assemble_program(source, 0x100).image
@@ -62,6 +66,7 @@ def test_a_program_has_segments_symbols_and_an_entry():
         ("BSTART.TEPL 0, 5, FP32", "1:1: BSTART.TEPL: Mode,Function is 5"),
         ("c.movi 1, ->ra", "1:1: C.MOVI: RegDst is 10"),
         ("slii a0, 1, ->a0", "unknown instruction 'slii'"),
+        ("C.BSTART COND", "1:1: C.BSTART.STD: BrType is 3"),
         ("BSTART.TLAOD U8", "did you mean BSTART.TLOAD?"),
         ("b.z 0", "unknown instruction 'b.z' (this line is for --isa 0.58.0"),
         ("\nj nowhere", "2:3: nowhere is not defined"),

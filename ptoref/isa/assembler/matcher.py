@@ -11,7 +11,7 @@ from ptoref.isa.assembler.expressions import Expression, parse_expression
 from ptoref.isa.assembler.halves import Half, parse_half
 from ptoref.isa.assembler.source import Mistake, Place
 from ptoref.isa.assembler.symbols import Scope
-from ptoref.isa.forms import Field, Form
+from ptoref.isa.forms import Field, Form, Piece
 from ptoref.isa.operands import Named, Number, Spelling, loose_pattern
 from ptoref.isa.release import Isa
 from ptoref.isa.syntax import Optional, Part, parse_template
@@ -138,7 +138,7 @@ def _steps(parts: list[Part]) -> _Steps:
         elif isinstance(part, Optional):
             steps.append(_steps(part.parts))
         elif isinstance(part, Named):
-            steps.append(_Word(_choices(part.spelling).match, part.spelling, {}, part.fields[0]))
+            steps.append(_choice(part.spelling, part.fields[0].pieces))
         else:
             steps.append(part)
     return steps
@@ -151,17 +151,20 @@ def _fixed_word(token: str, is_glued: bool) -> _Word:
 
 
 @cache
-def _choices(spelling: Spelling) -> re.Pattern[str]:
-    return re.compile(rf"({spelling.pattern.pattern})\s*", re.IGNORECASE)
+def _choice(spelling: Spelling, pieces: tuple[Piece, ...]) -> _Word:
+    pattern = re.compile(rf"({spelling.pattern.pattern})\s*", re.IGNORECASE)
+    return _Word(pattern.match, spelling, {}, Field(spelling.name, pieces))
 
 
 @cache
 def _templates_by_stem(isa: Isa) -> dict[str, list[tuple[Form, str]]]:
     """A stem is a mnemonic, or what comes before the operand that completes it, as `fadd{` for `fadd.fd`."""
     stems: dict[str, list[tuple[Form, str]]] = {}
-    for form in isa.forms.values():
-        for template in form.syntax:
-            stems.setdefault(re.split(r"[ (]|(?<=\{)", template)[0].lower(), []).append((form, template))
+    templates = [(form, template) for form in isa.forms.values() for template in form.syntax]
+    # A header that names no type of block starts a standard one.
+    templates += [(form, each.replace("BSTART.STD", "BSTART")) for form, each in templates if "BSTART.STD" in each]
+    for form, template in templates:
+        stems.setdefault(re.split(r"[ (]|(?<=\{)", template)[0].lower(), []).append((form, template))
     return stems
 
 
