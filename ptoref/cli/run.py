@@ -30,12 +30,26 @@ class Dump(NamedTuple):
 @click.option(
     "--trace", type=OUTPUT, metavar="OUT.jsonl", help="Write one JSON object per instruction; gzipped for OUT.jsonl.gz."
 )
+@click.option(
+    "--trace-dialect",
+    type=click.Choice(["ptoref", "linxcore", "linxcore-no-queues"]),
+    default="ptoref",
+    help="linxcore writes the rows that LinxCore's comparer expects. [default: ptoref]",
+)
 @click.option("--dump", "dumps", metavar="ADDR:LENGTH=FILE", multiple=True, help="Save memory after the run.")
 @click.option("--json", "as_json", is_flag=True, help="Report as one JSON object.")
 @spec_option
 @click.option("--stats", is_flag=True, help="Count the instructions, the blocks and the bytes moved. It is slower.")
 @program_options
-def command(program: str, trace: str | None, dumps: tuple[str, ...], as_json: bool, stats: bool, setup: Setup) -> None:
+def command(
+    program: str,
+    trace: str | None,
+    trace_dialect: str,
+    dumps: tuple[str, ...],
+    as_json: bool,
+    stats: bool,
+    setup: Setup,
+) -> None:
     """Run a program to its end, and report how it ended.
 
     An ADDR or a VALUE may be a symbol of an ELF program. The suffix of a data file chooses its format.
@@ -53,7 +67,7 @@ def command(program: str, trace: str | None, dumps: tuple[str, ...], as_json: bo
     else:
         from ptoref.trace.writer import tracing
 
-        with tracing(machine, trace) as writer:
+        with tracing(machine, trace, trace_dialect) as writer:
             if trace == "-":  # The trace has the standard output to itself.
                 click.get_current_context().with_resource(redirect_stdout(sys.stderr))
             run = partial(meter.run, on_step=writer.write) if meter else writer.run
@@ -65,7 +79,12 @@ def command(program: str, trace: str | None, dumps: tuple[str, ...], as_json: bo
         console.say(json.dumps(_facts(machine, result) | ({"stats": meter.costs.facts()} if meter else {})))
     else:
         console.say(_summary(machine, result) + (f"\n\n{cost_table({'': meter.costs})}" if meter else ""))
-    sys.exit(3 if result.reason == "limit" else 0 if result.passed else 1)
+    sys.exit(3 if result.reason == "limit" else 0 if result.passed and not _uncommitted(machine, result) else 1)
+
+
+def _uncommitted(machine: Machine, result: RunResult) -> str | None:
+    """The tile operation that never ran because the program ended within its block."""
+    return machine.pending_operation if result.reason == "end" and machine.pc != machine.stop_pc else None
 
 
 def _parse_dump(setting: str, machine: Machine) -> Dump:
@@ -91,6 +110,7 @@ def _facts(machine: Machine, result: RunResult) -> dict[str, object]:
         "flags": machine.flags,
         "fault": result.fault and result.fault._asdict(),
         "exit_status": result.exit_status,
+        "uncommitted": _uncommitted(machine, result),
         "output": machine.output.decode(errors="replace"),
         "gpr": dict(zip(machine.gpr.names, machine.gpr, strict=True)),
     }

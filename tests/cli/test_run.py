@@ -96,6 +96,12 @@ def test_a_file_without_a_note_needs_its_release_stated():
     assert facts("p.elf --isa 0.58.3")["gpr"]["a0"] == 42
 
 
+def test_a_tile_operation_that_never_ran_is_no_pass():
+    build("BSTART.TSTORE U32; B.IOR [a0]", "p.bin")
+    assert facts("p.bin", status=1)["uncommitted"] == "TSTORE"
+    assert facts("p.bin --stop-pc 4")["uncommitted"] is None
+
+
 def test_an_object_can_be_listed_but_not_run():
     Path("p.o").write_bytes(unlinked_object())
     assert "p.o: it must be linked first" in refusal("run p.o --isa 0.58.3")
