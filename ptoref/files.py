@@ -162,11 +162,3 @@ def remove_report(path: StrPath) -> None:
             is_report = _REPORT_START.match(file.read(256))
         if is_report:
             target.unlink(missing_ok=True)
-
-
-def require_output(path: str | None, *inputs: str) -> None:
-    with guarding_inputs():
-        for each in inputs:
-            declare_input(each)
-        if path is not None:
-            declare_output(path)

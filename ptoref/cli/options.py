@@ -46,7 +46,6 @@ class Number(click.ParamType):  # type: ignore[type-arg, unused-ignore]
 
 NUMBER = Number()
 ADDRESS = Number("addr")
-OUTPUT = click.Path(readable=False)  # The shell completes a path, but not a plain string.
 
 base_option = click.option(
     "--base", type=ADDRESS, default=0, help="The address of the first byte, where the file does not say. [default: 0]"

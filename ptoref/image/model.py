@@ -1,8 +1,10 @@
 """A program as it lies in memory, whatever kind of file it came from."""
 
+from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from ptoref.errors import InputError
@@ -65,7 +67,8 @@ class Image:
         return frozenset(ends - {segment.address for segment in code})
 
     def segment_at(self, address: int) -> Segment | None:
-        return next((each for each in self.segments if each.address <= address < each.end), None)
+        after = bisect_right(self.segments, address, key=attrgetter("address"))
+        return self.segments[after - 1] if after and address < self.segments[after - 1].end else None
 
     def flatten(self, start: int) -> bytes:
         """The bytes from `start` on as one run, with zeros in the gaps."""

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from ptoref.asl import cache
+
 # 0, 1, ... 99 by a kernel.
 SCRIPT = """
 import sys, ptoref
@@ -22,6 +24,7 @@ machine.run()
 print(machine.tile("t#1").to_bits().tolist() == [list(range(100))], "numba" in sys.modules)
 """
 COMPILED, LOADED = "True True", "True False"
+SHELF = cache.Shelf("shelf", capacity=4)
 
 
 def start(**variables):
@@ -67,3 +70,35 @@ def test_eight_processes_at_once_on_an_empty_cache(tmp_path):
     processes = [start(PTOREF_CACHE=tmp_path) for _ in range(8)]
     assert set(map(output, processes)) <= {COMPILED, LOADED}
     assert output(start(PTOREF_CACHE=tmp_path)) == LOADED
+
+
+@pytest.fixture
+def entry(tmp_path, monkeypatch):
+    monkeypatch.setenv("PTOREF_CACHE", str(tmp_path))
+    cache.store("name", b"code", SHELF)
+    assert cache.load("name", SHELF) == b"code"
+    return tmp_path / "shelf/name.aslc"
+
+
+@pytest.mark.parametrize("bit", [0o020, 0o002])
+@pytest.mark.parametrize("level", range(3))
+def test_what_others_can_write_is_not_loaded(entry, level, bit):
+    path = [entry, *entry.parents][level]
+    path.chmod(path.stat().st_mode | bit)
+    assert cache.load("name", SHELF) is None
+    cache.store("name", b"ours", SHELF)
+    assert cache.load("name", SHELF) == b"ours"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+@pytest.mark.parametrize("level", range(3))
+def test_what_another_user_owns_is_not_loaded(entry, level):
+    os.chown([entry, *entry.parents][level], 12345, -1)
+    assert cache.load("name", SHELF) is None
+
+
+def test_a_shared_folder_gets_a_private_one(tmp_path, monkeypatch):
+    monkeypatch.setenv("PTOREF_CACHE", str(tmp_path))
+    tmp_path.chmod(0o777)
+    cache.store("name", b"code")
+    assert [(path.is_dir(), path.stat().st_mode & 0o777) for path in tmp_path.iterdir()] == [(True, 0o700)]
