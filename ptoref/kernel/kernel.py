@@ -24,6 +24,7 @@ from ptoref.kernel.program import DEFAULT_MAX_STEPS, Program, Result
 from ptoref.kernel.recorder import Recorder, Value
 from ptoref.kernel.scalars import Counter, Scalar, Unknown, compute, in_new_register, integer
 from ptoref.kernel.tiles import TileValue, as_tile, call, combine
+from ptoref.numeric.numerics import NumericsLike, load_numerics
 
 MAX_DATA_BYTES = 48 * MIB
 
@@ -32,11 +33,14 @@ class Kernel:
     """Records a program as Python runs. Each tile operation of the catalog is a method: `k.trowmax(x)`.
 
     `extensions` are folders that add instructions and types. With `check_bounds`, the program tests the subscripts
-    that cannot be shown to be in bounds.
+    that cannot be shown to be in bounds. `numerics` are those that it runs with, as for a Machine.
     """
 
-    def __init__(self, *, extensions: Extensions = (), check_bounds: bool = True) -> None:
+    def __init__(
+        self, *, extensions: Extensions = (), check_bounds: bool = True, numerics: NumericsLike = None
+    ) -> None:
         self._recorder = Recorder(isa.load(extensions=extensions), check_bounds)
+        self._numerics = load_numerics(numerics, self._recorder.isa)
         self._arrays: dict[str, Array] = {}
         self._last_branch: ir.Branch | None = None
 
@@ -179,10 +183,12 @@ class Kernel:
 
     def compile(self, base: int = 0) -> Program:
         """The program so far, with its code at `base` and its arrays after that."""
-        return Program(self._recorder.isa, self._recorder.finished(), list(self._arrays.values()), base)
+        return Program(self._recorder.isa, self._recorder.finished(), list(self._arrays.values()), base, self._numerics)
 
-    def run(self, *, backend: str = "auto", max_steps: int = DEFAULT_MAX_STEPS) -> Result:
-        return self.compile().run(backend=backend, max_steps=max_steps)
+    def run(
+        self, *, backend: str = "auto", max_steps: int = DEFAULT_MAX_STEPS, numerics: NumericsLike = None
+    ) -> Result:
+        return self.compile().run(backend=backend, max_steps=max_steps, numerics=numerics)
 
     def save(self, path: StrPath) -> None:
         self.compile().save(path)

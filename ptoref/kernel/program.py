@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.extension.model import procedure
 from ptoref.files import StrPath, write_bytes
-from ptoref.image import Image, format_readmemh, kind_of_name
-from ptoref.image.elf_writer import format_elf
+from ptoref.image import Image, format_image, kind_of_name
 from ptoref.isa import Isa
 from ptoref.isa.assembler import assemble_program
 from ptoref.isa.disassembler import disassemble
@@ -29,6 +28,7 @@ from ptoref.machine.machine import Machine
 from ptoref.machine.records import Fault, Step
 from ptoref.machine.stepwise import run_stepwise
 from ptoref.machine.tiles import Tile
+from ptoref.numeric.numerics import DEFAULT, Numerics, NumericsLike
 
 DEFAULT_MAX_STEPS = 10_000_000
 _ALIGNMENT = 64
@@ -56,10 +56,13 @@ class Result:
 class Program:
     """`assembly` is its text, in which the arrays are zeros. `image` is its code and data as they lie in memory."""
 
-    def __init__(self, isa: Isa, body: list[ir.Statement], arrays: list[Array], base: int) -> None:
+    def __init__(
+        self, isa: Isa, body: list[ir.Statement], arrays: list[Array], base: int, numerics: Numerics = DEFAULT
+    ) -> None:
         self._arrays = {array.name: array for array in arrays}
         self._isa = isa
         self._base = base
+        self._numerics = numerics
         scratch = ir.Scratch()
         lines = write_code(isa, tidied(with_names(with_layouts(body, scratch), scratch)), scratch)
         sizes = {array.name: array.nbytes for array in arrays} | {ELEMENT_SYMBOL: 8, scratch.SYMBOL: scratch.size}
@@ -81,21 +84,21 @@ class Program:
         return replace(image, segments=(code, data._replace(bytes=bytes(content))), symbol_sizes=sizes)
 
     def save(self, path: StrPath) -> None:
-        """By the suffix: assembly for .s, an ELF file, a $readmemh image, or else a raw binary."""
-        kind = kind_of_name(str(path))
+        """By the suffix: assembly for .s, an ELF file, a text image such as $readmemh, or else a raw binary."""
         if Path(path).suffix.lower() in (".s", ".asm"):
             write_bytes(path, self.assembly.encode())
-        elif kind == "elf":
-            write_bytes(path, format_elf(self.image))
-        elif kind == "readmemh":
-            write_bytes(path, format_readmemh(self.image.segments).encode())
         else:
-            write_bytes(path, self.image.flatten(self._base))
+            write_bytes(path, format_image(self.image, kind_of_name(str(path)), self._base))
 
     @default_float_mode()
-    def run(self, *, backend: str = "auto", max_steps: int = DEFAULT_MAX_STEPS) -> Result:
-        """Runs on a new machine. Raises KernelFault unless the program reaches its end."""
-        machine = self._machine(backend)
+    def run(
+        self, *, backend: str = "auto", max_steps: int = DEFAULT_MAX_STEPS, numerics: NumericsLike = None
+    ) -> Result:
+        """Runs on a new machine. Raises KernelFault unless the program reaches its end.
+
+        `numerics` take the place of the kernel's own.
+        """
+        machine = self._machine(backend, self._numerics if numerics is None else numerics)
         watched: dict[str, list[Tile]] = defaultdict(list)
         watches = {address: block.watch for address, block in self._commits().items() if block.watch is not None}
 
@@ -105,15 +108,15 @@ class Program:
 
         ending = run_stepwise(machine, note, max_steps) if watches else machine.run(max_steps)
         if ending.fault:
-            self._check_added_results(backend, ending.steps)
+            self._check_added_results(backend, machine.numerics, ending.steps)
             raise self._explain(ending.fault)
         if ending.reason == "limit":
             site = next((line.site for line in self._lines.get(machine.pc, ()) if line.site), here())
             raise KernelFault(f"still running after {max_steps:,} steps; max_steps= raises the limit", site, None)
         return Result(machine, dict(watched), self._arrays)
 
-    def _machine(self, backend: str) -> Machine:
-        machine = Machine(backend=backend, extensions=self._isa.extensions)
+    def _machine(self, backend: str, numerics: NumericsLike) -> Machine:
+        machine = Machine(backend=backend, extensions=self._isa.extensions, numerics=numerics)
         machine.load(self.image)
         return machine
 
@@ -125,7 +128,7 @@ class Program:
             if isinstance(before.origin, ir.Block) and line.origin is not before.origin
         }
 
-    def _check_added_results(self, backend: str, steps: int) -> None:
+    def _check_added_results(self, backend: str, numerics: Numerics, steps: int) -> None:
         """Runs again, to see whether a fault comes from an extension's result that is not what we expected."""
         operations = self._isa.tile_operations
         added = {address: block for address, block in self._commits().items() if operations[block.operation].like}
@@ -139,7 +142,7 @@ class Program:
                         raise KernelError(self._misfit(block.operation, found, expected), block.site)
 
         if added:
-            run_stepwise(self._machine(backend), check, steps)
+            run_stepwise(self._machine(backend, numerics), check, steps)
 
     def _misfit(self, name: str, found: str, expected: str) -> str:
         heading = re.compile(rf"\bfunc\s+{procedure(name)}\b")

@@ -66,6 +66,7 @@ class Numerics:
 
 
 DEFAULT = Numerics()
+NAMES = ("default", "0.59")  # of the sets that come with ptoref
 
 NumericsLike = Numerics | StrPath | Mapping[str, Any] | None
 """The name of a set, a TOML file, or what such a file holds. None is the default."""

@@ -11,9 +11,8 @@ from ptoref.errors import InputError
 from ptoref.files import MIB, StrPath, decode_text, read_bytes
 from ptoref.isa import DataType, Isa, load
 from ptoref.numeric.choices import POINTS, Point, Value, toml_value
-from ptoref.numeric.numerics import DEFAULT, Numerics, Setting
+from ptoref.numeric.numerics import DEFAULT, NAMES, Numerics, Setting
 
-NAMES = ("default", "0.59")
 _KEYS = list(dict.fromkeys(key.partition(".")[0] for key in POINTS))
 
 Place = tuple[str, ...]  # the tables and the key under which something is written
