@@ -10,7 +10,7 @@ from ptoref.isa.assembler.source import Mistake, Place, Source, Statement, marks
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 # Blanks separate arguments, as commas do, but not within brackets or beside an operator.
 _ARGUMENT = re.compile(
-    rf"""(?P<quoted>{_STRING})|(?:{_STRING}|'[^\\]'|\([^(),]*+\)|\[[^][,]*+\]|[^\s,]"""
+    rf"""(?P<quoted>{_STRING})|(?:{_STRING}?|'[^\\]'|\([^(),]*+\)|\[[^][,]*+\]|[^\s,]"""
     r"""|(?<=[-+*/%&|^~!<>=(\[])\s++|\s++(?=[-+*/&|^<>=)\]]|!=|%(?![a-z_]+\()))*+"""
 )
 _KEYWORD = re.compile(r"([A-Za-z_.$][\w.$]*)\s*=(?!=)", re.ASCII)
