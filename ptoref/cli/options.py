@@ -55,6 +55,9 @@ word_bytes_option = click.option(
     type=click.Choice(WORD_BYTES),
     help="The width of a word in $readmemh files. [default: what their digits show; one byte when writing]",
 )
+numerics_option = click.option(
+    "--numerics", metavar="NAME|FILE", help="The arithmetic of your hardware: a TOML file, or 0.59. [default: default]"
+)
 extension_option = click.option(
     "--extension",
     "extensions",
@@ -72,7 +75,17 @@ isa_option = click.option(
 )
 
 # The other options of `program_options`. Naming them here spares a listing the import of the machine.
-_RUN_SETTINGS = ("--entry", "--reg", "--load", "--profile", "--ram", "--backend", "--stop-pc", "--max-steps")
+_RUN_SETTINGS = (
+    "--entry",
+    "--reg",
+    "--load",
+    "--profile",
+    "--numerics",
+    "--ram",
+    "--backend",
+    "--stop-pc",
+    "--max-steps",
+)
 _RUN_FLAGS = ("--take-traps", "--devices")
 
 

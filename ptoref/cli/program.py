@@ -11,7 +11,15 @@ import click
 from click.core import ParameterSource
 
 from ptoref.asl.program import BACKENDS
-from ptoref.cli.options import Number, base_option, extension_option, isa_option, parse_number, word_bytes_option
+from ptoref.cli.options import (
+    Number,
+    base_option,
+    extension_option,
+    isa_option,
+    numerics_option,
+    parse_number,
+    word_bytes_option,
+)
 from ptoref.cli.paths import INPUT
 from ptoref.errors import InputError, NotModelledError
 from ptoref.extension.reader import MANIFEST
@@ -43,11 +51,14 @@ class Setup:
     extensions: tuple[str, ...] = ()
     spec: str | None = None  # the official ASL, to run in place of ours
     word_bytes: int | None = None
+    numerics: str | None = None
 
     def declare_inputs(self) -> None:
         """Keeps the command from writing over the files that these options name, even if only a worker reads them."""
         for setting in self.loads:
             declare_input(setting.partition("=")[2])
+        if self.numerics is not None:
+            declare_input(self.numerics)
         for folder in map(Path, self.extensions):
             for path in [folder / MANIFEST, *folder.glob("*.asl")]:
                 declare_input(path)
@@ -61,7 +72,13 @@ class Setup:
 
             return self.prepare(OfficialMachine(self.spec, self.ram, isa=target, take_traps=self.take_traps), image)
         machine = Machine(
-            self.profile, self.ram, self.backend, isa=target, take_traps=self.take_traps, extensions=self.extensions
+            self.profile,
+            self.ram,
+            self.backend,
+            isa=target,
+            take_traps=self.take_traps,
+            extensions=self.extensions,
+            numerics=self.numerics,
         )
         return self.prepare(machine, image)
 
@@ -128,6 +145,7 @@ _OPTIONS = [
     click.option("--reg", "registers", metavar="NAME=VALUE", multiple=True, help="Set a register on all four PEs."),
     click.option("--load", "loads", metavar="ADDR=FILE", multiple=True, help="Load raw bytes, a .npy or a text image."),
     click.option("--profile", type=click.Choice(list(PROFILES)), default="hardware", show_default=True),
+    numerics_option,
     click.option("--ram", type=Number("bytes", 1, 1 << 64), help="Map only this much memory. [default: all of it]"),
     click.option("--backend", type=click.Choice(BACKENDS), default="auto", show_default=True),
     click.option("--stop-pc", metavar="ADDR", help="End on reaching this address."),
@@ -156,6 +174,8 @@ def _require_official_options(setup: Setup) -> None:
         raise NotModelledError(f"--profile {setup.profile}: the official ASL has only the profile pto-v0")
     if setup.backend == "numba":
         raise NotModelledError("--backend numba: the official ASL runs only in Python")
+    if setup.numerics is not None:
+        raise NotModelledError("--numerics: numerics are settings of our ASL, so they cannot go with --spec")
     if setup.extensions:
         raise NotModelledError("--extension: extensions build on our ASL, so they cannot go with --spec")
 
