@@ -15,7 +15,7 @@ var Written: array [[4]] of integer;
 var TilesPublished: bits(8);
 
 // The slot of the n-th tile that a hand was given, or will be.
-func SlotOf(hand: Hand, n: integer) => integer{0..4 * SlotsPerHand - 1}
+pure func SlotOf(hand: Hand, n: integer) => integer{0..4 * SlotsPerHand - 1}
 begin
     return (hand * SlotsPerHand + n MOD SlotsPerHand) as integer{0..4 * SlotsPerHand - 1};
 end;
