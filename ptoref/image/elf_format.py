@@ -5,6 +5,7 @@ MACHINES = (MACHINE, 0x105)  # The second is that of the linx64v5 compiler.
 NOTE_SECTION = ".note.pto.isa"
 NOTE_NAME = "PTO"
 NOTE_TYPE = 1
+NO_RELOCATION = 0
 RELATIVE_RELOCATION = 9  # of machine 0xE9: the base plus the addend, in 64 bits
 PAGE_BYTES = 4096  # `addtpc` counts in these
 

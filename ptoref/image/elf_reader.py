@@ -158,32 +158,27 @@ class _Reader:
     def _relocated(self, segments: list[Segment], shift: int) -> tuple[list[Segment], str | None]:
         """Fills in the pointers of a position-independent executable, or says what else it needs."""
         segments = sorted(segments)
+        dynamics = [header for header in self.program_headers if header["p_type"] == "PT_DYNAMIC"][:1]
+        if any(tag["d_tag"] == "DT_NEEDED" for dynamic in dynamics for tag in dynamic.iter_tags()):
+            return segments, "it needs a shared library"
+        if not any(each.executable and each.address <= self._entry() + shift < each.end for each in segments):
+            return segments, "it is a library with no entry point"
+
+        tables = (table for dynamic in dynamics for table in dynamic.get_relocation_tables().values())
         contents = [bytearray(segment.bytes) for segment in segments]
-        for dynamic in (header for header in self.program_headers if header["p_type"] == "PT_DYNAMIC"):
-            if any(tag["d_tag"] == "DT_NEEDED" for tag in dynamic.iter_tags()):
-                return segments, "it needs a shared library"
-            for kind, table in dynamic.get_relocation_tables().items():
-                if kind == "RELR" and not shift:
-                    continue
-                for relocation in table.iter_relocations():
-                    number = relocation.entry.get("r_info_type")
-                    if number == 0:
-                        continue
-                    if (self.machine, number, "r_addend" in relocation.entry) != (
-                        elf.MACHINE,
-                        elf.RELATIVE_RELOCATION,
-                        True,
-                    ):
-                        return segments, "it has a dynamic relocation other than R_LINX_RELATIVE with an addend"
-                    address = relocation["r_offset"] + shift
-                    home = bisect_right(segments, address, key=lambda segment: segment.address) - 1
-                    offset = address - segments[home].address
-                    if not 0 <= offset <= len(contents[home]) - 8:
-                        raise self._error(f"its relocation at {address:#x} lies outside its data")
-                    struct.pack_into("<Q", contents[home], offset, (shift + relocation["r_addend"]) % ADDRESS_SPACE)
-        segments = [segment._replace(bytes=bytes(data)) for segment, data in zip(segments, contents, strict=True)]
-        has_entry = any(each.executable and each.address <= self._entry() + shift < each.end for each in segments)
-        return segments, None if has_entry else "it is a library with no entry point"
+        for entry in (relocation.entry for table in tables for relocation in table.iter_relocations()):
+            kind = entry.get("r_info_type")  # A packed one has none, and adds the shift in place.
+            if kind == elf.NO_RELOCATION or (kind is None and not shift):
+                continue
+            if (self.machine, kind) != (elf.MACHINE, elf.RELATIVE_RELOCATION) or "r_addend" not in entry:
+                return segments, "it has a dynamic relocation other than R_LINX_RELATIVE with an addend"
+            address = entry["r_offset"] + shift
+            home = bisect_right(segments, address, key=lambda segment: segment.address) - 1
+            offset = address - segments[home].address
+            if not 0 <= offset <= len(contents[home]) - 8:
+                raise self._error(f"its relocation at {address:#x} lies outside its data")
+            struct.pack_into("<Q", contents[home], offset, (shift + entry["r_addend"]) % ADDRESS_SPACE)
+        return [segment._replace(bytes=bytes(data)) for segment, data in zip(segments, contents, strict=True)], None
 
     def _place_sections(self, free: int | None, shift: int) -> Iterator[tuple[int, Segment]]:
         """The sections that take up memory, by index. An object has them laid out from `free`, code first."""

@@ -14,7 +14,7 @@ from ptoref.image.elf_writer import format_elf
 from ptoref.isa import load
 from ptoref.isa.assembler import assemble_program
 from ptoref.isa.targets import require_built_for
-from tests.image.objects import unlinked_object
+from tests.image.objects import position_independent, unlinked_object
 
 PROGRAM = assemble_program("C.BSTOP\n_start: BSTOP\n.data\ntable: .byte 1, 2\nN = 5", 0x10000).image
 EXECUTABLE = format_elf(PROGRAM)
@@ -53,6 +53,12 @@ def test_zero_filled_memory_takes_no_room():
     data_size_in_memory = 64 + 56 + 40
     image = parse_image(patched(data_size_in_memory, "<Q", 1 << 60), "a.elf")
     assert image.segments[1] == Segment(0x10008, b"\1\2", False, (1 << 60) - 2)
+
+
+def test_the_zeros_of_a_segment_stop_at_the_bytes_of_another():
+    code_size_in_memory = 64 + 40
+    image = parse_image(patched(code_size_in_memory, "<Q", 100), "a.elf")
+    assert [(each.address, each.end) for each in image.segments] == [(0x10000, 0x10008), (0x10008, 0x1000A)]
 
 
 def test_an_object_is_laid_out_from_the_base():
@@ -94,7 +100,9 @@ def test_every_truncation_is_called_one():
             parse_image(EXECUTABLE[:size], "a.elf")
 
 
-@pytest.mark.parametrize("sound", [EXECUTABLE, unlinked_object()], ids=["executable", "object"])
+@pytest.mark.parametrize(
+    "sound", [EXECUTABLE, unlinked_object(), position_independent(b"\0\x08")], ids=["executable", "object", "moved"]
+)
 def test_damage_gives_an_image_or_an_input_error(sound):
     rng = random.Random(3)
     for _ in range(300):
