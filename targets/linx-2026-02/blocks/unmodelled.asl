@@ -1,0 +1,34 @@
+// What both dialects have, but define otherwise than 0.58.3 or not at all.
+
+// The codes above 1 are types of a half and of a byte.
+func RequireResultType(code: integer{0..31})
+begin
+    if code > 1 then
+        throw NotModelled { reason = "scalar floating point on a type of fewer than 32 bits" };
+    end;
+end;
+
+func FloatType(code: SourceType) => DataType
+begin
+    RequireResultType(code);
+    return if code == 0 then FP64 else FP32;
+end;
+
+// A handler finds the state of a block in another layout.
+func TakeTrap(kind: FaultKind, address: Word, cause: bits(24))
+begin
+    throw NotModelled { reason = "trap handlers on this target" };
+end;
+
+// The other registers have another layout, or control translation, interrupts or breakpoints. Without CORE_STATE and
+// ACRE a program stays in ring 0, which may use every register.
+func AccessibleRegister(address: bits(24), reads: boolean, writes: boolean) => (RingNumber, string)
+begin
+    let register = SystemRegisterAt(address);
+    if !(register.name IN {"THREAD_PTR", "GLOBAL_PTR", "THREAD_ID", "TIME", "CYCLE", "EVBASE", "ETEMP", "ETEMP0"}) then
+        throw NotModelled { reason = "system register " ++ Hex(ZeroExtend{64}(address)) ++ " of this target" };
+    elsif writes && !register.writable then
+        IllegalInstruction(register.name ++ " cannot be written");
+    end;
+    return (UInt(address[15:12]), register.name);
+end;

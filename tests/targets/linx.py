@@ -1,0 +1,38 @@
+"""Running assembly text on the Linx targets."""
+
+import ptoref
+
+FEBRUARY, AUGUST = "linx-2026-02", "linx-2026-08"
+CODE = 0x10000
+STACK = 0x9000
+MASK = (1 << 64) - 1
+
+
+def prepare(isa, text, memory=None, ram=None, **gpr):
+    machine = ptoref.Machine(isa=isa, backend="python", ram=ram)
+    for address, data in (memory or {}).items():
+        machine.memory.write(address, data)
+    for name, value in ({"sp": STACK} | gpr).items():
+        machine.gpr[name] = value & MASK
+    machine.load(ptoref.assemble(text, base=CODE, isa=isa), base=CODE)
+    return machine
+
+
+def run(isa, text, **setup):
+    machine = prepare(isa, text, **setup)
+    result = machine.run(max_steps=1000)
+    assert result.reason == "end", result
+    return machine
+
+
+def fault_of(isa, text, **setup):
+    result = prepare(isa, text, **setup).run(max_steps=1000)
+    assert result.reason == "fault", result
+    return result.fault
+
+
+def text_of(isa, code):
+    """Also requires that the text gives the bytes back."""
+    (instruction,) = ptoref.disassemble(bytes.fromhex(code), base=CODE, isa=isa)
+    assert ptoref.assemble(instruction.text, base=CODE, isa=isa) == bytes.fromhex(code)
+    return instruction.text
