@@ -1,4 +1,4 @@
-"""Whole processes: start-up beside importing NumPy, and the disassembler beside objdump."""
+"""Whole processes: start-up beside importing NumPy, the disassembler beside objdump, and the assembler."""
 
 import os
 import shutil
@@ -52,9 +52,12 @@ def rows() -> Iterator[Row]:
         yield compare("`ptoref run`, a small program", partial(call, *PTOREF, "run", small), *numpy, 3, rounds=10)
         yield compare("The same, empty cache", partial(run_cold, small), *numpy, 60, rounds=3)
         yield compare("`ptoref disasm`, a small file", partial(call, *PTOREF, "disasm", small), *numpy, 1.5, rounds=10)
+        large.write_bytes(generated_code())
+        ours, listing = partial(call, *PTOREF, "disasm", large), Path(name, "large.s")
+        listing.write_bytes(subprocess.check_output([*PTOREF, "disasm", large]))
+        assemble = partial(call, *PTOREF, "asm", listing, "-o", Path(name, "again.bin"))
+        yield compare("`ptoref asm`, the listing of 1 MB", assemble, "`ptoref disasm`", ours, 4, rounds=3)
         if shutil.which("objdump") and os.uname().machine == "x86_64":
-            large.write_bytes(generated_code())
             x86.write_bytes(x86_code(Path(name)))
-            ours = partial(call, *PTOREF, "disasm", large)
             theirs = partial(call, "objdump", "-D", "-b", "binary", "-m", "i386:x86-64", x86)
             yield compare("`ptoref disasm`, 1 MB of generated programs", ours, "objdump on x86-64", theirs, 3, rounds=3)
