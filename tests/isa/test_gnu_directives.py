@@ -107,6 +107,8 @@ def test_random_expressions(tmp_path):
         (r".equiv a, 1|.set a, 2", "a is already defined"),
         (r'.byte x|.section .x, ""|x:', "section that is not loaded"),
         (r'.include "absent.inc"', "no file 'absent.inc'"),
+        (r".section .note.GNU-stack|C.BSTOP", "2:1: this is in a section that is not loaded"),
+        (r"0: 00 08 |C.BSTOP", "1:10: expected an instruction"),
         (r".popsection", "no .pushsection"),
         (r"addi a0, %tpcrel_lo(x), ->a0|x:", "neither the target of an earlier %tpcrel_hi"),
         (r"addi a0, %got(x), ->a0", "%got is none of the operators"),

@@ -49,13 +49,13 @@ class Layout:
             if section.is_loaded:
                 self._place_section(section)
             else:
-                self.values.unloaded.update(item for item in section.items if isinstance(item, Symbol))
+                self._leave_out(section)
 
         split = Split(**self.isa.target.platform.get("tpcrel", {}))
         resolve(self.halves, split, self.values.of, self.source.report)
         self._check_assumptions()
         segments = self._segments()
-        kept = {name: each for name, each in symbols.items() if each.expression or each not in self.values.unloaded}
+        kept = {name: each for name, each in symbols.items() if each not in self.values.unloaded}
         values = self._values_of(kept)
         sizes = self._values_of({name: symbol.size for name, symbol in kept.items() if symbol.size})
         self.source.stop_if_mistaken()
@@ -77,6 +77,12 @@ class Layout:
             elf_machine=self.isa.target.elf_machine,
         )
         return Program(image, self.start)
+
+    def _leave_out(self, section: Section) -> None:
+        self.values.unloaded.update(item for item in section.items if isinstance(item, Symbol))
+        instructions = (item for item in section.items if isinstance(item, Data | Content) and item.is_instruction)
+        if first := next(instructions, None):
+            self.source.report(Mistake(first.place, "this is in a section that is not loaded; put .text before it"))
 
     def _place_section(self, section: Section) -> None:
         if section.items and self.placed and not isinstance(section.items[0], Origin):

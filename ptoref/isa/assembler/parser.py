@@ -93,7 +93,8 @@ class Parser:
     def _statement(self, statement: Statement, conditions: list[_Condition]) -> None:
         _, _, text, start, end, _ = statement
         is_skipped = conditions and not conditions[-1].is_taken
-        if not is_skipped and (listed := _LISTED.match(text, start, end)):
+        listed = None if is_skipped else _LISTED.match(text, start, end)
+        if listed:
             start = listed.end()
             if self._take_listed(statement, listed, text[start:end]):
                 return
@@ -105,11 +106,14 @@ class Parser:
         name, place = word.lower() if word and not assigns else "", Place(statement, head.end("labels"))
         if name in CONDITIONS or name in (".elseif", ".else", ".endif"):
             self._condition(name, place, Cursor(statement, head.end(), self.scope), conditions)
-        elif is_skipped or place.column == end:
+        elif is_skipped or (place.column == end and not listed):
             return
         elif assigns or name[:1] == "." or name in self._macros:
             cursor = Cursor(statement, head.end(), self.scope)
-            self._assign(word, place, cursor) if assigns else self._directive(name, place, cursor)
+            if assigns:
+                self._assign(word, place, cursor)
+            else:
+                self._directive(name, place, cursor)
             cursor.require_end()
         else:
             self._sections.current.items += self._instructions.parse(place, self.scope)
@@ -125,7 +129,7 @@ class Parser:
             items.append(Listed(place, address))
             if not is_unchanged:
                 return False
-            items.append(run := Data(place, bytearray()))
+            items.append(run := Data(place, bytearray(), is_instruction=True))
         assert isinstance(run.bytes, bytearray)
         run.bytes.extend(data)
         self._listing = run, address + len(data)
@@ -138,7 +142,9 @@ class Parser:
 
     def _assign(self, name: str, place: Place, cursor: Cursor) -> None:
         value = parse_expression(cursor)
-        self._sections.add(Origin(place, value) if name == "." else self.scope.define(name, place, value, True))
+        self._sections.add(
+            Origin(place, value) if name == "." else self.scope.define(name, place, value, may_change=True)
+        )
 
     def _directive(self, name: str, place: Place, cursor: Cursor) -> None:
         if name in self._directives:
