@@ -65,8 +65,7 @@ def command(seed: int, output: Path, count: int, as_json: bool, target: str | No
     for index in track(range(count), "Generating", console=console, transient=True, disable=not console.is_terminal):
         program = generate(seed, options, index)
         _save(program, output, coverage)
-        pair = {"program": f"{program.name}.bin", "trace": f"{program.name}.jsonl", "options": options.arguments}
-        manifest.append(json.dumps(pair) + "\n")
+        manifest.append(_manifest_line(program))
     write_bytes(output / "manifest.jsonl", "".join(manifest).encode())
 
     if as_json:
@@ -82,6 +81,12 @@ def _save(program: Program, folder: Path, coverage: Coverage) -> None:
     with tracing(machine, folder / f"{program.name}.jsonl") as writer:
         for step in coverage.steps(machine):
             writer.write(step)
+
+
+def _manifest_line(program: Program) -> str:
+    fault = program.result.fault
+    options = program.options.arguments + (["--expect-fault", fault.name] if fault else [])
+    return json.dumps({"program": f"{program.name}.bin", "trace": f"{program.name}.jsonl", "options": options}) + "\n"
 
 
 def _summary(coverage: Coverage, menu: Menu) -> Iterator[str]:

@@ -28,8 +28,9 @@ def test_the_files_agree_with_one_another(tmp_path):
         types.update(tile["dtype"] for record in records for tile in record.get("tiles", ()))
         assert invoke("run", program, "--trace", again).exit_code == records[-1]["trap_valid"]
         assert again.read_bytes() == trace.read_bytes()
-        assert invoke("check", program.with_suffix(".memh"), trace).exit_code == 0
+        assert bytes.fromhex(program.with_suffix(".memh").read_text().removeprefix("@0")) == program.read_bytes()
         assert ptoref.assemble(program.with_suffix(".s").read_text()) == program.read_bytes()
+    assert invoke("regress", tmp_path / "new/manifest.jsonl", "--jobs", 1).exit_code == 0
     report = json.loads(result.stdout)
     assert sum(report["faults"].values()) == faults > 0
     assert set(report["types"]) == set(types)
