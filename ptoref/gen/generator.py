@@ -19,6 +19,7 @@ from ptoref.machine.records import Fault
 Subject = Form | Selection
 
 _PROPOSALS = 400  # for one test. The choosiest operations accept about one in thirty.
+_UNMODELLED = 40  # of those may need what is not modelled, before the subject is given up
 _ATTEMPTS = 20  # at a whole program
 _ROOM_FOR_A_FAULT = 4  # a program that is to fault keeps this fraction of its room for that
 _PRONE = ("ASSERT", "B.CATR", "JR", "SETC.TGT")  # to the rarer faults
@@ -44,8 +45,9 @@ def generate(seed: int, options: Options | None = None, index: int = 0) -> Progr
 
 
 def always_faults(subject: Subject, menu: Menu) -> bool:
-    is_refused = menu.is_refused(subject.name) or (isinstance(subject, Form) and subject.refused)
-    return is_refused or subject.name in hints.FAULTING + control.FAULTING
+    if isinstance(subject, Form):
+        return subject.refused or subject.name in control.FAULTING or menu.is_refused(subject.name)
+    return hints.needs_descriptor(subject) or menu.is_refused(subject.name)
 
 
 class _Builder:
@@ -84,7 +86,7 @@ class _Builder:
         return self.dice.pick(self.dice.pick([pool for pool in pools if pool]))
 
     def _add(self, subject: Subject) -> bool:
-        self.bench.misfits = 0
+        self.bench.misfits = unmodelled = 0
         for _ in range(_PROPOSALS):
             misfits = self.bench.misfits
             try:
@@ -93,7 +95,8 @@ class _Builder:
                 self.bench.undo()
                 if self.bench.misfits > misfits or not misfits:  # Lack of room says more than an unlucky type.
                     self._refusal = f"a try at {subject.name} failed: {reason}"
-                if self.bench.is_full:
+                unmodelled += isinstance(reason.__cause__, NotModelledError)
+                if self.bench.is_full or unmodelled == _UNMODELLED:
                     break
             else:
                 self.bench.keep()

@@ -22,8 +22,10 @@ from ptoref.gen.tiles import (
 from ptoref.isa import DataType, TileOperation
 from ptoref.machine.bindings import Selection
 
-# A stream cannot give its source the descriptor that it needs (erratum E5).
-FAULTING = ("TIMG2COL",)
+
+def needs_descriptor(selection: Selection) -> bool:
+    """No stream can give TIMG2COL the descriptor of its source (erratum E5), where its operands do not say that."""
+    return selection.name == "TIMG2COL" and "kernel-rows" not in selection.operation.operands.values()
 
 
 def propose(piece: Piece, selection: Selection) -> Block:
@@ -42,7 +44,7 @@ def propose(piece: Piece, selection: Selection) -> Block:
             block.registers.append(dice.bits(1))
 
     if operation.family == "CUBE":
-        matrix.propose(piece, block, operation)
+        (matrix.propose if "B.FPATR" in piece.isa.forms else matrix.propose_plain)(piece, block, operation)
     for pattern, hint in _HINTS:
         if fnmatchcase(block.kind, pattern):
             hint(piece, block, tile)
@@ -68,7 +70,8 @@ def _describe_result(piece: Piece, block: Block) -> None:
     """Its type is then free to differ from that of the sources, where the operation allows that."""
     if piece.dice.chance(0.25):
         block.destinations[0] = _retyped(block.destinations[0], piece.dice.pick(piece.menu.types))
-    block.dtype, block.dimensions = block.destinations[0].dtype, block.destinations[0].dimensions
+    result = block.destinations[0]
+    block.dtype, block.dimensions = result.dtype, [] if block.inherits_shape else result.dimensions
 
 
 def _above(piece: Piece, dtype: DataType) -> int:
@@ -145,6 +148,8 @@ def _near_the_ends(piece: Piece, block: Block, tile: Tile) -> None:
 
 def _affine(piece: Piece, block: Block, tile: Tile) -> None:
     scale = values.element(piece.dice, piece.isa.data_types["FP32"], 0.1) & ~(1 << 31)
+    if piece.traits.header_describes_result and piece.dice.chance(0.7):  # Its scales are integers.
+        scale = piece.dice.size(300)
     block.registers = [scale, piece.dice.pick((0, 127, piece.dice.between(-128, 255)))]
 
 
@@ -214,6 +219,12 @@ def _concatenates(piece: Piece, block: Block, tile: Tile) -> None:
 
 def _part_of_one(piece: Piece, block: Block, tile: Tile) -> None:
     block.sources[piece.dice.below(len(block.sources))] = _corner(piece, tile)
+
+
+def _unrolls(piece: Piece, block: Block, tile: Tile) -> None:
+    if piece.traits.header_describes_result:  # The dimensions are the filter's too, so only the least one fits.
+        block.sources, block.destinations = [tile.but(columns=1)], [tile.but(columns=1)]
+        block.registers, block.inherits_shape = block.registers[:1], True
 
 
 def _one_row(piece: Piece, block: Block, tile: Tile) -> None:
@@ -363,6 +374,7 @@ _HINTS: list[tuple[str, Callable[[Piece, Block, Tile], None]]] = [
     ("TTRANS", lambda piece, block, tile: _result(block, tile.resized(tile.columns, tile.rows))),
     ("TFILLPAD", _part_of_one),
     ("TPART*", _part_of_one),
+    ("TIMG2COL", _unrolls),
     ("TCI", _one_row),
     ("TTRI", _triangle),
     ("THISTOGRAM", _histogram),

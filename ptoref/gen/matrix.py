@@ -34,8 +34,7 @@ def propose(piece: Piece, block: Block, operation: TileOperation) -> None:
 
     def scales(dtype: DataType, rows: int, columns: int, is_shared: bool) -> list[Tile]:
         is_scaled = rule("TilesOfFactor")(state["MXScaled"], dtype.code) == 2
-        near_one = [dice.between(120, 134) for _ in range(rows * columns)] if dice.chance(0.8) else None
-        return [least_tile(types["E8M0"], rows, columns).but(is_shared=is_shared, values=near_one)] * is_scaled
+        return [_scales(piece, rows, columns, is_shared)] * is_scaled
 
     groups = -(-k // state["ScaleBlock"])
     tiles = {
@@ -54,6 +53,39 @@ def propose(piece: Piece, block: Block, operation: TileOperation) -> None:
         if b_type == a_type and dice.chance(0.5):
             block.attributes = {}
     _post_operands(piece, block, cube_tile(piece, sums, m, n, layout))
+
+
+def propose_plain(piece: Piece, block: Block, operation: TileOperation) -> None:
+    """For a target that multiplies ordinary tiles, and has no post-processing."""
+    dice, types, most = piece.dice, piece.isa.data_types, piece.options.max_elements
+    roles = [role.partition("-")[0] for slot, role in operation.operands.items() if slot.startswith("source")]
+    k = _power_of_two_up_to(piece, min(most, 64))
+    m, n = _power_of_two_up_to(piece, most // k), 1 if "vector" in roles else _power_of_two_up_to(piece, most // k)
+    n = min(n, max(most // m, 1))
+    sums = a_type = b_type = block.dtype
+    if "row" in roles:
+        sums, b_type = types["FP32"], dice.pick([each for each in piece.menu.types if each.lanes == a_type.lanes])
+        b_type = a_type if dice.chance(0.5) else b_type
+    shared = 0 if "vector" in roles or not piece.menu.like("B.IOS") else dice.pick((0, 0, 1, 2))  # B, or A and B
+    groups = -(-k // piece.bench.state["ScaleBlock"])
+    a, b = least_tile(a_type, m, k).but(is_shared=shared == 2), least_tile(b_type, k, n).but(is_shared=shared > 0)
+    tiles = {
+        "accumulator": least_tile(sums, m, n),
+        **{"left": a, "matrix": a, "right": b, "vector": b},
+        "row": _scales(piece, m, groups, shared == 2),
+        "column": _scales(piece, groups, n, shared > 0),
+        "bias": least_tile(sums, dice.pick((1, m)), dice.pick((1, n))),
+    }
+    block.sources, block.destinations = [tiles[role] for role in roles], [least_tile(sums, m, n)]
+
+
+def _power_of_two_up_to(piece: Piece, most: int) -> int:
+    return 1 << piece.dice.size(most).bit_length() - 1
+
+
+def _scales(piece: Piece, rows: int, columns: int, is_shared: bool) -> Tile:
+    near_one = [piece.dice.between(120, 134) for _ in range(rows * columns)] if piece.dice.chance(0.8) else None
+    return least_tile(piece.isa.data_types["E8M0"], rows, columns).but(is_shared=is_shared, values=near_one)
 
 
 def _post_processing(piece: Piece, sums: DataType) -> dict[str, int]:

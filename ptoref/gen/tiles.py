@@ -85,6 +85,7 @@ class Block:
     dimensions: list[int | None] = field(default_factory=list)
     attributes: dict[str, int] = field(default_factory=dict)  # the fields of B.DATR, if it has one
     post: dict[str, int] | None = None  # those of B.FPATR
+    inherits_shape: bool = False  # its dimensions must be left out
     mask: int = ALL_PES
     like: str | None = None
 

@@ -114,8 +114,8 @@ def _too_many_to_count(scene: Scene) -> bool:
     if not scene.failure or scene.our_fault != "none":
         return False
     # The loops over a shared tile take in the padding.
-    takes_padding = scene.header.shared > 0
-    sizes = (_room(tile) if takes_padding else tile.rows * tile.columns for tile in scene.step.tiles)
+    shared = (scene.ours.tile(f"S{name}") for name in scene.ours.state["Operands"].shared[: scene.header.shared])
+    sizes = [*map(_room, shared), *(tile.rows * tile.columns for tile in scene.step.tiles)]
     is_overrun = scene.failure.message.endswith(("has reached its limit", f"integer{{0..{_MOST_COUNTED}}}"))
     return is_overrun and any(size > _MOST_COUNTED for size in sizes)
 

@@ -41,9 +41,9 @@ def test_every_command_and_branch_runs(target):
 def test_every_operation_of_0_58_0_runs():
     menu = menu_for(ptoref.isa.load("0.58.0"), Options(isa="0.58.0"))
     names = [each.name for each in menu.operations if not always_faults(each, menu)]
-    assert len(names) == 97
+    assert len(names) == 112
     for name in names:
-        assert covered(Options(only=name, length=1, max_elements=8, isa="0.58.0")).operations[name], name
+        assert covered(Options("pto-v0", name, length=1, max_elements=8, isa="0.58.0")).operations[name], name
 
 
 @pytest.mark.parametrize("target", OTHERS)
@@ -58,5 +58,5 @@ def test_the_manifest_has_the_options_that_the_programs_need(target, tmp_path):
 
 
 def test_what_is_not_modelled_cannot_be_chosen(tmp_path):
-    result = invoke("gen", "--isa", "0.58.0", "--seed", 1, "--only", "TMATMUL", "-o", tmp_path)
-    assert result.exit_code == 2 and "does not model TMATMUL" in result.stderr
+    result = invoke("gen", "--isa", "0.58.0", "--seed", 1, "--only", "B.TEXT", "-o", tmp_path)
+    assert result.exit_code == 2 and "does not model B.TEXT" in result.stderr

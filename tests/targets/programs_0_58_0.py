@@ -226,6 +226,17 @@ OPERATIONS = {
         + run("SFU THISTOGRAM, U8", "t#2, t#1", dimensions(256, 1, 256), size="256B") + keep(),
         out=bytes([1, 1] + [3] * 14),
     ),
+    "a product of a shared B, with a bias of one element": Known(
+        run("SFU TCI, U64", "", dimensions(2, 2), "B.IOR [a0]")
+        + block("TMOV.L2S.PUBLISH U64", "B.IOS mask=1111, ->S1<128B>", f"B.IOT t#1, {ALL}")
+        + run("SFU TCI, U64", "", dimensions(2), "B.IOR [a1]") + run("VEC TEXPANDS, U64", "", "B.IOR [a0]")
+        + run("TMATMUL.BIAS U64", "t#2, t#1", "B.IOS S1, mask=1111") + keep(),
+        out=struct.pack("<2Q", 16 * 1 + 17 * 3 + 1, 16 * 2 + 17 * 4 + 1),
+    ),
+    "no product of FP16": Known(load("FP16", 1, 1) + run("TMATMUL FP16", "t#1, t#1"), "TileLegality"),
+    "a product stays in the matrix unit": Known(
+        load("S64", 1, 1) + run("TMATMUL S64", "t#1, t#1") + run("GMOV S64", "t#1"), "TileLegality"
+    ),
     "over 4,096 valid elements": Known(run("VEC TEXPANDS, U8", "", dimensions(128, 33), size="8KB"), stops_at="T3"),
     "a shared tile with room for as many": Known(
         block("TLOAD U8", dimensions(1, 1, 32), "B.IOS mask=1111, ->S1<8KB>")

@@ -58,7 +58,8 @@ def test_the_offset_of_a_48_bit_start(profile, distance):
     assert machine.pc == CODE + distance
 
 
-A, B = np.float32([1.5, -0.1, 3, 2**-130]), np.float32([0.25, 7, -3, 2])
+A, B = np.float32([1.5, -0.125, 3, 2**-130]), np.float32([0.25, 7, -3, 2])
+DOT = np.float32([sum(A.astype(float) * B)])
 
 
 @pytest.mark.parametrize(
@@ -76,6 +77,7 @@ A, B = np.float32([1.5, -0.1, 3, 2**-130]), np.float32([0.25, 7, -3, 2])
         (run("SFU TROWSUM, FP32", "t#1", dimensions(1)), B.sum(keepdims=True)),
         (run("SFU TROWARGMIN, U32", "t#1", dimensions(1)), np.int32([2])),
         (run("SFU TROWEXPANDSUB, FP32", "t#2, t#1"), A - B[0]),
+        (run("SFU TTRANS, FP32", "t#1", dimensions(1, 4, 1)) + run("TGEMV FP32", "t#3, t#1", dimensions(1)), DOT),
         (run("SFU TPARTMUL, FP32", "t#2, t#1"), A * B),
     ],
 )
@@ -101,8 +103,8 @@ def test_a_reduction_defines_only_its_vector():
 @pytest.mark.parametrize(
     ("text", "what"),
     [
-        (load("FP32", 1, 1) + run("TMATMUL FP32", "t#1, t#1"), "TMATMUL"),
-        (load("FP32", 1, 1) + run("SFU TQUANT, FP32", "t#1"), "TQUANT"),
+        (load("FP64", 1, 1) + run("TMATMUL FP64", "t#1, t#1"), "product in FP64"),
+        (load("FP32", 1, 1) + run("SFU TQUANT, FP32", "t#1"), "real quantization"),
         ("C.BSTART.MPAR", "MPAR"),
         (f"C.BSTART.STD; B.TEXT {CODE}", "B.TEXT"),
         (load("S32", 1, 1) + run("SFU TEXP, S32", "t#1"), "elementary function of S32"),

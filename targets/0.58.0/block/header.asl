@@ -4,8 +4,10 @@
 type HeaderRest of record {
     lb0: Word,  // in full
     lb2: Word,
-    masks_differ: boolean,
-    shared_consumed: integer  // how many of the B.IOS commands an operation has used
+    masks_differ: boolean,         // among the B.IOT commands
+    shared_masks_differ: boolean,  // among the B.IOS commands
+    last_repeated: boolean,
+    shared_consumed: integer       // how many of the B.IOS commands an operation has used
 };
 
 func MakeBlankRest() => HeaderRest

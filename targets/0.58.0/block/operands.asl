@@ -40,6 +40,7 @@ begin
     end;
     MoreHeader.masks_differ = differs;
     Header.tile_commands = Header.tile_commands + 1;
+    MoreHeader.last_repeated = MoreHeader.last_repeated || (Header.ended && last);
     Header.ended = Header.ended || last;
     AddSource(first);
     AddSource(second);
@@ -63,17 +64,22 @@ begin
     EnterHeaderCommand();
     Operands.shared[[Header.shared]] = name;
     Operands.shared_capacities[[Header.shared]] = CapacityOfCode(size_code);
-    Header.shared_mask = mask;
+    if Header.shared > 0 && mask != Header.shared_mask then
+        MoreHeader.shared_masks_differ = TRUE;
+    end;
+    Header.shared_mask = Header.shared_mask OR mask;
     Header.shared = Header.shared + 1;
 end;
 
 // No PE takes part, or a trap has disarmed the block.
 func HasNoWork() => boolean
 begin
+    let no_local_pe = Header.tile_commands > 0 && IsZero(Header.mask);
     if Header.sat_out then
         return TRUE;
-    elsif Header.shared > 0 then
-        return Block.kind == MemoryBlock && Header.shared == 1 && IsZero(Header.shared_mask);
+    elsif Header.shared == 0 then
+        return no_local_pe && !NeedsSharedTile();
     end;
-    return Header.tile_commands > 0 && IsZero(Header.mask) && !NeedsSharedTile();
+    return IsZero(Header.shared_mask) &&
+           (if Block.kind == MemoryBlock then Header.shared == 1 else Block.kind == MatrixBlock && no_local_pe);
 end;

@@ -5,7 +5,7 @@
 func RequireOperands()
 begin
     if Header.shared > 0 then
-        if Block.kind == MemoryBlock && Header.shared == 1 then
+        if Block.kind == MatrixBlock || (Block.kind == MemoryBlock && Header.shared == 1) then
             RequireRegisters(Operation.registers, Fault_BundleControl);
         end;
         BadTile("it takes no shared tile, but B.IOS names S" ++ Operands.shared[[0]]);

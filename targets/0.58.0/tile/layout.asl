@@ -99,3 +99,17 @@ begin
     end;
     return -1;
 end;
+
+// LB0 and LB1 are the filter's size and the padding, as well as the destination's shape. The only header that agrees
+// with itself has neither, and copies one column.
+func Execute_TIMG2COL()
+begin
+    Operation.registers = 1;
+    let dst = NewResult();
+    let src = DefinedSource(0);
+    if Header.lb0 != Absent || Header.lb1 != Absent || src.valid_columns != 1 then
+        BadTile("in 0.58.0 it needs a source of one column, and no LB0 or LB1");
+    end;
+    Recast(dst, src);
+    Publish(dst, PadNull);
+end;

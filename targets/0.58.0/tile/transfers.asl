@@ -62,7 +62,11 @@ begin
     if peer > 3 then
         BadTile("the peer is " ++ peer ++ "; it must be 0 to 3");
     end;
-    CopyLanes(dst, SourceLike(0, dst));
+    let src = SourceLike(0, dst);
+    if AnnotationOf(src).in_matrix_unit then
+        BadTile(NameOf(src) ++ " is in the matrix unit; a TMOV takes it out");
+    end;
+    CopyLanes(dst, src);
     Publish(dst, PadNull);
 end;
 

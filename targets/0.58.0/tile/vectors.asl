@@ -25,7 +25,12 @@ begin
     let terms = if HoldsRealFloats(src) then src else RecastTo(S64, src, 2);
     let (values, places) = (VectorOf(src, axis, terms.dtype, 0), VectorOf(src, axis, U32, 1));
     RequireAtLeast(dst, values.valid_rows, values.valid_columns);
-    Fold(operator, axis, values, places, terms);
+    let order = ChoiceOf(Numerics_ReductionOrder, terms.dtype);
+    if order != Choice_Ascending && operator IN {Op_Add, Op_Mul} then
+        FoldInOrder(operator, axis, order as integer{0..31}, values, RecastTo(terms.dtype, src, 2));
+    else
+        Fold(operator, axis, values, places, terms);
+    end;
     Paste(dst, RecastTo(dst.dtype, if gives_index then places else values, 3), 0, 0);
     PublishCorner(dst, values.valid_rows, values.valid_columns);
 end;
