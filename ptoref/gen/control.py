@@ -13,6 +13,7 @@ from ptoref.isa.extending import ADDED_FAMILY
 
 _FALLING = ("C.BSTART.STD", "C.BSTART.FP", "BSTART.*.FALL")
 _CONDITIONS = ("*SETC.[!T]*",)
+_RA = 10
 _SAVED = range(2, 24)  # the registers that a frame can hold
 _STACK_POINTERS = (1, 2)  # which of them a frame command moves depends on the profile
 
@@ -147,14 +148,26 @@ def _start_by(piece: Piece, form: Form, transfer: str) -> None:
     piece.start_at_once(form, **{field.name: piece.spelled("transfer", transfer) for field in form.fields})
 
 
-def _point_at(piece: Piece, form: Form, target: Label) -> None:
+def _start_return(piece: Piece, form: Form) -> None:
+    _start_by(piece, form, "RET")
+    if piece.traits.indirect_block_sets_own_target:
+        piece.emit(piece.any_of("SETC.TGT", "C.SETC.TGT"), SrcL=_RA)
+
+
+@contextmanager
+def _pointed_at(piece: Piece, setter: Form, target: Label) -> Iterator[None]:
+    """Gives the indirect block that is opened within this its target."""
     piece.start(piece.any_of(*_FALLING))
-    piece.emit(form, **scalars.operands(piece, form, {"SrcL": target}))
+    if piece.traits.indirect_block_sets_own_target:
+        yield
+    piece.emit(setter, **scalars.operands(piece, setter, {"SrcL": target}))
+    if not piece.traits.indirect_block_sets_own_target:
+        yield
 
 
 def _indirect(piece: Piece, form: Form) -> None:
-    _point_at(piece, piece.any_of("SETC.TGT", "C.SETC.TGT") if form.is_command else form, target := Label())
-    _start_by(piece, form if form.is_command else piece.any_of("C.BSTART.STD", "*.IND"), "IND")
+    with _pointed_at(piece, piece.any_of("SETC.TGT", "C.SETC.TGT") if form.is_command else form, target := Label()):
+        _start_by(piece, form if form.is_command else piece.any_of("C.BSTART.STD", "*.IND"), "IND")
     _fill(piece)
     _skipped_block(piece, target)
 
@@ -166,7 +179,7 @@ def _set_return(piece: Piece, form: Form, target: Label) -> None:
 def _return(piece: Piece, form: Form) -> None:
     piece.start()
     _set_return(piece, piece.any_of("SETRET", "*SETRET") if form.is_command else form, target := Label())
-    _start_by(piece, form if form.is_command else piece.any_of("C.BSTART.STD", "BSTART.*.RET"), "RET")
+    _start_return(piece, form if form.is_command else piece.any_of("C.BSTART.STD", "BSTART.*.RET"))
     _skipped_block(piece, target)
 
 
@@ -177,11 +190,11 @@ def _call(piece: Piece, form: Form) -> None:
     if is_direct:
         _start_toward(piece, form, *(function, back)[: len(relative)])
     else:
-        _point_at(piece, piece.any_of("SETC.TGT", "C.SETC.TGT"), function)
-        if relative:
-            piece.start_at_once(form, **dict.fromkeys(relative, back))
-        else:
-            _start_by(piece, form, "ICALL")
+        with _pointed_at(piece, piece.any_of("SETC.TGT", "C.SETC.TGT"), function):
+            if relative:
+                piece.start_at_once(form, **dict.fromkeys(relative, back))
+            else:
+                _start_by(piece, form, "ICALL")
     if len(relative) == is_direct:  # It has no field for the way back.
         _set_return(piece, piece.any_of("SETRET", "*SETRET"), back)
     piece.stop()
@@ -189,7 +202,7 @@ def _call(piece: Piece, form: Form) -> None:
     _start_toward(piece, piece.any_of("BSTART.DIRECT", "*.DIRECT"), end)
     piece.stop()
     piece.mark(function)
-    _start_by(piece, piece.any_of("C.BSTART.STD", "BSTART.*.RET"), "RET")
+    _start_return(piece, piece.any_of("C.BSTART.STD", "BSTART.*.RET"))
     _fill(piece)
     _skipped_block(piece, end)
 
@@ -257,7 +270,7 @@ _ROUTINES: dict[str, Callable[[Piece, Form], None]] = {
     "*SETRET": _return,
     "*BSTART.*CALL": _call,
     "*BSTART.*": _start,
-    "B.HINT.TRACE": _start,
+    "B.HINT.TRACE": lambda piece, form: piece.dice.pick((_start, _header))(piece, form),  # Targets differ.
     "*BSTOP": _stop,
     "B.[CH]*": _header,
     "B.*": _branch,

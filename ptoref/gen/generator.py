@@ -19,7 +19,7 @@ from ptoref.machine.records import Fault
 Subject = Form | Selection
 
 _PROPOSALS = 400  # for one test. The choosiest operations accept about one in thirty.
-_UNMODELLED = 40  # of those may need what is not modelled, before the subject is given up
+_UNMODELLED = 40  # of those may need what is not modelled, before a tile operation is given up
 _ATTEMPTS = 20  # at a whole program
 _ROOM_FOR_A_FAULT = 4  # a program that is to fault keeps this fraction of its room for that
 _PRONE = ("ASSERT", "B.CATR", "JR", "SETC.TGT")  # to the rarer faults
@@ -95,7 +95,7 @@ class _Builder:
                 self.bench.undo()
                 if self.bench.misfits > misfits or not misfits:  # Lack of room says more than an unlucky type.
                     self._refusal = f"a try at {subject.name} failed: {reason}"
-                unmodelled += isinstance(reason.__cause__, NotModelledError)
+                unmodelled += isinstance(reason.__cause__, NotModelledError) and isinstance(subject, Selection)
                 if self.bench.is_full or unmodelled == _UNMODELLED:
                     break
             else:

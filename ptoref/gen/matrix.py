@@ -71,7 +71,10 @@ def propose_plain(piece: Piece, block: Block, operation: TileOperation) -> None:
     a, b = least_tile(a_type, m, k).but(is_shared=shared == 2), least_tile(b_type, k, n).but(is_shared=shared > 0)
     tiles = {
         "accumulator": least_tile(sums, m, n),
-        **{"left": a, "matrix": a, "right": b, "vector": b},
+        "left": a,
+        "matrix": a,
+        "right": b,
+        "vector": b,
         "row": _scales(piece, m, groups, shared == 2),
         "column": _scales(piece, groups, n, shared > 0),
         "bias": least_tile(sums, dice.pick((1, m)), dice.pick((1, n))),

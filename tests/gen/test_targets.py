@@ -57,6 +57,11 @@ def test_the_manifest_has_the_options_that_the_programs_need(target, tmp_path):
     assert ptoref.assemble(listing, isa=target) == program.read_bytes()
 
 
+def test_a_proposal_that_is_not_modelled_does_not_end_the_search():
+    for index in range(5):  # Under hardware, TEXP is modelled for 8 types of 25.
+        assert generate(1, Options(only="TEXP", length=2, isa="0.58.0"), index).listing.count("# TEXP") == 2
+
+
 def test_what_is_not_modelled_cannot_be_chosen(tmp_path):
     result = invoke("gen", "--isa", "0.58.0", "--seed", 1, "--only", "B.TEXT", "-o", tmp_path)
     assert result.exit_code == 2 and "does not model B.TEXT" in result.stderr
