@@ -65,7 +65,7 @@ def test_the_machine_number_chooses_the_target(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "p.s").write_text("C.BSTART.STD; addi zero, 94, ->x1; ssrget 0x802, ->a0; acrc 1; C.BSTOP")
     ptoref(f"asm p.s -o p.elf --base {CODE} --isa {AUGUST}")
-    # The compiler writes this machine number, and no ISA note.
-    image = (tmp_path / "p.elf").read_bytes().replace(b"PTO\0", b"XYZ\0")
-    (tmp_path / "p.elf").write_bytes(image[:18] + b"\x05\x01" + image[20:])
+    image = (tmp_path / "p.elf").read_bytes()
+    assert image[18:20] == b"\x05\x01"
+    (tmp_path / "p.elf").write_bytes(image.replace(b"PTO\0", b"XYZ\0"))  # the compiler writes no ISA note
     assert facts("p.elf --reg a0=9")["reason"] == "exit"

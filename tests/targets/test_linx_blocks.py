@@ -90,6 +90,7 @@ def test_system_instructions_run_in_any_block(isa):
         "C.BSTART.MSEQ",
         "C.BSTART.STD; b.eq a0, a0, 0x10000",
         "C.BSTART.STD; ssrget 0x20, ->a0",
+        "C.BSTART.SYS; acrc 1",
         "C.BSTART.SYS; acre 0",
         "C.BSTART.FP; fadd.fh a0, a0, ->a0",
         "C.BSTART.FP; fcvt.fd2dt2 a0, ->a0",

@@ -20,6 +20,12 @@ begin
     throw NotModelled { reason = "trap handlers on this target" };
 end;
 
+// Programs of that time ask an operating system. The host serves only the exit call, which never comes here.
+func Execute_ACRC()
+begin
+    throw NotModelled { reason = "system calls other than exit on this target" };
+end;
+
 // The other registers have another layout, or control translation, interrupts or breakpoints. Without CORE_STATE and
 // ACRE a program stays in ring 0, which may use every register.
 func AccessibleRegister(address: bits(24), reads: boolean, writes: boolean) => (RingNumber, string)
