@@ -12,7 +12,6 @@ from ptoref.files import decode_text, read_bytes
 
 # A position is a source's index above an offset into its text.
 OFFSET_BITS = 32
-_SMALL_FILE_BYTES = 1 << 16
 
 
 class Source(NamedTuple):
@@ -22,9 +21,7 @@ class Source(NamedTuple):
 
     @staticmethod
     def read(path: str | PathLike[str]) -> Source:
-        # A read reserves room for its limit, which adds up over hundreds of small files.
-        small = Path(path).is_file() and Path(path).stat().st_size <= _SMALL_FILE_BYTES
-        text = decode_text(read_bytes(path, _SMALL_FILE_BYTES if small else MAX_FILE_BYTES), path)
+        text = decode_text(read_bytes(path, MAX_FILE_BYTES), path)
         return Source(str(path), text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
