@@ -60,7 +60,6 @@ class Bench:
         self.machine.memory.write(0, memory)
         for name, value in self._saved.items():
             self.state[name] = value
-        self.machine.is_torn = False  # What is not modelled leaves it so.
 
     def require_room(self, length: int) -> None:
         if self.end + length > self.room:

@@ -47,6 +47,8 @@ def word(piece: Piece, form: Form) -> int:
 
 def field_value(piece: Piece, form: Form, name: str) -> int:
     legal, dice = legal_values(form, name), piece.dice
+    if name in ("SrcType", "DstType") and legal == form.field(name).values and dice.chance(0.6):
+        return dice.bits(1)  # Where the encoding allows all, the machine may accept only these.
     if len(legal) > 32 and dice.chance(0.4):
         return legal[dice.pick((0, 1, -1, len(legal) // 2, len(legal) // 2 - 1, len(legal) // 2 + 1))]
     return dice.pick(legal)

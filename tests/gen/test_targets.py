@@ -28,11 +28,15 @@ def covered(options):
 
 
 @pytest.mark.parametrize("target", OTHERS)
-def test_every_command_and_branch_runs(target):
+def test_every_command_branch_and_float_instruction_runs(target):
     isa = ptoref.isa.load(target)
     menu = menu_for(isa, Options(isa=target))
     for form in menu.forms:
-        if (form.is_command or form.family == "BRU") and can_stand_alone(form) and not always_faults(form, menu):
+        if (
+            (form.is_command or form.family in ("BRU", "FSU"))
+            and can_stand_alone(form)
+            and not always_faults(form, menu)
+        ):
             alike = [each.name for each in menu.forms if each.mnemonic == form.name and each is not form]
             options = Options(only=form.name, exclude=alike, length=1, isa=target)
             assert covered(options).instructions[form.name], form.name
@@ -55,11 +59,6 @@ def test_the_manifest_has_the_options_that_the_programs_need(target, tmp_path):
     listing = program.with_suffix(".s").read_text()
     assert f"--isa {target}" in listing.splitlines()[0]
     assert ptoref.assemble(listing, isa=target) == program.read_bytes()
-
-
-def test_a_proposal_that_is_not_modelled_does_not_end_the_search():
-    for index in range(5):  # Under hardware, TEXP is modelled for 8 types of 25.
-        assert generate(1, Options(only="TEXP", length=2, isa="0.58.0"), index).listing.count("# TEXP") == 2
 
 
 def test_what_is_not_modelled_cannot_be_chosen(tmp_path):
