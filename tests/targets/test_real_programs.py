@@ -47,8 +47,8 @@ def chosen_experts():
 def test_programs_of_august_do_the_share_of_pe_0(name, run_length, tokens):
     """Their exit status is 0 whatever they compute, so their arrays are compared too.
 
-    The second does only its first tile of tokens. Its compiler left out the BSTART at .LBB1_17 and .LBB1_24, so
-    that an SSRGET joins the block before it and overwrites a register of the loop.
+    The second counts only its first tile of tokens. Its compiler left out the BSTART at .LBB1_17, so that an SSRGET
+    joins the block before it and overwrites a register of the loop.
     """
     assert "exited with status 0" in ptoref(f"run {real(name)}").output
     machine = Machine(isa=AUGUST)
@@ -59,8 +59,8 @@ def test_programs_of_august_do_the_share_of_pe_0(name, run_length, tokens):
         address = next(address for symbol, address in machine.image.symbols.items() if symbol.endswith(variable))
         return read_array(machine, address, np.uint32, length)
 
-    experts = chosen_experts()[: 16 * tokens]
-    counted = experts.reshape(-1, run_length)[::4].ravel()
+    experts = chosen_experts()
+    counted = experts[: 16 * tokens].reshape(-1, run_length)[::4].ravel()
     lowest = (experts.reshape(-1, 16) % 4).min(axis=1)
     assert np.array_equal(array("cntLocal", 128), np.bincount(counted, minlength=128))
-    assert np.array_equal(array("minLocalExpIds", tokens)[::4], lowest[::4])
+    assert np.array_equal(array("minLocalExpIds", 512)[::4], lowest[::4])
