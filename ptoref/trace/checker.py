@@ -44,10 +44,10 @@ class Checker:
                 own = record if port.is_plain else port.select(line, record)
                 if own is None:
                     continue
-                step, agrees = None, self._shortcuts.get(port)
+                step, agrees, pc = None, self._shortcuts.get(port), own["pc"]
                 # A row that stays at its pc may be one of several for an instruction.
-                stays = own["pc"] == own.get("next_pc", self._previous_pc)
-                self._previous_pc = own["pc"]
+                stays = pc == own.get("next_pc", self._previous_pc)
+                self._previous_pc = pc
                 if agrees and not stays and comparison.is_between_instructions:
                     self._unread, comparison.line = (port, line, own), line
                     step = comparison.advance(self._evidence)

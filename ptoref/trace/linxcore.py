@@ -10,9 +10,9 @@ from ptoref.trace.roles import Role, role_of
 
 
 class LinxCoreRows:
-    def __init__(self, has_queues: bool = True, has_echoes: bool = True) -> None:
-        """Its older RTL does not report writes to the T and U queues. Its runner skips the echo of a marker."""
-        self._has_echoes = has_echoes
+    def __init__(self, has_queues: bool = True, in_lockstep: bool = False) -> None:
+        """Its older RTL does not report writes to the T and U queues. In lockstep, each marker has one row."""
+        self._in_lockstep = in_lockstep
         self._reported = KEPT if has_queues else REGISTERS
         self._is_in_block = False
 
@@ -28,14 +28,16 @@ class LinxCoreRows:
             pairs = zip_longest([[write] for write in writes], [[]] * alone + accesses, fillvalue=())
             rows = [self._row(step, *pair) for pair in pairs]
         rows[-1] |= closing_fields(step)
+        return rows if self._in_lockstep or role in (Role.SCALAR, Role.COMMAND) else self._of_marker(step, role, rows)
 
-        # A marker that ends a block and then has work of its own comes twice.
-        opens_block = role is Role.HEADER and step.next_pc == step.pc + len(step.bytes)
-        if self._has_echoes and self._is_in_block and (opens_block or (role is Role.FRAME and writes)):
-            rows.insert(0, self._row(step, (), ()))
-        if role in (Role.HEADER, Role.STOP, Role.FRAME):
-            self._is_in_block = opens_block
-        return rows
+    def _of_marker(self, step: Step, role: Role, rows: list[Record]) -> list[Record]:
+        """One that ends a block and then has work of its own comes twice. A frame command with none has no row."""
+        ends_block = self._is_in_block
+        self._is_in_block = role is Role.HEADER and step.next_pc == step.pc + len(step.bytes)
+        if role is Role.FRAME and not (step.writes or step.accesses or step.operation or step.fault):
+            return []
+        has_work = self._is_in_block or (role is Role.FRAME and step.writes)
+        return [self._row(step, (), ()), *rows] if ends_block and has_work else rows
 
     def _row(self, step: Step, writes: Sequence[RegisterUse], accesses: Sequence[Access]) -> Record:
         row = commit_fields(step, writes, accesses, self._reported)

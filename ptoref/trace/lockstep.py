@@ -3,6 +3,7 @@
 The fields that the runner has compared then go to the comparison as a commit, so the rules are those of any trace.
 """
 
+import json
 import socket
 from collections.abc import Sequence
 from contextlib import suppress
@@ -22,7 +23,6 @@ from ptoref.trace.readers.names import LISTS
 from ptoref.trace.readers.values import BadValue, shown, word_of
 from ptoref.trace.report import Differs, Mismatch, Report, counted
 from ptoref.trace.snapshot import write_snapshot
-from ptoref.trace.writer import encode
 
 DEFAULT_TIMEOUT = 30.0
 _PASSED_AT_START = ("zero", "sp", "ra")
@@ -33,7 +33,7 @@ class _Session:
     def __init__(self, comparison: Comparison, link: Link, terminate_pc: int | None) -> None:
         self._comparison, self._machine, self._link = comparison, comparison.machine, link
         self._terminate_pc = terminate_pc
-        self._rows = LinxCoreRows(has_queues="queues" not in comparison.tally.waivers.kinds, has_echoes=False)
+        self._rows = LinxCoreRows(has_queues="queues" not in comparison.tally.waivers.kinds, in_lockstep=True)
         self._ignored = set(_BEYOND_PROTOCOL)
         self._seq = 0
 
@@ -87,7 +87,7 @@ class _Session:
         checked = reply.get("checked", [])
         is_understood = isinstance(checked, list) and all(each in _BEYOND_PROTOCOL for each in checked)
         if reply.get("status") != "ok" or _value(reply.get("seq")) != self._seq or not is_understood:
-            raise Lost(f"answered commit {self._seq} with {shown(encode(reply))}")
+            raise Lost(f"answered commit {self._seq} with {shown(json.dumps(reply, separators=(',', ':')))}")
         self._ignored.difference_update(checked)
 
     def _end(self, reason: str) -> None:

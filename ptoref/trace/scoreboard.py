@@ -43,10 +43,13 @@ class Scoreboard:
         if self._failure:
             raise self._failure
         self._commits += 1
+        comparison = self._checker.comparison
         try:
             plain = {str(key): _plain(value) for key, value in dict(record or {}, **fields).items()}
             self._checker.feed(self._commits, plain)
-            self._checker.comparison.require_no_gap()
+            comparison.require_no_gap()
+            if comparison.done and comparison.bad_ending():  # A testbench may never call `finish`.
+                comparison.finish()
         except (Mismatch, PtorefError) as failure:
             self._failure = failure
             raise

@@ -1,7 +1,6 @@
 """Runs a machine, and saves its trace."""
 
 import gzip
-import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,6 +8,8 @@ from functools import partial
 from io import TextIOWrapper
 from pathlib import Path
 from typing import IO, Any
+
+import orjson
 
 from ptoref.errors import InputError
 from ptoref.files import MIB, StrPath, replacing
@@ -19,9 +20,6 @@ from ptoref.trace.commit import FORMAT_VERSION, Record
 from ptoref.trace.linxcore import LinxCoreRows
 from ptoref.trace.readers.lines import MAX_LINE
 from ptoref.trace.records import record_of
-
-encode = json.JSONEncoder(separators=(",", ":")).encode
-
 
 Rows = Callable[[Step], Sequence[Record]]
 TRACE_DIALECTS: dict[str, Callable[[], Rows]] = {
@@ -42,7 +40,7 @@ class TraceWriter:
 
     def write(self, step: Step) -> None:
         for row in self._rows(step):
-            line = f'{{"ptoref":{FORMAT_VERSION},"cycle":{self._written},{encode(row)[1:]}\n'
+            line = f'{{"ptoref":{FORMAT_VERSION},"cycle":{self._written},{orjson.dumps(row).decode()[1:]}\n'
             if len(line) > MAX_LINE:
                 limit = f"the limit of {MAX_LINE // MIB} MiB"
                 raise InputError(f"the record of `{step.text}` at {step.pc:#x} passes {limit}")

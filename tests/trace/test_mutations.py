@@ -260,5 +260,5 @@ def by_cosim(good, traces, folder):
 
 
 def test_no_spoilt_effect_passes_in_lockstep(folder):
-    good = [row for rows in map(LinxCoreRows(has_echoes=False), steps_of(machine_for(FAULTING))) for row in rows]
+    good = [row for rows in map(LinxCoreRows(in_lockstep=True), steps_of(machine_for(FAULTING))) for row in rows]
     assert_none_passes(good, by_cosim, folder, list(spoilt_traces(good, seed=8)))

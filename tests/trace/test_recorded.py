@@ -39,7 +39,7 @@ def check(case):
     assert patched(before, stores) == patched(before, expect["memory"]), case["id"]
     assert list(map(hex, registers)) == [(case["gpr"] | expect["gpr"]).get(str(n), "0x0") for n in range(24)]
     assert_matches(case, records)
-    return [row for rows in map(LinxCoreRows(), steps) for row in rows]
+    return [row for rows in map(LinxCoreRows(in_lockstep=True), steps) for row in rows]
 
 
 def test_a_case_of_each_operation_that_touches_memory():

@@ -109,6 +109,15 @@ def test_a_scoreboard_refuses_a_misspelt_key_and_a_gap_at_once():
             board.commit(without(records[n], "tiles") | extra)
 
 
+def test_a_scoreboard_need_not_be_finished_to_see_a_program_die():
+    *start, last = trace_of(machine_for(FAULT))
+    board = ptoref.Scoreboard(machine_for(FAULT))
+    for record in start:
+        board.commit(record)
+    with pytest.raises(ptoref.Mismatch, match="dies of a DataAlignment"):
+        board.commit(last)
+
+
 def test_a_block_that_never_commits():
     text = PROGRAM + tstore("FP32", "t#1", "a2", "a3").replace("BSTOP", "")
     report = verdict(machine_for(text), trace_of(machine_for(text)))

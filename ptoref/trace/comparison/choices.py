@@ -55,8 +55,11 @@ class Choices(Environment):
         return self._time >= deadline
 
     def load(self, address: int, size: int, value: int) -> int:
-        volatile = sum(0xFF << 8 * n for n in range(size) if any(address + n in each for each in self._volatile))
-        if not volatile and not self._raced_in(address, size):
+        volatile = 0  # a mask of the bytes that are a device's
+        for device in self._volatile:
+            if address < device.stop and device.start < address + size:
+                volatile |= sum(0xFF << 8 * n for n in range(size) if address + n in device)
+        if not volatile and not (self._races and self._raced_in(address, size)):
             return value
         seen = self._loaded(address, size)
         if seen is None:

@@ -72,15 +72,15 @@ class Instruction:
 
     def _goes_on(self, commit: Commit) -> bool:
         step, writes, accesses = self.step, self._writes, self._accesses
-        if commit.trap or commit.next_pc not in (None, commit.pc):
+        # There is room for a row for each effect, and a command may first come with none.
+        is_command = self._role is not Role.SCALAR
+        most_rows = max(len(writes.all) + len(accesses.all) + bool(step.fault), 1) + is_command
+        if commit.trap or commit.next_pc not in (None, commit.pc) or self._rows >= most_rows:
             return False
         owes_more = writes.has_more or accesses.has_more
         if commit.next_pc is None or (step.next_pc == step.pc and not step.fault):  # So next_pc cannot tell.
             return owes_more and (len(writes.all) > 1 or len(accesses.all) > 1)
-        # There is room for a row for each effect, and a command may first come with none.
-        is_command = self._role is not Role.SCALAR
-        most_rows = max(len(writes.all) + len(accesses.all) + bool(step.fault), 1) + is_command
-        return self._rows < most_rows and (is_command or owes_more or bool(step.fault))
+        return is_command or owes_more or bool(step.fault)
 
     def _check_identity(self, commit: Commit) -> None:
         step = self.step

@@ -12,13 +12,14 @@ from ptoref.trace.comparison.scalars import write_kinds
 from ptoref.trace.comparison.tally import Tally
 from ptoref.trace.readers.fields import REGISTER_KIND
 from ptoref.trace.roles import Role, role_of
+from ptoref.trace.waivers import Kinds
 
 Shortcut = Callable[[Record, Step, int], bool]
 """It takes a record, its step, and the flags before that step."""
 
 _UNCHANGING = ("ptoref", "pe", "trap_valid", "tiles", "stores", "accesses")
 _SOURCES = (("src0_valid", "src0_reg", "src0_data"), ("src1_valid", "src1_reg", "src1_data"))
-_NO_LIST: tuple[object, ...] = ([], None)
+_NO_LIST: tuple[object, ...] = (None, [])
 _MEMORY, _DIRECTION = ("memory",), ("direction", "memory")
 
 
@@ -27,21 +28,23 @@ def shortcut_for(sample: Record, is_bare_slot: bool, tally: Tally) -> Shortcut |
     unchanging = [key for key in _UNCHANGING if key in sample]
     if any(sample[key] for key in unchanging if key != "ptoref"):
         return None
-    steady = itemgetter("pc", *unchanging, "pc")
-    quiet = steady(sample)[1:-1]
+    steady = itemgetter(*unchanging) if unchanging else lambda _: None
+    quiet = steady(sample)
     has_insn, has_next, has_flags = (key in sample for key in ("insn", "next_pc", "flags"))
+    has_write, has_access, has_list = (key in sample for key in ("wb_valid", "mem_valid", "writes"))
     has_direction, has_is_load, has_kind = (key in sample for key in ("mem_is_store", "mem_is_load", "wb_kind"))
     length, unit = ("len", 1) if "len" in sample else ("len_bits", 8) if "len_bits" in sample else (None, 0)
     operands = [keys for keys in _SOURCES if keys[1] in sample]
     has_copy = "dst_valid" in sample
-    always_unshown = [(key,) for key in ("insn", "next_pc") if key not in sample]
+    always_unshown = tuple((key,) for key in ("insn", "next_pc") if key not in sample)
     kinds_of = {selector: write_kinds(RegisterUse(selector, 0), in_bare_slot=is_bare_slot) for selector in KEPT}
     compared, unshown, from_bytes = tally.compared, tally.unshown, int.from_bytes
 
     def agrees(record: Record, step: Step, flags_before: int) -> bool:
         pc, code = step.pc, step.bytes
         if (
-            steady(record) != (pc, *quiet, pc)
+            record["pc"] != pc
+            or steady(record) != quiet
             or step.fault
             or step.operation
             or step.next_pc == pc
@@ -52,8 +55,11 @@ def shortcut_for(sample: Record, is_bare_slot: bool, tally: Tally) -> Shortcut |
         ):
             return False
 
-        gaps, writes, accesses, sources = [], 0, 0, 0
-        wb_valid, mem_valid, listed = record.get("wb_valid", 0), record.get("mem_valid", 0), record.get("writes", [])
+        gaps: tuple[Kinds, ...] = ()
+        writes = accesses = sources = 0
+        wb_valid = record["wb_valid"] if has_write else 0
+        mem_valid = record["mem_valid"] if has_access else 0
+        listed = record["writes"] if has_list else None
         if step.writes:
             ((selector, value),) = step.writes
             if listed:
@@ -67,7 +73,7 @@ def shortcut_for(sample: Record, is_bare_slot: bool, tally: Tally) -> Shortcut |
                 if has_kind and record["wb_kind"] != REGISTER_KIND:
                     return False
             elif wb_valid == 0 and listed in _NO_LIST:
-                gaps.append(kinds_of[selector])
+                gaps = (kinds_of[selector],)
             else:
                 return False
         elif wb_valid != 0 or listed not in _NO_LIST:
@@ -76,7 +82,7 @@ def shortcut_for(sample: Record, is_bare_slot: bool, tally: Tally) -> Shortcut |
         if step.accesses:
             ((address, size, value, is_store),) = step.accesses
             if mem_valid == 0:
-                gaps.append(_MEMORY)
+                gaps += (_MEMORY,)
             elif (
                 mem_valid != 1
                 or record["mem_addr"] != address

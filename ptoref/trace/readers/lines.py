@@ -12,6 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
+import orjson
+
 from ptoref.errors import InputError
 from ptoref.files import MIB, StrPath
 from ptoref.trace.commit import Record
@@ -54,19 +56,17 @@ def read_records(path: StrPath, names: Names) -> Generator[tuple[int, Record], N
 
 
 def _records_in(text: IO[str], lines: "_Lines") -> Iterator[tuple[int, Record]]:
-    scan = json.JSONDecoder().scan_once  # type: ignore[attr-defined]
     number, is_json = 0, False
     try:
         for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
             if is_json:
                 try:
-                    record, end = scan(line, 0)
-                    # A key that comes twice leaves a colon over.
-                    colons = len(record) + 2 * len(record.get("writes", ()))
-                    is_usual = line[end:] == "\n" and end < MAX_LINE and line.count(":") == colons
-                except (StopIteration, ValueError, RecursionError, AttributeError, TypeError):
+                    record = orjson.loads(line)
+                    spare = line.count(":") - len(record)  # A key that comes twice leaves a colon over.
+                    is_usual = (not spare or spare == 2 * len(record["writes"])) and type(record) is dict
+                except (ValueError, KeyError, TypeError):
                     is_usual = False
-                if is_usual:
+                if is_usual and len(line) <= MAX_LINE:
                     yield number, record
                     continue
             if record := lines.record(number, line):

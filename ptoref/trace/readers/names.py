@@ -30,7 +30,7 @@ _LINX_MODEL_NAMES = {
     "len": "len_bits",
 }
 
-_IN_SLOT = re.compile(r"(.+?)(?:[._]?([0-9]{1,2})|\[([0-9]{1,2})\])")
+_IN_SLOT = re.compile(rf"({'|'.join(FIELDS)})(?:[._]?([0-9][0-9]?)|\[([0-9][0-9]?)\])")
 _OF_OTHER_TOOLS = re.compile(r"\w+_hex|(?:rob|block|src[0-9])_\w+|tile_(?:meta|ref_\w+)")
 # A name made only of these words, with one of the first kind, tells of an effect: wb1_data, dst2, t_valid, exception.
 _EFFECT = "wb|dst|dest|rd|regdst|wr|writes?|writeback|results?|mem|stores?|access(?:es)?|tiles?|queues?|[tu](?=_)"
@@ -95,7 +95,7 @@ def _ours(name: str) -> Column | None:
     if name in FIELDS:
         return Column(name)
     match = _IN_SLOT.fullmatch(name)
-    return Column(match[1], int(match[2] or match[3])) if match and match[1] in FIELDS else None
+    return Column(match[1], int(match[2] or match[3])) if match else None
 
 
 def _unknown(name: str, cause: str, where: str) -> InputError:

@@ -84,11 +84,9 @@ def _cells(text: str, separator: str | None) -> list[str]:
     text = text.strip(" \r\n")
     if text.startswith(("#", "/", "[")):
         text = _PREFIX.sub("", text, 1)
-    if separator is None:
-        return text.split()
     cells = text.split(separator)
     if '"' in text:
         csv.field_size_limit(max(len(text), csv.field_size_limit()))
         with suppress(csv.Error):
-            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
-    return [cell.strip() for cell in cells]
+            cells = next(csv.reader([text], delimiter=separator or " ", skipinitialspace=True))
+    return [cell.strip() for cell in cells] if separator else cells

@@ -23,7 +23,7 @@ def word_of(value: Any, radix: int = 10) -> int:
     if isinstance(value, str):
         number = _spelled(value, radix)
     elif isinstance(value, float):
-        if not value.is_integer() or abs(value) >= 1 << 53:
+        if not value.is_integer() or 1 << 53 <= abs(value) < WORD:
             raise BadValue(f"is {value}; it must be an integer, written without a point or an exponent")
         number = int(value)
     elif hasattr(value, "__int__"):
