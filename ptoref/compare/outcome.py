@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from ptoref.compare.costs import Meter
 from ptoref.compare.stack import Stack
+from ptoref.compare.stored import StoredTiles
 from ptoref.machine.machine import Machine
 from ptoref.machine.memory import PAGE_SIZE
-from ptoref.machine.records import RunResult
+from ptoref.machine.records import RunResult, Step
 
 
 class Outcome:
@@ -23,10 +24,16 @@ class Outcome:
         self.result = RunResult("limit", 0)
         self._at_start = dict(machine.memory.pages())
         self._stack = Stack(machine)
+        self.stored = StoredTiles()
 
     def run(self, max_steps: int | None = None) -> RunResult:
-        self.result = self.meter.run(max_steps, self._stack.follow)
+        self.result = self.meter.run(max_steps, self._follow)
         return self.result
+
+    def _follow(self, step: Step) -> None:
+        self._stack.follow(step)
+        if step.stores:
+            self.stored.follow(step)
 
     @property
     def ending(self) -> str:

@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ptoref.compare.by_value import ByValue
 from ptoref.compare.outcome import Outcome, within_page
+from ptoref.compare.values import Distance
 from ptoref.isa.listing import printable
 from ptoref.machine.memory import PAGE_SIZE
 from ptoref.machine.platform import DEVICES
@@ -24,6 +26,8 @@ class Difference(NamedTuple):
 class Finding(NamedTuple):
     subject: str  # what was compared
     difference: Difference | None
+    distance: Distance | None = None  # if it was compared by value
+    is_of_size: bool = False  # it would have been, but the sizes differ
 
 
 class Region(NamedTuple):
@@ -32,9 +36,12 @@ class Region(NamedTuple):
     name: str
     a: range
     b: range
+    has_stated_length: bool = False
 
 
-def findings(a: Outcome, b: Outcome, chosen: Sequence[str | Region] = ()) -> Iterator[Finding]:
+def findings(
+    a: Outcome, b: Outcome, chosen: Sequence[str | Region] = (), by_value: ByValue | None = None
+) -> Iterator[Finding]:
     """`chosen` has registers and regions. They take the place of all but the ending and the output."""
     passed = a.result.passed and b.result.passed
     yield Finding(
@@ -43,9 +50,9 @@ def findings(a: Outcome, b: Outcome, chosen: Sequence[str | Region] = ()) -> Ite
     if a.machine.output or b.machine.output:
         yield Finding("the output", _first_difference("the output", bytes(a.machine.output), bytes(b.machine.output)))
     for each in chosen:
-        yield _register(a, b, each) if isinstance(each, str) else _region(a, b, each)
+        yield _register(a, b, each) if isinstance(each, str) else _region(a, b, each, by_value)
     if not chosen:
-        yield from _memory(a, b)
+        yield from _memory(a, b, by_value)
         if "end" in (a.result.reason, b.result.reason):
             yield _register(a, b, "a0")
 
@@ -55,10 +62,21 @@ def _register(a: Outcome, b: Outcome, name: str) -> Finding:
     return Finding(name, Difference(name, *values) if values[0] != values[1] else None)
 
 
-def _region(a: Outcome, b: Outcome, region: Region) -> Finding:
+def _region(a: Outcome, b: Outcome, region: Region, by_value: ByValue | None) -> Finding:
+    if finding := _by_value(a, b, region, by_value):
+        return finding
     name = printable(region.name)
     left, right = (run.machine.memory.read(at.start, len(at)) for run, at in ((a, region.a), (b, region.b)))
     return Finding(name, _first_difference(name, left, right))
+
+
+def _by_value(a: Outcome, b: Outcome, region: Region, by_value: ByValue | None) -> Finding | None:
+    name, in_b = printable(region.name), region.b.start if region.has_stated_length else region.b
+    measured = by_value and by_value.measure(region.name, a, b, region.a, in_b)
+    if not isinstance(measured, Distance):
+        return Finding(name, Difference(f"the size of {name}", *measured), is_of_size=True) if measured else None
+    worst = measured.worst if measured.beyond else None
+    return Finding(name, worst and Difference(f"{name}{list(worst.place)}", worst.a, worst.b), measured)
 
 
 def _first_difference(name: str, a: bytes, b: bytes) -> Difference | None:
@@ -70,7 +88,7 @@ def _first_difference(name: str, a: bytes, b: bytes) -> Difference | None:
     return Difference(f"{name}+{at:#x}", *(each[at : at + _SHOWN_BYTES].hex(" ") or "(it ends)" for each in (a, b)))
 
 
-def _memory(a: Outcome, b: Outcome) -> Iterator[Finding]:
+def _memory(a: Outcome, b: Outcome, by_value: ByValue | None) -> Iterator[Finding]:
     """What either run changed: named data by its name, and the rest by its address."""
     changed_names: dict[str, None] = {}
     unnamed: dict[int, NDArray[np.bool_]] = {}
@@ -92,7 +110,7 @@ def _memory(a: Outcome, b: Outcome) -> Iterator[Finding]:
 
     for name in changed_names:
         if name in a.objects and name in b.objects:
-            yield _named(a, b, name)
+            yield _by_value(a, b, Region(name, a.objects[name], b.objects[name]), by_value) or _named(a, b, name)
         else:
             has = ("it was written" if name in run.objects else "there is no such symbol" for run in (a, b))
             yield Finding(printable(name), Difference(printable(name), *has))

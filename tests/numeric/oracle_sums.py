@@ -39,6 +39,8 @@ class Sum:
 
     def in_range(self, rounded, exact, is_tiny):
         self.flags |= UF * (is_tiny and rounded != exact)
+        if self.settings.get("flush_results") and is_tiny and abs(rounded) < 2**-126:
+            self.flags, rounded = self.flags | UF | NX, 0
         if abs(rounded) >= 2**128:
             self.flags |= OF | NX
         return math.copysign(math.inf if abs(rounded) >= 2**128 else rounded, -1 if exact < 0 else 1)

@@ -12,6 +12,7 @@ from ptoref import numeric
 from ptoref.explain.sources import defining_file
 from ptoref.machine.records import Step
 from ptoref.machine.tiles import Tile
+from ptoref.numeric.distance import places_apart
 from ptoref.numeric.formats import Format
 from ptoref.trace.commit import SeenTile
 
@@ -74,12 +75,12 @@ def tile_difference(step: Step, index: int, seen: SeenTile) -> TileDifference | 
     """None if they differ only in what is undefined."""
     tile = step.tiles[index]
     form = tile.format
-    expected, actual = tile.to_bits(), _elements(seen.data, tile)
+    expected, actual = tile.to_bits(), elements_of(seen.data, tile)
     defined = np.ones(expected.shape, bool)
     defined.flat[list(tile.undefined)] = False
     digits = np.zeros(2 * len(seen.data), np.uint8)
     digits[list(seen.unknown)] = 1
-    unknown = (_elements((digits[0::2] << 4 | digits[1::2]).tobytes(), tile) != 0) & defined
+    unknown = (elements_of((digits[0::2] << 4 | digits[1::2]).tobytes(), tile) != 0) & defined
     wrong = ((expected != actual) & defined) | unknown
     if not wrong.any():
         return None
@@ -108,7 +109,7 @@ def tile_difference(step: Step, index: int, seen: SeenTile) -> TileDifference | 
     )
 
 
-def _elements(data: bytes, tile: Tile) -> NDArray[Any]:
+def elements_of(data: bytes, tile: Tile) -> NDArray[Any]:
     rows = np.frombuffer(data, f"<u{max(tile.bits // 8, 1)}").reshape(tile.rows, -1)
     if tile.bits == 4:
         rows = np.stack([rows & 15, rows >> 4], axis=-1).reshape(tile.rows, -1)
@@ -131,17 +132,9 @@ def _value(form: Format, bits: int) -> Value:
 
 def _ulps(form: Format, expected: Value, actual: Value) -> int | None:
     """How many steps it is from one to the other, through the values of the type."""
-    if not form.is_float:
-        return abs(int(expected.value) - int(actual.value))
     if "nan" in (expected.value, actual.value):
         return None
-    if form.encoding == "tapered":  # Its codes are not in the order of their values.
-        low, high = sorted((float(expected.value), float(actual.value)))
-        return sum(low < _number(form, code) <= high for code in range(1 << form.bits))
-    ranks = [
-        (-1 if bits & form.sign else 1) * ((bits & ~form.sign) >> form.padding) for bits in (expected.bits, actual.bits)
-    ]
-    return abs(ranks[0] - ranks[1])
+    return int(places_apart(np.array([expected.bits], np.uint64), np.array([actual.bits], np.uint64), form)[0])
 
 
 def _operands(step: Step, result: Tile, row: int, column: int) -> list[Operand]:

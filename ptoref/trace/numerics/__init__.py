@@ -1,0 +1,1 @@
+"""What the checker does about the arithmetic of the hardware under test."""

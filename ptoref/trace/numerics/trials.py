@@ -1,0 +1,71 @@
+"""Runs the block that a machine has just committed again, under other numerics."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ptoref.asl import AslException
+from ptoref.errors import PtorefError
+from ptoref.extension import Extension
+from ptoref.isa import Decoded
+from ptoref.machine import snapshots
+from ptoref.machine.machine import Machine
+from ptoref.machine.records import Step
+from ptoref.machine.tiles import Tile, copy_tile
+from ptoref.numeric.choices import CONFIGS, Value, asl_value
+from ptoref.numeric.numerics import Numerics
+
+# With variables in the place of the configs, one translation serves every choice.
+_OPEN_CHOICES = Extension(
+    "<numerics>/trials",
+    asl=(("<numerics on trial>", "".join(f"var {name}: ChoiceByType;\n" for name in CONFIGS.values())),),
+    replaces=tuple(CONFIGS.values()),
+)
+_LONGEST_BLOCK = 1024  # bytes
+
+
+class Trials:
+    """The machine itself is left as it is."""
+
+    def __init__(self, machine: Machine, step: Step, index: int) -> None:
+        self._original, self._step, self._index = machine, step, index
+        extensions = (*machine.isa.extensions, _OPEN_CHOICES)
+        self._machine = Machine(isa=machine.isa.target.name, extensions=extensions)
+
+    def prepare(self) -> bool:
+        """Opens the block again. Says whether it then gives the same tile as it did, without which no trial counts."""
+        snapshot, machine, step = snapshots.take(self._original), self._machine, self._step
+        for start in self._starts():
+            machine.memory.write(start, self._original.memory.peek(start, step.pc - start))
+            snapshots.restore(machine, snapshot)
+            machine.state.function("AbandonBlock")()
+            machine.pc, machine.exit_status, machine.stop_pc = start, None, step.pc
+            with suppress(PtorefError):  # What only reads as a block may do anything.
+                if machine.run(_LONGEST_BLOCK).reason == "end" and machine.pending_operation == step.operation:
+                    return self.result(self._original.numerics) == step.tiles[self._index]
+        return False
+
+    def result(self, numerics: Numerics) -> Tile | None:
+        """None after a fault, which leaves the block unfit for more trials."""
+        state = self._machine.state
+        for_all, for_one = state.function("ChoiceForAll"), state.function("ChoiceForOne")
+
+        def number(value: Value) -> int:
+            return value if type(value) is int else state[asl_value(value)]
+
+        for key, name in CONFIGS.items():
+            state[name] = for_all(number(numerics.value(key)))
+        for key, dtype, value in numerics.settings:
+            if dtype and key in CONFIGS:
+                state[CONFIGS[key]] = for_one(state[CONFIGS[key]], dtype.code, number(value))
+        try:
+            return copy_tile(self._machine.isa, state, state.function("RepeatTileOperation")(self._index))
+        except AslException:
+            return None
+
+    def _starts(self) -> Iterator[int]:
+        """The places before the committing instruction that read as the start of a block, nearest first."""
+        pc, original = self._step.pc, self._original
+        for start in range(pc - 2, max(pc - _LONGEST_BLOCK, -1), -2):
+            decoded = original.isa.decode(original.memory.peek(start, min(8, pc - start)))
+            if isinstance(decoded, Decoded) and decoded.form.mnemonic.startswith("BSTART"):
+                yield start
