@@ -14,6 +14,8 @@ from ptoref.trace.readers.lines import name_of, read_records
 from ptoref.trace.readers.ports import Port, Reader
 from ptoref.trace.report import Difference, Mismatch, Report
 
+_MOST_SHORTCUTS = 1024
+
 
 class Checker:
     """Takes the records of a trace in order. The options are those of Reader and of Comparison."""
@@ -60,12 +62,17 @@ class Checker:
                 if commit := port.commit(line, own):
                     comparison.take(commit, step)
                     if not agrees and comparison.is_between_instructions:
-                        self._shortcuts[port] = shortcut_for(own, port.is_bare_slot, comparison.tally)
+                        self._learn_shortcut(port, own)
         except BadNews as news:
             self.fail_on(news)
 
     def fail_on(self, news: BadNews) -> NoReturn:
         self.comparison.fail("simulator_error", str(news), Difference(news.line))
+
+    def _learn_shortcut(self, port: Port, sample: Record) -> None:
+        if len(self._shortcuts) > _MOST_SHORTCUTS:  # A writer may give the keys of each record in a new order.
+            self._shortcuts.clear()
+        self._shortcuts[port] = shortcut_for(sample, port.is_bare_slot, self.comparison.tally)
 
     def _read(self) -> Commit | None:
         assert self._unread

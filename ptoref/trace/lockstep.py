@@ -52,7 +52,7 @@ class _Session:
             comparison.differ(differs)
         except Lost as lost:
             message = f"the simulator {lost}, after it had accepted {counted(self._seq, 'commit')}"
-            comparison.fail("lost", message, comparison.difference() if comparison.steps else None)
+            comparison.fail("lost", message, comparison.difference())
         if is_limited:
             comparison.give_up()
         if is_short and not comparison.bad_ending():

@@ -100,8 +100,8 @@ def test_a_snapshot_path_goes_as_its_bytes(folder):
     ("more", "options", "status", "message"),
     [
         ("lwi [a0, 0], ->a1", ["--terminate-pc", 2], 1, "without reaching --terminate-pc 0x2"),
-        ("lwi [a1, 0], ->a1", [], 1, "dies of a DataAlignment fault"),
-        ("lwi [a1, 0], ->a1", ["--expect-fault", "DataAlignment"], 0, "ended in a DataAlignment fault"),
+        ("lwi [a1, 0], ->a1", [], 1, "dies of the fault DataAlignment"),
+        ("lwi [a1, 0], ->a1", ["--expect-fault", "DataAlignment"], 0, "ended in the fault DataAlignment"),
         ("BSTART.TLOAD U8", [], 1, "TLOAD did not run"),
         ("hl.liu 0x5555, ->a0; lui 0x10009, ->a1; swi a0, [a1, 0]", ["--devices"], 0, "exited with status 0"),
         ("hl.liu 0x3333, ->a0; lui 0x10009, ->a1; swi a0, [a1, 0]", ["--devices"], 1, "exited with status 1"),

@@ -41,6 +41,7 @@ FORMS = {
     "time stamps": each_line(lambda line: f"[ 120] {line}"),
     "title": lambda text: f"\ufeffCommits of run 7\n\n{text}\n- tb.sv:9: Verilog $finish\n",
     "two pages": lambda text: text.replace("\n4106", "\n" + text.splitlines()[0] + "\n4106"),
+    "talk of fields": lambda text: "tracing pc and insn\n" + text.replace("\n", "\nwith pc and flags\n"),
     "upper case": lambda text: text.splitlines()[0].upper() + "\n" + text.partition("\n")[2],
 }
 
@@ -52,6 +53,13 @@ def test_the_form_of_a_table_changes_no_verdict(tmp_path, separator, form):
     bad = [*good[:-1], good[-1] | {"wb_data": 1}]
     assert check(tmp_path, FORMS[form](table(good, separator))).compared == verdict(machine_for(), good).compared
     assert check(tmp_path, FORMS[form](table(bad, separator))).message == f"wb_data differs at step {len(good)}"
+
+
+def test_whole_numbers_as_a_spreadsheet_saves_them(tmp_path):
+    records = trace_of(machine_for(SCALAR))
+    assert check(tmp_path, table(records, spell="{:.1f}".format), SCALAR)
+    with pytest.raises(ptoref.InputError, match="t:2: pc is"):
+        check(tmp_path, table(records, spell="{:.2E}".format), SCALAR)
 
 
 def dual_issue(spell="{:#x}".format):

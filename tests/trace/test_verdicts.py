@@ -114,7 +114,7 @@ def test_a_scoreboard_need_not_be_finished_to_see_a_program_die():
     board = ptoref.Scoreboard(machine_for(FAULT))
     for record in start:
         board.commit(record)
-    with pytest.raises(ptoref.Mismatch, match="dies of a DataAlignment"):
+    with pytest.raises(ptoref.Mismatch, match="dies of the fault DataAlignment"):
         board.commit(last)
 
 

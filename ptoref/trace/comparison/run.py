@@ -77,7 +77,7 @@ class Comparison:
     def ending(self) -> str:
         """How the program ended."""
         if self._fatal:
-            return f"ended in a {self._fatal.name} fault"
+            return f"ended in the fault {self._fatal.name}"
         if self.machine.exit_status is not None:
             return f"exited with status {self.machine.exit_status}"
         return f"ended at {self.machine.place(self.machine.pc)}"
@@ -144,7 +144,7 @@ class Comparison:
             self._require_end()
         if failure := self.bad_ending():
             verdict, cause = failure
-            self.fail(verdict, f"the trace matches, but {cause}", self.difference() if self._recent else None)
+            self.fail(verdict, f"the trace matches, but {cause}", self.difference())
         self.require_no_gap()
         matched = counted(self.steps - self.unchecked_steps, "instruction")
         return self._report("match", f"all {matched} match; the program {window_end or self.ending}")
@@ -154,9 +154,9 @@ class Comparison:
         fault, expected, machine = self._fatal, self._expected_fault, self.machine
         if fault and fault.name != expected:
             remedy = f", not {expected}" if expected else f"; if it should, say --expect-fault {fault.name}"
-            return "died", f"the program dies of a {fault.name} fault{remedy}"
+            return "died", f"the program dies of the fault {fault.name}{remedy}"
         if expected and not fault:
-            return "unfinished", f"the expected {expected} fault never came"
+            return "unfinished", f"the program does not end in the expected {expected} fault"
         if machine.exit_status:
             return "guest_failed", f"the program {self.ending}"
         if not fault and machine.finished and (operation := machine.pending_operation):
@@ -168,7 +168,9 @@ class Comparison:
             raise Mismatch(self._gap_report(self._first_gap)) from None
 
     def difference(self, differs: Differs | None = None) -> Difference:
-        """At the latest step."""
+        """At the latest step, if there is one."""
+        if not self._recent:
+            return Difference(self.line)
         return difference_at(self._recent, self.steps, self.machine, self.line, differs)
 
     def differ(self, differs: Differs) -> NoReturn:
@@ -177,7 +179,7 @@ class Comparison:
         details = [differs.detail]
         if not self._first_gap and (gap := self.tally.first_gap):
             details.append(gap.detail)
-        if (fault := self._recent[-1].fault) and not any(fault.message in each for each in details):
+        if self._recent and (fault := self._recent[-1].fault) and not any(fault.message in each for each in details):
             details.append(f"the reference raises {fault.name}: {fault.message}")
         differs.detail = "; ".join(filter(None, details))
         self.fail("mismatch", f"{differs.field} differs at step {self.steps:,}", self.difference(differs))

@@ -23,7 +23,7 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _OF_A_SIMULATOR = re.compile(r"Verilog \$finish|\$finish (?:called|at)|\$finish\s+:|^[# ]*(?:UVM_|VCD info|LinxCore)")
 
 _BAD_EVENT = re.compile(
-    r"trap|exception|fault(?<!default)|interrupt|(?<![a-z])irq|err|fatal|fail|assert|abort|mismatch"
+    r"(?<!s)trap|(?<!de)fault|exception|interrupt|(?<![a-z])(?:irq|err|fatal|fail|assert|abort|mism)"
 )
 _EVENT_NAMES = ("type", "event", "level", "severity", "status")
 _EFFECTS = ("wb_valid", "dst0_valid", "mem_valid", "writes", "accesses", "tiles", "stores")
@@ -57,6 +57,8 @@ def is_from_simulator(text: str) -> bool:
 def require_harmless(event: Record, name: str, line: int) -> None:
     """A record that is no commit is skipped, so it must have nothing that a commit should have shown."""
     for key, value in event.items():
+        if key in ("message", "msg", "text") and (news := error_in(str(value)[:4096], line)):
+            raise news
         said = f"{value}" if key in _EVENT_NAMES else key if _is_set(value) else ""
         if _BAD_EVENT.search(said.lower()):
             raise BadNews(line, f"an event that is no commit has {key} {shown(value)}; a trap belongs in its commit")

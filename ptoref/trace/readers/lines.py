@@ -25,10 +25,16 @@ MAX_LINE = 64 * MIB
 
 _GZIP_FIRST_BYTE = b"\x1f"
 _LONGEST_CHATTER = 4096  # of a line that is no record, only this much is searched
+_LONGEST_HEADER = 1 << 16
 _OBJECT_START = re.compile(r'\{\s*["}]')
 # A string, which stays as it is, or a value that a simulator printed without quotes: 0x1f, 0012, x, 64'hzz.
 _BARE_VALUE = re.compile(r"""("(?:[^"\\]++|\\.)*+"?)|(?<=:)\s*+([0-9xXzZ][\w']*+)(?=\s*[,}])""")
-_PART_OF_RECORD = re.compile(r""""\s*:\s*["\[0-9]|^[\s#]*(?:\{|[\w":]*[\]}]+,?)$|\{\s*'?(?:cycle|pc)'?\s*:|\| next=""")
+_PART_OF_RECORD = re.compile(
+    r"""(?:"|^[#\s]*)\w*"\s*:\s*["\[0-9]"""  # a key and its value, though the key may have lost its start
+    r"""|^[#\s]*(?:\{|[\w":]*[\]}]+,?)$"""  # only the start or the end of an object
+    r"|\{\s*'?(?:ptoref|cycle|pc)'?\s*:"  # an object with other quotes
+    r"|\| next=|(?i:\bseq=.*\binsn=)"  # LinxCore's text view
+)
 _TEXT_ROW = re.compile(r"\bseq=\w+ \| ")
 _TEXT_REGISTER = re.compile(r"r(\w+)=(\w+)")
 _TEXT_ACCESS = re.compile(r"(LD|ST)(\w+)@(\w+)=>?(\w+)")
@@ -83,6 +89,7 @@ class _Lines:
     def __init__(self, name: str, names: Names) -> None:
         self.name, self._names = name, names
         self.has_begun = False  # something has shown that this is a trace
+        self._has_commits = False
         self._table: Table | None = None
         self._first_text: int | None = None  # the first line that is not blank
         self._early_news: BadNews | None = None  # It counts only if this turns out to be a trace.
@@ -95,21 +102,25 @@ class _Lines:
             raise InputError(f"{where}: this is binary or UTF-16 data; a trace is UTF-8 text, plain or gzipped")
         if line.isspace():
             return None
-        if self._table and (row := self._table.row(line, where)):
+        if self._table and line[0] != "{" and (row := self._table.row(line, where)):
+            self._has_commits = True
             return row
         self._first_text = self._first_text or number
         line = without_colour(line).lstrip("\ufeff").rstrip("\r\n")
         start = _TEXT_ROW.search(line, 0, _LONGEST_CHATTER) or _OBJECT_START.search(line, 0, _LONGEST_CHATTER)
-        self._hear(number, line[: start.start() if start else _LONGEST_CHATTER].strip(), is_whole=not start)
+        prefix = line[: start.start()].strip() if start else line[:_LONGEST_CHATTER].strip()
+        self._hear(number, prefix)
         if not start:
-            if table := table_under(line[: _LONGEST_CHATTER * 16], self._names, where):
-                self._table = table
-                self._begin()
+            self._look_for_header(line[:_LONGEST_HEADER], where)
             return None
-        record = (_text_view if start.re is _TEXT_ROW else _object)(line[start.start() :].rstrip(), where)
-        if record.keys() & {"type", "valid"} or any(
-            column and column.field == "pc" for column in map(self._names.column, record)
-        ):
+        text = line[start.start() :].rstrip()
+        if start.re is _OBJECT_START and re.search("[a-zA-Z]", prefix) and not self._has_our_key(text):
+            self._hear_errors(number, line[:_LONGEST_CHATTER])  # It only quotes some JSON.
+            return None
+        record = (_text_view if start.re is _TEXT_ROW else _object)(text, where)
+        if any(column and column.field == "pc" for column in map(self._names.column, record)):
+            self._has_commits, self._table = True, None
+        if self._has_commits or record.keys() & {"type", "valid"}:
             self._begin()
         return record
 
@@ -126,17 +137,31 @@ class _Lines:
         if self._early_news:
             raise self._early_news
 
-    def _hear(self, number: int, text: str, is_whole: bool) -> None:
+    def _has_our_key(self, text: str) -> bool:
+        return any(f'"{name}"' in text for name in (*FIELDS, *COUNTERS, *self._names.mapped))
+
+    def _look_for_header(self, line: str, where: str) -> None:
+        """Chatter may name our fields too, so the header is the line before the first row that names the most."""
+        table = None if self._has_commits else table_under(line, self._names, where)
+        if table and (not self._table or table.known > self._table.known):
+            self._table = table
+            self._begin()
+
+    def _hear(self, number: int, text: str) -> None:
         """`text` is a line that holds no record, or what comes before the record."""
         if not text:
             return
-        is_header = is_whole and table_under(text, self._names, f"{self.name}:{number}")
-        self._early_news = self._early_news or (None if is_header else error_in(text, number))
-        if self.has_begun or is_from_simulator(text):
-            self._begin()
-        if _PART_OF_RECORD.search(text) and (self.has_begun or text == "{" or '"pc"' in text):
+        self._hear_errors(number, text)
+        if _PART_OF_RECORD.search(text) and (self.has_begun or text == "{" or self._has_our_key(text)):
             cause = "this is part of a record; each must be one JSON object on a line of its own"
             raise InputError(f"{self.name}:{number}: {cause}")
+
+    def _hear_errors(self, number: int, text: str) -> None:
+        mapped = self._names.mapped
+        if not (mapped and set(re.split(r"[\s,;]+", text)) >= mapped.keys()):  # A header may have a column `error`.
+            self._early_news = self._early_news or error_in(text, number)
+        if self.has_begun or is_from_simulator(text):
+            self._begin()
 
 
 def _object(text: str, where: str) -> Record:

@@ -11,7 +11,7 @@ from ptoref.trace.readers.names import COUNTERS, LISTS, Names
 
 _PREFIX = re.compile(r"(?:(?:#|//|\[[^\]]*\])[ ]*)*")  # as a simulator's transcript adds
 _NAME = re.compile(r"[\w.\[\]$/:@()#%-]*")
-_NUMBER = re.compile(r"[-+]?(?:0x|[0-9]*'s?[hd])?[0-9a-fxz_]+", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?(?:0x|[0-9]*'s?[hd])?[0-9a-fxz_]+(?:\.[0-9]*)?(?:e[-+][0-9]+)?", re.IGNORECASE)
 _EMPTY = ("", "-")
 
 
@@ -23,6 +23,7 @@ class Table(NamedTuple):
     separator: str | None  # None for blanks
     header: list[str]
     pc: int  # the place of the first pc
+    known: int  # how many of its columns are our fields
     lists: list[str]  # the columns whose cells are JSON
 
     def row(self, text: str, where: str) -> Row | None:
@@ -77,7 +78,7 @@ def _table(separator: str | None, header: list[str], names: Names, where: str) -
     if absent := [name for name in names.mapped if name not in header and names.mapped[name]]:
         raise InputError(f"{where}: --columns names {absent[0]}, which the header does not have")
     lists = [name for name, field in zip(header, fields, strict=True) if field in LISTS]
-    return Table(separator, header, fields.index("pc"), lists)
+    return Table(separator, header, fields.index("pc"), sum(map(bool, fields)), lists)
 
 
 def _cells(text: str, separator: str | None) -> list[str]:

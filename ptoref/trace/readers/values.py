@@ -40,6 +40,10 @@ def word_of(value: Any, radix: int = 10) -> int:
 
 def _spelled(value: str, radix: int) -> int:
     text = value.strip().lower()
+    if re.fullmatch(
+        r"-?[0-9]{1,15}\.0+", text
+    ):  # A spreadsheet has saved it, and it is too short to have been rounded.
+        text = text.partition(".")[0]
     if prefixed := _PREFIXED.fullmatch(text):
         text, radix = prefixed[1] + prefixed[2], 16
     if re.fullmatch(r"[-+]?[0-9a-fxz_]+", text) and _UNKNOWN.search(text):
