@@ -19,16 +19,17 @@ from ptoref.errors import InputError, PtorefError
 from ptoref.files import declare_input, guarding_inputs, write_bytes
 from ptoref.isa.listing import printable
 from ptoref.junit import Case, Problem, junit_xml
+from ptoref.numeric.numerics import NAMES, load_numerics
 from ptoref.trace.checker import check_trace
 from ptoref.trace.manifest import Pair, read_manifest
 from ptoref.trace.readers.names import Names
 from ptoref.trace.regression import Outcome, failure_groups, in_processes, on_cluster, overall_status
-from ptoref.trace.report import Report, counted
+from ptoref.trace.report import Report, counted, errors_text
 from ptoref.trace.report.text import headline
 from ptoref.trace.waivers import Waivers
 
 _MOST_LISTED = 10
-_PATHS = ("loads", "extensions")  # the fields of Setup that name files
+_PATHS = ("loads", "extensions", "numerics")  # the fields of Setup that name files
 _SETUP_FIELDS = {field.name for field in fields(Setup)}
 
 
@@ -49,7 +50,7 @@ def command(
     """
     pairs = read_manifest(manifest, [name.lstrip("-") for option in _line_options.params for name in option.opts])
     # A mistake in these is one message, not one for each pair.
-    isa.load(setup.target or isa.DEFAULT_TARGET, setup.extensions)
+    load_numerics(setup.numerics, isa.load(setup.target or isa.DEFAULT_TARGET, setup.extensions))
     Names(options["columns"])
     waivers = Waivers(options["unchecked"], options["require"])
 
@@ -108,6 +109,8 @@ def _in_folder(folder: Path, name: str, value: Any) -> Any:
     if name == "loads":
         settings = (split_setting(each, "--load", "ADDR=FILE") for each in value)
         return tuple(f"{address}={folder / path}" for address, path in settings)
+    if name == "numerics":
+        return value if value in (None, *NAMES) else str(folder / value)
     return tuple(str(folder / path) for path in value) if name in _PATHS else value
 
 
@@ -151,6 +154,11 @@ def _summary(outcomes: list[Outcome], waived: Counter[str]) -> Iterator[str]:
         yield ""
     if waived:
         yield "waived by --unchecked: " + ", ".join(f"{kind} ({counted(n, 'pair')})" for kind, n in waived.items())
+    largest: dict[str, int] = {}
+    for report in (each.report for each in outcomes if each.report is not None):
+        largest |= {function: max(ulps, largest.get(function, 0)) for function, ulps in report.largest_errors.items()}
+    if largest:
+        yield f"largest error accepted: {errors_text(largest)}"
     passed, errors = sum(bool(each.report) for each in outcomes), sum(each.report is None for each in outcomes)
     tail = f", {errors:,} could not be checked" if errors else ""
     yield f"{passed:,} passed, {len(outcomes) - passed - errors:,} failed{tail}"

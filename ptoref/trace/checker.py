@@ -9,6 +9,7 @@ from ptoref.machine.machine import Machine
 from ptoref.trace.commit import Commit, Record
 from ptoref.trace.comparison.run import Comparison
 from ptoref.trace.comparison.shortcut import Shortcut, shortcut_for
+from ptoref.trace.numerics import recording
 from ptoref.trace.readers.chatter import BadNews
 from ptoref.trace.readers.lines import name_of, read_records
 from ptoref.trace.readers.ports import Port, Reader
@@ -41,6 +42,8 @@ class Checker:
     def feed(self, line: int, record: Record) -> None:
         """Raises Mismatch at a difference."""
         comparison = self.comparison
+        if not comparison.records and recording.KEY in record:
+            comparison.notes[:] = filter(None, [recording.note_on(record[recording.KEY], comparison.machine)])
         try:
             for port in self.reader.ports(line, record):
                 own = record if port.is_plain else port.select(line, record)

@@ -18,6 +18,7 @@ from ptoref.machine.records import RunResult, Step
 from ptoref.machine.stepwise import run_stepwise
 from ptoref.trace.commit import FORMAT_VERSION, Record
 from ptoref.trace.linxcore import LinxCoreRows
+from ptoref.trace.numerics.recording import recorded
 from ptoref.trace.readers.lines import MAX_LINE
 from ptoref.trace.records import record_of
 
@@ -40,6 +41,8 @@ class TraceWriter:
 
     def write(self, step: Step) -> None:
         for row in self._rows(step):
+            if not self._written:
+                row = row | recorded(self._machine)
             line = f'{{"ptoref":{FORMAT_VERSION},"cycle":{self._written},{orjson.dumps(row).decode()[1:]}\n'
             if len(line) > MAX_LINE:
                 limit = f"the limit of {MAX_LINE // MIB} MiB"

@@ -20,7 +20,7 @@ class Instruction:
         self._role = role_of(step)
         self._writes = Writes(step, machine, tally)
         self._accesses = Accesses(step, tally)
-        self._block = BlockEffects(step, machine.memory, choices, tally)
+        self._block = BlockEffects(step, machine, choices, tally)
         self._rows = 0
         self._last = Commit(None, step.pc)
 

@@ -13,6 +13,7 @@ from ptoref.trace.commit import Commit
 from ptoref.trace.comparison.choices import Choices
 from ptoref.trace.comparison.instruction import Instruction
 from ptoref.trace.comparison.tally import Tally
+from ptoref.trace.numerics.bounds import Bounds
 from ptoref.trace.report import (
     Difference,
     Differs,
@@ -52,10 +53,12 @@ class Comparison:
         self.tally = Tally(Waivers(unchecked, require))
         self._expected_fault = expect_fault and _fault_named(expect_fault, machine)
         self._choices = Choices(machine, volatile)
+        self._bounds = Bounds(machine, self._choices.followed)
         self._most_steps = sys.maxsize if max_steps is None else max_steps
 
         self.records = self.steps = 0
         self.unchecked_steps = 0  # those of them that the user has had run before the check begins
+        self.notes: list[str] = []
         self.line: int | None = None  # of the latest commit
         self.flags_before = self._flags = machine.flags  # before and after the latest step
         self.is_between_instructions = True
@@ -192,7 +195,9 @@ class Comparison:
         if self._first_gap:
             report = self._gap_report(self._first_gap)
             at = f" on line {difference.line}" if difference and difference.line else ""
-            raise Mismatch(replace(report, notes=[f"the check went on, and stopped{at}: {message}"])) from None
+            raise Mismatch(
+                replace(report, notes=[*report.notes, f"the check went on, and stopped{at}: {message}"])
+            ) from None
         raise Mismatch(self._report(verdict, message, difference)) from None
 
     def _is_echo(self, commit: Commit) -> bool:
@@ -218,6 +223,8 @@ class Comparison:
         self._open = self._open or self._instruction_for(commit, step)
         if self._has_lengths is None:
             self._has_lengths = commit.length is not None
+        if self._bounds.largest_errors:
+            self._bounds.follow_tile(self._open.step, commit)
         goes_on = self._open.take(commit)
         if self._has_lengths != (commit.length is not None) and not self._open.step.fault:
             raise Differs("len", "on every record or on none", "on some")
@@ -229,8 +236,10 @@ class Comparison:
         """Passes over the block markers that have no row."""
         may_omit = self.tally.waivers.covering(("markers",))
         for omitted in range(_MOST_OMITTED + 1):
-            instruction = self._instruction(step or self.advance(lambda: commit) or self._stop_early(commit))
-            ran, step = instruction.step, None
+            ran, step = step or self.advance(lambda: commit) or self._stop_early(commit), None
+            if self._bounds.largest_errors:
+                self._bounds.follow_write(ran, commit)
+            instruction = self._instruction(ran)
             is_next = commit.pc == ran.next_pc and not self.machine.finished
             is_same_word = commit.insn is not None and commit.insn % (1 << 8 * len(ran.bytes)) == ran.word
             is_of_later = commit.pc != ran.pc and (is_next or (may_omit and not is_same_word))
@@ -305,6 +314,8 @@ class Comparison:
             missing=missing,
             followed=dict(+self._choices.followed),
             guessed=dict(+self._choices.guessed),
+            largest_errors=dict(self._bounds.largest_errors),
+            notes=list(self.notes),
             difference=difference,
         )
 

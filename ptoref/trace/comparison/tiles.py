@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterable, Sequence
 
-from ptoref.machine.memory import Memory
+from ptoref.machine.machine import Machine
 from ptoref.machine.records import Span, Step
 from ptoref.trace import lanes
 from ptoref.trace.commit import Commit, SeenTile
@@ -17,8 +17,8 @@ _RACES = ("races", "stores")
 class BlockEffects:
     """Of the block that one instruction commits. One of its rows has all the tiles, and one all the stores."""
 
-    def __init__(self, step: Step, memory: Memory, choices: Choices, tally: Tally) -> None:
-        self._step, self._memory, self._choices, self._tally = step, memory, choices, tally
+    def __init__(self, step: Step, machine: Machine, choices: Choices, tally: Tally) -> None:
+        self._step, self._machine, self._choices, self._tally = step, machine, choices, tally
         self._has_tiles = self._has_stores = False
 
     def take(self, commit: Commit) -> None:
@@ -52,11 +52,15 @@ class BlockEffects:
         expected = tile.to_bytes()
         same(f"{field}.data", len(expected), len(seen.data), "this is its length in bytes")
         if seen.data != expected or seen.unknown:
-            from ptoref.trace.report.tile_difference import tile_difference
+            from ptoref.trace.numerics.explain import explanation
+            from ptoref.trace.report.tile_difference import elements_of, tile_difference
 
             if difference := tile_difference(self._step, index, seen):
                 first = difference.elements[0]
-                raise Differs(f"{field}.data", first.expected.bits, first.actual.bits, tile=difference)
+                why = (
+                    "" if seen.unknown else explanation(self._machine, self._step, index, elements_of(seen.data, tile))
+                )
+                raise Differs(f"{field}.data", first.expected.bits, first.actual.bits, why, difference)
 
     def _compare_stores(self, seen: Sequence[Span]) -> int:
         """The trace may cut the bytes into runs as it likes. Gives their number."""
@@ -71,7 +75,7 @@ class BlockEffects:
         for element in races:
             if any(byte in actual for byte in element):
                 self._choices.settle(element.start, bytes(actual.get(byte, 0) for byte in element))
-                expected |= zip(element, self._memory.peek(element.start, len(element)), strict=True)
+                expected |= zip(element, self._machine.memory.peek(element.start, len(element)), strict=True)
             elif element.start in expected:
                 self._tally.lacks(_RACES, "stores", f"what the lanes that share {element.start:#x} left there")
                 for byte in element:

@@ -16,7 +16,7 @@ FIELDS = (
     *(f"{operand}_{part}" for operand in ("src0", "src1", "dst") for part in ("valid", "reg", "data")),
     *LISTS,
 )
-COUNTERS = ("type", "cycle", "seq", "slot", "time")  # known, but not compared
+COUNTERS = ("type", "cycle", "seq", "slot", "time", "numerics")  # known, but not compared
 IGNORED = "-"
 
 # A dialect only spells. Three of them spell as we do.

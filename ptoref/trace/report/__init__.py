@@ -95,6 +95,7 @@ class Report:
     missing: dict[str, int] = field(default_factory=dict)  # the kinds of effect that are neither shown nor waived
     followed: dict[str, int] = field(default_factory=dict)  # what was taken from the trace
     guessed: dict[str, int] = field(default_factory=dict)  # what would have been, had the trace shown it
+    largest_errors: dict[str, int] = field(default_factory=dict)  # in ULPs, of each function with an error bound
     notes: list[str] = field(default_factory=list)
     difference: Difference | None = None
 
@@ -137,6 +138,10 @@ def counted(number: int, noun: str) -> str:
 
 def counts_text(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{what} ({count:,})" for what, count in counts.items())
+
+
+def errors_text(errors: Mapping[str, int]) -> str:
+    return ", ".join(f"{function} {counted(ulps, 'ULP')}" for function, ulps in errors.items())
 
 
 def flags_text(flags: int) -> str:

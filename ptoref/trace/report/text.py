@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ptoref.isa.listing import printable
-from ptoref.trace.report import Difference, Report, counted, counts_text
+from ptoref.trace.report import Difference, Report, counted, counts_text, errors_text
 from ptoref.trace.waivers import KINDS
 
 if TYPE_CHECKING:
@@ -73,6 +73,8 @@ def summary(report: Report) -> Iterator[tuple[str, str]]:
         yield "waived by --unchecked", counts_text(report.unchecked)
     if report.followed:
         yield "taken from the trace", counts_text(report.followed)
+    if report.largest_errors:
+        yield "largest error accepted", errors_text(report.largest_errors)
     if report.guessed:
         yield "not shown, so the reference chose", counts_text(report.guessed)
     for note in report.notes:
