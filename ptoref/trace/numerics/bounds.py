@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.isa import Decoded
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Step
@@ -80,6 +81,7 @@ def seen_bits(seen: SeenTile, like: Tile) -> "NDArray[Any]":
     return elements_of(seen.data, like)
 
 
+@default_float_mode()
 def tile_errors(step: Step, actual: "NDArray[Any]") -> "NDArray[Any] | None":
     """As `errors_of`, for the tile of an approximate operation."""
     from ptoref.numeric.distance import as_doubles
@@ -88,6 +90,7 @@ def tile_errors(step: Step, actual: "NDArray[Any]") -> "NDArray[Any] | None":
     return errors_of(tile.format, tile.to_bits(), actual, operand == (subtracted[0] if subtracted else 0))
 
 
+@default_float_mode()
 def errors_of(
     form: formats.Format, expected: "NDArray[Any]", actual: "NDArray[Any]", is_of_zero: "NDArray[Any]"
 ) -> "NDArray[Any] | None":
