@@ -6,13 +6,15 @@ from typing import Any
 
 import click
 
-from ptoref.cli.options import NUMBER, Number, extension_option, isa_option
+from ptoref.cli.options import NUMBER, Number, extension_option, isa_option, numerics_option
 from ptoref.files import write_bytes
 from ptoref.gen import Coverage, Options, Program, generate
 from ptoref.gen.generator import always_faults
 from ptoref.gen.menu import Menu, menu_for
+from ptoref.gen.options import NUMERICS_FILE
 from ptoref.isa import DEFAULT_TARGET
 from ptoref.machine.spec import PROFILES
+from ptoref.numeric import load_numerics
 from ptoref.trace.writer import tracing
 
 _Command = Callable[..., None]
@@ -50,6 +52,7 @@ def _setting(name: str, kind: Any, text: str) -> Callable[[_Command], _Command]:
     "--collisions/--no-collisions", default=True, help="Whether lanes may store to one address. [default: yes]"
 )
 @isa_option
+@numerics_option
 @extension_option
 @click.option("--json", "as_json", is_flag=True, help="Print all the counts of the coverage, as one object.")
 def command(seed: int, output: Path, count: int, as_json: bool, target: str | None, **settings: Any) -> None:
@@ -66,6 +69,8 @@ def command(seed: int, output: Path, count: int, as_json: bool, target: str | No
         program = generate(seed, options, index)
         _save(program, output, coverage)
         manifest.append(_manifest_line(program))
+    if NUMERICS_FILE in options.arguments:
+        write_bytes(output / NUMERICS_FILE, load_numerics(options.numerics).to_toml().encode())
     write_bytes(output / "manifest.jsonl", "".join(manifest).encode())
 
     if as_json:

@@ -5,11 +5,13 @@ from pathlib import Path
 
 from ptoref.errors import InputError
 from ptoref.extension import Extensions, read_extensions
-from ptoref.isa import DEFAULT_TARGET
+from ptoref.isa import DEFAULT_TARGET, load
 from ptoref.machine.machine import Machine
+from ptoref.numeric.numerics import NAMES, NumericsLike, load_numerics
 
 # Well within the reach of the loads and stores that name an absolute address.
 MOST_BYTES = 1 << 20
+NUMERICS_FILE = "manifest-numerics.toml"  # beside the manifest, which then outlasts an edit to the user's own file
 _RANGES = {
     "length": (1, 10_000),
     "max_elements": (1, 4096),
@@ -36,9 +38,11 @@ class Options:
     recycle_tiles: bool = True  # if not, at most 16 tiles go to a hand, and all fit in the core together (erratum E4)
     extensions: Extensions = ()  # folders whose instructions and formats are generated too
     isa: str = DEFAULT_TARGET
+    numerics: NumericsLike = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "extensions", read_extensions(self.extensions))
+        object.__setattr__(self, "numerics", load_numerics(self.numerics, load(self.isa, self.extensions)))
         for name in ("only", "exclude", "types", "layouts"):
             names = getattr(self, name)
             words = " ".join([names] if isinstance(names, str) else names).replace(",", " ").split()
@@ -57,9 +61,19 @@ class Options:
     def arguments(self) -> list[str]:
         """The options with which a command runs the programs."""
         words = ["--isa", self.isa, "--profile", self.profile] + ["--ram", str(self.ram)] * (self.ram is not None)
+        if (numerics := load_numerics(self.numerics)).settings:
+            words += ["--numerics", numerics.name if numerics.name in NAMES else NUMERICS_FILE]
         for extension in read_extensions(self.extensions):
             words += ["--extension", str(Path(extension.manifest).parent.absolute())]
         return words
 
     def machine(self, ram: int | None) -> Machine:
-        return Machine(self.profile, ram, "python", isa=self.isa, specialise="never", extensions=self.extensions)
+        return Machine(
+            self.profile,
+            ram,
+            "python",
+            isa=self.isa,
+            specialise="never",
+            extensions=self.extensions,
+            numerics=self.numerics,
+        )

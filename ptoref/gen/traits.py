@@ -81,7 +81,7 @@ class Traits:
 
 
 def traits_for(options: Options) -> Traits:
-    return _traits(Options(options.profile, extensions=options.extensions, isa=options.isa))
+    return _traits(Options(options.profile, extensions=options.extensions, isa=options.isa, numerics=options.numerics))
 
 
 _traits = cache(Traits)
