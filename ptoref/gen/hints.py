@@ -24,7 +24,7 @@ from ptoref.machine.bindings import Selection
 
 
 def needs_descriptor(selection: Selection) -> bool:
-    """No stream can give TIMG2COL the descriptor of its source (erratum E5), where its operands do not say that."""
+    """Unless the filter is among its operands, TIMG2COL needs a descriptor that no stream can give (erratum E5)."""
     return selection.name == "TIMG2COL" and "kernel-rows" not in selection.operation.operands.values()
 
 
@@ -199,7 +199,7 @@ def _result(block: Block, tile: Tile) -> None:
 def _window(piece: Piece, block: Block, tile: Tile) -> None:
     part = _corner(piece, tile)
     block.registers = [piece.dice.between(0, tile.rows - part.rows), piece.dice.between(0, tile.columns - part.columns)]
-    if piece.traits.header_describes_result:  # The window's shape is its place too, crosswise.
+    if piece.traits.header_describes_result:  # The dimensions are then the window's offsets too.
         side = part.rows + part.columns
         block.sources[0], block.registers = tile.resized(side + piece.dice.below(2), side + piece.dice.below(2)), []
     if len(block.sources) > 1:
@@ -209,7 +209,7 @@ def _window(piece: Piece, block: Block, tile: Tile) -> None:
 
 
 def _concatenates(piece: Piece, block: Block, tile: Tile) -> None:
-    if "axis" in piece.isa.tile_operations[block.name].operands:  # which no header can move from rows
+    if "axis" in piece.isa.tile_operations[block.name].operands:  # No header sets the axis, so it stacks rows.
         block.sources[1] = lower = tile.resized(piece.dice.size(2 * tile.rows), tile.columns)
         _result(block, tile.resized(tile.rows + lower.rows, tile.columns))
     else:

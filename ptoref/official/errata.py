@@ -120,16 +120,20 @@ def _too_many_to_count(scene: Scene) -> bool:
     return is_overrun and any(size > _MOST_COUNTED for size in sizes)
 
 
-_RULES: list[tuple[str, Callable[[Scene], bool]]] = [
-    ("E19", _packed_factor),
-    ("E19", _packed_lanes),
-    ("E20", _no_type_to_take),
-    ("E20", _broken_shared_fractals),
-    ("E20", _large_predicate),
-    ("E22", _post_processing_in_trace_block),
-    ("T3", _too_many_to_count),
-]
+_RULES: dict[str, list[tuple[str, Callable[[Scene], bool]]]] = {
+    "0.58.3": [
+        ("E19", _packed_factor),
+        ("E19", _packed_lanes),
+        ("E20", _no_type_to_take),
+        ("E20", _broken_shared_fractals),
+        ("E20", _large_predicate),
+        ("E22", _post_processing_in_trace_block),
+    ],
+    "0.58.0": [("T3", _too_many_to_count)],
+}
 
 
 def erratum_of(scene: Scene) -> str | None:
-    return next((number for number, explains in _RULES if explains(scene)), None)
+    """One release's erratum excuses nothing in another."""
+    rules = _RULES.get(scene.ours.isa.target.name, ())
+    return next((number for number, explains in rules if explains(scene)), None)

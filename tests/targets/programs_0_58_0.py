@@ -76,7 +76,10 @@ SCALARS = {
     ),
     "a system register outside any block": Known("ssrset a1, THREAD_PTR; lsrget 0, ->a4", registers={"a4": 16}),
     "a reserved float type": Known(".word 0x0400004b", "IllegalInstruction"),
-    "frames are refused": Known("FENTRY [ra ~ ra], sp!, 16", "IllegalInstruction"),
+    **{
+        f"{name} is refused": Known(f"{name} [ra ~ ra], sp!, 16", "IllegalInstruction")
+        for name in ("FENTRY", "FEXIT", "FRET.RA", "FRET.STK")
+    },
     "MCOPY may overlap": Known(
         "MCOPY [a3, a1, a2]; addi a3, 1, ->a4; addi zero, 15, ->a5; MCOPY [a4, a3, a5]", out=bytes([16, *range(16, 31)])
     ),

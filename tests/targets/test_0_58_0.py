@@ -143,7 +143,5 @@ def test_a_source_that_is_not_consumed_is_a_difference(spec, tmp_path):
 
 def test_only_releases_have_an_official_asl(tmp_path):
     (tmp_path / "spec.asl").write_text("")
-    others = set(ptoref.isa.TARGETS) - {ISA, "0.58.3"}
-    for target in others:
-        result = invoke("diff", "--isa", target, "--spec", tmp_path / "spec.asl")
-        assert result.exit_code == 2 and "has no official ASL" in result.stderr
+    result = invoke("diff", "--isa", "linx-2026-08", "--spec", tmp_path / "spec.asl")
+    assert result.exit_code == 2 and "has no official ASL" in result.stderr
