@@ -23,7 +23,7 @@ def test_against_the_official(name, spec):
 def otherwise_wrong(tmp_path_factory):
     """Our ASL, but with other faults in its refusals, and with operations that also set a register."""
     folder = shutil.copytree(paths.ASL, tmp_path_factory.mktemp("wrong") / "asl")
-    execute = "        ExecuteTileOperation(Block.kind, Block.selector);"
+    execute = "    ExecuteTileOperation(Block.kind, Block.selector);"
     for name, old, new in [
         ("state/faults.asl", "FaultAt(Fault_TileLegality", "FaultAt(Fault_TileAllocation"),
         ("state/faults.asl", "FaultAt(Fault_BundleControl", "FaultAt(Fault_TileLegality"),
