@@ -19,7 +19,7 @@ _MOST_SHORTCUTS = 1024
 
 
 class Checker:
-    """Takes the records of a trace in order. The options are those of Reader and of Comparison."""
+    """Takes the records of a trace in order. The options are those of Reader and of Reference."""
 
     def __init__(
         self,

@@ -130,7 +130,7 @@ def cosim(
 ) -> Report:
     """Runs alone up to `trigger_pc`, saves the memory, and from there goes in lockstep with the runner.
 
-    The rules are the options of Comparison.
+    The rules are the options of Reference.
     """
     comparison = Comparison(machine, str(socket_path), **rules)
     notes = []

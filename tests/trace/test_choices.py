@@ -231,3 +231,27 @@ def test_a_later_store_does_not_hide_a_wrong_one():
     block = next(record for record in records if record.get("stores"))
     block["stores"].insert(0, {"addr": block["stores"][0]["addr"], "data": "ee"})
     assert verdict(machine_for(), records).difference.field == "stores"
+
+
+def test_each_lane_that_collides_may_be_listed_but_no_other_value():
+    def with_stores(*values):
+        *start, block = trace_of(scatter(""))
+        stores = [{"addr": TARGET, "data": halves(value).hex()} for value in values]
+        return verdict(scatter(""), [*start, block | {"stores": [*stores, {"addr": TARGET + 2, "data": "0333"}]}])
+
+    assert with_stores(0x4404, 0x1101, 0x2202) and not with_stores(0x7777, 0x2202)
+
+
+def test_lanes_that_all_collide_must_still_store():
+    def machine():
+        return machine_for(SCATTER, gpr=GPR, memory={0x100: halves(7, 7, 7, 7)})
+
+    *start, block = trace_of(machine())
+    assert verdict(machine(), [*start, block])
+    assert verdict(machine(), [*start, block | {"stores": []}]).missing == {"races": 1}
+
+
+def test_a_time_that_is_discarded_bounds_nothing():
+    text = "BSTART.SYS\n addi zero, 1, ->a0\n ssrget TIME, ->zero\n ssrget TIME, ->a1"
+    *start, last = trace_of(machine_for(text))
+    assert verdict(machine_for(text), [*start, last | {"wb_data": 0}])

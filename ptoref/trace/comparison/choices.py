@@ -10,7 +10,7 @@ from ptoref.machine.machine import Machine
 from ptoref.machine.memory import PAGE_SIZE
 from ptoref.machine.records import Lane, Step
 from ptoref.trace import lanes
-from ptoref.trace.commit import Commit, SeenTile
+from ptoref.trace.commit import KEPT, Commit, SeenTile
 from ptoref.trace.report import Differs
 
 _TIMER, _DEVICE, _RACE = "timer reads", "device reads", "outcomes of lanes that share an address"
@@ -42,17 +42,19 @@ class Choices(Environment):
 
     def timer(self, value: int) -> int:
         seen = self._result_of_timer()
-        if seen is not None and seen < self._time:
+        if seen is None:
+            return max(self._time, value)
+        if seen < self._time:
             self._wrong_time = Differs("wb_data", f"at least {self._time}", seen, "time does not run backwards")
             self.is_busy = True
-        self._time = max(self._time, value if seen is None else seen)
+        self._time = max(self._time, seen)
         return self._time
 
     def deadline(self, deadline: int, has_passed: bool) -> bool:
         seen = self._result_of_timer()
-        if self._time >= deadline or (has_passed if seen is None else seen):
+        if seen:
             self._time = max(self._time, deadline)
-        return self._time >= deadline
+        return self._time >= deadline or (seen is None and has_passed)
 
     def load(self, address: int, size: int, value: int) -> int:
         volatile = 0  # a mask of the bytes that are a device's
@@ -127,7 +129,7 @@ class Choices(Environment):
 
     def _result_of_timer(self) -> int | None:
         commit = self.evidence()
-        writes = commit.all_writes if commit else ()
+        writes = [write for write in commit.all_writes if write.selector in KEPT] if commit else []
         (self.followed if writes else self.guessed)[_TIMER] += 1
         return writes[0].value if writes else None
 

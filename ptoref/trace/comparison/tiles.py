@@ -1,6 +1,6 @@
 """Compares the tiles that a block wrote, and what it stored to memory."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Span, Step
@@ -68,10 +68,7 @@ class BlockEffects:
         races = [range(group[0].address, group[0].address + group[0].size) for group in lanes.races(step)]
         if not races and lanes.joined(seen) == lanes.joined(step.stores):
             return sum(len(span.data) for span in seen)
-        expected = _by_byte(step.stores)
-        rewritten = {byte for byte, _ in _bytes_of(step.stores, unlike=expected)}.union(*races)
-        actual = _by_byte(seen)
-        actual |= _bytes_of(seen, unlike=actual, but=rewritten)  # A later store must not hide a wrong one.
+        expected, actual = dict(_bytes_of(step.stores)), dict(_bytes_of(seen))
         for element in races:
             if any(byte in actual for byte in element):
                 self._choices.settle(element.start, bytes(actual.get(byte, 0) for byte in element))
@@ -80,6 +77,11 @@ class BlockEffects:
                 self._tally.lacks(_RACES, "stores", f"what the lanes that share {element.start:#x} left there")
                 for byte in element:
                     del expected[byte]
+        # A later store must not hide a wrong one.
+        of_lanes = (
+            Span(lane.address, (lane.value % 256**lane.size).to_bytes(lane.size, "little")) for lane in step.lanes
+        )
+        actual |= set(_bytes_of(seen)).difference(_bytes_of([*step.stores, *of_lanes]), expected.items())
         wrong = sorted(byte for byte in expected.keys() | actual.keys() if expected.get(byte) != actual.get(byte))
         if wrong:
             detail = f"{len(wrong):,} of the bytes stored differ, and the first is at {wrong[0]:#x}"
@@ -87,11 +89,6 @@ class BlockEffects:
         return len(expected)
 
 
-def _by_byte(spans: Iterable[Span]) -> dict[int, int]:
-    return {(address + n) % WORD: value for address, data in spans for n, value in enumerate(data)}
-
-
-def _bytes_of(spans: Iterable[Span], unlike: dict[int, int], but: Container[int] = ()) -> list[tuple[int, int]]:
-    """The addresses and values that differ from `unlike`, but for some addresses."""
-    stored = (((address + n) % WORD, value) for address, data in spans for n, value in enumerate(data))
-    return [(byte, value) for byte, value in stored if unlike.get(byte) != value and byte not in but]
+def _bytes_of(spans: Iterable[Span]) -> Iterator[tuple[int, int]]:
+    """Each address with its value."""
+    return (((address + n) % WORD, value) for address, data in spans for n, value in enumerate(data))

@@ -1,0 +1,180 @@
+"""The reference as it runs beside a trace, and the reports on how that went."""
+
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import NoReturn
+
+from ptoref.errors import InputError
+from ptoref.machine.machine import Machine
+from ptoref.machine.records import Fault, Step
+from ptoref.trace.commit import Commit
+from ptoref.trace.comparison.choices import Choices
+from ptoref.trace.comparison.tally import Tally
+from ptoref.trace.numerics.bounds import Bounds
+from ptoref.trace.report import (
+    Difference,
+    Differs,
+    Mismatch,
+    Report,
+    Verdict,
+    counted,
+    counts_text,
+    difference_at,
+)
+from ptoref.trace.waivers import Waivers
+
+_RECENT = 7  # instructions in a report, with the one that differs
+
+
+class Reference:
+    """A check that fails raises Mismatch.
+
+    After an effect that is neither shown nor waived it goes on, so that the report can count all that are missing.
+    """
+
+    def __init__(
+        self,
+        machine: Machine,
+        name: str,
+        *,
+        unchecked: str | Iterable[str] = (),
+        require: str | Iterable[str] = (),
+        expect_fault: str | None = None,
+        volatile: Iterable[range] = (),
+        max_steps: int | None = None,
+    ) -> None:
+        self.machine, self._name = machine, name
+        self.tally = Tally(Waivers(unchecked, require))
+        self._expected_fault = expect_fault and _fault_named(expect_fault, machine)
+        self._choices = Choices(machine, volatile)
+        self._bounds = Bounds(machine, self._choices.followed)
+        self._most_steps = sys.maxsize if max_steps is None else max_steps
+
+        self.records = self.steps = 0
+        self.unchecked_steps = 0  # those of them that the user has had run before the check begins
+        self.notes: list[str] = []
+        self.line: int | None = None  # of the latest commit
+        self.flags_before = self._flags = machine.flags  # before and after the latest step
+        self._recent: deque[Step] = deque(maxlen=_RECENT)
+        self._fatal: Fault | None = None  # the fault that has ended the run
+        self._first_gap: Difference | None = None
+
+    @property
+    def ending(self) -> str:
+        """How the program ended."""
+        if self._fatal:
+            return f"ended in the fault {self._fatal.name}"
+        if self.machine.exit_status is not None:
+            return f"exited with status {self.machine.exit_status}"
+        return f"ended at {self.machine.place(self.machine.pc)}"
+
+    def advance(self, evidence: Callable[[], Commit | None]) -> Step | None:
+        """Runs the next instruction, for a caller that then either takes its commit or knows that it matches.
+
+        Where the ISA leaves the outcome open, the reference follows the commit that `evidence` gives.
+        """
+        choices = self._choices
+        choices.evidence = evidence
+        step = None if self._fatal or self.steps >= self._most_steps else self.machine.step()
+        if step:
+            self.steps += 1
+            self._recent.append(step)
+            self.flags_before, self._flags = self._flags, step.flags
+            if step.fault and not self.machine.is_handled(step.fault):
+                self._fatal = step.fault
+            if step.operation or choices.is_busy:
+                try:
+                    choices.after(step)
+                except Differs as differs:
+                    self.differ(differs)
+        return step
+
+    def count_matched(self, instructions: int) -> None:
+        """For a caller that has run the machine itself, over instructions whose records it knows to match."""
+        self.records += instructions
+        self.steps += instructions
+        self._flags = self.machine.flags
+        self._recent.clear()
+
+    def bad_ending(self) -> tuple[Verdict, str] | None:
+        """Why the program has failed, though both sides may agree."""
+        fault, expected, machine = self._fatal, self._expected_fault, self.machine
+        if fault and fault.name != expected:
+            remedy = f", not {expected}" if expected else f"; if it should, say --expect-fault {fault.name}"
+            return "died", f"the program dies of the fault {fault.name}{remedy}"
+        if expected and not fault:
+            return "unfinished", f"the program does not end in the expected {expected} fault"
+        if machine.exit_status:
+            return "guest_failed", f"the program {self.ending}"
+        if not fault and machine.finished and (operation := machine.pending_operation):
+            return "unfinished", f"the last block never committed, so {operation} did not run; is a BSTOP missing?"
+        return None
+
+    def require_no_gap(self) -> None:
+        if self._first_gap:
+            raise Mismatch(self._gap_report(self._first_gap)) from None
+
+    def difference(self, differs: Differs | None = None) -> Difference:
+        """At the latest step, if there is one."""
+        if not self._recent:
+            return Difference(self.line)
+        return difference_at(self._recent, self.steps, self.machine, self.line, differs)
+
+    def differ(self, differs: Differs) -> NoReturn:
+        if differs.tile and (unknown := differs.tile.unknown):
+            raise InputError(f"{self._name}:{self.line}: {differs.field} has x or z digits, first in {unknown}")
+        details = [differs.detail]
+        if not self._first_gap and (gap := self.tally.first_gap):
+            details.append(gap.detail)
+        if self._recent and (fault := self._recent[-1].fault) and not any(fault.message in each for each in details):
+            details.append(f"the reference raises {fault.name}: {fault.message}")
+        differs.detail = "; ".join(filter(None, details))
+        self.fail("mismatch", f"{differs.field} differs at step {self.steps:,}", self.difference(differs))
+
+    def give_up(self) -> NoReturn:
+        self.fail("limit", f"gave up after {counted(self.steps, 'instruction')}; --max-steps raises the limit")
+
+    def fail(self, verdict: Verdict, message: str, difference: Difference | None = None) -> NoReturn:
+        """An earlier gap is the first difference."""
+        if self._first_gap:
+            report = self._gap_report(self._first_gap)
+            at = f" on line {difference.line}" if difference and difference.line else ""
+            notes = [*report.notes, f"the check went on, and stopped{at}: {message}"]
+            raise Mismatch(replace(report, notes=notes)) from None
+        raise Mismatch(self._report(verdict, message, difference)) from None
+
+    def _gap_report(self, gap: Difference) -> Report:
+        assert gap.instruction
+        missing = self.tally.by_kind()[1]
+        message = f"{gap.field} is missing at step {gap.instruction.step:,}; in all it lacks {counts_text(missing)}"
+        remedy = f"if the RTL cannot show them, say --unchecked {','.join(missing)}"
+        return self._report("mismatch", f"{message}; {remedy}", gap)
+
+    def _report(self, verdict: Verdict, message: str, difference: Difference | None = None) -> Report:
+        unchecked, missing = self.tally.by_kind()
+        compared = {"instructions": self.steps - self.unchecked_steps} | self.tally.compared
+        return Report(
+            verdict,
+            message,
+            self._name,
+            records=self.records,
+            steps=self.steps - self.unchecked_steps,
+            compared={what: count for what, count in compared.items() if count},
+            unchecked=unchecked,
+            missing=missing,
+            followed=dict(+self._choices.followed),
+            guessed=dict(+self._choices.guessed),
+            largest_errors=dict(self._bounds.largest_errors),
+            notes=list(self.notes),
+            difference=difference,
+        )
+
+
+def _fault_named(name: str, machine: Machine) -> str:
+    labels = (label.removeprefix("Fault_") for label in machine.state.program.labels("FaultKind"))
+    names = {label.lower(): label for label in labels}
+    if name.lower() not in names:
+        raise InputError(f"--expect-fault {name}: there is no such fault; they are {', '.join(names.values())}")
+    return names[name.lower()]
