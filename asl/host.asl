@@ -1,8 +1,5 @@
 // What the host calls between instructions.
 
-// The host sets this when a store has changed instructions that it had decoded, or has ended the program.
-var CodeChanged: boolean;
-
 func ReadGPR(register: integer{0..23}) => Word
 begin
     return GPR[[register]];

@@ -12,7 +12,7 @@ import marshal
 from collections.abc import Collection, Mapping, Sequence
 from types import MappingProxyType
 
-from ptoref.asl import cache
+from ptoref.asl import cache, progress
 from ptoref.asl.errors import AslError, AslException, AslRuntimeError
 from ptoref.asl.numba.native import Native
 from ptoref.asl.program import Instance, Program, Recipe
@@ -26,27 +26,20 @@ def translate(
     sources: Sequence[Source],
     config: Mapping[str, str] = MappingProxyType({}),
     hosted: Collection[str] = (),
-    with_paths: bool = False,
 ) -> Program:
     """Checks and compiles ASL, or finds it in the cache.
 
     `config` has ASL text for the value of each config that is to differ from its default. `hosted` names the
-    functions that `Program.instantiate` will be given in Python. `with_paths` keeps what `Instance.path_compiler`
-    needs.
+    functions that `Program.instantiate` will be given in Python.
     """
     everything = with_library(sources, config)
-    key = cache.key(everything, sorted(config), sorted(hosted), with_paths, [each.replaces for each in sources])
+    key = cache.key(everything, sorted(config), sorted(hosted), [each.replaces for each in sources])
     recipe = Recipe(key, tuple(config), tuple(hosted))
     if data := cache.load(key):
         return Program(everything, [Unit(*marshal.loads(data))], recipe=recipe)
-    from ptoref.asl.translator import Translator
+    from ptoref.asl.translator import translated
 
-    translator = Translator(config, hosted)
-    module = translator.optimise(everything)
-    unit, _ = translator.emit(everything, module)
-    if with_paths:
-        from ptoref.asl.specialise.compiler import preserve
-
-        unit = unit._replace(preserved=preserve(module, translator.emitter))
+    with progress.working("translating the ASL"):
+        unit = translated(everything, recipe).unit
     cache.store(key, marshal.dumps(tuple(unit)))
     return Program(everything, [unit], recipe=recipe)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import marshal
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from types import CodeType, FrameType, MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from types import FrameType, MappingProxyType
+from typing import Any, NamedTuple, NoReturn
 
 from ptoref.asl.errors import AslException, AslRuntimeError
-from ptoref.asl.numba.kernels import Kernels
+from ptoref.asl.native.kernels import Kernels
 from ptoref.asl.numba.native import Native, describe
 from ptoref.asl.runtime.stack import asl_stack
 from ptoref.asl.runtime.support import HELPERS
@@ -17,9 +17,6 @@ from ptoref.asl.runtime.text import fill_in
 from ptoref.asl.source import Location, Source, locate
 from ptoref.asl.unit import Unit
 from ptoref.errors import InputError
-
-if TYPE_CHECKING:
-    from ptoref.asl.specialise.compiler import PathCompiler
 
 Hosts = Mapping[str, Callable[..., Any]]
 Natives = Mapping[str, Native]
@@ -50,9 +47,8 @@ class Program:
         recipe: Recipe | None = None,
     ) -> None:
         self.sources, self.units, self.recipe = sources, units, recipe
-        self.exit_units: list[Unit] = []  # the cold paths of kernels
+        self.exit_units: dict[str, Unit] = {}  # the cold paths of compiled code
         self._kernels: dict[str, Kernels] = {}
-        self.path_compiler: PathCompiler | None = None
         self.shared: dict[str, Any] = {**(base.shared if base else HELPERS), "__name__": "asl", "fail": self.fail}
         for unit in units[len(base.units) if base else 0 :]:
             exec(unit.shared_code, self.shared)
@@ -105,7 +101,7 @@ class Program:
         namespace = {**self.shared, "write": write or _write}
         _load(self.units, namespace, hosts)
         if backend != "python":
-            self.kernels(natives).install(namespace, natives, eager=backend == "numba")
+            self.kernels(natives).install(namespace, eager=backend == "numba")
         return Instance(self, namespace)
 
     def adopt(self, instance: Instance, write: Callable[[str], object] | None) -> Instance:
@@ -118,7 +114,7 @@ class Program:
         """What generated code calls when a run-time check fails."""
         raise AslRuntimeError(
             fill_in(message, details),
-            asl_stack(self.sources, [*self.units, *self.exit_units], _callers(sys._getframe()), pos),
+            asl_stack(self.sources, [*self.units, *self.exit_units.values()], _callers(sys._getframe()), pos),
         )
 
     def explain(self, error: AslException | RecursionError | MemoryError | OverflowError) -> AslRuntimeError:
@@ -133,7 +129,9 @@ class Program:
             message = (
                 "the recursion is too deep" if isinstance(error, RecursionError) else "a value is too big for memory"
             )
-        return AslRuntimeError(message, asl_stack(self.sources, [*self.units, *self.exit_units], reversed(frames)))
+        return AslRuntimeError(
+            message, asl_stack(self.sources, [*self.units, *self.exit_units.values()], reversed(frames))
+        )
 
 
 class Instance:
@@ -161,19 +159,6 @@ class Instance:
     def overloads(self, name: str) -> list[Callable[..., Any]]:
         """The functions of one name, as they were declared."""
         return [self.namespace[symbol] for unit in self.program.units for symbol in unit.functions.get(name, ())]
-
-    def path_compiler(self) -> PathCompiler:
-        """The first call in a program takes a moment."""
-        if not self.program.path_compiler:
-            from ptoref.asl.specialise.compiler import PathCompiler
-
-            self.program.path_compiler = PathCompiler(self.program.units[0].preserved, self.__getitem__)
-        return self.program.path_compiler
-
-    def load_path(self, code: CodeType) -> Callable[[int], None]:
-        made: dict[str, Callable[[], Callable[[int], None]]] = {}
-        exec(code, self.namespace, made)
-        return made["make"]()
 
     def symbol(self, name: str) -> str:
         """Where `namespace` has a global, for a host that is in a hurry. It may store only scalars there."""

@@ -7,15 +7,15 @@ import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
+from typing import NamedTuple
 
 from ptoref.asl import ir
 from ptoref.asl.check.environment import Environment
 from ptoref.asl.emit.module import Emitter
 from ptoref.asl.errors import AslError, Problem
-from ptoref.asl.numba.native import Native
-from ptoref.asl.numba.plan import Plans
 from ptoref.asl.passes import initialise
 from ptoref.asl.passes.optimiser import Optimiser
+from ptoref.asl.program import Recipe
 from ptoref.asl.source import Source
 from ptoref.asl.syntax import tree
 from ptoref.asl.syntax.parser import parse, parse_expression
@@ -27,7 +27,7 @@ _RECURSION_LIMIT = 12_000
 
 @contextmanager
 def room(sources: Sequence[Source]) -> Iterator[None]:
-    """Trees are deep and hold little garbage."""
+    """Raises the recursion limit and pauses the collector while translating."""
     limit, collecting = sys.getrecursionlimit(), gc.isenabled()
     sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
     gc.disable()
@@ -107,16 +107,38 @@ class Translator:
         self.environment.seal()
         self.optimiser.seal()
 
-    def plan(self, sources: Sequence[Source], cached: Unit, natives: Mapping[str, Native]) -> Plans:
-        """The kernels, for Numba. They use the symbols of the unit that an earlier translation gave."""
-        from ptoref.asl.numba.planner import plan_kernels
 
-        module = self.optimise(sources)
-        unit, _ = self.emit(sources, module)
-        if (unit.shared_code, unit.instance_code) != (cached.shared_code, cached.instance_code):
-            raise AssertionError("two translations of the same sources differ")
-        with room(sources):
-            return plan_kernels(module, self.emitter, unit.kernels, natives)
+class Translation(NamedTuple):
+    """All that a whole translation leaves, of which the native backend needs more than the unit."""
+
+    translator: Translator
+    checked: ir.Module
+    optimised: ir.Module
+    unit: Unit
+
+
+_latest: dict[str, Translation] = {}  # It is large, so only one is kept.
+
+
+def translated(sources: Sequence[Source], recipe: Recipe) -> Translation:
+    translator = Translator(recipe.config, recipe.hosted)
+    checked = translator.check(sources)
+    with room(sources):
+        optimised = translator.optimiser.run(checked)
+    translation = Translation(translator, checked, optimised, translator.emit(sources, optimised)[0])
+    _latest.clear()
+    if translation.unit.kernels:
+        _latest[recipe.key] = translation
+    return translation
+
+
+def translated_again(sources: Sequence[Source], recipe: Recipe, cached: Unit) -> Translation:
+    """One that the caller may build on. It has the symbols of the unit that an earlier translation gave."""
+    translation = _latest.get(recipe.key) or translated(sources, recipe)
+    _latest.clear()
+    if (translation.unit.shared_code, translation.unit.instance_code) != (cached.shared_code, cached.instance_code):
+        raise AssertionError("two translations of the same sources differ")
+    return translation
 
 
 def _in_force(parsed: Sequence[tuple[Source, Sequence[tree.Declaration]]]) -> list[tree.Declaration]:

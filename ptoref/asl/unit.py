@@ -20,4 +20,3 @@ class Unit(NamedTuple):
     kernels: dict[str, str]  # the symbol of each, and that of the function that estimates its work
     # Marshalled, since only an error needs it: the ASL positions of each line, and where each declaration starts.
     places: bytes
-    preserved: bytes = b""  # the IR, for specialising paths

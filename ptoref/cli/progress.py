@@ -13,7 +13,7 @@ from ptoref.machine.records import RunResult
 if TYPE_CHECKING:
     from rich.status import Status
 
-_LONGEST_SLICE = 200_000
+_LONGEST_SLICE = 1 << 28
 _SLICE_SECONDS = 0.1
 _QUIET_SECONDS = 1.0
 _INTERRUPTED = 130
@@ -61,7 +61,7 @@ def run_with_progress(machine: Machine, run: Callable[[int], RunResult], max_ste
             result = run(min(length, max_steps - machine.steps))
             if result.reason != "limit" or machine.steps >= max_steps:
                 return result._replace(steps=machine.steps)
-            # A step can take a microsecond or, with a large tile, a second.
+            # A step can take a nanosecond or, with a large tile, a second.
             is_quick = time.monotonic() - began < _SLICE_SECONDS
             length = min(2 * length, _LONGEST_SLICE) if is_quick else max(length // 2, 1)
             status.update()

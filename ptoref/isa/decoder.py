@@ -28,7 +28,7 @@ class Illegal(NamedTuple):
     word: int
 
 
-class _Node:
+class Branching:
     """Sorts forms by the fixed bits that they all have, until none are left to tell them apart."""
 
     __slots__ = ("children", "forms", "mask")
@@ -39,17 +39,17 @@ class _Node:
         groups: dict[int, list[Form]] = {}
         for form in forms if self.mask else ():
             groups.setdefault(form.match & self.mask, []).append(form)
-        self.children = {bits: _Node(group, seen | self.mask) for bits, group in groups.items()}
+        self.children = {bits: Branching(group, seen | self.mask) for bits, group in groups.items()}
 
 
-_NO_FORMS = _Node(())
+_NO_FORMS = Branching(())
 
 
 class Decoder:
     def __init__(self, forms: Iterable[Form], length_mask: int, lengths: Sequence[int]) -> None:
         # Where forms overlap, a fused pair wins over its first half, a command over a scalar, then the more specific.
         ranked = sorted(forms, key=lambda form: (-form.length, not form.is_command, -form.mask.bit_count()))
-        self._root = _Node(ranked)
+        self.root = Branching(ranked)
         self._lengths = [lengths[byte & length_mask] for byte in range(256)]
         longest = {form.match & length_mask: form.length for form in reversed(ranked)}
         # By an instruction's first byte, how many bytes its decoding can depend on.
@@ -57,7 +57,7 @@ class Decoder:
 
     def match(self, word: int, size: int) -> Form | None:
         """The form whose fixed bits these `size` bytes start with. They may yet break one of its rules."""
-        node = self._root
+        node = self.root
         while node.mask:
             node = node.children.get(word & node.mask, _NO_FORMS)
         for form in node.forms:

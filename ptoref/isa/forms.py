@@ -84,7 +84,7 @@ class Form:
     """One line of encodings/<release>/commands.json or scalars.json."""
 
     def __init__(self, name: str, row: dict[str, Any], is_command: bool) -> None:
-        self._row = row
+        self.row = row
         self.name = name
         self.is_command = is_command
         self.mnemonic: str = row.get("mnemonic", name)
@@ -110,11 +110,11 @@ class Form:
 
     @cached_property
     def fields(self) -> tuple[Field, ...]:
-        return tuple(Field.parse(name, position) for name, position in self._row.get("fields", {}).items())
+        return tuple(Field.parse(name, position) for name, position in self.row.get("fields", {}).items())
 
     @cached_property
     def constraints(self) -> tuple[Constraint, ...]:
-        rules = self._row.get("constraints", {})
+        rules = self.row.get("constraints", {})
         return tuple(Constraint(self.field(names), frozenset(_ranges(allowed))) for names, allowed in rules.items())
 
     @cached_property

@@ -18,18 +18,27 @@ class Fetched(NamedTuple):
     bytes: bytes
     name: str  # what a fault calls it
     action: Action
-    call: tuple[str, tuple[int, ...]] | None = None  # the ASL function and its arguments, if the action is just that
+
+
+class Guest(NamedTuple):
+    """What fetching needs of a machine."""
+
+    isa: Isa
+    bindings: Mapping[str, Binding]
+    memory: Memory
+    window: Callable[[int], range]  # the addresses around a pc that are alike in not ending the program
+
+    def watch_instruction(self, pc: int) -> None:
+        """The halfword after a short instruction can fuse with it into a long one."""
+        self.memory.watch(pc, self.isa.decoder.reach[self.memory.load(pc, 1)])
 
 
 class CodeCache:
-    def __init__(self, isa: Isa, bindings: Mapping[str, Binding], state: Instance, memory: Memory) -> None:
-        self._isa = isa
-        self._bindings = bindings
-        self._state = state
-        self._memory = memory
+    def __init__(self, guest: Guest, state: Instance) -> None:
+        self._guest, self._state = guest, state
+        self._isa, self._bindings, self._memory, _ = guest
         self.fetched: dict[int, Fetched] = {}
         self.actions: dict[int, Action] = {}  # a run looks here first
-        self.on_change: Callable[[], None] = lambda: None
 
     def decode(self, pc: int, limit: int) -> tuple[bytes, Decoded | Illegal]:
         """The instruction at `pc`, as far as the bytes below `limit` make one."""
@@ -48,16 +57,13 @@ class CodeCache:
             return Fetched(data, name, partial(self._refuse, decoded, decoded.reason.removeprefix(f"{name}: ")))
         name = step_function(decoded.form)
         action = partial(self._state.function(name), *decoded.values)
-        return Fetched(data, decoded.form.mnemonic, action, (name, decoded.values))
-
-    def holds(self, pc: int, data: bytes) -> bool:
-        return pc + len(data) <= self._memory.end and self._memory.read(pc, len(data)) == data
+        return Fetched(data, decoded.form.mnemonic, action)
 
     def keep(self, pc: int, fetched: Fetched) -> None:
         self.fetched[pc] = fetched
         self.actions[pc] = fetched.action
-        # The halfword after a short instruction can fuse with it into a long one.
-        self._memory.watch(pc, self._isa.decoder.reach[fetched.bytes[0]] if fetched.bytes else 0)
+        if fetched.bytes:
+            self._guest.watch_instruction(pc)
 
     def name_at(self, pc: int) -> str:
         """Even an instruction that has just overwritten itself has a name."""
@@ -71,13 +77,10 @@ class CodeCache:
         for pc in stale:
             del self.fetched[pc]
             self.actions.pop(pc, None)
-        if stale:
-            self.on_change()
 
     def clear(self) -> None:
         self.fetched.clear()
         self.actions.clear()
-        self.on_change()
 
     def _refuse(self, illegal: Illegal, rule: str) -> NoReturn:
         self._state.function("BeginStep")(illegal.length)

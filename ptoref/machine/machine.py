@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ptoref import paths
 from ptoref.asl import AslException
+from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.asl.program import require_backend
 from ptoref.errors import InputError, PtorefError
 from ptoref.extension import Extensions
@@ -17,7 +18,7 @@ from ptoref.image.model import ADDRESS_SPACE
 from ptoref.isa import DEFAULT_TARGET, load
 from ptoref.isa.listing import place_text
 from ptoref.machine import loading, platform, spec
-from ptoref.machine.code import Action, CodeCache, Fetched
+from ptoref.machine.code import Action, CodeCache, Fetched, Guest
 from ptoref.machine.faults import Faults
 from ptoref.machine.feature_map import FeatureMap, set_feature_map
 from ptoref.machine.memory import Memory
@@ -26,7 +27,7 @@ from ptoref.machine.records import Fault, RunResult, Step
 from ptoref.machine.registers import Registers
 from ptoref.machine.runner import MODES, Runner
 from ptoref.machine.tiles import Tile, copy_tile, find_tile
-from ptoref.numeric import twins
+from ptoref.machine.tlb import Tlb
 from ptoref.numeric.numerics import NumericsLike, load_numerics
 
 
@@ -34,11 +35,12 @@ class Machine:
     """One core of four PEs that follow one stream.
 
     `isa` names the target. With `take_traps`, a fault runs its handler instead of ending the run. `specialise` says
-    when `run` turns a path through the program into one function; results never depend on it. `asl` is a folder to use
+    when `run` turns to machine code; results never depend on it. `asl` is a folder to use
     in place of the project's own ASL. `extensions` are folders that add instructions and formats, or replace them.
     `numerics` describes the arithmetic of some hardware: the name of a set, or a TOML file.
     """
 
+    @default_float_mode()
     def __init__(
         self,
         profile: str = "hardware",
@@ -73,13 +75,17 @@ class Machine:
         self.state = spec.program(self.isa, profile, Path(asl), self.numerics).instantiate(
             hosts={**self.memory.hosts(), **self.observer.hosts()},
             backend=backend,
-            natives=self.memory.natives() | twins.natives(),
+            natives=spec.natives(),
         )
         self.state["LastMapped"] = self.memory.end - 1
         self.gpr = Registers(self.state, self.isa.registers)
         self.faults = Faults(self.state)
-        self._code = CodeCache(self.isa, spec.bindings(self.isa, Path(asl)), self.state, self.memory)
-        self._runner = Runner(self.state, self._code, self._fetch, specialise)
+        self.memory.tlb = Tlb(self.state)
+        guest = Guest(self.isa, spec.bindings(self.isa, Path(asl)), self.memory, self._window)
+        self._code = CodeCache(guest, self.state)
+        self._runner = Runner(
+            self.state, self._code, self._fetch, guest, "never" if backend == "python" else specialise
+        )
         self._devices: platform.Devices | None = None
         self._stop_pc: int | None = None
         self._running = False
@@ -115,7 +121,7 @@ class Machine:
     @stop_pc.setter
     def stop_pc(self, address: int | None) -> None:
         self._stop_pc = address
-        self._code.clear()
+        self._runner.forget_all()
 
     @property
     def symbols(self) -> Mapping[str, int]:
@@ -143,6 +149,7 @@ class Machine:
         """Tells TIMG2COL how to read the tile that has this name now."""
         set_feature_map(self.state, name, feature_map)
 
+    @default_float_mode()
     def load(self, program: bytes | StrPath | Image, base: int = 0, *, isa: str | None = None) -> None:
         """Puts a program in memory and sets the pc. `isa` vouches for an ELF file that does not name its target."""
         target = self.isa.target
@@ -154,7 +161,7 @@ class Machine:
         self.image, self.exit_status, self.pc = image, None, image.entry
         self.state.function("AbandonBlock")()
         self.is_torn = False
-        self._code.clear()
+        self._runner.forget_all()
         if image.kind == "elf" or self.platform.serves_every_image:
             self.gpr["sp"] = self.gpr["sp"] or min(platform.STACK_TOP, self.memory.end & -16)
             self.attach_devices()
@@ -165,8 +172,9 @@ class Machine:
         """Turns on the UART, the finisher and the exit call, as loading an ELF file does."""
         self._devices = platform.Devices(self.platform, self.memory, lambda data: self.on_output(data), self._exit)
         self.state["FirstDevice"], self.state["DeviceBytes"] = platform.DEVICES.start, len(platform.DEVICES)
-        self._code.clear()
+        self._runner.forget_all()
 
+    @default_float_mode()
     def run(self, max_steps: int | None = None) -> RunResult:
         """Runs until the program ends, exits or faults, or for `max_steps`."""
         state, fault = self.state, None
@@ -228,14 +236,21 @@ class Machine:
         return RunResult("end" if self.finished else "limit", steps)
 
     def _note_interrupt(self) -> None:
-        """An instruction may be half done, and a hot path may not have stored its registers: it cannot go on."""
+        """An instruction may be half done, and a region may not have stored its registers: it cannot go on."""
         self.is_torn = True
-        self._code.clear()
+        self._runner.forget_all()
 
     def _ends_at(self, pc: int) -> bool:
         if self.exit_status is not None or pc == self._stop_pc:
             return True
         return self.image is not None and platform.ends_at(self.image, pc)
+
+    def _window(self, pc: int) -> range:
+        if self.is_torn or self._ends_at(pc) or pc >= self.memory.end:
+            return range(pc, pc)
+        edges = [0, self.memory.end, *(platform.edges(self.image, pc) if self.image else ())]
+        edges += () if self._stop_pc is None else (self._stop_pc, self._stop_pc + 1)
+        return range(max(edge for edge in edges if edge <= pc), min(edge for edge in edges if edge > pc))
 
     def _fetch(self, pc: int) -> Fetched | None:
         if pc in self._code.fetched:
@@ -253,7 +268,7 @@ class Machine:
             data, decoded = self._code.decode(pc, self.memory.end)
         fetched = self._code.fetch(pc, data, decoded)
         if self._devices and platform.is_exit_call(decoded):
-            fetched = fetched._replace(action=partial(self._exit_call, len(data), fetched.action), call=None)
+            fetched = fetched._replace(action=partial(self._exit_call, len(data), fetched.action))
         self._code.keep(pc, fetched)
         return fetched
 
@@ -271,10 +286,10 @@ class Machine:
 
     def _exit(self, status: int) -> None:
         self.exit_status = status
-        self._code.clear()  # The next fetch misses, and that is where a run looks for its end.
+        self._runner.forget_all()  # The next fetch misses, and that is where a run looks for its end.
 
     def _notice_write(self, address: int, length: int) -> None:
-        self._code.forget(address, length)
+        self._runner.forget(address, length)
         if self._devices and self._running:
             try:
                 self._devices.notice_store(address, length)

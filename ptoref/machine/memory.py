@@ -1,16 +1,13 @@
-"""Guest memory: sparse, little-endian, and shared by the Python backend and the compiled kernels."""
+"""Guest memory: sparse, little-endian, and shared by the Python backend and compiled code."""
 
 from collections.abc import Callable, Iterator, Mapping
 from struct import Struct
 from struct import error as PastPageEnd
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ptoref.asl.numba.native import Native
 from ptoref.errors import InputError
 from ptoref.image.model import ADDRESS_SPACE
-
-if TYPE_CHECKING:
-    from ptoref.machine.memory_tlb import Tlb
+from ptoref.machine.tlb import Tlb, only_when_compiled
 
 PAGE_BITS = 12
 PAGE_SIZE = 1 << PAGE_BITS
@@ -47,7 +44,7 @@ class Memory:
         self._marks: dict[int, bytearray] = {}  # For each watched page, 1 at each watched byte.
         # Stores to these pages need no bookkeeping. Every other write goes through `_write`.
         self._unwatched: dict[int, bytearray] = {}
-        self._tlb: Tlb | None = None
+        self.tlb: Tlb | None = None
 
     def read(self, address: int, length: int) -> bytes:
         address, length = self.require_range("read", address, length)
@@ -97,8 +94,8 @@ class Memory:
             if number not in self._marks:
                 self._marks[number] = bytearray(PAGE_SIZE)
                 self._unwatched.pop(number, None)
-                self._evict(number)
             self._marks[number][start:end] = b"\1" * (end - start)
+            self._evict(number)
 
     def pages(self) -> Iterator[tuple[int, bytes]]:
         """The address and content of each page that has been written, in ascending order."""
@@ -113,13 +110,12 @@ class Memory:
 
     def hosts(self) -> dict[str, Callable[..., Any]]:
         """The ASL functions that this memory implements."""
-        return {"ReadMemory": self.load, "WriteMemory": self.store}
-
-    def natives(self) -> dict[str, Native]:
-        """The same functions, for kernels."""
         return {
-            "ReadMemory": Native("ptoref.machine.memory_natives:read_memory", context=self._tlb_address),
-            "WriteMemory": Native("ptoref.machine.memory_natives:write_memory", context=self._tlb_address),
+            "ReadMemory": self.load,
+            "WriteMemory": self.store,
+            "ReadPastTlb": self._load_past_tlb,
+            "WritePastTlb": self._store_past_tlb,
+            **dict.fromkeys(("PeekHostMemory", "PokeHostMemory"), only_when_compiled),
         }
 
     def require_range(self, verb: str, address: int, length: int) -> tuple[int, int]:
@@ -146,26 +142,21 @@ class Memory:
         return page
 
     def _evict(self, number: int) -> None:
-        if self._tlb:
-            self._tlb.evict(number)
+        if self.tlb:
+            self.tlb.evict(number << PAGE_BITS)
 
-    def _tlb_address(self) -> int:
-        if not self._tlb:
-            from ptoref.machine.memory_tlb import Tlb
-
-            self._tlb = Tlb(self._load_missed, self._store_missed)
-        return self._tlb.address
-
-    def _load_missed(self, address: int, size: int, _: int) -> int:
-        self._enter(address >> PAGE_BITS)
+    def _load_past_tlb(self, address: int, size: int) -> int:
+        assert self.tlb
+        page = self._pages.get(address >> PAGE_BITS, _ZEROS)
+        self.tlb.enter(address & ~_OFFSET, page, range(PAGE_SIZE), for_writes=False)
         return self.load(address, size)
 
-    def _store_missed(self, address: int, size: int, value: int) -> int:
+    def _store_past_tlb(self, address: int, size: int, value: int) -> None:
+        """The entry for writes gets the run of unwatched bytes around the address."""
+        assert self.tlb
         self.store(address, size, value)
-        self._enter(address >> PAGE_BITS)
-        return 0
-
-    def _enter(self, number: int) -> None:
-        assert self._tlb
-        page, marks = self._pages.get(number, _ZEROS), self._marks.get(number, _ZEROS)
-        self._tlb.enter(number, page, marks, writable=page is not _ZEROS)
+        number, offset = address >> PAGE_BITS, address & _OFFSET
+        marks = self._marks.get(number, _ZEROS)
+        if not marks[offset]:
+            run = range(marks.rfind(1, 0, offset) + 1, marks.find(1, offset) % (PAGE_SIZE + 1))
+            self.tlb.enter(address & ~_OFFSET, self._pages[number], run, for_writes=True)

@@ -1,6 +1,8 @@
 """The conventions by which this ISA's programs start, print and end. They are no part of the ISA itself."""
 
+from bisect import bisect_right
 from collections.abc import Callable
+from operator import attrgetter
 from typing import NamedTuple
 
 from ptoref.errors import NotModelledError
@@ -17,6 +19,7 @@ UART = 0x1000_0000
 FINISHER = 0x1000_9000
 DEVICES = range(UART, UART + 0x1_0000)
 
+EXIT_FORM = "ACRC"
 _EXIT_NUMBER = 94
 _PASS, _FAIL, _RESET = 0x5555, 0x3333, 0x7777
 
@@ -41,8 +44,16 @@ def ends_at(image: Image, pc: int) -> bool:
     return not image.segment_at(pc)
 
 
+def edges(image: Image, pc: int) -> list[int]:
+    """The addresses near `pc` at which a segment or the answer of `ends_at` may change."""
+    after = bisect_right(image.segments, pc, key=attrgetter("address"))
+    ends = (RETURN_STUB, *image.code_ends) if image.kind == "elf" else ()
+    near = image.segments[max(after - 1, 0) : after + 1]
+    return [*(edge for each in near for edge in (each.address, each.end)), *ends, *(end + 1 for end in ends)]
+
+
 def is_exit_call(decoded: Decoded | Illegal) -> bool:
-    return isinstance(decoded, Decoded) and (decoded.form.name, decoded.values) == ("ACRC", (1,))
+    return isinstance(decoded, Decoded) and (decoded.form.name, decoded.values) == (EXIT_FORM, (1,))
 
 
 def exit_call_status(gpr: Registers) -> int | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ptoref.machine import tlb
 from ptoref.machine.faults import TimedFault
 from ptoref.machine.machine import Machine
 
@@ -35,7 +36,7 @@ def take(machine: Machine, earlier: Snapshot | None = None) -> Snapshot:
     """What has not changed since `earlier` is shared with it."""
     state = machine.state
     buffers = {name: state[name] for name in state.variables if isinstance(state[name], memoryview)}
-    small_buffers = ((name, view.tobytes()) for name, view in buffers.items() if name != _CELLS)
+    small_buffers = ((name, view.tobytes()) for name, view in buffers.items() if name not in (_CELLS, tlb.TABLE))
     return Snapshot(
         steps=machine.steps,
         exit_status=machine.exit_status,

@@ -5,19 +5,26 @@ from functools import cache
 from pathlib import Path
 
 from ptoref import paths
-from ptoref.asl import Program, Source, translate
+from ptoref.asl import Native, Program, Source, translate
+from ptoref.asl.numba.native import RUN_ADDRESS
 from ptoref.errors import InputError
 from ptoref.extension import Extension, formats
 from ptoref.extension.migration import retired_procedures
 from ptoref.extension.outline import Heading, headings
 from ptoref.isa import Isa
 from ptoref.isa.extending import ADDED_FAMILY
-from ptoref.machine import observer
+from ptoref.machine import observer, tlb
 from ptoref.machine.bindings import Binding, bind, catalog_asl, step_asl
+from ptoref.numeric import twins
 from ptoref.numeric.numerics import DEFAULT, Numerics
 
 PROFILES = {"hardware": "Hardware", "pto-v0": "PtoV0"}
-HOSTED = ("ReadMemory", "WriteMemory", *observer.HOSTS)
+HOSTED = ("ReadMemory", "WriteMemory", *tlb.HOSTED, *observer.HOSTS)
+
+
+def natives() -> dict[str, Native]:
+    """What compiled code calls in place of ASL functions."""
+    return tlb.NATIVES | twins.natives() | {"RunRegion": RUN_ADDRESS}
 
 
 @cache
@@ -57,7 +64,12 @@ def sources(isa: Isa, folder: Path = paths.ASL) -> list[Source]:
     bound = ((isa.forms[name], binding) for name, binding in bindings(isa, folder).items())
     steps = [step_asl(form, binding) for form, binding in bound if form.family != ADDED_FAMILY]
     glue = "\n".join([*steps, catalog_asl(isa, functions(isa, folder))])
-    return [*base_sources(folder), Source(f"<catalog {isa.target.name}>", glue), *_overlay_sources(isa, folder)]
+    return [
+        *base_sources(folder),
+        Source.read(tlb.SOURCE),
+        Source(f"<catalog {isa.target.name}>", glue),
+        *_overlay_sources(isa, folder),
+    ]
 
 
 def _overlay_sources(isa: Isa, folder: Path) -> Iterator[Source]:
@@ -82,4 +94,4 @@ def program(isa: Isa, profile: str, folder: Path = paths.ASL, numerics: Numerics
     if numerics.settings and profile != "hardware":
         raise InputError(f"numerics {numerics.name}: the profile {profile} has no real arithmetic; it must be hardware")
     config = {"Profile": PROFILES[profile], **numerics.config()}
-    return translate(sources(isa, folder), config=config, hosted=HOSTED, with_paths=True)
+    return translate(sources(isa, folder), config=config, hosted=HOSTED)

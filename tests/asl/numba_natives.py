@@ -12,10 +12,10 @@ def scale(pair, flags):
 
 
 @native
-def offset(x, context):
-    return x + context
+def offset(x):
+    return x + 5
 
 
 @native
-def mistaken(x, context):
+def mistaken(x):
     return x / 2

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ptoref.asl import AslError, AslException, AslRuntimeError, Native, Source, translate
-from ptoref.asl.numba import kernels, linker, store
+from ptoref.asl.native import kernels, linker
 from ptoref.cli.asl import command
 
 BACKENDS = ["python", "numba"]
@@ -214,17 +214,20 @@ def test_overlapping_ranges_go_one_element_at_a_time(state):
     assert (list(state["Cells"][:102]), state["Flags"]) == ([0x123] * 101 + [0], 3)
 
 
+def optimised(name):
+    kernel = PROGRAM.kernels().kernels[name]
+    return linker.optimised(kernel.routines([None] * len(kernel.plan.modes)), [], "kernel")
+
+
 @pytest.mark.parametrize("kernel", ["Xor", "MixAll"])
 def test_loops_are_vectorised_despite_checks_choices_and_flags(kernel):
-    routines = PROGRAM.kernels().plans.kernels[kernel].routines
-    with linker.optimised(map(store.bitcode, routines)) as module:
+    with optimised(kernel) as module:
         assert " x i64>" in str(module)
 
 
 def test_linking_leaves_nothing_of_llvm_to_the_collector():
     """Numba's exceptions put the linker's frames in cycles, and the collector frees those in any order."""
-    routines = PROGRAM.kernels().plans.kernels["Xor"].routines
-    with linker.optimised(map(store.bitcode, routines)) as module:
+    with optimised("Xor") as module:
         pass
     assert module.closed
 
@@ -290,22 +293,32 @@ def test_instances_share_code_but_no_state():
         ("println x;", "print"),
         ("try x = Down(x); catch when E => pass; end;", "catch"),
         ('Text = "is " ++ x;', "build a string"),
-        ('if Text == "a" then x = 1; end;', "compare strings"),
-        ("x = Outside(x);", "Outside, of which the host gives no native"),
+        ('if Text == "a" ++ x then x = 1; end;', "build a string"),
     ],
 )
 def test_what_cannot_be_compiled_is_an_error_at_its_line(statement, complaint):
-    text = f"""type E of exception {{-}}; var Text: string; func Outside(x: integer) => integer begin return x; end;
+    text = f"""type E of exception {{-}}; var Text: string;
         func K(n: integer) => integer begin pragma kernel 1; var x = n;
         {statement} return x; end;
         func Down(x: integer) => integer begin for i = 1 to x do return Down(x - 1); end; return 0; end;"""
-    program = program_of(text, hosted=["Outside"])
-    for attempt in program.kernels().check, lambda: program.instantiate({"Outside": abs}, "numba").function("K")(1):
+    program = program_of(text)
+    for attempt in program.kernels().check, lambda: program.instantiate(backend="numba").function("K")(1):
         with pytest.raises(
             AslError,
             match=rf"test\.asl:{4 if 'recurs' in complaint else 3}:\d+: K is a kernel, so it cannot .*{complaint}",
         ):
             attempt()
+
+
+def test_a_kernel_compares_strings_and_calls_its_host():
+    text = """var Text: string; func Outside(x: integer, s: string) => (integer, string) begin unreachable; end;
+        func K(n: integer) => (integer, string) begin pragma kernel 1;
+        return if Text IN {"a", "b"} then Outside(n, "is " ++ n) else (0, Text); end;"""
+    state = program_of(text, hosted=["Outside"]).instantiate({"Outside": lambda x, s: (-x, s.upper())}, "numba")
+    state["Text"] = "c"
+    assert state.function("K")(4) == (0, "c")
+    state["Text"] = "b"
+    assert state.function("K")(4) == (-4, "IS 4")
 
 
 TWINS = """
@@ -327,12 +340,12 @@ end;
 """
 
 
-def with_natives(backend, offset="offset", context=0):
+def with_natives(backend, offset="offset"):
     natives = {
         "Scale": Native("tests.asl.numba_natives:scale", globals=("Flags",), partial=True),
-        "Offset": Native(f"tests.asl.numba_natives:{offset}", context=lambda: context),
+        "Offset": Native(f"tests.asl.numba_natives:{offset}"),
     }
-    return program_of(TWINS, hosted=["Offset"]).instantiate({"Offset": lambda x: x + context}, backend, natives=natives)
+    return program_of(TWINS, hosted=["Offset"]).instantiate({"Offset": lambda x: x + 5}, backend, natives=natives)
 
 
 @pytest.mark.parametrize(
@@ -340,7 +353,7 @@ def with_natives(backend, offset="offset", context=0):
     [("python", False, (75, False), 1), ("numba", False, (4469, True), 2), ("numba", True, (65471, False), 1)],
 )
 def test_kernels_call_twins_which_may_decline(backend, negate, result, flags):
-    state = with_natives(backend, context=5)
+    state = with_natives(backend)
     assert (state.function("K")(70, negate), state["Flags"]) == (result, flags)
 
 
@@ -400,19 +413,19 @@ def test_small_work_imports_no_compiler(tmp_path):
 def test_the_cache_outlives_races_unrelated_edits_and_damage(tmp_path):
     assert {output(process)[:2] for process in [start(tmp_path, "numba") for _ in range(3)]} == {"42"}
     assert output(start(tmp_path, "numba", f"var Unrelated: integer;\n\n{MODES}")) == "42 llvmlite"
-    assert output(start(tmp_path, "numba", MODES.replace("2 * n", "3 * n"))) == "63 llvmlite numba"
+    assert output(start(tmp_path, "numba", MODES.replace("2 * n", "3 * n"))) == "63 llvmlite"
     for path in tmp_path.rglob("*.aslc"):
         path.write_bytes(path.read_bytes()[:-9])
-    assert output(start(tmp_path, "numba")) == "42 llvmlite numba"
+    assert output(start(tmp_path, "numba")) == "42 llvmlite"
 
 
 def test_a_cache_that_cannot_be_written_is_no_error(tmp_path):
     (tmp_path / "file").touch()
-    assert output(start(tmp_path / "file" / "cache", "numba")) == "42 llvmlite numba"
+    assert output(start(tmp_path / "file" / "cache", "numba")) == "42 llvmlite"
 
 
 def test_emit_prints_the_kernels(tmp_path):
     (tmp_path / "k.asl").write_text(MODES)
     result = CliRunner().invoke(command, ["emit", "--backend", "numba", str(tmp_path / "k.asl")])
     assert result.exit_code == 0
-    assert "def K(frame, op_, negate_, n_):" in result.output
+    assert '@"asl.K"(ptr %frame, i64 %op_' in result.output

@@ -4,11 +4,10 @@ import pytest
 
 from ptoref import isa, paths
 from ptoref.machine import spec
-from ptoref.machine.memory import Memory
 
 
 @pytest.mark.parametrize("compile", [False, pytest.param(True, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("profile", spec.PROFILES)
 def test_every_kernel_compiles(profile, compile):
     marked = sum(path.read_text().count("pragma kernel ") for path in paths.ASL.rglob("*.asl"))
-    assert len(spec.program(isa.load(), profile).kernels(Memory().natives()).check(compile)) >= marked > 0
+    assert len(spec.program(isa.load(), profile).kernels(spec.natives()).check(compile)) >= marked > 0

@@ -205,8 +205,7 @@ def test_the_default_step_limit_ends_an_endless_program():
 
 def test_writes_far_apart_take_memory_only_for_their_pages():
     source = "again: C.BSTART COND, again; sdi a0, [a0, 0]; add a0, a1, ->a0; setc.nei a0, 0; C.BSTOP"
-    # The first hot path in a process loads the specialiser, whose memory would hide that of the pages.
-    machine = prepare(source, gpr={"a0": 1 << 56, "a1": 1 << 56}, specialise="never")
+    machine = prepare(source, gpr={"a0": 1 << 56, "a1": 1 << 56})
     tracemalloc.start()
     result = machine.run(2000)
     peak = tracemalloc.get_traced_memory()[1]

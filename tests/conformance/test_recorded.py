@@ -73,8 +73,9 @@ PARTS = 16
 
 
 @pytest.mark.parametrize("part", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, PARTS))])
-def test_specialised_paths(part):
+@pytest.mark.parametrize("mode", ["routines", "always"])
+def test_machine_code(part, mode):
     for case in CASES[part::PARTS]:
         for profile in case["profiles"]:
-            for _ in ("records the paths", "runs them"):
-                check(case, profile, "python", "always")
+            if part or profile == "hardware":
+                check(case, profile, "numba", mode)

@@ -44,7 +44,7 @@ def test_a_loop_with_state_and_memory(specialise):
             setc.ne a0, a2
             BSTOP
     """
-    machine = run(CORNERS, text, {"a2": 200}, {0: bytes(range(200))}, specialise=specialise)
+    machine = run(CORNERS, text, {"a2": 200}, {0: bytes(range(200))}, specialise=specialise, backend="auto")
     assert machine.gpr["a1"] == sum(n & 15 for n in range(200))
 
 

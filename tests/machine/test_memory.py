@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from ptoref.asl import Source, translate
 from ptoref.errors import InputError
+from ptoref.machine import tlb
 from ptoref.machine.memory import Memory
 
 SPACE = 1 << 64
@@ -56,11 +57,13 @@ begin pragma kernel 1; Done = 1; WriteMemory(address, size, value); Done = 2; en
 
 @cache
 def program():
-    return translate([Source("memory.asl", KERNELS)], hosted=["ReadMemory", "WriteMemory"])
+    return translate([Source("memory.asl", KERNELS), Source.read(tlb.SOURCE)], hosted=Memory().hosts())
 
 
 def compiled(memory):
-    return program().instantiate(memory.hosts(), "numba", natives=memory.natives())
+    state = program().instantiate(memory.hosts(), "numba", natives=tlb.NATIVES)
+    memory.tlb = tlb.Tlb(state)
+    return state
 
 
 @given(accesses, st.lists(st.booleans(), min_size=1))

@@ -1,1 +1,1 @@
-"""The Numba backend: compiles the functions marked `pragma kernel`. See docs/compiled-loops.md."""
+"""Hand-written Numba functions that compiled ASL calls."""

@@ -5,22 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from ptoref.asl import ir, types
-from ptoref.asl.numba.builder import Builder
-from ptoref.asl.numba.layout import BUFFER_BITS, Leaf, UnsupportedError, leaves, leaves_of, parts
+from ptoref.asl.native.builder import Builder
+from ptoref.asl.native.layout import BUFFER_BITS, Leaf, UnsupportedError, leaves, leaves_of, parts
+from ptoref.asl.native.llvm_values import literal
+from ptoref.asl.native.routine import Parameter, Routine, Signature
+from ptoref.asl.native.values import INT64_MAX, WORD
 from ptoref.asl.numba.native import Native
-from ptoref.asl.numba.printer import definition, literal
-from ptoref.asl.numba.routine import Parameter, Routine
-from ptoref.asl.numba.values import INT64_MAX, INT64_MIN, WORD
 
 
 def adapter(function: ir.Function, native: Native, globals_: Mapping[str, ir.Global]) -> Routine:
     builder = Builder(f"{function.symbol}_native")
-    routine = Routine(builder.symbol, [], [], native=native.path)
+    parameters: list[Parameter] = []
     head = ["from {} import {} as native".format(*native.path.split(":"))]
     arguments = []
     for variable in function.parameters:
         nodes = [builder.variable_for(variable.name, _plain(leaf, function)) for leaf in leaves_of(variable)]
-        routine.parameters += [Parameter(node, "argument", variable, at) for at, node in enumerate(nodes)]
+        parameters += [Parameter(node, "argument", variable, at) for at, node in enumerate(nodes)]
         arguments.append(_argument(variable.type, (node.detail for node in nodes), head))
     for name in native.globals:
         owner = globals_.get(name)
@@ -33,22 +33,23 @@ def adapter(function: ir.Function, native: Native, globals_: Mapping[str, ir.Glo
         else:
             pointer = builder.variable(name, *_plain(leaf, function).limits, storage=leaf.cell_width)
             arguments.append(pointer.detail)
-        routine.parameters.append(Parameter(pointer, "global", owner, is_cell=not owner.buffer))
-    if native.context:
-        routine.parameters.append(
-            Parameter(builder.variable("context", INT64_MIN, INT64_MAX), "context", function.name)
-        )
-        arguments.append(routine.parameters[-1].node.detail)
+        parameters.append(Parameter(pointer, "global", owner, is_cell=not owner.buffer))
 
-    routine.results = [builder.variable_for("result", _plain(leaf, function)) for leaf in leaves(function.result)]
+    returned = [builder.variable_for("result", _plain(leaf, function)) for leaf in leaves(function.result)]
     results = list(_results(function.result, "present(result)" if native.partial else "result"))
     lines = [f"result = native({', '.join(arguments)})"]
     if native.partial:
         lines += ["if result is None:", f"    return {', '.join('0' * (len(results) + 1))}"]
-        routine.results.insert(0, builder.variable("done", 0, 1))
+        returned.insert(0, builder.variable("done", 0, 1))
         results.insert(0, "1")
-    routine.source = "\n".join([*head, definition(routine, [*lines, f"return {', '.join(results)}".strip()])])
-    return routine
+    nodes = [each.node for each in parameters]
+    kinds = " ".join(f"ptr{node.storage}" if node.storage else "i64" for node in nodes)
+    head.append(f'@define("{kinds} -> {"i64 " * len(returned)}")')
+    head.append(f"def {builder.symbol}({', '.join(node.detail for node in nodes)}):")
+    source = "\n".join([*head, *(f"    {line}" for line in [*lines, f"return {', '.join(results)}"])])
+    cells = frozenset(at for at, each in enumerate(parameters) if each.is_cell)
+    signature = Signature(builder.symbol, tuple(nodes), tuple(returned), cells, native.path)
+    return Routine(signature._replace(uses_state=True, writes=frozenset(native.globals)), parameters, source=source)
 
 
 def _plain(leaf: Leaf, function: ir.Function) -> Leaf:

@@ -1,7 +1,7 @@
-"""Has Numba turn one routine's source into LLVM bitcode, and no further.
+"""Has Numba turn the wrapper of a native into LLVM bitcode, and no further.
 
 Left to itself, Numba would optimise every callee again inside each of its callers, and make machine code and a
-Python wrapper for each. Here a routine only names its callees, and `linker` optimises a whole kernel once.
+Python wrapper for each. Here `linker` optimises a whole kernel once.
 """
 
 from __future__ import annotations
@@ -13,55 +13,31 @@ from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
 from numba import types
-from numba.core import cgutils, codegen, compiler, typed_passes, untyped_passes
+from numba.core import codegen, compiler, typed_passes, untyped_passes
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import PassManager
 from numba.core.registry import cpu_target
 
-from ptoref.asl.numba.primitives import PRIMITIVES, Expansion, Primitive, integer
+from ptoref.asl.numba.primitives import PRIMITIVES, integer
 
 
 class _Signature(NamedTuple):
     arguments: tuple[Any, ...]
     result: Any
-    cells: list[int]
 
     @staticmethod
     def parse(text: str) -> _Signature:
-        """Reads what `printer.signature` writes."""
+        """Reads what `adapter` writes."""
         arguments, results = (side.split() for side in text.split("->"))
         items = list(map(_type_named, results))
         result = types.none if not items else items[0] if len(items) == 1 else types.Tuple(items)
-        cells = [at for at, name in enumerate(arguments) if name.startswith("cell")]
-        return _Signature(tuple(map(_type_named, arguments)), result, cells)
+        return _Signature(tuple(map(_type_named, arguments)), result)
 
 
 def _type_named(name: str) -> Any:
     kind = name.rstrip("0123456789")
     element = integer(int(name.removeprefix(kind)))
     return element if kind == "i" else types.CPointer(element)
-
-
-@cache
-def _declare(symbol: str, text: str) -> Primitive:
-    signature = _Signature.parse(text)
-
-    def call(b: Expansion, *args: Any) -> Any:
-        convention = b.context.call_conv
-        shape = convention.get_function_type(signature.result, signature.arguments)
-        callee = cgutils.get_or_insert_function(b.module, shape, f"asl.{symbol}")
-        # The callee works on a copy of each global that it writes. So the caller's own never has its address taken,
-        # and can stay in a register through loops, even if some call is not inlined.
-        copies = {at: cgutils.alloca_once_value(b.builder, b.load(args[at], align=8)) for at in signature.cells}
-        passed = [copies.get(at, arg) for at, arg in enumerate(args)]
-        status, result = convention.call_function(b.builder, callee, signature.result, signature.arguments, passed)
-        for at, copy in copies.items():
-            b.store(b.load(copy), args[at], 8)
-        with b.if_then(status.is_error, likely=False):
-            b.ret(status.code)
-        return result
-
-    return Primitive(symbol, lambda *_: signature.result, call)
 
 
 @cache
@@ -99,28 +75,28 @@ class _Unoptimised(codegen.JITCodeLibrary):  # type: ignore[misc]
         return self._final_module
 
 
-def compile_routine(symbol: str, source: str, always_inline: bool) -> bytes:
+def compile_routine(symbol: str, source: str) -> bytes:
     with global_compiler_lock:
         defined: list[tuple[Callable[..., Any], _Signature]] = []
 
         def define(text: str) -> Callable[[Callable[..., Any]], None]:
             return lambda function: defined.append((function, _Signature.parse(text)))
 
-        names = {"__name__": __name__, "declare": _declare, "define": define, "record": _record, "uint64": types.uint64}
+        names = {"__name__": __name__, "define": define, "record": _record, "uint64": types.uint64}
         exec(compile(source, f"<kernel {symbol}>", "exec"), PRIMITIVES | names)
         ((function, signature),) = defined
-        module, name = _lower(function, signature.arguments, signature.result, always_inline)
+        module, name = _lower(function, signature.arguments, signature.result)
         _export_only(module, name, f"asl.{symbol}")
         return bytes(module.as_bitcode())
 
 
-def _lower(function: Callable[..., Any], arguments: Sequence[Any], result: Any, always_inline: bool) -> tuple[Any, str]:
+def _lower(function: Callable[..., Any], arguments: Sequence[Any], result: Any) -> tuple[Any, str]:
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.noalias = True  # What is written through one pointer is never reached through another.
     flags.nrt = False
     flags.error_model = "numpy"
-    flags.forceinline = always_inline
+    flags.forceinline = True
     context = cpu_target.target_context
     library = _Unoptimised(context.codegen(), function.__name__)
     compiled = compiler.compile_extra(

@@ -13,8 +13,6 @@ from numba.core.registry import cpu_target
 from numba.core.typing import signature
 from numba.extending import models, register_model
 
-from ptoref.asl.numba.printer import handle
-
 I64 = ir.IntType(64)
 _ERROR = ir.IntType(32)(1)  # In Numba's calling convention, a positive status is an exception.
 
@@ -271,24 +269,3 @@ def _at(b: Expansion, frame: Any, word: Any, _: Any) -> Any:
 @_primitive(lambda address, width: types.CPointer(integer(width.literal_value)))
 def _pointer(b: Expansion, address: Any, _: Any) -> Any:
     return b.inttoptr(address, ir.IntType(b.literal(1)).as_pointer())
-
-
-@_primitive(_nothing)
-def _require(b: Expansion, condition: Any, frame: Any, _: Any, *saved: Any) -> None:
-    """Unless the condition holds, puts the site and then the values in the frame, and leaves the kernel.
-
-    A pointer is followed by the number of its elements.
-    """
-    with b.if_then(b.not_(condition), likely=False):
-        b.store(I64(handle(b.literal(2))), frame)
-        word, items = 1, enumerate(saved, start=3)
-        for _, value in items:
-            target = b.gep(frame, [I64(word)])
-            if isinstance(value.type, ir.PointerType):
-                words = b.literal(next(items)[0]) * value.type.pointee.width // 64
-                cgutils.raw_memmove(b.builder, target, value, I64(words), 8)
-            else:
-                words = value.type.width // 64
-                b.store(value, b.bitcast(target, value.type.as_pointer()), 8)
-            word += words
-        b.ret(_ERROR)

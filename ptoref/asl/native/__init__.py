@@ -1,0 +1,1 @@
+"""Compiles ASL to machine code: lowering to routines, LLVM, and calling the result."""

@@ -1,0 +1,116 @@
+"""What the lowering needs to know of the IR: which blocks are cold, what they read, and what functions write."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from ptoref.asl import ir
+from ptoref.asl.native.layout import field_span, leaves
+from ptoref.asl.numba.native import Native
+
+# Functions up to this many operations are written out where they are called, which shows their checks to `hoist`.
+_INLINE_SIZE = 40
+
+
+class Analysis:
+    def __init__(self, natives: Mapping[str, Native]) -> None:
+        self.natives = natives
+        self._never_returns: dict[ir.Function, bool] = {}
+        self._written: dict[ir.Function, frozenset[str]] = {}
+        self._sizes: dict[ir.Function, int] = {}
+
+    def split(self, body: Sequence[ir.Stmt]) -> tuple[Sequence[ir.Stmt], Sequence[ir.Stmt]]:
+        """Divides a block into a hot start and a cold end, which can only throw or fail."""
+        start = 0
+        for at, statement in enumerate(body):
+            if any(isinstance(inner, ir.Return | ir.Break) for inner in ir.walk_statements([statement])):
+                start = at + 1
+            elif self._throws(statement):
+                return body[:start], body[start : at + 1]
+        return body, ()
+
+    def is_cold(self, body: Sequence[ir.Stmt]) -> bool:
+        hot, cold = self.split(body)
+        return bool(cold) and not hot
+
+    def never_returns(self, expr: ir.Expr) -> bool:
+        if not isinstance(expr, ir.Call):
+            return isinstance(expr, ir.Fail)
+        function = expr.function
+        if function not in self._never_returns:
+            self._never_returns[function] = False  # in case it is recursive
+            self._never_returns[function] = not function.hosted and self.is_cold(function.body)
+        return self._never_returns[function]
+
+    def _throws(self, statement: ir.Stmt) -> bool:
+        match statement:
+            case ir.Evaluate():
+                return self.never_returns(statement.value)
+            case ir.If():
+                return all(map(self.is_cold, ir.blocks(statement)))
+        return isinstance(statement, ir.Throw)
+
+    def _hot_statements(self, body: Sequence[ir.Stmt]) -> list[ir.Stmt]:
+        hot = [statement for statement in self.split(body)[0] if not isinstance(statement, ir.Pragma)]
+        return hot + [inner for outer in hot for block in ir.blocks(outer) for inner in self._hot_statements(block)]
+
+    def _hot_expressions(self, function: ir.Function) -> list[ir.Expr]:
+        return list(ir.walk(*(expr for s in self._hot_statements(function.body) for expr in ir.expressions(s))))
+
+    def written(self, function: ir.Function) -> frozenset[str]:
+        """The names of the globals that the compiled part of a function may assign."""
+        if function not in self._written:
+            self._written[function] = frozenset()
+            native = self.natives.get(function.name)
+            names = set(native.globals if native else ())
+            if not function.hosted and (not native or native.partial):
+                for statement in self._hot_statements(function.body):
+                    if isinstance(statement, ir.Assign) and isinstance(root := ir.root(statement.target), ir.Global):
+                        names.add(root.name)
+                for expr in self._hot_expressions(function):
+                    if isinstance(expr, ir.Call):
+                        names |= self.written(expr.function)
+            self._written[function] = frozenset(names)
+        return self._written[function]
+
+    def inlines(self, function: ir.Function) -> bool:
+        return self._size(function) <= _INLINE_SIZE
+
+    def _size(self, function: ir.Function) -> int:
+        if function not in self._sizes:
+            self._sizes[function] = _INLINE_SIZE + 1
+            awkward = ir.For | ir.While | ir.Return
+            if not (function.hosted or function.kernel_work or function.name in self.natives) and not any(
+                isinstance(s, awkward) and not (s is function.body[-1] and isinstance(s, ir.Return))
+                for s in self._hot_statements(function.body)
+            ):
+                self._sizes[function] = sum(map(self._cost, self._hot_expressions(function)))
+        return self._sizes[function]
+
+    def _cost(self, expr: ir.Expr) -> int:
+        if isinstance(expr, ir.Call):
+            return self._size(expr.function) if self.inlines(expr.function) else 4
+        return 0 if isinstance(expr, ir.Const | ir.Read | ir.Field) else 2
+
+
+def leaves_read(body: Sequence[ir.Stmt], known: Mapping[ir.Variable, object]) -> dict[ir.Local, set[int]]:
+    """For each of the `known` locals that a block mentions, which of its leaves the block may need."""
+    found: dict[ir.Local, set[int]] = {}
+
+    def visit(expr: ir.Expr) -> None:
+        chain = []
+        while isinstance(expr, ir.Field):
+            chain.append(expr)
+            expr = expr.base
+        if isinstance(expr, ir.Read) and isinstance(expr.variable, ir.Local) and expr.variable in known:
+            span = range(len(leaves(expr.variable.type)))
+            for step in reversed(chain):
+                span = span[field_span(step.base.type, step.position)]
+            found.setdefault(expr.variable, set()).update(span)
+        for operand in ir.operands(expr):
+            visit(operand)
+
+    for statement in ir.walk_statements(body):
+        for expr in ir.expressions(statement):
+            visit(expr)
+    return found

@@ -1,0 +1,34 @@
+"""One kernel in one instance: its frame, and the Python function that calls it."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from ptoref.asl.native.channel import Channel, address_of, compiled
+
+if TYPE_CHECKING:
+    from ptoref.asl.native.kernels import Kernel
+
+_TOO_LARGE = "an unconstrained integer that this kernel reads needs more than 64 bits"
+
+
+def bind_kernel(kernel: Kernel, namespace: dict[str, Any]) -> Callable[..., Any]:
+    plan, family = kernel.plan, kernel.family
+    channel = Channel(family.program, namespace, [family.plans.sites], plan.words)
+    for word, symbol in plan.buffers.items():
+        channel.frame[word] = address_of(namespace[symbol])
+    defined: dict[str, Any] = {}
+    exec(compiled(plan.wrapper, "exec"), namespace, defined)
+    function: Callable[..., Any] = defined["bind"](
+        **channel.names,
+        __pack=struct.Struct(plan.pack_format).pack_into,
+        __special=kernel.special.get,
+        __general=kernel.general,
+        __leave=partial(channel.leave, plan.pos),
+        __too_large=struct.error,
+        __refuse=partial(namespace["fail"], plan.pos, _TOO_LARGE),
+    )
+    return function

@@ -1,0 +1,169 @@
+"""Runs a driver, and all the ASL that it calls, as machine code on a copy of an instance's globals."""
+
+from __future__ import annotations
+
+import ctypes
+import pickle
+import struct
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from ptoref.asl import cache
+from ptoref.asl.errors import AslRuntimeError
+from ptoref.asl.native import frame
+from ptoref.asl.native.channel import Channel, address_of
+from ptoref.asl.native.kernels import Kernels
+from ptoref.asl.native.plan import Code, Driver, StatePlan
+from ptoref.asl.runtime.support import buffer
+
+_ALLOWANCE = 100_000  # of work, after which a kernel is asked again whether it has a better version
+_FOR_EVER = 1 << 62
+
+
+class CompiledProgram:
+    """The machine code, which all instances of a program share."""
+
+    def __init__(self, kernels: Kernels, driver: Driver) -> None:
+        self.kernels, self.driver = kernels, driver
+        self.key = cache.key([], kernels.key, driver.identity)
+        self.is_loaded = False
+        self._kernel_table = (ctypes.c_int64 * (frame.KERNEL_ENTRIES * frame.KERNEL_ENTRY_WORDS))()
+
+    @cached_property
+    def stored_plan(self) -> StatePlan | None:
+        data = cache.load(self.key)
+        return pickle.loads(data) if data else None
+
+    @cached_property
+    def plan(self) -> StatePlan:
+        if not self.stored_plan:
+            self.stored_plan = self.kernels.plan_state(self.driver)
+            cache.store(self.key, pickle.dumps(self.stored_plan))
+        return self.stored_plan
+
+    @cached_property
+    def unit_table(self) -> Any:
+        return (ctypes.c_uint64 * len(self.plan.units))()
+
+    @cached_property
+    def unit_numbers(self) -> dict[str, int]:
+        return {symbol: number for number, symbol in enumerate(self.plan.units)}
+
+    @cached_property
+    def _codes(self) -> dict[str, tuple[Code, list[str]]]:
+        return dict(pickle.loads(self.plan.pickled_codes))
+
+    def codes(self, symbols: Sequence[str]) -> list[Code]:
+        """These routines, each after those that it calls in its own unit."""
+        found: dict[str, Code] = {}
+
+        def visit(symbol: str) -> None:
+            code, callees = self._codes[symbol]
+            for callee in callees:
+                if callee not in found and callee not in self.unit_numbers:
+                    visit(callee)
+            found[symbol] = code
+
+        for symbol in symbols:
+            visit(symbol)
+        return list(found.values())
+
+    def load_unit(self, number: int) -> Any:
+        from ptoref.asl.native import store
+
+        symbol, build = list(self.plan.units.items())[number]
+        code = store.machine_code(build, "unit" if number else "entry", lambda: self.codes([symbol]))
+        assert code
+        self.unit_table[number], self.is_loaded = code.address, True
+        return code
+
+    @cached_property
+    def entry(self) -> Callable[[Any], int]:
+        run: Callable[[Any], int] = self.load_unit(0).run
+        return run
+
+    def compile_all(self) -> None:
+        for number in range(len(self.plan.units)):
+            self.load_unit(number)
+        self.kernels.check(compile=True)
+
+    def choose_kernel(self, key: int, work: int, place: int) -> None:
+        """Fills the entry of the table that runtime.ll looked at."""
+        kernel = self.kernels.kernels[self.plan.kernels[(key & (1 << frame.KERNEL_NUMBER_BITS) - 1) - 1]]
+        at, table = place * frame.KERNEL_ENTRY_WORDS, self._kernel_table
+        modes = tuple(mode.of_key(key) for mode in kernel.plan.modes)
+        done = _ALLOWANCE - table[at + 2] if table[at] == key else work
+        kernel.load()
+        run = kernel.special.get(modes) or kernel.general(modes, done)
+        address = ctypes.cast(run, ctypes.c_void_p).value or 0  # type: ignore[arg-type]
+        table[at : at + 3] = [key, address, _FOR_EVER if modes in kernel.special else _ALLOWANCE]
+
+    def tables(self) -> tuple[int, int]:
+        return ctypes.addressof(self.unit_table), ctypes.addressof(self._kernel_table)
+
+
+class CompiledState(Channel):
+    """While `is_entered`, the frame has the globals and the instance's own are out of date. Buffers are shared."""
+
+    def __init__(self, code: CompiledProgram, namespace: dict[str, Any], hosts: Mapping[str, Any]) -> None:
+        """`hosts` has the hosted functions of the driver."""
+        plan = code.plan
+        super().__init__(code.kernels.program, namespace, [code.kernels.plans.sites, plan.sites], plan.words)
+        self.code, self.plan, self.is_entered = code, plan, False
+        self.frame[frame.UNITS], self.frame[frame.KERNELS] = code.tables()
+        namespace.update({symbol: hosts[name] for name, symbol in plan.hosted.items()})
+        self.buffers: dict[str, memoryview] = {}
+        for word, (name, symbol, format_, length) in plan.buffers.items():
+            self.buffers[name] = namespace[symbol] if symbol else buffer(format_, length)
+            self.frame[word] = address_of(self.buffers[name])
+        shared = [each for each in plan.variables.values() if each.symbol]
+        self._store_all = self.bind(f"lambda: ({''.join(f'{each.store}, ' for each in shared)})")
+        loads = self.bind(f"({''.join(f'lambda: {each.load}, ' for each in shared)})")
+        spans = (slice(8 * each.words.start, 8 * each.words.stop) for each in shared)
+        self._loads = list(zip((each.symbol for each in shared), spans, loads, strict=True))
+        self._first = min(span.start for _, span, _ in self._loads)
+        self._as_entered = b""
+
+    def word(self, name: str, leaf: str = "") -> int:
+        """Where a global lies in the frame."""
+        return self.plan.variables[name].leaves[leaf]
+
+    def enter(self) -> bool:
+        """Says whether it could: an unconstrained integer may not fit in a word."""
+        if not self.is_entered:
+            try:
+                self._store_all()
+            except struct.error:
+                return False
+            self._as_entered, self.is_entered = self.bytes[self._first :].tobytes(), True
+        return True
+
+    def exit(self) -> None:
+        """Brings the instance up to date."""
+        if self.is_entered:
+            now, before, first = self.bytes[self._first :].tobytes(), self._as_entered, self._first
+            for symbol, span, load in self._loads:
+                if now[span.start - first : span.stop - first] != before[span.start - first : span.stop - first]:
+                    self.namespace[symbol] = load()
+            self.is_entered = False
+
+    def run(self) -> None:
+        """Runs the driver's entry. What the ASL throws comes out here, after an `exit`."""
+        assert self.is_entered
+        if self.code.entry(self.frame):
+            self.exit()
+            self.leave(0)
+
+    def answer(self, number: int, _: int) -> None:
+        if number == frame.LINK_UNIT:
+            self.code.load_unit(self.words[frame.SAVED])
+        elif number == frame.CHOOSE_KERNEL:
+            self.code.choose_kernel(*self.words[frame.SAVED : frame.SAVED + 3])
+        elif number in self.plan.sites.stateful:
+            self.exit()
+            self.site(number)()
+            if not self.enter():
+                raise AslRuntimeError("an unconstrained integer has outgrown 64 bits; give its type a range", [])
+        else:
+            self.site(number)()

@@ -1,0 +1,112 @@
+"""A kernel's frame, and the routine that calls the kernel from it.
+
+After the words of frame.py, it holds the values saved at a site, what the caller passes at each call, the results,
+and the addresses of buffers.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable
+from typing import NamedTuple
+
+from ptoref.asl import ir, types
+from ptoref.asl.native import values
+from ptoref.asl.native.frame import KERNEL_NUMBER_BITS, SAVED
+from ptoref.asl.native.layout import Leaf, leaves, leaves_of, size_of
+from ptoref.asl.native.plan import ENTRY, Mode
+from ptoref.asl.native.routine import Call, Parameter, Routine, Signature, Site, Store
+from ptoref.asl.native.values import WORD, ZERO, Node
+
+_MOST_MODES = 65
+_LEAST_SAVED = 3  # runtime.ll needs these
+
+
+class Slot(NamedTuple):
+    word: int
+    node: Node
+    leaf: Leaf
+
+    @property
+    def words(self) -> int:
+        """For one element."""
+        return (self.node.storage or self.node.width) // WORD
+
+    @property
+    def pointer(self) -> Node:
+        return values.in_frame(self.word, self.node.lo, self.node.hi, WORD * self.words)
+
+    @property
+    def place(self) -> Node:
+        """As a leaf of a value: a column, or the load of a scalar."""
+        return self.pointer if self.leaf.length is not None else values.load(self.pointer, ZERO)
+
+
+def saved_words(node: Node, length: int) -> int:
+    return length * node.storage // WORD if node.storage else node.width // WORD
+
+
+def words_for_sites(sites: Iterable[Site]) -> int:
+    """The length of a frame that has room for any of them."""
+    lists = [each for site in sites for each in (site.saved, [(node, 1) for node in site.results or ()])]
+    return SAVED + max([_LEAST_SAVED, *(sum(saved_words(*item) for item in each) for each in lists)])
+
+
+class Frame:
+    def __init__(self, function: ir.Function, routine: Routine, written: Container[str]) -> None:
+        self.routine = routine
+        self.words = words_for_sites(site for part in routine.closure() for site in part.sites)
+        self.inputs: dict[tuple[ir.Variable, int], Slot] = {}  # by variable and leaf
+        self.written: list[ir.Global] = []
+        for node, _, owner, at, _ in routine.parameters:
+            if owner is None or (isinstance(owner, ir.Global) and owner.buffer):
+                continue
+            if isinstance(owner, ir.Global) and owner.name in written:
+                if owner not in self.written:  # The caller gets all of it back.
+                    self.written.append(owner)
+                    self.inputs |= {(owner, n): self._stored(leaf) for n, leaf in enumerate(leaves_of(owner))}
+            else:
+                self.inputs[owner, at] = self._slot(node, leaves_of(owner)[at])
+        scalars = iter(routine.signature.results)
+        self.results = [
+            self._slot(next(scalars), leaf) if leaf.length is None else self._stored(leaf)
+            for leaf in leaves(function.result)
+        ]
+        buffers = [p.owner for p in routine.parameters if isinstance(p.owner, ir.Global) and p.owner.buffer]
+        self.buffers = {owner: word for word, owner in enumerate(buffers, self.words)}
+        self.words += len(buffers)
+        self.modes = self._modes()
+
+    def _stored(self, leaf: Leaf) -> Slot:
+        return self._slot(Node("let", (), *leaf.limits, storage=leaf.width), leaf)
+
+    def _slot(self, node: Node, leaf: Leaf) -> Slot:
+        slot = Slot(self.words, node, leaf)
+        self.words += slot.words * size_of(leaf)
+        return slot
+
+    def _modes(self) -> dict[int, Mode]:
+        """The inputs with so few values that a hot kernel is worth compiling for each: as many as a key holds."""
+        modes, shift = {}, KERNEL_NUMBER_BITS
+        for word, node, leaf in self.inputs.values():
+            bits = (node.hi - node.lo).bit_length()
+            is_few = node.hi - node.lo < _MOST_MODES and node.width == WORD and not isinstance(leaf.type, types.Bits)
+            if is_few and not node.storage and shift + bits < WORD:
+                modes[word] = Mode(word, node.lo, shift, bits)
+                shift += bits
+        return modes
+
+    def entry(self) -> Routine:
+        scalars = [slot for slot in self.results if not slot.node.storage]
+        results = [Node("let", (), slot.node.lo, slot.node.hi) for slot in scalars]
+        call = Call(self.routine.signature, list(map(self._argument, self.routine.parameters)), results)
+        stores = [Store(slot.pointer, ZERO, result) for slot, result in zip(scalars, results, strict=True)]
+        return Routine(Signature(ENTRY, (), ()), [], [call, *stores], callees=[self.routine])
+
+    def _argument(self, parameter: Parameter) -> Node:
+        node, owner = parameter.node, parameter.owner
+        if isinstance(owner, ir.Global) and owner.buffer:
+            return values.pointer_at(values.load(values.in_frame(self.buffers[owner]), ZERO), node, owner.name)
+        slot = self.inputs[owner, parameter.leaf] if owner else self.results[parameter.leaf]
+        if slot.word in self.modes:
+            return Node("mode", (), node.lo, node.hi, slot.word)
+        return values.in_frame(slot.word, node.lo, node.hi, node.storage) if node.storage else slot.place

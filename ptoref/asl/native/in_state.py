@@ -1,0 +1,187 @@
+"""Lowers the ASL outside kernels. There the globals lie in the frame, and what cannot be compiled runs in Python."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from ptoref.asl import ir, types
+from ptoref.asl.native import values
+from ptoref.asl.native.builder import Value
+from ptoref.asl.native.entry import Frame, Slot
+from ptoref.asl.native.layout import BUFFER_BITS, Leaf, UnsupportedError, leaves, leaves_of, size_of
+from ptoref.asl.native.lower import FunctionLowering, Library
+from ptoref.asl.native.routine import Check, Parameter, Routine, Service, Store
+from ptoref.asl.native.values import STRING_OPERATIONS, WORD, ZERO, Node
+
+FIRST_STATE_WORD = 1 << 13  # Below it lie the frames of sites and of kernels.
+_WIDEST = 512  # bits in an unconstrained integer that is passed, returned or named
+
+Widths = tuple[int, ...]
+
+
+class StateLibrary(Library):
+    def __init__(
+        self, kernels: Library, frames: Mapping[ir.Function, Frame], more: ir.Module, untrusted: range
+    ) -> None:
+        """`more` builds on the module of `kernels`. ASL at an `untrusted` position may overflow a word."""
+        super().__init__(kernels.module, kernels.analysis.natives)
+        self.analysis, self._tables = kernels.analysis, kernels._tables
+        self.frames, self.untrusted = frames, untrusted
+        self.numbers = {function: number for number, function in enumerate(frames, 1)}
+        self.python_calls: dict[ir.Function, str] = {}
+        self.used: dict[ir.Global, None] = {}
+        self.words = FIRST_STATE_WORD
+        self.slots: dict[ir.Global, list[Slot]] = {}
+        self.buffers: dict[ir.Global, int] = {}
+        for variable in (*self.module.globals, *more.globals):
+            self._make_room(variable)
+
+    def _make_room(self, variable: ir.Global) -> None:
+        if variable.buffer:
+            self.buffers[variable] = self.words
+            self.words += 1
+        elif self.table(variable) is None:
+            try:
+                shapes = leaves_of(variable)
+            except UnsupportedError:
+                return  # Whatever uses it runs in Python.
+            self.slots[variable] = []
+            for leaf in shapes:
+                self.slots[variable].append(Slot(self.words, Node("let", (), *leaf.limits, storage=leaf.width), leaf))
+                self.words += size_of(leaf) * leaf.width // WORD
+
+    def attempt(self, function: ir.Function, widths: Widths = ()) -> Routine | None:
+        """None for a function that must run in Python."""
+        try:
+            return self.routine(function, widths)
+        except UnsupportedError as error:
+            self.python_calls.setdefault(function, f"compiled code cannot {error}")
+            return None
+
+    def lowering(self, function: ir.Function, widths: Widths) -> FunctionLowering:
+        return _StateLowering(self, function, widths)
+
+
+class _StateLowering(FunctionLowering):
+    """An unconstrained integer is as wide as its value needs, unless it is assigned to a variable or a field."""
+
+    library: StateLibrary
+
+    def __init__(self, library: StateLibrary, function: ir.Function, widths: Widths) -> None:
+        super().__init__(library, function, "_".join([function.symbol, "in_state", *map(str, widths)]))
+        self.widths = widths
+
+    def parameter_leaves(self, at: int) -> list[Leaf]:
+        shapes = super().parameter_leaves(at)
+        if self.widths and self.widths[at] > WORD:
+            half = 1 << self.widths[at] - 1
+            return [shapes[0]._replace(lo=-half, hi=half - 1)]
+        return shapes
+
+    def bind(self, name: str, node: Node, leaf: Leaf) -> Node:
+        if _may_widen(node, leaf):
+            return self.freeze(values.assume(node, leaf.lo, leaf.hi), name + leaf.suffix)
+        return super().bind(name, node, leaf)
+
+    def limit(self, node: Node, lo: int, hi: int, message: str) -> Node:
+        if (node.lo < lo or node.hi > hi) and self.pos in self.library.untrusted:
+            raise UnsupportedError("be sure that its integers fit in a word")
+        return super().limit(node, lo, hi, message)
+
+    def global_place(self, variable: ir.Global) -> Value:
+        if (table := self.constant_table(variable)) is not None:
+            return table
+        library = self.library
+        library.used[variable] = None
+        if variable.buffer:
+            like = Node("let", (), *leaves_of(variable)[0].limits, storage=BUFFER_BITS[variable.buffer])
+            return [values.pointer_at(self._address(variable), like, variable.name)]
+        if variable not in library.slots:
+            raise UnsupportedError(f"use {variable.name}")
+        self.uses_state = True
+        place = []
+        for word, node, leaf in library.slots[variable]:
+            pointer = values.in_frame(word, node.lo, node.hi, node.storage, variable.name)
+            place.append(pointer if leaf.length is not None else values.load(pointer, ZERO))
+        return place
+
+    def _address(self, buffer: ir.Global) -> Node:
+        self.library.used[buffer] = None
+        return values.load(values.in_frame(self.library.buffers[buffer], owner=values.ADDRESSES), ZERO)
+
+    def hidden_argument(self, parameter: Parameter) -> Node:
+        """Of a native. A narrow cell is the low half of its word."""
+        assert isinstance(parameter.owner, ir.Global)
+        node = self.global_place(parameter.owner)[0]
+        return node.args[0] if parameter.is_cell else node
+
+    def call_routine(self, function: ir.Function, arguments: list[Value]) -> Value:
+        library = self.library
+        if frame := library.frames.get(function):
+            return self._run_kernel(function, frame, arguments)
+        if not function.kernel_work:
+            widths = tuple(map(_width_for, function.parameters, arguments))
+            widths = widths if max(widths, default=0) > WORD else ()
+            if callee := library.attempt(function, widths):
+                return self._invoke_widened(function, callee, widths, arguments)
+        self.uses_state = True
+        return self.call_host(function, arguments)
+
+    def _invoke_widened(self, function: ir.Function, callee: Routine, widths: Widths, arguments: list[Value]) -> Value:
+        passed: dict[ir.Variable, Value] = {
+            variable: value if widths and widths[at] > WORD else self.fitted(variable, value)
+            for at, (variable, value) in enumerate(zip(function.parameters, arguments, strict=True))
+        }
+        return self.invoke(callee, passed, function.result)
+
+    def _run_kernel(self, function: ir.Function, frame: Frame, arguments: list[Value]) -> Value:
+        """Does what `Glue.wrapper` has Python do."""
+        if frame.words > FIRST_STATE_WORD:
+            raise UnsupportedError(f"pass so much to {function.name}")
+        passed = self.passed(function, arguments)
+        work = self._work(function, passed)
+        key = values.constant(self.library.numbers[function])
+        for (variable, at), slot in frame.inputs.items():
+            node = self.global_place(variable)[at] if isinstance(variable, ir.Global) else passed[variable][at]
+            node = self.held(node)
+            self.assign(slot.place, node, slot.leaf)
+            if mode := frame.modes.get(slot.word):
+                offset = values.apply("sub", node, values.constant(mode.least))
+                key = values.apply("or", key, values.apply("shl", offset, values.constant(mode.shift)))
+        for buffer, word in frame.buffers.items():
+            self.emit(Store(values.in_frame(word), ZERO, self._address(buffer)))
+
+        failed = self.variable("failed", 0, 1)
+        self.emit(Service("run_kernel", [key, work], failed))
+        for (variable, at), slot in frame.inputs.items():
+            if isinstance(variable, ir.Global) and variable in frame.written:
+                self.assign(self.global_place(variable)[at], slot.place, slot.leaf)
+        self.emit(Check(values.negate(failed), None, []))
+        self.uses_state = True
+        return [
+            self.freeze(slot.place) if leaf.length is None else self.duplicate("result", leaf, slot.place)
+            for slot, leaf in zip(frame.results, leaves(function.result), strict=True)
+        ]
+
+    def _work(self, function: ir.Function, passed: dict[ir.Variable, Value]) -> Node:
+        assert function.kernel_work
+        outer, self.locals = self.locals, dict(passed)
+        work = self.scalar(function.kernel_work)
+        self.locals = outer
+        return self.freeze(values.apply("min", values.apply("max", work, ZERO), values.constant(1 << 40)))
+
+
+def _may_widen(node: Node, leaf: Leaf) -> bool:
+    is_unconstrained = isinstance(leaf.type, types.Integer) and None in (leaf.lo, leaf.hi)
+    return is_unconstrained and not node.storage and node.op not in STRING_OPERATIONS and node.width < _WIDEST
+
+
+def _width_for(parameter: ir.Variable, value: Sequence[Node]) -> int:
+    """That of an unconstrained integer that does not fit in a word, and otherwise 0."""
+    if types.is_aggregate(parameter.type):
+        return 0
+    (leaf,), (node,) = leaves_of(parameter), value
+    node = values.assume(node, leaf.lo, leaf.hi) if _may_widen(node, leaf) else ZERO
+    if (leaf.limits[0] <= node.lo and node.hi <= leaf.limits[1]) or node is ZERO:
+        return 0
+    return values.width_for(min(node.lo, -1), node.hi)

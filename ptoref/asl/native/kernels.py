@@ -1,0 +1,195 @@
+"""Puts kernels in the place of their Python functions, and decides when each is compiled.
+
+Nothing here imports Numba or LLVM until a kernel needs it.
+"""
+
+from __future__ import annotations
+
+import pickle
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ptoref.asl import cache, progress
+from ptoref.asl.errors import AslError, Problem
+from ptoref.asl.native.plan import Build, Code, Driver, Plan, Plans, StatePlan
+from ptoref.asl.numba.float_mode import default_float_mode
+from ptoref.asl.numba.native import Native, describe
+
+if TYPE_CHECKING:
+    from ptoref.asl import ir
+    from ptoref.asl.native.planner import Planner
+    from ptoref.asl.program import Program, Recipe
+
+Entry = Callable[[Any], int]
+
+# In units of `pragma kernel`, each of which takes Python a microsecond or a few, and a kernel a nanosecond or a few.
+LOAD_WORK = 20_000  # Importing LLVM and loading from the cache takes about 50 ms.
+COMPILE_WORK = 300_000  # Importing Numba and compiling takes a second or two.
+HOT_COMPILE_WORK = 8_000  # A process that has been through that is a long one, and has Numba at hand.
+# With the same modes. Loading one more version takes about 2 ms, and compiling it 100 ms or more.
+LOAD_SPECIAL_WORK = 300_000
+SPECIALISE_WORK = 10_000_000
+
+Modes = tuple[int, ...]
+
+_latest_planner: dict[str, Planner] = {}  # Each holds a whole translation, so only one is kept.
+
+
+class Kernels:
+    """The kernels of one program with one set of natives, which all instances share."""
+
+    def __init__(self, program: Program, recipe: Recipe, natives: Mapping[str, Native]) -> None:
+        self.program, self.recipe = program, recipe
+        self.natives = natives
+        self.work = program.units[0].kernels
+        self.kernels = {symbol: Kernel(self, symbol) for symbol in self.work}
+        self.python_work = 0
+        self.compile_work = COMPILE_WORK
+
+    @property
+    def has_compiled(self) -> bool:
+        return self.compile_work == HOT_COMPILE_WORK
+
+    @cached_property
+    def key(self) -> str:
+        return cache.key([], self.recipe.key, describe(self.natives))
+
+    @cached_property
+    def stored_plans(self) -> Plans | None:
+        data = cache.load(self.key)
+        return pickle.loads(data) if data else None
+
+    @cached_property
+    def plans(self) -> Plans:
+        if not self.stored_plans:
+            self.stored_plans = self._planner().kernels
+            cache.store(self.key, pickle.dumps(self.stored_plans))
+        return self.stored_plans
+
+    def plan_state(self, driver: Driver) -> StatePlan:
+        planner = self._planner()
+        self.plans  # noqa: B018 (It is stored while the planner is at hand.)
+        _latest_planner.clear()  # It can plan only one.
+        with progress.working("planning the compiled machine"):
+            return planner.state_plan(driver)
+
+    def _planner(self) -> Planner:
+        from ptoref.asl.native.planner import Planner
+        from ptoref.asl.translator import translated_again
+
+        if self.key not in _latest_planner:
+            _latest_planner.clear()
+            with progress.working("planning the compiled loops"):
+                translation = translated_again(self.program.sources, self.recipe, self.program.units[0])
+                _latest_planner[self.key] = Planner(translation, self.program.sources, self.natives)
+        return _latest_planner[self.key]
+
+    def checked(self) -> ir.Module:
+        """The program before it is optimised, of which the twins' fingerprints are taken."""
+        from ptoref.asl.translator import Translator
+
+        return Translator(self.recipe.config, self.recipe.hosted).check(self.program.sources)
+
+    def check(self, compile: bool = False) -> list[str]:
+        """Raises AslError for the kernels that cannot be compiled, and otherwise gives the names of all."""
+        if self.plans.problems:
+            raise AslError.report(self.program.sources, [Problem(*item) for item in self.plans.problems.values()])
+        for kernel in self.kernels.values() if compile else ():
+            kernel.load()
+        return [plan.name for plan in self.plans.kernels.values()]
+
+    def source(self) -> str:
+        """What LLVM is given."""
+        self.check()
+        return "\n\n".join(dict.fromkeys(code.source for plan in self.plans.kernels.values() for code in plan.routines))
+
+    def install(self, namespace: dict[str, Any], eager: bool) -> None:
+        for symbol, kernel in self.kernels.items():
+            namespace[symbol] = _stub(kernel, namespace, eager)
+
+
+def _stub(kernel: Kernel, namespace: dict[str, Any], eager: bool) -> Callable[..., Any]:
+    """Runs the Python function until the kernel is compiled, and then steps aside."""
+    in_python, work = namespace[kernel.symbol], namespace[kernel.family.work[kernel.symbol]]
+
+    def stub(*args: Any) -> Any:
+        if namespace[kernel.symbol] is stub:
+            if not (kernel.load() if eager else kernel.load_if_worthwhile(work(*args))):
+                return in_python(*args)
+            from ptoref.asl.native.binding import bind_kernel
+
+            namespace[kernel.symbol] = bind_kernel(kernel, namespace)
+        return namespace[kernel.symbol](*args)
+
+    return stub
+
+
+class Kernel:
+    def __init__(self, family: Kernels, symbol: str) -> None:
+        self.family, self.symbol = family, symbol
+        self.entry: Entry | None = None
+        self.special: dict[Modes, Entry] = {}
+        self._python_work = 0
+        self._tried_cache = False
+        self._work_by_modes: Counter[Modes] = Counter()
+
+    @cached_property
+    def plan(self) -> Plan:
+        plans = self.family.plans
+        if self.symbol in plans.problems:
+            raise AslError.report(self.family.program.sources, [Problem(*plans.problems[self.symbol])])
+        return plans.kernels[self.symbol]
+
+    def load(self, may_compile: bool = True) -> bool:
+        self.entry = self.entry or self._machine_code([None] * len(self.plan.modes), may_compile)
+        if self.entry and not self.plan.modes:
+            self.special[()] = self.entry
+        return self.entry is not None
+
+    def load_if_worthwhile(self, work: int) -> bool:
+        self._python_work += work
+        self.family.python_work += work
+        if self.entry:
+            return True
+        if self._python_work >= self.family.compile_work:
+            self.family.compile_work = HOT_COMPILE_WORK
+            return self.load()
+        if self._tried_cache or self.family.python_work < LOAD_WORK:
+            return False
+        self._tried_cache = True
+        return bool(self.family.stored_plans) and self.load(may_compile=False)
+
+    def general(self, modes: Modes, work: int) -> Entry:
+        """The entry for modes that have none of their own yet.
+
+        With data type, rounding mode and the like as constants, LLVM folds the table look-ups and the choices away.
+        """
+        before = self._work_by_modes[modes]
+        self._work_by_modes[modes] = done = before + work
+        if done >= SPECIALISE_WORK or before < LOAD_SPECIAL_WORK <= done:
+            self.family.compile_work = HOT_COMPILE_WORK
+            if entry := self._machine_code(modes, may_compile=done >= SPECIALISE_WORK):
+                self.special[modes] = entry
+                return entry
+        assert self.entry
+        return self.entry
+
+    def routines(self, modes: Sequence[int | None]) -> list[Code]:
+        """None leaves a mode to be read at each call."""
+        return [*(mode.reader(value) for mode, value in zip(self.plan.modes, modes, strict=True)), *self.plan.routines]
+
+    def _machine_code(self, modes: Sequence[int | None], may_compile: bool) -> Entry | None:
+        routines = self.routines(modes)
+        try:
+            with default_float_mode():
+                from ptoref.asl.native import store
+
+            code = store.machine_code(
+                Build.of(self.plan.name, routines), "kernel", routines.copy if may_compile else None
+            )
+        except Exception as error:  # Numba lets a native's mistakes out as almost anything.
+            problem = Problem(self.plan.pos, f"Numba cannot compile the kernel {self.plan.name}: {error}")
+            raise AslError.report(self.family.program.sources, [problem]) from error
+        return code.run if code else None

@@ -1,0 +1,122 @@
+"""Joins routines into one optimised object file, and loads such files. It needs llvmlite, but not Numba."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+import llvmlite
+import llvmlite.binding as llvm
+
+from ptoref.asl.native.plan import Code
+from ptoref.asl.numba.float_mode import guard_ir
+
+Kind = Literal["kernel", "entry", "unit", "region"]
+"""Python calls the first two, as C functions of the frame. Compiled code calls the others."""
+
+RUNTIME = Path(__file__).with_name("runtime.ll")
+_EXPORT = "exported"
+_C_FUNCTION = """
+define internal i32 @unguarded(ptr %frame) {
+    %outcome = call {i1} @"asl.SYMBOL"(ptr %frame)
+    %left = extractvalue {i1} %outcome, 0
+    %status = zext i1 %left to i32
+    ret i32 %status
+}
+"""
+
+
+@cache
+def target() -> tuple[str, str, str, str]:
+    """The triple, name and features of the processor that code is made for, and the version of llvmlite."""
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    return (
+        llvm.get_process_triple(),
+        llvm.get_host_cpu_name(),
+        llvm.get_host_cpu_features().flatten(),
+        llvmlite.__version__,
+    )
+
+
+def _machine(level: int = 2) -> Any:
+    triple, name, features, _ = target()
+    family = llvm.Target.from_triple(triple)
+    relocation = "static" if family.name.startswith("x86") else "default"
+    return family.create_target_machine(name, features, opt=level, reloc=relocation, codemodel="jitdefault", jit=True)
+
+
+def _text(routines: Sequence[Code], kind: Kind) -> str:
+    own = [each for each in routines if not each.native]
+    needs = dict.fromkeys(need for each in own for need in each.needs)
+    parts = [RUNTIME.read_text(encoding="utf-8"), *needs, *(each.source for each in own)]
+    if kind in ("kernel", "entry"):
+        parts += _C_FUNCTION.replace("SYMBOL", routines[-1].symbol), guard_ir(target()[0], _EXPORT, "unguarded")
+    return "\n".join(parts)
+
+
+@contextmanager
+def optimised(routines: Sequence[Code], natives: Iterable[bytes], kind: Kind) -> Iterator[Any]:
+    """The LLVM module of the last routine and its callees. `natives` has the bitcode of those that Numba compiles."""
+    machine = _machine()
+    # Left to the cycle collector, the context may be freed before its module, which crashes the process.
+    with llvm.create_context() as context, llvm.parse_assembly(_text(routines, kind), context) as module:
+        module.triple, module.data_layout = machine.triple, str(machine.target_data)
+        for bitcode in natives:
+            module.link_in(llvm.parse_bitcode(bitcode, context))
+        for each in routines:
+            if each.native:
+                module.get_function(f"asl.{each.symbol}").linkage = llvm.Linkage.internal
+        if kind in ("unit", "region"):
+            function = module.get_function(f"asl.{routines[-1].symbol}")
+            function.name, function.linkage = _EXPORT, llvm.Linkage.external
+        module.verify()
+        (_optimise_loops if kind == "kernel" else _tidy)(module, machine)
+        yield module
+
+
+def _optimise_loops(module: Any, machine: Any) -> None:
+    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
+    # A loop over words then takes as many at once as its narrowest values allow. The option is process-wide.
+    llvm.set_option("", "-vectorizer-maximize-bandwidth=true")
+    builder.getModulePassManager().run(module, builder)
+    llvm.set_option("", "-vectorizer-maximize-bandwidth=false")
+
+
+def _tidy(module: Any, machine: Any) -> None:
+    """Code without long loops gains little from the rest of LLVM's passes, which take several times as long."""
+    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=1))
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_always_inliner_pass()
+    passes.add_global_dead_code_eliminate_pass()
+    passes.add_sroa_pass()
+    passes.add_instruction_combine_pass()
+    passes.add_simplify_cfg_pass()
+    passes.run(module, builder)
+
+
+def link(routines: Sequence[Code], natives: Iterable[bytes], kind: Kind) -> bytes:
+    with optimised(routines, natives, kind) as module:
+        for function in module.functions:
+            # LLVM would abort the process on loading it.
+            name = function.name
+            if function.is_declaration and not name.startswith("llvm.") and not hasattr(ctypes.pythonapi, name):
+                raise LookupError(f"it needs {name}, which only Numba's run-time library has")
+        return bytes(_machine(2 if kind == "kernel" else 1).emit_object(module))
+
+
+class MachineCode:
+    """It stays in memory as long as this object does."""
+
+    def __init__(self, object_code: bytes) -> None:
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
+        self._engine.add_object_file(llvm.ObjectFileRef.from_data(object_code))
+        self._engine.finalize_object()
+        self.address: int = self._engine.get_function_address(_EXPORT)
+        # It holds the GIL, and raises what a callback raised.
+        self.run = ctypes.PYFUNCTYPE(ctypes.c_int)(self.address)
+        self.run.argtypes = None  # type: ignore[assignment]  # Checking them would double the cost of a call.

@@ -1,0 +1,147 @@
+"""Lowers a program to the plans from which it is compiled and called."""
+
+from __future__ import annotations
+
+import marshal
+import pickle
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from ptoref.asl import ir, types
+from ptoref.asl.errors import Problem
+from ptoref.asl.native.entry import Frame, words_for_sites
+from ptoref.asl.native.frame import handle
+from ptoref.asl.native.glue import Glue, pack_format
+from ptoref.asl.native.in_state import FIRST_STATE_WORD, StateLibrary
+from ptoref.asl.native.layout import UnsupportedError, size_of
+from ptoref.asl.native.llvm_routines import code_of
+from ptoref.asl.native.lower import Library
+from ptoref.asl.native.plan import Build, Code, Driver, Plan, Plans, Sites, StatePlan, Variable
+from ptoref.asl.native.routine import Routine, Site
+from ptoref.asl.native.units import members, partition
+from ptoref.asl.numba.fingerprint import serving
+from ptoref.asl.numba.native import Native
+from ptoref.asl.source import OFFSET_BITS, Source
+from ptoref.asl.translator import Translation, room
+
+
+class Planner:
+    """The plan of the kernels comes first, and that of the state builds on it."""
+
+    def __init__(self, translation: Translation, sources: Sequence[Source], natives: Mapping[str, Native]) -> None:
+        self.translator, checked, self.module, unit = translation
+        self.sources, self.emitter = sources, self.translator.emitter
+        self.glue = Glue(self.emitter)
+        self.frames: dict[ir.Function, Frame] = {}
+        with room(sources):
+            self.library = Library(self.module, serving(checked, natives))
+            _check_twins(self.module, self.library.analysis.natives)
+            self.kernels = self._plan_kernels(unit.kernels)
+
+    def _plan_kernels(self, work: Mapping[str, str]) -> Plans:
+        """`work` has the symbol of each kernel's estimate."""
+        problems = {}
+        for function in (each for each in self.module.functions if each.symbol in work):
+            try:
+                routine = self.library.routine(function)
+            except UnsupportedError as error:
+                pos = function.pos if error.pos is None else error.pos
+                problems[function.symbol] = pos, f"{function.name} is a kernel, so it cannot {error}"
+            else:
+                self.frames[function] = Frame(function, routine, self.library.analysis.written(function))
+        routines = dict.fromkeys(routine for frame in self.frames.values() for routine in frame.routine.closure())
+        codes = {routine: code_of(routine) for routine in routines}
+        plans = {f.symbol: self._kernel(f, frame, work[f.symbol], codes) for f, frame in self.frames.items()}
+        return Plans(plans, problems, self._sites(routines))
+
+    def _kernel(self, function: ir.Function, frame: Frame, work: str, codes: Mapping[Routine, Code]) -> Plan:
+        return Plan(
+            name=function.name,
+            pos=function.pos,
+            routines=[*(codes[routine] for routine in frame.routine.closure()), code_of(frame.entry())],
+            modes=list(frame.modes.values()),
+            wrapper=self.glue.wrapper(function, frame, work),
+            pack_format=pack_format(frame.inputs.values()),
+            words=frame.words,
+            buffers={word: self.emitter.symbols[buffer] for buffer, word in frame.buffers.items()},
+        )
+
+    def _sites(self, routines: Iterable[Routine]) -> Sites:
+        routines, fresh = list(routines), self.emitter.shared.names.fresh
+        sites: list[Site] = [site for routine in routines for site in routine.sites]
+        exits = [site.function for site in sites if site.results is None]
+        for function in exits:
+            function.symbol = fresh(function.symbol)
+        expressions = {handle(site.label): self.glue.expression(site) for site in sites}
+        nothing = ir.Function("", fresh("initialise"), 0, [], types.NOTHING)
+        unit, _ = self.emitter.emit(ir.Module(exits, [], [], [], {}, nothing), [])
+        return Sites(
+            expressions,
+            frozenset(handle(site.label) for site in sites if site.results is not None and not site.function.hosted),
+            {handle(text): text for routine in routines for text in routine.strings},
+            marshal.dumps(tuple(unit)),
+        )
+
+    def state_plan(self, driver: Driver) -> StatePlan:
+        sources = [*self.sources, *driver.sources()]
+        self.translator.hosted.update(driver.hosted)
+        more = self.translator.optimise(sources)
+        untrusted = range(driver.first_untrusted << OFFSET_BITS, len(self.sources) << OFFSET_BITS)
+        with room(sources):
+            library = StateLibrary(self.library, self.frames, more, untrusted)
+            functions = library.functions | {function.name: function for function in more.functions}
+            entry = library.routine(functions[driver.entry])
+            named = {name: routine for name in driver.named if (routine := library.attempt(functions[name]))}
+            routines = list(dict.fromkeys(each for root in (entry, *named.values()) for each in root.closure()))
+            if words_for_sites(site for routine in routines for site in routine.sites) > FIRST_STATE_WORD:
+                raise Problem(entry.sites[0].function.pos, "too much would have to be passed to Python")
+            opaque = frozenset(
+                callee.symbol for each in routines if each.name in driver.dispatchers for callee in each.callees
+            )
+            roots = partition(entry, routines, opaque)
+            numbers = {root.symbol: number for number, root in enumerate(roots)}
+            codes = {routine.symbol: code_of(routine, numbers) for routine in routines}
+            return StatePlan(
+                words=library.words,
+                variables={each.name: self._variable(library, each) for each in library.used if each in library.slots},
+                buffers={word: self._buffer(each) for each, word in library.buffers.items() if each in library.used},
+                hosted={function.name: function.symbol for function in more.functions if function.hosted},
+                units={
+                    root.symbol: Build.of(root.name, [codes[each.symbol] for each in members(root, numbers)])
+                    for root in roots
+                },
+                kernels=[function.symbol for function in self.frames],
+                named={name: routine.symbol for name, routine in named.items()},
+                parameters={routine.symbol: _taken(functions[name], routine) for name, routine in named.items()},
+                opaque=opaque,
+                python_calls={function.name: why for function, why in library.python_calls.items()},
+                sites=self._sites(routines),
+                pickled_codes=pickle.dumps(
+                    {each.symbol: (codes[each.symbol], [callee.symbol for callee in each.callees]) for each in routines}
+                ),
+                pickled_routines={each.symbol: pickle.dumps((each.signature, each.body)) for each in routines},
+            )
+
+    def _variable(self, library: StateLibrary, variable: ir.Global) -> Variable:
+        slots = library.slots[variable]
+        words = range(slots[0].word, slots[-1].word + slots[-1].words * size_of(slots[-1].leaf))
+        leaves = {slot.leaf.suffix: slot.word for slot in slots}
+        if variable not in self.emitter.symbols:
+            return Variable(words, leaves, "", "", "")
+        return Variable(words, leaves, self.emitter.symbols[variable], *self.glue.copiers(variable, slots))
+
+    def _buffer(self, variable: ir.Global) -> tuple[str, str, str, int]:
+        assert variable.buffer and isinstance(variable.type, types.Array) and isinstance(variable.type.length, int)
+        return variable.name, self.emitter.symbols.get(variable, ""), variable.buffer, variable.type.length
+
+
+def _taken(function: ir.Function, routine: Routine) -> list[int]:
+    needed = {each.owner for each in routine.parameters}
+    return [at for at, parameter in enumerate(function.parameters) if parameter in needed]
+
+
+def _check_twins(module: ir.Module, natives: Collection[str]) -> None:
+    """Without a pragma the optimiser may inline a function, and its twin would go unused."""
+    for function in module.functions:
+        marked = any(isinstance(first, ir.Pragma) and first.name == "twin" for first in function.body[:1])
+        if function.name in natives and not (function.hosted or marked):
+            raise Problem(function.pos, f"{function.name} has a twin, so it must start with `pragma twin;`")

@@ -1,0 +1,89 @@
+"""Gets machine code for routines: from this process, from the disk, or by compiling.
+
+Both a native's bitcode and an object file are kept under a hash of what they were made from. That has no ASL position
+in it, so unrelated edits and other configurations reuse them.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import sys
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from ptoref.asl import cache as disk
+from ptoref.asl import progress
+from ptoref.asl.native import linker
+from ptoref.asl.native.linker import Kind, MachineCode
+from ptoref.asl.native.plan import Build, Code
+from ptoref.asl.numba.float_mode import default_float_mode
+from ptoref.asl.numba.settings import default_numba_settings
+
+_SHELF = disk.Shelf("kernels", capacity=4096)
+_bitcode: dict[str, bytes] = {}
+_loaded: dict[str, MachineCode] = {}
+
+
+@default_float_mode()
+def machine_code(build: Build, kind: Kind, routines: Callable[[], Sequence[Code]] | None) -> MachineCode | None:
+    """`routines` is asked only if they must be compiled. Without it, nothing is."""
+    name = _digest(_toolchain(), kind, build.digest, *map(_sources, build.natives))
+    if name not in _loaded:
+        object_code = disk.load(name, _SHELF)
+        if object_code is None:
+            if not routines:
+                return None
+            with progress.working(f"compiling {build.name}"):
+                object_code = link(routines(), kind)
+            disk.store(name, object_code, _SHELF)
+        _loaded[name] = MachineCode(object_code)
+    return _loaded[name]
+
+
+def link(routines: Sequence[Code], kind: Kind) -> bytes:
+    return linker.link(routines, [bitcode(each) for each in routines if each.native], kind)
+
+
+def bitcode(routine: Code) -> bytes:
+    assert routine.native
+    name = _digest(_toolchain(), routine.source, _sources(routine.native))
+    if name not in _bitcode:
+        data = disk.load(name, _SHELF)
+        if data is None:
+            with default_numba_settings():
+                from ptoref.asl.numba.compiler import compile_routine
+
+                data = compile_routine(routine.symbol, routine.source)
+            disk.store(name, data, _SHELF)
+        _bitcode[name] = data
+    return _bitcode[name]
+
+
+def _digest(*parts: str) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:40]
+
+
+def _file(module: str) -> Path | None:
+    try:
+        spec = find_spec(module)
+    except ModuleNotFoundError:
+        return None
+    return Path(spec.origin) if spec and spec.origin and spec.has_location else None
+
+
+@cache
+def _toolchain() -> str:
+    """Numba's version is read from its file, since importing it takes longer than most runs."""
+    here, numba = Path(__file__).parent, _file("numba")
+    files = [here / "linker.py", linker.RUNTIME, *sorted(here.with_name("numba").glob("*.py"))]
+    files += [numba.with_name("_version.py")] if numba else []
+    return _digest(sys.version, *linker.target(), *(file.read_text("utf-8") for file in files))
+
+
+@cache
+def _sources(native: str) -> str:
+    """A hash of the Python files in a native's folder, where its helpers and constants are."""
+    file = _file(native.partition(":")[0])
+    return _digest(*(path.read_text("utf-8") for path in sorted(file.parent.glob("*.py")))) if file else ""

@@ -1,1 +1,0 @@
-"""Partial evaluation: turns a known sequence of calls into one function that does only what is left to do."""

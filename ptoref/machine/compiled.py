@@ -1,0 +1,123 @@
+"""The machine as machine code: driver.asl, and Python's part in it."""
+
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ptoref.asl import Instance, Program, Source
+from ptoref.asl.native.compiled_state import CompiledProgram, CompiledState
+from ptoref.asl.native.plan import Driver
+from ptoref.isa import LONGEST, Decoded
+from ptoref.machine import platform, spec, tlb
+from ptoref.machine.bindings import step_function
+from ptoref.machine.code import Guest
+
+if TYPE_CHECKING:
+    from ptoref.machine.regions import Regions
+
+_HERE = Path(__file__).parent
+_DRIVER_WORDS = (
+    *("PC", "Cycle", "StepLimit", "StepsToNextLook"),
+    *("Interrupted", "Declined", "InstructionAddress", "WindowBytes"),
+)
+_STEPS_BETWEEN_SIGNALS = 1 << 23  # Python then has a turn, in which Ctrl-C takes effect.
+_STEPS_TO_FIRST_LOOK = 3_000_000
+_STEPS_PER_INSTRUCTION = 10_000  # that is compiled in a region
+_NEVER = 1 << 62
+
+_programs: dict[Program, CompiledProgram] = {}
+
+
+def compiled_program(program: Program, guest: Guest) -> CompiledProgram:
+    if program not in _programs:
+        isa, stepped = guest.isa, guest.bindings.keys() - {platform.EXIT_FORM}
+
+        def sources() -> list[Source]:
+            from ptoref.machine.decoding import decoder_asl
+
+            return [Source.read(_HERE / "driver.asl"), Source("<decoder>", decoder_asl(isa, stepped))]
+
+        manifests = {each.manifest for each in isa.extensions}
+        driver = Driver(
+            identity=repr((_own_text(), sorted(stepped), [each.row for each in isa.forms.values()])),
+            sources=sources,
+            entry="RunCompiled",
+            hosted=("FindWindow", "RunRegion"),
+            named=[step_function(isa.forms[name]) for name in sorted(stepped)],
+            dispatchers=("ExecuteTileOperation",),
+            first_untrusted=next((n for n, each in enumerate(program.sources) if each.name in manifests), 1 << 20),
+        )
+        _programs[program] = CompiledProgram(program.kernels(spec.natives()), driver)
+    return _programs[program]
+
+
+@cache
+def _own_text() -> bytes:
+    return b"".join((_HERE / name).read_bytes() for name in ("compiled.py", "decoding.py", "driver.asl"))
+
+
+class CompiledMachine:
+    def __init__(self, code: CompiledProgram, state: Instance, guest: Guest, mode: str) -> None:
+        self._guest, self._mode = guest, mode
+        hosts = {"FindWindow": self._window, "RunRegion": tlb.only_when_compiled}
+        self._state = CompiledState(code, state.namespace, hosts)
+        self._words = self._state.words
+        self._at = {name: self._state.word(name) for name in _DRIVER_WORDS}
+        self._regions: Regions | None = None
+        self._patience = {"auto": _STEPS_TO_FIRST_LOOK, "always": 0, "routines": _NEVER}[mode]
+        self["StepsToNextLook"] = self._patience
+
+    def __getitem__(self, name: str) -> int:
+        return self._words[self._at[name]]
+
+    def __setitem__(self, name: str, value: int) -> None:
+        self._words[self._at[name]] = value
+
+    def _window(self, pc: int) -> tuple[int, int]:
+        window = self._guest.window(pc)
+        return window.start, min(window.stop - window.start, _NEVER)
+
+    def run_until(self, cycle: int) -> None:
+        """Stops sooner where Python must take a step. A fault comes out as the ASL's exception."""
+        if not self._state.enter():
+            return
+        self["Interrupted"] = self["Declined"] = False
+        try:
+            while self["Cycle"] < cycle and not (self["Interrupted"] or self["Declined"]):
+                self["StepLimit"] = limit = min(cycle, self["Cycle"] + _STEPS_BETWEEN_SIGNALS)
+                self._state.run()
+                if self["Cycle"] < limit and not (self["Interrupted"] or self["Declined"]):
+                    self._look()
+        finally:
+            self._state.exit()
+
+    def _look(self) -> None:
+        """Single steps must first take about as long as compiling the last region did."""
+        if not self._regions:
+            from ptoref.machine.regions import Regions
+
+            self._regions = Regions(
+                self._state, self._decode, self._guest.watch_instruction, is_eager=self._mode == "always"
+            )
+        instructions = self._regions.compile_from(self["PC"])
+        if self._mode == "auto":
+            self._patience = max(_STEPS_TO_FIRST_LOOK, _STEPS_PER_INSTRUCTION * instructions or 2 * self._patience)
+        self["StepsToNextLook"] = self._patience = max(self._patience, 1)
+
+    def _decode(self, pc: int) -> Decoded | None:
+        window = self._guest.window(pc)
+        if pc % 2 or pc not in window:
+            return None
+        decoded = self._guest.isa.decode(self._guest.memory.peek(pc, LONGEST))
+        return decoded if isinstance(decoded, Decoded) and pc + decoded.length <= window.stop else None
+
+    def forget(self, address: int, length: int) -> None:
+        """These bytes have changed."""
+        if self._regions and self._regions.overlap(address, length):
+            self.forget_all()
+
+    def forget_all(self) -> None:
+        self["Interrupted"], self["WindowBytes"] = True, 0
+        if self._regions:
+            self._regions.drop()
+            self._patience *= 1 + (self._mode == "auto")  # Code that keeps changing is not worth compiling.

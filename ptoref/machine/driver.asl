@@ -1,0 +1,99 @@
+// The run loop of compiled code. It steps what is plain, enters regions, and leaves all else to compiled.py.
+// decoding.py writes StepWord, which runs the instruction that a word starts with and gives its length, or gives 0.
+
+var StepLimit: integer;       // for Cycle
+var StepsToNextLook: integer; // taken one by one, after which the host looks for a region to compile
+var Interrupted: boolean;     // the host sets it when code has changed, or the program has ended
+var Declined: boolean;        // Python must run the next instruction
+var InstructionAddress: Word; // of the one that is running, or ran last
+
+// An instruction that lies wholly within this window is not the end of the program.
+var WindowStart: Word;
+var WindowBytes: Word;
+
+// How often each address has been stepped. Addresses may share an entry.
+var Visits: array [[1 << 18]] of bits(32);
+
+// The jumps that were taken: the source, the target, and how often. A later jump may take an entry over.
+var Jumps: array [[4 << 14]] of bits(64);
+
+// An address, and the machine code of the region that can be entered there.
+var RegionEntries: array [[2 << 16]] of bits(64);
+
+// The host replaces these two.
+func FindWindow(pc: Word) => (Word, Word)
+begin
+    return (pc, Zeros{64});
+end;
+
+func RunRegion(code: Word)
+begin
+    pass;
+end;
+
+func NoteJump()
+begin
+    let mixed = LowProduct(InstructionAddress XOR LSL(PC, 20), 0x9E3779B97F4A7C15[63:0]);
+    let entry: integer = 4 * UInt(mixed[63:50]);
+    if Jumps[[entry]] != InstructionAddress || Jumps[[entry + 1]] != PC then
+        Jumps[[entry]] = InstructionAddress;
+        Jumps[[entry + 1]] = PC;
+        Jumps[[entry + 2]] = Zeros{64};
+    end;
+    Jumps[[entry + 2]] = Jumps[[entry + 2]] + 1;
+end;
+
+// Says whether a region took any step.
+func TryRegion() => boolean
+begin
+    let entry: integer = 2 * UInt(PC[16:1]);
+    if RegionEntries[[entry]] != PC || IsZero(RegionEntries[[entry + 1]]) then
+        return FALSE;
+    end;
+    let before = Cycle;
+    RunRegion(RegionEntries[[entry + 1]]);
+    return Cycle != before;
+end;
+
+// Two aligned reads never cross a page.
+func FetchWord() => Word
+begin
+    let (aligned, shift) = (PC[63:3] :: '000', 8 * UInt(PC[2:0]));
+    return LSR(ReadMemory(aligned, 8), shift) OR LSL(ReadMemory(aligned + 8, 8), 64 - shift);
+end;
+
+// Says whether it jumped.
+func StepOnce() => boolean
+begin
+    if UInt(PC - WindowStart) >= UInt(WindowBytes) then
+        (WindowStart, WindowBytes) = FindWindow(PC);
+    end;
+    let room = WindowBytes - (PC - WindowStart);
+    InstructionAddress = PC;
+    let length = if PC[0] == '1' then 0 else StepWord(FetchWord(), UInt(room));
+    Declined = length == 0;
+    if Declined then
+        return FALSE;
+    end;
+    Visits[[UInt(InstructionAddress[18:1])]] = Visits[[UInt(InstructionAddress[18:1])]] + 1;
+    StepsToNextLook = StepsToNextLook - 1;
+    return PC != InstructionAddress + length;
+end;
+
+func RunCompiled()
+begin
+    var has_jumped = TRUE;
+    Declined = FALSE;
+    while Cycle < StepLimit && !Interrupted && !Declined do
+        if has_jumped && TryRegion() then
+            NoteJump();
+        elsif has_jumped && StepsToNextLook <= 0 then
+            return;
+        else
+            has_jumped = StepOnce();
+            if has_jumped then
+                NoteJump();
+            end;
+        end;
+    end;
+end;

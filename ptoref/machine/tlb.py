@@ -1,0 +1,44 @@
+"""Fills the table of tlb.asl, through which compiled code reaches guest pages."""
+
+import ctypes
+from array import array
+from pathlib import Path
+from typing import NoReturn
+
+from ptoref.asl import Instance
+from ptoref.asl.numba.native import PEEK, POKE, Native
+
+SOURCE = Path(__file__).with_suffix(".asl")
+TABLE = "TlbWords"
+HOSTED = ("PeekHostMemory", "PokeHostMemory", "ReadPastTlb", "WritePastTlb")
+NATIVES = {
+    "ReadMemory": Native("asl:ReadThroughTlb"),
+    "WriteMemory": Native("asl:WriteThroughTlb"),
+    "PeekHostMemory": PEEK,
+    "PokeHostMemory": POKE,
+}
+
+
+def only_when_compiled(*_: int) -> NoReturn:
+    raise AssertionError("only compiled code reaches the host's memory")
+
+
+class Tlb:
+    def __init__(self, state: Instance) -> None:
+        self._words = state[TABLE]
+        self._entry_of = state.function("TlbEntryOf")
+        self._entry_words = state["TlbEntryWords"]
+        self._empty = array("Q", bytes(16 * self._entry_words))
+        self._used: set[int] = set()  # Writing to any other entry would take memory.
+
+    def enter(self, address: int, page: bytearray, run: range, for_writes: bool) -> None:
+        """`address` is that of the page, and `run` the offsets that the entry is to serve."""
+        self._used.add(entry := self._entry_of(address))
+        entry += self._entry_words * for_writes
+        host, length = ctypes.addressof(ctypes.c_char.from_buffer(page, run.start)), len(run)
+        rooms = length, length - 1, max(length - 3, 0), max(length - 7, 0)
+        self._words[entry : entry + 6] = array("Q", (address + run.start, host, *rooms))
+
+    def evict(self, address: int) -> None:
+        if self._used and (entry := self._entry_of(address)) in self._used:
+            self._words[entry : entry + len(self._empty)] = self._empty
