@@ -21,7 +21,7 @@ machine.load(ptoref.assemble('''
     BSTOP
 '''))
 machine.run()
-print(machine.tile("t#1").to_bits().tolist() == [list(range(100))], "numba" in sys.modules)
+print(machine.tile("t#1").to_bits().tolist() == [list(range(100))], "ptoref.asl.native.lower" in sys.modules)
 """
 COMPILED, LOADED = "True True", "True False"
 SHELF = cache.Shelf("shelf", capacity=4)
