@@ -39,7 +39,7 @@ class _Landmarks(NamedTuple):
 @cache
 def _landmarks(dtype: DataType) -> _Landmarks:
     width = width_of(dtype)
-    fact = partial(engine.function, added=(dtype.added,)) if dtype.added else rule
+    fact = partial(engine.function, variant=engine.Variant(added=(dtype.added,))) if dtype.added else rule
     valid = sum(1 << bit for bit in range(width) if fact("IsValidEncoding")(dtype.code, 1 << bit))
     one, largest, step = fact("One")(dtype.code), fact("LargestFinite")(dtype.code), valid & -valid
     # One's lowest bit is that of the exponent, and so the least normal number.
