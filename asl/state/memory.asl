@@ -62,6 +62,14 @@ begin
     end;
 end;
 
+// Another agent, such as DMA, has written these bytes (erratum E25).
+func NoticeAgentWrite(first: Word, last: Word)
+begin
+    if UInt(first[63:6]) <= UInt(ReservedAddress[63:6]) && UInt(ReservedAddress[63:6]) <= UInt(last[63:6]) then
+        Reserved = FALSE;
+    end;
+end;
+
 // Zero-extends.
 func Load(address: Word, size: AccessSize) => Word
 begin

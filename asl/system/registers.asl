@@ -67,18 +67,6 @@ begin
     return if Observed then SampleTimer(value) else value;
 end;
 
-// The timer is the only source of interrupts. It shows as pending, but never interrupts the program.
-func PendingInterrupts(ring: RingNumber) => Word
-begin
-    let deadline = Stored(ring, "TIMER_TIMECMP");
-    let has_passed = Cycle >= UInt(deadline);
-    var pending = Zeros{64};
-    if !IsZero(deadline) && (if Observed then SampleDeadline(deadline, has_passed) else has_passed) then
-        pending[if ring == 0 then 1 else 3] = '1';
-    end;
-    return pending;
-end;
-
 // The identity registers that are not named here read as zero.
 func ReadSystemRegister(ring: RingNumber, name: string) => Word
 begin
@@ -98,7 +86,7 @@ begin
     case name of
         when "CORE_STATE" => CoreState() = value;
         when "TRAPNO" => Stored(ring, name) = TrapStatus(value[63:62], value[47:24], UInt(value[5:0]));
-        when "EOIEI" => Stored(ring, "TRAPNO") = '00' :: Stored(ring, "TRAPNO")[61:0];
+        when "EOIEI" => EndInterrupt(ring, value);
         otherwise => Stored(ring, name) = value;
     end;
 end;
@@ -147,6 +135,7 @@ func SetSystemRegister(value: Word, address: integer)
 begin
     let (ring, name) = AccessibleRegister(address[23:0], FALSE, TRUE);
     WriteSystemRegister(ring, name, value);
+    ReconsiderInterrupts();
 end;
 
 func Execute_SSRSET(SrcL: Selector, SSR_ID: integer)
@@ -167,6 +156,7 @@ begin
     let old = ReadSystemRegister(ring, name);
     WriteSystemRegister(ring, name, value);
     R(dst) = old;
+    ReconsiderInterrupts();
 end;
 
 func Execute_SSRSWAP(RegDst: Selector, SrcL: Selector, SSR_ID: integer)

@@ -84,4 +84,5 @@ begin
     RequireSoundContext(ring);
     CommitBlock(Block.after_start);
     RestoreContext(ring);
+    ReconsiderInterrupts();
 end;

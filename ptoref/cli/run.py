@@ -7,6 +7,7 @@ from typing import NamedTuple
 import click
 
 from ptoref.cli.console import Console
+from ptoref.cli.interrupts import arrange_interrupts, interrupt_options
 from ptoref.cli.paths import INPUT, OUTPUT
 from ptoref.cli.program import Setup, address_of, program_options, spec_option, split_setting, value_of
 from ptoref.cli.progress import run_with_progress
@@ -40,6 +41,7 @@ class Dump(NamedTuple):
 @click.option("--json", "as_json", is_flag=True, help="Report as one JSON object.")
 @spec_option
 @click.option("--stats", is_flag=True, help="Count the instructions, the blocks and the bytes moved. It is slower.")
+@interrupt_options
 @program_options
 def command(
     program: str,
@@ -48,6 +50,8 @@ def command(
     dumps: tuple[str, ...],
     as_json: bool,
     stats: bool,
+    interrupts: tuple[str, ...],
+    timer: bool,
     setup: Setup,
 ) -> None:
     """Run a program to its end, and report how it ended.
@@ -57,6 +61,7 @@ def command(
     if stats and setup.spec is not None:
         raise InputError("--stats does not go with --spec: the official ASL does not report what it counts")
     machine, console = setup.machine(program), Console()
+    arrange_interrupts(machine, interrupts, timer)
     if not as_json:
         machine.on_output = console.print_guest
     wanted = [_parse_dump(dump, machine) for dump in dumps]
@@ -128,6 +133,8 @@ def _summary(machine: Machine, result: RunResult) -> str:
         lines = [f"ended at {machine.place(machine.pc)} after {steps}"]
         if operation := machine.pending_operation:
             lines.append(f"its last block was never committed, so {operation} did not run; is a BSTOP missing?")
+    if machine.interrupts.is_active and (untaken := machine.interrupts.untaken):
+        lines.append(f"interrupts that were never taken: {' '.join(map(str, untaken))}")
     if flags := flag_names(machine.flags):
         lines.append(f"flags: {' '.join(flags)}")
     if registers := [f"{name}={value:#x}" for name, value in zip(machine.gpr.names, machine.gpr, strict=True) if value]:

@@ -7,6 +7,7 @@ from contextlib import contextmanager, nullcontext
 import click
 
 from ptoref.cli.console import Console
+from ptoref.cli.interrupts import arrange_interrupts, interrupt_options
 from ptoref.cli.paths import INPUT
 from ptoref.cli.program import Setup, program_options, spec_option
 from ptoref.debugger.session import Session
@@ -17,14 +18,16 @@ from ptoref.errors import PtorefError
 @click.command("step")
 @click.argument("program", type=INPUT)
 @spec_option
+@interrupt_options
 @program_options
-def command(program: str, setup: Setup) -> None:
+def command(program: str, interrupts: tuple[str, ...], timer: bool, setup: Setup) -> None:
     """Debug a program, forwards and backwards.
 
     Commands come from the terminal or from a pipe; `help` lists them. --max-steps limits each one.
     """
-    console = Console()
-    session = Session(setup.machine(program), console.say, console.print_guest, setup.max_steps)
+    console, machine = Console(), setup.machine(program)
+    arrange_interrupts(machine, interrupts, timer)
+    session = Session(machine, console.say, console.print_guest, setup.max_steps)
     session.where()
     is_interactive = sys.stdin.isatty() and sys.stdout.isatty()
     if is_interactive:

@@ -21,6 +21,7 @@ from ptoref.machine import loading, platform, spec
 from ptoref.machine.code import Action, CodeCache, Fetched, Guest
 from ptoref.machine.faults import Faults
 from ptoref.machine.feature_map import FeatureMap, set_feature_map
+from ptoref.machine.interrupts import Interrupts
 from ptoref.machine.memory import Memory
 from ptoref.machine.observer import Observer
 from ptoref.machine.records import Fault, RunResult, Step
@@ -80,6 +81,7 @@ class Machine:
         self.state["LastMapped"] = self.memory.end - 1
         self.gpr = Registers(self.state, self.isa.registers)
         self.faults = Faults(self.state)
+        self.interrupts = Interrupts(self.state, self._ends_at, lambda pc: pc != self._stop_pc and self._ends_at(pc))
         self.memory.tlb = Tlb(self.state)
         guest = Guest(self.isa, spec.bindings(self.isa, Path(asl)), self.memory, self._window)
         self._code = CodeCache(guest, self.state)
@@ -184,7 +186,10 @@ class Machine:
         try:
             while fault is None:
                 try:
-                    self._runner.advance(end - state["Cycle"])
+                    if self.interrupts.is_active:
+                        self.interrupts.advance(self._runner.advance, end - state["Cycle"])
+                    else:
+                        self._runner.advance(end - state["Cycle"])
                     break
                 except AslException as thrown:
                     fault = self._take(thrown, self._runner.faulting_pc)
@@ -200,11 +205,14 @@ class Machine:
     def step(self) -> Step | None:
         """Runs one instruction and gives all its effects, or None if the program has finished."""
         variables, (pc_symbol, observed, flags) = self.state.namespace, self._step_symbols
+        news = self.interrupts.before_step() if self.interrupts.is_active else None
         pc = variables[pc_symbol]
         fetched = self._code.fetched.get(pc) or self._fetch(pc)
         if not fetched:
             return None
         record = self.observer.step = Step(pc, fetched.bytes, self.isa, [], [], [])
+        if news:
+            record.raised, record.interrupt = news
         self.steps += 1
         self._running = variables[observed] = True
         try:
@@ -219,6 +227,12 @@ class Machine:
             self._running = variables[observed] = False
         record.flags = variables[flags]
         return record
+
+    def write_as_agent(self, address: int, data: bytes) -> None:
+        """A write by another agent, such as DMA. Unlike `memory.write`, it ends a reservation on those bytes."""
+        self.memory.write(address, data)
+        if length := data.nbytes if hasattr(data, "nbytes") else memoryview(data).nbytes:
+            self.state.function("NoticeAgentWrite")(int(address), int(address) + length - 1)
 
     def is_handled(self, fault: Fault) -> bool:
         """Whether the run goes on after the fault just raised.

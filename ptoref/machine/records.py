@@ -34,6 +34,15 @@ class Fault(NamedTuple):
         return self.cause << 8 | self.number
 
 
+class Interrupt(NamedTuple):
+    """One that the core has taken."""
+
+    number: int
+    cause: int
+    pc: int  # of the instruction that it put off, to which the handler returns
+    handler: int
+
+
 class RunResult(NamedTuple):
     reason: Reason
     steps: int  # with a faulting one
@@ -90,6 +99,8 @@ class Step:
     tiles: Sequence[Tile] = ()  # the tiles that it wrote
     stores: Sequence[Span] = ()  # the memory that it wrote
     lanes: Sequence[Lane] = ()  # those of its lanes that may write memory in any order
+    raised: int = 0  # a bit for each interrupt that was raised just before it
+    interrupt: Interrupt | None = None  # taken just before it, so that it is the first of the handler
     stored_register: int | None = field(default=None, compare=False)  # all 64 bits, of which its first store took some
 
     @property

@@ -64,4 +64,5 @@ begin
     Block.start = HiddenContexts[[ring]].block.start;
     CommitArgument = SavedCommitArguments[[ring]];
     MoreHeader = SavedHeaderRests[[ring]];
+    ReconsiderInterrupts();
 end;

@@ -20,6 +20,11 @@ begin
     throw NotModelled { reason = "trap handlers on this target" };
 end;
 
+func RequireInterrupts()
+begin
+    throw NotModelled { reason = "interrupts on this target" };
+end;
+
 // Programs of that time ask an operating system. The host serves only the exit call, which never comes here.
 func Execute_ACRC()
 begin
