@@ -27,6 +27,7 @@ class Guest(NamedTuple):
     bindings: Mapping[str, Binding]
     memory: Memory
     window: Callable[[int], range]  # the addresses around a pc that are alike in not ending the program
+    spill: Callable[[], object]  # has the observer take over the effects of the running instruction
 
     def watch_instruction(self, pc: int) -> None:
         """The halfword after a short instruction can fuse with it into a long one."""
@@ -36,7 +37,7 @@ class Guest(NamedTuple):
 class CodeCache:
     def __init__(self, guest: Guest, state: Instance) -> None:
         self._guest, self._state = guest, state
-        self._isa, self._bindings, self._memory, _ = guest
+        self._isa, self._bindings, self._memory = guest.isa, guest.bindings, guest.memory
         self.fetched: dict[int, Fetched] = {}
         self.actions: dict[int, Action] = {}  # a run looks here first
 

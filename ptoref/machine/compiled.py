@@ -1,5 +1,6 @@
 """The machine as machine code: driver.asl, and Python's part in it."""
 
+from enum import IntEnum
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,7 +9,7 @@ from ptoref.asl import Instance, Program, Source
 from ptoref.asl.native.compiled_state import CompiledProgram, CompiledState
 from ptoref.asl.native.plan import Driver
 from ptoref.isa import LONGEST, Decoded
-from ptoref.machine import platform, spec, tlb
+from ptoref.machine import commits, platform, spec, tlb
 from ptoref.machine.bindings import step_function
 from ptoref.machine.code import Guest
 
@@ -16,16 +17,25 @@ if TYPE_CHECKING:
     from ptoref.machine.regions import Regions
 
 _HERE = Path(__file__).parent
-_DRIVER_WORDS = (
-    *("PC", "Cycle", "StepLimit", "StepsToNextLook"),
-    *("Interrupted", "Declined", "InstructionAddress", "WindowBytes"),
-)
+_SOURCES = ("driver.asl", "effects.asl", "commits.asl")
+_STAND_INS = {
+    "NoteRegisterRead": "KeepRegisterRead",
+    "NoteRegisterWrite": "KeepRegisterWrite",
+    "NoteAccess": "KeepAccess",
+    "SampleLoad": "SampleIfVolatile",
+}
 _STEPS_BETWEEN_SIGNALS = 1 << 23  # Python then has a turn, in which Ctrl-C takes effect.
 _STEPS_TO_FIRST_LOOK = 3_000_000
 _STEPS_PER_INSTRUCTION = 10_000  # that is compiled in a region
 _NEVER = 1 << 62
 
 _programs: dict[Program, CompiledProgram] = {}
+
+
+class Task(IntEnum):
+    RUN = 0
+    WRITE_COMMITS = 1
+    MATCH_COMMITS = 2
 
 
 def compiled_program(program: Program, guest: Guest) -> CompiledProgram:
@@ -35,14 +45,16 @@ def compiled_program(program: Program, guest: Guest) -> CompiledProgram:
         def sources() -> list[Source]:
             from ptoref.machine.decoding import decoder_asl
 
-            return [Source.read(_HERE / "driver.asl"), Source("<decoder>", decoder_asl(isa, stepped))]
+            written = [commits.layout_asl(), Source("<decoder>", decoder_asl(isa, stepped))]
+            return [*(Source.read(_HERE / name) for name in _SOURCES), *written]
 
         manifests = {each.manifest for each in isa.extensions}
         driver = Driver(
             identity=repr((_own_text(), sorted(stepped), [each.row for each in isa.forms.values()])),
             sources=sources,
             entry="RunCompiled",
-            hosted=("FindWindow", "RunRegion"),
+            hosted=("FindWindow", "RunRegion", "Spill"),
+            stand_ins=_STAND_INS,
             named=[step_function(isa.forms[name]) for name in sorted(stepped)],
             dispatchers=("ExecuteTileOperation",),
             first_untrusted=next((n for n, each in enumerate(program.sources) if each.name in manifests), 1 << 20),
@@ -53,16 +65,16 @@ def compiled_program(program: Program, guest: Guest) -> CompiledProgram:
 
 @cache
 def _own_text() -> bytes:
-    return b"".join((_HERE / name).read_bytes() for name in ("compiled.py", "decoding.py", "driver.asl"))
+    return b"".join((_HERE / name).read_bytes() for name in ("compiled.py", "commits.py", "decoding.py", *_SOURCES))
 
 
 class CompiledMachine:
     def __init__(self, code: CompiledProgram, state: Instance, guest: Guest, mode: str) -> None:
         self._guest, self._mode = guest, mode
-        hosts = {"FindWindow": self._window, "RunRegion": tlb.only_when_compiled}
+        hosts = {"FindWindow": self._window, "RunRegion": tlb.only_when_compiled, "Spill": guest.spill}
         self._state = CompiledState(code, state.namespace, hosts)
         self._words = self._state.words
-        self._at = {name: self._state.word(name) for name in _DRIVER_WORDS}
+        self._at = {name: each.words.start for name, each in code.plan.variables.items()}
         self._regions: Regions | None = None
         self._patience = {"auto": _STEPS_TO_FIRST_LOOK, "always": 0, "routines": _NEVER}[mode]
         self["StepsToNextLook"] = self._patience
@@ -73,6 +85,12 @@ class CompiledMachine:
     def __setitem__(self, name: str, value: int) -> None:
         self._words[self._at[name]] = value
 
+    def array(self, name: str) -> memoryview:
+        """One of the driver's arrays of words."""
+        if variable := self._state.plan.variables.get(name):
+            return self._words[variable.words.start : variable.words.stop]
+        return self._state.buffers[name]
+
     def _window(self, pc: int) -> tuple[int, int]:
         window = self._guest.window(pc)
         return window.start, min(window.stop - window.start, _NEVER)
@@ -81,7 +99,7 @@ class CompiledMachine:
         """Stops sooner where Python must take a step. A fault comes out as the ASL's exception."""
         if not self._state.enter():
             return
-        self["Interrupted"] = self["Declined"] = False
+        self["Interrupted"], self["Declined"], self["Task"] = False, False, Task.RUN
         try:
             while self["Cycle"] < cycle and not (self["Interrupted"] or self["Declined"]):
                 self["StepLimit"] = limit = min(cycle, self["Cycle"] + _STEPS_BETWEEN_SIGNALS)
@@ -90,6 +108,15 @@ class CompiledMachine:
                     self._look()
         finally:
             self._state.exit()
+
+    def run_task(self, task: Task, cycle: int) -> None:
+        """Takes single steps until the task stops."""
+        if self._state.enter():
+            self["Interrupted"], self["Task"], self["StepLimit"] = False, task, min(cycle, _NEVER)
+            try:
+                self._state.run()
+            finally:
+                self._state.exit()
 
     def _look(self) -> None:
         """Single steps must first take about as long as compiling the last region did."""

@@ -31,6 +31,7 @@ def _attempt(form: Form, stepped: Container[str]) -> str:
         rules = (f"{_value(field)} IN {{{_ranges(allowed)}}}" for field, allowed in form.constraints)
         fields = (f"{_value(each)} as integer{{{each.values[0]}..{each.values[-1]}}}" for each in form.fields)
         call = f"- = {step_function(form)}({', '.join(fields)}); return {form.length};"
+        call = "IsCommand = TRUE; " * form.is_command + call
         step = f"if {' && '.join([f'room >= {form.length}', *rules])} then {call} end;"
     return f"if UInt(word AND {form.mask}[63:0]) == {form.match} then {step} return 0; end;"
 

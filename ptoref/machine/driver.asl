@@ -5,7 +5,15 @@ var StepLimit: integer;       // for Cycle
 var StepsToNextLook: integer; // taken one by one, after which the host looks for a region to compile
 var Interrupted: boolean;     // the host sets it when code has changed, or the program has ended
 var Declined: boolean;        // Python must run the next instruction
-var InstructionAddress: Word; // of the one that is running, or ran last
+
+// The instruction that is running, or ran last. Its word goes on with the bytes that follow it.
+var InstructionAddress: Word;
+var InstructionWord: Word;
+var InstructionLength: integer{0..8};
+var IsCommand: boolean;
+
+// What the host wants: 0 for a plain run, 1 to write commit records, and 2 to match them.
+var Task: integer{0..2};
 
 // An instruction that lies wholly within this window is not the end of the program.
 var WindowStart: Word;
@@ -70,7 +78,10 @@ begin
     end;
     let room = WindowBytes - (PC - WindowStart);
     InstructionAddress = PC;
-    let length = if PC[0] == '1' then 0 else StepWord(FetchWord(), UInt(room));
+    InstructionWord = FetchWord();
+    IsCommand = FALSE;
+    let length = if PC[0] == '1' then 0 else StepWord(InstructionWord, UInt(room));
+    InstructionLength = length;
     Declined = length == 0;
     if Declined then
         return FALSE;
@@ -80,11 +91,15 @@ begin
     return PC != InstructionAddress + length;
 end;
 
-func RunCompiled()
+func MayStep() => boolean
+begin
+    return Cycle < StepLimit && !Interrupted && !Declined;
+end;
+
+func RunPlainly()
 begin
     var has_jumped = TRUE;
-    Declined = FALSE;
-    while Cycle < StepLimit && !Interrupted && !Declined do
+    while MayStep() do
         if has_jumped && TryRegion() then
             NoteJump();
         elsif has_jumped && StepsToNextLook <= 0 then
@@ -95,5 +110,15 @@ begin
                 NoteJump();
             end;
         end;
+    end;
+end;
+
+func RunCompiled()
+begin
+    Declined = FALSE;
+    case Task of
+        when 0 => RunPlainly();
+        when 1 => WriteCommits();
+        when 2 => MatchCommits();
     end;
 end;

@@ -2,9 +2,11 @@
 
 import operator
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ptoref import paths
 from ptoref.asl import AslException
@@ -30,6 +32,9 @@ from ptoref.machine.runner import MODES, Runner
 from ptoref.machine.tiles import Tile, copy_tile, find_tile
 from ptoref.machine.tlb import Tlb
 from ptoref.numeric.numerics import NumericsLike, load_numerics
+
+if TYPE_CHECKING:
+    from ptoref.machine.compiled import CompiledMachine
 
 
 class Machine:
@@ -60,6 +65,7 @@ class Machine:
             raise InputError(f"specialise is {specialise!r}; it must be one of {', '.join(MODES)}")
         self.profile = profile
         self.take_traps = take_traps
+        self.specialise = "never" if backend == "python" else specialise
         self.memory = Memory(ram)
         self.isa = load(isa or DEFAULT_TARGET, extensions)
         self.numerics = load_numerics(numerics, self.isa)
@@ -83,11 +89,9 @@ class Machine:
         self.faults = Faults(self.state)
         self.interrupts = Interrupts(self.state, self._ends_at, lambda pc: pc != self._stop_pc and self._ends_at(pc))
         self.memory.tlb = Tlb(self.state)
-        guest = Guest(self.isa, spec.bindings(self.isa, Path(asl)), self.memory, self._window)
+        guest = Guest(self.isa, spec.bindings(self.isa, Path(asl)), self.memory, self._window, self._spill)
         self._code = CodeCache(guest, self.state)
-        self._runner = Runner(
-            self.state, self._code, self._fetch, guest, "never" if backend == "python" else specialise
-        )
+        self._runner = Runner(self.state, self._code, self._fetch, guest, self.specialise)
         self._devices: platform.Devices | None = None
         self._stop_pc: int | None = None
         self._running = False
@@ -182,8 +186,7 @@ class Machine:
         state, fault = self.state, None
         start = state["Cycle"]
         end = start + (sys.maxsize if max_steps is None else max_steps)
-        self._running = True
-        try:
+        with self.running():
             while fault is None:
                 try:
                     if self.interrupts.is_active:
@@ -192,15 +195,27 @@ class Machine:
                         self._runner.advance(end - state["Cycle"])
                     break
                 except AslException as thrown:
-                    fault = self._take(thrown, self._runner.faulting_pc)
+                    fault = self.take_fault(thrown, self._runner.faulting_pc)
                     fault = None if self.is_handled(fault) else fault
-            return self.result(state["Cycle"] - start, fault)
+        return self.result(state["Cycle"] - start, fault)
+
+    @contextmanager
+    def running(self, is_observed: bool = False) -> Iterator[None]:
+        """For whoever has the ASL take steps."""
+        state = self.state
+        start, self._running, state["Observed"] = state["Cycle"], True, is_observed
+        try:
+            yield
         except KeyboardInterrupt:
             self._note_interrupt()
             raise
         finally:
-            self._running = False
+            self._running = state["Observed"] = False
             self.steps += state["Cycle"] - start
+
+    def compiled(self, work: int) -> "CompiledMachine | None":
+        """The machine as machine code, once that is worth having. Python has done `work` more plain steps' worth."""
+        return None if self.is_torn else self._runner.compiled(work)
 
     def step(self) -> Step | None:
         """Runs one instruction and gives all its effects, or None if the program has finished."""
@@ -218,7 +233,7 @@ class Machine:
         try:
             record.next_pc = fetched.action()
         except AslException as thrown:
-            record.fault = self._take(thrown, pc)
+            record.fault = self.take_fault(thrown, pc)
             record.next_pc = self.pc
         except KeyboardInterrupt:
             self._note_interrupt()
@@ -286,7 +301,13 @@ class Machine:
         self._code.keep(pc, fetched)
         return fetched
 
-    def _take(self, thrown: AslException, pc: int) -> Fault:
+    def _spill(self) -> None:
+        _ = self.observer.step
+
+    def take_fault(self, thrown: AslException, pc: int) -> Fault:
+        """The instruction at `pc` has thrown this."""
+        if pc in self._window(pc):
+            self._fetch(pc)  # Compiled code may have run it, and its name is wanted.
         return self.faults.take(thrown, self._code.name_at(pc), pc, enter_handler=self.take_traps)
 
     def _exit_call(self, length: int, otherwise: Action) -> int:

@@ -1,9 +1,10 @@
 """The host's side of asl/state/observer.asl: it fills in the Step of the instruction that is running."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
-from ptoref import isa
 from ptoref.machine.environment import Environment
 from ptoref.machine.memory import Memory
 from ptoref.machine.records import Access, Lane, RegisterUse, Span, Step
@@ -15,13 +16,27 @@ _new = tuple.__new__
 
 class Observer:
     def __init__(self, memory: Memory, copy_tile: Callable[[Any], Tile]) -> None:
-        self.step = Step(0, b"", isa.load(), [], [], [])
+        self._make_step: Callable[[], Step] | None = None
         self.environment = Environment()
         self._memory = memory
         self._copy_tile = copy_tile
         self._lanes: list[Lane] = []
         self._stores: list[Span] = []
         self._order: Sequence[int] = ()
+
+    @cached_property
+    def step(self) -> Step:
+        """Whoever runs an instruction sets this first, or else uses `stepping_later`."""
+        assert self._make_step
+        return self._make_step()
+
+    @contextmanager
+    def stepping_later(self, make_step: Callable[[], Step]) -> Iterator[None]:
+        """For compiled code, which needs a Step only if a note reaches Python."""
+        self.__dict__.pop("step", None)
+        self._make_step = make_step
+        yield
+        self._make_step = None
 
     def hosts(self) -> dict[str, Callable[..., Any]]:
         return {name: getattr(self, method.__name__) for name, method in HOSTS.items()}

@@ -77,25 +77,23 @@ class Runner:
         """Python has the next turn if machine code did not get far, and otherwise the step that it declined."""
         state, is_auto = self._state, self._mode == "auto"
         start, self._steps_in_turn = state["Cycle"], _TURN if is_auto else 1
-        if not (compiled := self._compiled or self._compile()):
+        if not (compiled := self.compiled()):
             return
         try:
             compiled.run_until(end)
         except AslException:
             self.faulting_pc = compiled["InstructionAddress"]
-            self._fetch_name()
             raise
         finally:
             if state["Cycle"] - start >= _TURN or not is_auto:
                 self._steps_in_turn = int(compiled["Declined"] or state["Cycle"] == start)
 
-    def _fetch_name(self) -> None:
-        if self.faulting_pc in self._guest.window(self.faulting_pc):
-            self._fetch(self.faulting_pc)
-
-    def _compile(self) -> "CompiledMachine | None":
+    def compiled(self, more_work: int = 0) -> "CompiledMachine | None":
+        """None until Python has done enough work to pay for it."""
+        if self._compiled:
+            return self._compiled
         program = self._state.program
-        work = _work_in_python[program]
+        work = _work_in_python[program] = _work_in_python[program] + more_work
         if self._mode == "auto" and work < _LOADING:
             return None
         from ptoref.machine.compiled import CompiledMachine, compiled_program

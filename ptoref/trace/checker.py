@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import closing
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from ptoref.files import StrPath
 from ptoref.machine.machine import Machine
+from ptoref.machine.records import Step
+from ptoref.machine.turns import Turns
 from ptoref.trace.commit import Commit, Record
 from ptoref.trace.comparison.run import Comparison
 from ptoref.trace.comparison.shortcut import Shortcut, shortcut_for
@@ -14,6 +16,9 @@ from ptoref.trace.readers.chatter import BadNews
 from ptoref.trace.readers.lines import name_of, read_records
 from ptoref.trace.readers.ports import Port, Reader
 from ptoref.trace.report import Difference, Mismatch, Report
+
+if TYPE_CHECKING:
+    from ptoref.trace.native.matching import LineMatcher
 
 _MOST_SHORTCUTS = 1024
 
@@ -37,7 +42,10 @@ class Checker:
         self._shortcuts: dict[Port, Shortcut | None] = {}
         self._unread: tuple[Port, int, Record] | None = None
         self._evidence = self._read
-        self._previous_pc = None
+        self._previous_pc: int | None = None
+        self._turns = Turns(machine)
+        self._matcher: LineMatcher | None = None
+        self._step_of_next: Step | None = None  # Compiled code has run it, and left its record to Python.
 
     def feed(self, line: int, record: Record) -> None:
         """Raises Mismatch at a difference."""
@@ -53,7 +61,10 @@ class Checker:
                 # A row that stays at its pc may be one of several for an instruction.
                 stays = pc == own.get("next_pc", self._previous_pc)
                 self._previous_pc = pc
-                if agrees and not stays and comparison.is_between_instructions:
+                if self._step_of_next:
+                    comparison.line = line
+                    step, self._step_of_next = comparison.adopt(self._step_of_next), None
+                elif agrees and not stays and comparison.is_between_instructions:
                     self._unread, comparison.line = (port, line, own), line
                     step = comparison.advance(self._evidence)
                     try:
@@ -68,6 +79,20 @@ class Checker:
                         self._learn_shortcut(port, own)
         except BadNews as news:
             self.fail_on(news)
+
+    def skip_matching(self, text: str, start: int) -> tuple[int, int, int]:
+        """Has compiled code match the lines at `start`, as `read_records` asks."""
+        turns, matched = self._turns, 0
+        if recorder := turns.recorder():
+            from ptoref.trace.native.matching import LineMatcher
+
+            self._matcher = self._matcher or LineMatcher(self.reader, self.comparison, recorder)
+            start, matched, self._step_of_next = self._matcher.match(text, start)
+            self._previous_pc = self.comparison.latest_pc if matched else self._previous_pc
+            if start == len(text):
+                return start, matched, 0
+            turns.note(matched)
+        return start, matched, turns.wait
 
     def fail_on(self, news: BadNews) -> NoReturn:
         self.comparison.fail("simulator_error", str(news), Difference(news.line))
@@ -89,7 +114,7 @@ def check_trace(machine: Machine, trace: StrPath, **options: Any) -> Report:
     feed = checker.feed
     try:
         try:
-            with closing(read_records(trace, checker.reader.names)) as records:
+            with closing(read_records(trace, checker.reader.names, checker.skip_matching)) as records:
                 for line, record in records:
                     feed(line, record)
         except BadNews as news:

@@ -21,12 +21,19 @@ Widths = tuple[int, ...]
 
 class StateLibrary(Library):
     def __init__(
-        self, kernels: Library, frames: Mapping[ir.Function, Frame], more: ir.Module, untrusted: range
+        self,
+        kernels: Library,
+        frames: Mapping[ir.Function, Frame],
+        more: ir.Module,
+        untrusted: range,
+        stand_ins: Mapping[str, str],
     ) -> None:
         """`more` builds on the module of `kernels`. ASL at an `untrusted` position may overflow a word."""
         super().__init__(kernels.module, kernels.analysis.natives)
         self.analysis, self._tables = kernels.analysis, kernels._tables
         self.frames, self.untrusted = frames, untrusted
+        own = {function.name: function for function in more.functions}
+        self.stand_ins = {name: own[stand_in] for name, stand_in in stand_ins.items()}
         self.numbers = {function: number for number, function in enumerate(frames, 1)}
         self.python_calls: dict[ir.Function, str] = {}
         self.used: dict[ir.Global, None] = {}
@@ -114,6 +121,12 @@ class _StateLowering(FunctionLowering):
         assert isinstance(parameter.owner, ir.Global)
         node = self.global_place(parameter.owner)[0]
         return node.args[0] if parameter.is_cell else node
+
+    def call_host(self, function: ir.Function, arguments: list[Value]) -> Value:
+        stand_in = self.library.stand_ins.get(function.name)
+        if stand_in and stand_in is not self.function:
+            return self.call_routine(stand_in, arguments)
+        return super().call_host(function, arguments)
 
     def call_routine(self, function: ir.Function, arguments: list[Value]) -> Value:
         library = self.library

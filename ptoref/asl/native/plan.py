@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import marshal
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -99,6 +99,7 @@ class Driver(NamedTuple):
     sources: Callable[[], Sequence[Source]]
     entry: str  # a procedure of no arguments
     hosted: tuple[str, ...]
+    stand_ins: Mapping[str, str]  # for hosted functions: the driver's function that is called instead, and may call it
     named: Collection[str]  # the functions that the host may specialise
     dispatchers: Collection[str]  # those whose callees are compiled apart, and never specialised
     first_untrusted: int  # the index of the first source whose integers may not fit in a word

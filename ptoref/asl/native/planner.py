@@ -87,7 +87,7 @@ class Planner:
         more = self.translator.optimise(sources)
         untrusted = range(driver.first_untrusted << OFFSET_BITS, len(self.sources) << OFFSET_BITS)
         with room(sources):
-            library = StateLibrary(self.library, self.frames, more, untrusted)
+            library = StateLibrary(self.library, self.frames, more, untrusted, driver.stand_ins)
             functions = library.functions | {function.name: function for function in more.functions}
             entry = library.routine(functions[driver.entry])
             named = {name: routine for name in driver.named if (routine := library.attempt(functions[name]))}

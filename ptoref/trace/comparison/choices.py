@@ -33,6 +33,8 @@ class Choices(Environment):
         self._time = 0  # the least that the time can be
         self._wrong_time: Differs | None = None
         self._volatile = [*volatile, *_devices_of(machine)]
+        starts, stops = [each.start for each in self._volatile], [each.stop for each in self._volatile]
+        self.volatile_hull = range(min(starts, default=0), max(stops, default=0))
         self._races: dict[int, _UnresolvedRace] = {}  # by the address of each byte
         self._swap_ends: dict[int, set[int]] = {}
         self.followed: Counter[str] = Counter()

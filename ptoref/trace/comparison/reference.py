@@ -2,7 +2,7 @@
 
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NoReturn
 
@@ -25,7 +25,7 @@ from ptoref.trace.report import (
 )
 from ptoref.trace.waivers import Waivers
 
-_RECENT = 7  # instructions in a report, with the one that differs
+RECENT = 7  # instructions in a report, with the one that differs
 
 
 class Reference:
@@ -57,7 +57,7 @@ class Reference:
         self.notes: list[str] = []
         self.line: int | None = None  # of the latest commit
         self.flags_before = self._flags = machine.flags  # before and after the latest step
-        self._recent: deque[Step] = deque(maxlen=_RECENT)
+        self._recent: deque[Step] = deque(maxlen=RECENT)
         self._fatal: Fault | None = None  # the fault that has ended the run
         self._first_gap: Difference | None = None
 
@@ -75,28 +75,44 @@ class Reference:
 
         Where the ISA leaves the outcome open, the reference follows the commit that `evidence` gives.
         """
-        choices = self._choices
-        choices.evidence = evidence
+        self._choices.evidence = evidence
         step = None if self._fatal or self.steps >= self._most_steps else self.machine.step()
-        if step:
-            self.steps += 1
-            self._recent.append(step)
-            self.flags_before, self._flags = self._flags, step.flags
-            if step.fault and not self.machine.is_handled(step.fault):
-                self._fatal = step.fault
-            if step.operation or choices.is_busy:
-                try:
-                    choices.after(step)
-                except Differs as differs:
-                    self.differ(differs)
+        return step and self.adopt(step)
+
+    def adopt(self, step: Step) -> Step:
+        """Takes in the step that has just been run."""
+        choices = self._choices
+        self.steps += 1
+        self._recent.append(step)
+        self.flags_before, self._flags = self._flags, step.flags
+        if step.fault and not self.machine.is_handled(step.fault):
+            self._fatal = step.fault
+        if step.operation or choices.is_busy:
+            try:
+                choices.after(step)
+            except Differs as differs:
+                self.differ(differs)
         return step
 
-    def count_matched(self, instructions: int) -> None:
-        """For a caller that has run the machine itself, over instructions whose records it knows to match."""
+    @property
+    def latest_pc(self) -> int:
+        return self._recent[-1].pc
+
+    @property
+    def volatile_hull(self) -> range:
+        return self._choices.volatile_hull
+
+    def leave_to_caller(self, evidence: Callable[[], Commit | None]) -> int:
+        """The caller is about to run the machine itself. Gives the most steps that it may take."""
+        self._choices.evidence = evidence
+        return self._most_steps - self.steps
+
+    def count_matched(self, instructions: int, last: Sequence[Step]) -> None:
+        """The caller knows that the records of so many match. `last` has the steps of the last few."""
         self.records += instructions
         self.steps += instructions
-        self._flags = self.machine.flags
-        self._recent.clear()
+        self._recent += last
+        self._flags = last[-1].flags if last else self._flags
 
     def bad_ending(self) -> tuple[Verdict, str] | None:
         """Why the program has failed, though both sides may agree."""

@@ -29,13 +29,18 @@ class Comparison(Reference):
         self._open: Instruction | None = None  # one that may have another row
         self._echo: Commit | None = None  # the first row of a header that comes twice
         self._repeated = 0  # the latest step whose header came twice without a next pc
-        self._has_lengths: bool | None = None
+        self.has_lengths: bool | None = None
 
     @property
     def done(self) -> bool:
         """Whether the program has ended, so that any further instruction is one too many."""
         has_ended = self._fatal is not None or self.machine.finished
         return has_ended and not self._echo and not (self._open and self._open.is_cut_short)
+
+    @property
+    def can_be_left(self) -> bool:
+        """Whether a record that plainly matches the next step needs nothing but to be counted."""
+        return self.is_between_instructions and not (self._fatal or self._choices.is_busy or self.machine.finished)
 
     def take(self, commit: Commit, step: Step | None = None) -> None:
         """`step` is its instruction, if `advance` has run that already."""
@@ -97,12 +102,12 @@ class Comparison(Reference):
         self._close_unless_at(commit.pc)
         self.line = commit.line
         self._open = self._open or self._instruction_for(commit, step)
-        if self._has_lengths is None:
-            self._has_lengths = commit.length is not None
+        if self.has_lengths is None:
+            self.has_lengths = commit.length is not None
         if self._bounds.largest_errors:
             self._bounds.follow_tile(self._open.step, commit)
         goes_on = self._open.take(commit)
-        if self._has_lengths != (commit.length is not None) and not self._open.step.fault:
+        if self.has_lengths != (commit.length is not None) and not self._open.step.fault:
             raise Differs("len", "on every record or on none", "on some")
         self.is_between_instructions = False
         if not goes_on:

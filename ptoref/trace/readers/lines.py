@@ -1,16 +1,16 @@
 """Reads the records of a trace file, one at a time: JSON lines, a table, or LinxCore's text view."""
 
+import codecs
 import gzip
 import io
 import json
 import re
 import sys
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import orjson
 
@@ -23,6 +23,10 @@ from ptoref.trace.readers.table import Table, table_under
 
 MAX_LINE = 64 * MIB
 
+Skip = Callable[[str, int], tuple[int, int, int]]
+"""Takes lines of JSON, and where to start. Gives where it stopped, the lines it took, and how many to leave it for."""
+
+_CHUNK = MIB
 _GZIP_FIRST_BYTE = b"\x1f"
 _LONGEST_CHATTER = 4096  # of a line that is no record, only this much is searched
 _LONGEST_HEADER = 1 << 16
@@ -45,7 +49,7 @@ def name_of(path: StrPath) -> str:
     return "standard input" if path == "-" else str(path)
 
 
-def read_records(path: StrPath, names: Names) -> Generator[tuple[int, Record], None, None]:
+def read_records(path: StrPath, names: Names, skip: Skip | None = None) -> Generator[tuple[int, Record], None, None]:
     """Each record with its line number. The file may be gzipped, and `-` is the standard input."""
     with ExitStack() as stack:
         try:
@@ -56,31 +60,57 @@ def read_records(path: StrPath, names: Names) -> Generator[tuple[int, Record], N
             raw = io.BufferedReader(raw)
         if raw.peek(1).startswith(_GZIP_FIRST_BYTE):
             raw = stack.enter_context(gzip.open(raw))
-        text = io.TextIOWrapper(raw, encoding="utf-8-sig", errors="replace")
-        stack.callback(text.detach)
-        yield from _records_in(text, _Lines(name_of(path), names))
+        yield from _records_in(_chunks(raw), _Lines(name_of(path), names), skip)
 
 
-def _records_in(text: IO[str], lines: "_Lines") -> Iterator[tuple[int, Record]]:
-    number, is_json = 0, False
+def _chunks(raw: io.BufferedIOBase) -> Iterator[str]:
+    """Whole lines, as soon as they come. A last line, or one that is too long, may lack its newline."""
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")("replace"), translate=True)
+    rest: list[str] = []
+    waiting = 0
+    while data := raw.read1(_CHUNK):
+        text = decoder.decode(data)
+        end = text.rfind("\n") + 1
+        waiting += len(text)
+        if end or waiting > MAX_LINE:
+            yield "".join([*rest, text[: end or None]])
+            rest, waiting = [], len(text) - end
+        rest.append(text[end:])
+    yield "".join([*rest, decoder.decode(b"", final=True)])
+
+
+def _records_in(chunks: Iterator[str], lines: "_Lines", skip: Skip | None) -> Iterator[tuple[int, Record]]:
+    number, is_json, next_skip = 0, False, 0 if skip else sys.maxsize
     try:
-        for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
-            if is_json:
-                try:
-                    record = orjson.loads(line)
-                    spare = line.count(":") - len(record)  # A key that comes twice leaves a colon over.
-                    is_usual = (not spare or spare == 2 * len(record["writes"])) and type(record) is dict
-                except (ValueError, KeyError, TypeError):
-                    is_usual = False
-                if is_usual and len(line) <= MAX_LINE:
+        for text in chunks:
+            start, can_skip = 0, text.isascii() and text.endswith("\n")
+            while start < len(text):
+                if number >= next_skip and is_json and can_skip and skip:
+                    start, skipped, wait = skip(text, start)
+                    number += skipped
+                    next_skip = number + wait
+                    if start == len(text):
+                        break
+                line = text[start : text.find("\n", start) + 1 or None]
+                number, start = number + 1, start + len(line)
+                if is_json and (record := _usual_record(line)):
                     yield number, record
-                    continue
-            if record := lines.record(number, line):
-                is_json = lines.has_begun and line[0] == "{"
-                yield number, record
+                elif record := lines.record(number, line):
+                    is_json = lines.has_begun and line[0] == "{"
+                    yield number, record
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{lines.name}:{number + 1}: the gzip data is cut short or damaged ({error})") from None
     lines.end()
+
+
+def _usual_record(line: str) -> Record | None:
+    try:
+        record = orjson.loads(line)
+        spare = line.count(":") - len(record)  # A key that comes twice leaves a colon over.
+        is_usual = (not spare or spare == 2 * len(record["writes"])) and type(record) is dict
+    except (ValueError, KeyError, TypeError):
+        return None
+    return record if is_usual and len(line) <= MAX_LINE else None
 
 
 class _Lines:

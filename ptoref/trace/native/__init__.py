@@ -1,0 +1,1 @@
+"""Writes and checks the usual records of a long trace in compiled code. Python keeps all the others."""
