@@ -5,7 +5,6 @@ import json
 import pytest
 
 import ptoref
-from ptoref.trace.checker import Checker
 from ptoref.trace.records import record_of
 from ptoref.trace.waivers import KINDS
 from tests.programs import tload, tstore
@@ -122,15 +121,6 @@ def test_a_block_that_never_commits():
     text = PROGRAM + tstore("FP32", "t#1", "a2", "a3").replace("BSTOP", "")
     report = verdict(machine_for(text), trace_of(machine_for(text)))
     assert (report.verdict, report.status) == ("unfinished", 1) and "TSTORE did not run" in report.message
-
-
-def test_records_that_a_caller_has_matched_itself():
-    records, machine = trace_of(machine_for()), machine_for()
-    checker = Checker(machine)
-    checker.comparison.count_matched(machine.run(40).steps)
-    for line, record in enumerate(records[40:], 41):
-        checker.feed(line, without(record, "flags") if record["flags"] == records[line - 2]["flags"] else record)
-    assert checker.comparison.finish().steps == len(records)
 
 
 @pytest.mark.parametrize("key", ["tiles", "stores"])

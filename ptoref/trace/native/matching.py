@@ -1,5 +1,7 @@
 """Has compiled code match the usual records for a comparison, and leaves each other record to it."""
 
+import re
+
 import orjson
 
 from ptoref.errors import PtorefError
@@ -27,6 +29,7 @@ _KINDS_OF_GAP = {
 }
 _MEANINGLESS = ("cycle", "time", "trap_cause", "traparg0")  # in a record without a trap
 _STEADY = ("ptoref", "valid", "type")  # Any other field must be 0 or empty.
+_HEX = re.compile("(0x)?[0-9a-fA-F]+")
 _LONGEST_SAMPLE = 1 << 13
 _FIRST_BATCH = 64
 
@@ -94,15 +97,15 @@ class LineMatcher:
             commit = own and port.commit(0, own)
         except (ValueError, PtorefError, BadNews):
             return None
-        if not commit or (commit.length is not None) != self._comparison.has_lengths:
+        if not own or not commit or (commit.length is not None) != self._comparison.has_lengths:
             return None
-        fields = self._varying(record)
+        fields = self._varying(record, own)
         if fields is None:
             return None
         bare_hex = {*commits.SHOWN_FIELDS, *commits.LISTS} - reader.decimal if reader.radix == 16 else set()
-        return template_of(line, record, fields, frozenset(bare_hex))
+        return template_of(line, record, fields, frozenset({*bare_hex, PASSED_OVER}))
 
-    def _varying(self, record: Record) -> dict[str, str] | None:
+    def _varying(self, record: Record, own: Record) -> dict[str, str] | None:
         """The field for each key whose value may vary. None if the record says something that Python must hear."""
         fields = {}
         for key, value in record.items():
@@ -111,7 +114,7 @@ class LineMatcher:
             if column and name in (*commits.SHOWN_FIELDS, *commits.LISTS):
                 fields[key] = name
             elif name in _MEANINGLESS or not (column or name in COUNTERS):
-                fields |= {key: PASSED_OVER} if type(value) is int else {}
-            elif value and name not in _STEADY:
+                fields |= {key: PASSED_OVER} if type(value) is int or _HEX.fullmatch(str(value)) else {}
+            elif own.get(name, value) and name not in _STEADY:
                 return None
         return fields
