@@ -47,7 +47,7 @@ def report_on(tmp_path, lines, text=FAULTING, prepare=lambda _: None, **options)
         prepare(machine)
         try:
             return ptoref.check_trace(machine, tmp_path / "t", **options)
-        except ptoref.InputError as error:
+        except ptoref.PtorefError as error:
             return str(error)
 
     (tmp_path / "t").write_text(lines)
@@ -146,7 +146,7 @@ def test_what_a_trace_leaves_out_is_counted_as_in_python(fields, tmp_path):
         lambda line: line.replace('"pc":', '"wb_data":5,"pc":'),
         lambda line: line.replace('"pc":', '"pe":1,"pc":'),
         lambda line: line.replace('"pc":', '"stores":[{"addr":0,"data":"00"}],"pc":'),
-        lambda line: line.replace('"wb_data":', '"wb_data":0'),
+        lambda line: line.replace('"wb_data":', '"wb_data":00f'),
         lambda line: line.replace(',"mem_valid"', '.5,"mem_valid"'),
         lambda line: line[:-9],
         lambda line: line + "%Error: bench.sv:12: Assertion failed\n",

@@ -244,7 +244,7 @@ def test_memory_does_not_grow_with_the_trace(tmp_path):
         return most
 
     peak(1)  # The first check imports modules.
-    assert peak(1000) < peak(100) + 20_000
+    assert peak(4000) < peak(1000) + 20_000
 
 
 def test_every_row_of_the_real_samples_is_read(shared):

@@ -26,7 +26,7 @@ MAX_LINE = 64 * MIB
 Skip = Callable[[str, int], tuple[int, int, int]]
 """Takes lines of JSON, and where to start. Gives where it stopped, the lines it took, and how many to leave it for."""
 
-_CHUNK = MIB
+_CHUNK = 1 << 18
 _GZIP_FIRST_BYTE = b"\x1f"
 _LONGEST_CHATTER = 4096  # of a line that is no record, only this much is searched
 _LONGEST_HEADER = 1 << 16
