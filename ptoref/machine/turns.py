@@ -22,8 +22,8 @@ class Turns:
         self.wait = 1 if self._is_eager else _LONGEST_WAIT
 
     def recorder(self) -> "Recorder | None":
-        """None until the work has been enough to pay for compiled code."""
-        if self._machine.specialise == "never":
+        """None until the work has been enough to pay for compiled code, and while an interrupt may come."""
+        if self._machine.specialise == "never" or self._machine.interrupts.is_active:
             return None
         if not self._recorder and (compiled := self._machine.compiled(_WORK_OF_A_STEP * self.wait)):
             from ptoref.machine.recorder import Recorder
