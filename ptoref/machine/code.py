@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple, NoReturn
 
-from ptoref.asl import Instance
 from ptoref.errors import NotModelledError
 from ptoref.isa import LONGEST, Decoded, Illegal, Isa
 from ptoref.machine.bindings import Binding, step_function
 from ptoref.machine.memory import Memory
+from ptoref.machine.state import State
 
 Action = Callable[[], int]
 """Runs one instruction, and returns the new pc."""
@@ -35,7 +35,7 @@ class Guest(NamedTuple):
 
 
 class CodeCache:
-    def __init__(self, guest: Guest, state: Instance) -> None:
+    def __init__(self, guest: Guest, state: State) -> None:
         self._guest, self._state = guest, state
         self._isa, self._bindings, self._memory = guest.isa, guest.bindings, guest.memory
         self.fetched: dict[int, Fetched] = {}
@@ -49,7 +49,7 @@ class CodeCache:
 
     def fetch(self, pc: int, data: bytes, decoded: Decoded | Illegal) -> Fetched:
         if pc % 2 or len(data) < decoded.length:
-            return Fetched(data, "the fetch", partial(self._state.function("RefuseFetch"), decoded.length))
+            return Fetched(data, "the fetch", partial(self._state.call.refuse_fetch, decoded.length))
         if decoded.form and decoded.form.name not in self._bindings:
             name = decoded.form.mnemonic
             raise NotModelledError(f"{name} at {pc:#x}: ptoref does not model {name} of {self._isa.target.name}")
@@ -84,8 +84,8 @@ class CodeCache:
         self.actions.clear()
 
     def _refuse(self, illegal: Illegal, rule: str) -> NoReturn:
-        self._state.function("BeginStep")(illegal.length)
+        self._state.call.begin_step(illegal.length)
         if illegal.form:
             self._state.function(self._bindings[illegal.form.name].admission)()
-        self._state.function("IllegalInstruction")(rule)
+        self._state.call.illegal_instruction(rule)
         raise AssertionError("IllegalInstruction returned")

@@ -3,8 +3,8 @@
 import operator
 from dataclasses import dataclass
 
-from ptoref.asl import Instance
 from ptoref.errors import InputError
+from ptoref.machine.state import State
 from ptoref.machine.tiles import find_tile
 
 _LARGEST = 65535
@@ -24,7 +24,7 @@ class FeatureMap:
     pad_bits: int = 0  # the element that lies outside the image and past its last channel
 
 
-def set_feature_map(state: Instance, name: str, feature_map: FeatureMap) -> None:
+def set_feature_map(state: State, name: str, feature_map: FeatureMap) -> None:
     tile = find_tile(state, name)
     if "#" not in name or tile.is_predicate:
         raise InputError(f"{name} cannot be a feature map: that must be a local tile of numbers")
@@ -33,7 +33,7 @@ def set_feature_map(state: Instance, name: str, feature_map: FeatureMap) -> None
     batches, depth = images if len(images) == 2 else (*images, 1)
     stated = groups * group_channels if feature_map.channels is None else feature_map.channels
     (channels,) = _checked("channels", (stated,), lengths=(1,))
-    if not 0 <= operator.index(feature_map.pad_bits) < 1 << state.function("ElementBits")(tile.dtype):
+    if not 0 <= operator.index(feature_map.pad_bits) < 1 << state.call.element_bits(tile.dtype):
         raise InputError(f"the feature map's pad_bits is {feature_map.pad_bits:#x}, which is no element of {name}")
 
     pairs = [
@@ -41,9 +41,9 @@ def set_feature_map(state: Instance, name: str, feature_map: FeatureMap) -> None
         *(_checked(field, getattr(feature_map, field)) for field in ("filter", "stride", "dilation")),
         *(_checked(field, getattr(feature_map, field), least=0) for field in ("pad_before", "pad_after")),
     ]
-    y, x = (state.function("NewSweep")(*along) for along in zip(*pairs, strict=True))
+    y, x = (state.call.new_sweep(*along) for along in zip(*pairs, strict=True))
     padding = operator.index(feature_map.pad_bits)
-    state.function("SetFeatureMap")(tile, batches, depth, groups, group_channels, channels, y, x, padding)
+    state.call.set_feature_map(tile, batches, depth, groups, group_channels, channels, y, x, padding)
 
 
 def _checked(field: str, values: tuple[int, ...], lengths: tuple[int, ...] = (2,), least: int = 1) -> tuple[int, ...]:

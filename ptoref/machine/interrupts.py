@@ -5,9 +5,10 @@ from bisect import bisect_right, insort
 from collections.abc import Callable
 from typing import Any
 
-from ptoref.asl import AslException, Instance
+from ptoref.asl import AslException
 from ptoref.errors import InputError, NotModelledError
 from ptoref.machine.records import Interrupt
+from ptoref.machine.state import State
 
 NUMBERS = range(64)
 CAUSES = range(1 << 24)
@@ -19,7 +20,7 @@ class Interrupts:
     `ends_at` says whether the program ends at an address, and `is_outside` whether it does so without being asked to.
     """
 
-    def __init__(self, state: Instance, ends_at: Callable[[int], bool], is_outside: Callable[[int], bool]) -> None:
+    def __init__(self, state: State, ends_at: Callable[[int], bool], is_outside: Callable[[int], bool]) -> None:
         self.is_active = False  # `before_step` or `advance` has something to do
         self.is_modelled = True
         self._state, self._ends_at, self._is_outside = state, ends_at, is_outside
@@ -32,8 +33,8 @@ class Interrupts:
     def raise_at(self, step: int, number: int, cause: int = 0) -> None:
         """Raises it once `step` instructions have run. It is taken as soon as the program allows."""
         step, (number, cause) = operator.index(step), self._require(number, cause)
-        if step < self._state["Cycle"]:
-            raise InputError(f"an interrupt cannot be raised at step {step}: this is step {self._state['Cycle']}")
+        if step < self._state.pe.cycle:
+            raise InputError(f"an interrupt cannot be raised at step {step}: this is step {self._state.pe.cycle}")
         if step not in self._schedule:
             insort(self._scheduled_steps, step)
         self._schedule.setdefault(step, {})[number] = cause
@@ -52,6 +53,15 @@ class Interrupts:
         self._timer = bool(fires)
 
     @property
+    def plans(self) -> dict[str, Any]:
+        """All that is not in the ASL's state."""
+        return {name: value for name, value in vars(self).items() if name not in ("_state", "_ends_at", "_is_outside")}
+
+    @plans.setter
+    def plans(self, plans: dict[str, Any]) -> None:
+        vars(self).update(plans)
+
+    @property
     def timer_number(self) -> int:
         """The timer's number in the ring that would handle an interrupt now."""
         return int(self._call("TimerInterrupt", self._ring))
@@ -64,13 +74,13 @@ class Interrupts:
     @property
     def pending(self) -> int:
         """That ring's IPENDING, but for the timer."""
-        return int(self._state["RaisedInterrupts"][self._ring]) & ~(1 << self.timer_number)
+        return int(self._state.pe.raised_interrupts[self._ring]) & ~(1 << self.timer_number)
 
     @property
     def untaken(self) -> list[int]:
         """The numbers that still wait to be taken, or whose step has not come."""
-        waiting = operator.or_(*self._state["WaitingInterrupts"])
-        later = (numbers for step, numbers in self._schedule.items() if step >= self._state["Cycle"])
+        waiting = operator.or_(*self._state.pe.waiting_interrupts)
+        later = (numbers for step, numbers in self._schedule.items() if step >= self._state.pe.cycle)
         return sorted({number for number in NUMBERS if waiting >> number & 1}.union(*later))
 
     def pend(self, number: int, cause: int = 0) -> None:
@@ -87,19 +97,19 @@ class Interrupts:
 
     def take(self, number: int, cause: int = 0) -> Interrupt:
         """Raises it and enters its handler. That is no step: the next `Step` is the handler's first, and names it."""
-        (number, cause), pc = self._require(number, cause), self._state["PC"]
+        (number, cause), pc = self._require(number, cause), self._state.pe.pc
         if reason := self.refusal(number):
             raise InputError(f"interrupt {number} cannot be taken at {pc:#x}: {reason}")
         self._call("TakeInterrupt", number, cause)
-        self._taken, self.is_active = Interrupt(number, cause, pc, self._state["PC"]), True
+        self._taken, self.is_active = Interrupt(number, cause, pc, self._state.pe.pc), True
         if self._is_outside(handler := self._taken.handler):
             raise InputError(f"interrupt {number} at {pc:#x}: its handler at {handler:#x} is outside the program")
         return self._taken
 
     def before_step(self) -> tuple[int, Interrupt | None]:
         """Does what is due ahead of the next instruction. Gives what was raised and taken since the last one."""
-        if self._is_driving and not self._ends_at(self._state["PC"]):
-            for number, cause in self._schedule.get(self._state["Cycle"], {}).items():
+        if self._is_driving and not self._ends_at(self._state.pe.pc):
+            for number, cause in self._schedule.get(self._state.pe.cycle, {}).items():
                 self.pend(number, cause)
             is_due, number, cause = self._call("DueInterrupt", self._timer)
             if is_due:
@@ -111,17 +121,17 @@ class Interrupts:
     def advance(self, run: Callable[[int], None], steps: int) -> None:
         """Calls `run` for each stretch of steps in which no interrupt can come."""
         state = self._state
-        end = state["Cycle"] + steps
-        while (now := state["Cycle"]) < end and not self._ends_at(state["PC"]):
+        end = state.pe.cycle + steps
+        while (now := state.pe.cycle) < end and not self._ends_at(state.pe.pc):
             self.before_step()
-            state["HostAwaitsInterrupt"] = self._is_driving and (self._timer or any(state["WaitingInterrupts"]))
+            state.pe.host_awaits_interrupt = self._is_driving and (self._timer or any(state.pe.waiting_interrupts))
             try:
                 run(min(end, self._next_event(now) or end) - now)
             except AslException as thrown:
                 if thrown.type_name != "InterruptControlChanged":
                     raise
             finally:
-                state["HostAwaitsInterrupt"] = False
+                state.pe.host_awaits_interrupt = False
 
     def _next_event(self, now: int) -> int | None:
         at = bisect_right(self._scheduled_steps, now)

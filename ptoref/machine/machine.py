@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ptoref import paths
 from ptoref.asl import AslException
@@ -19,7 +19,7 @@ from ptoref.image import Image
 from ptoref.image.model import ADDRESS_SPACE
 from ptoref.isa import DEFAULT_TARGET, load
 from ptoref.isa.listing import place_text
-from ptoref.machine import loading, platform, spec
+from ptoref.machine import loading, pickling, platform, snapshots, spec
 from ptoref.machine.code import Action, CodeCache, Fetched, Guest
 from ptoref.machine.faults import Faults
 from ptoref.machine.feature_map import FeatureMap, set_feature_map
@@ -29,6 +29,7 @@ from ptoref.machine.observer import Observer
 from ptoref.machine.records import Fault, RunResult, Step
 from ptoref.machine.registers import Registers
 from ptoref.machine.runner import MODES, Runner
+from ptoref.machine.state import STEP_VARIABLES, State
 from ptoref.machine.tiles import Tile, copy_tile, find_tile
 from ptoref.machine.tlb import Tlb
 from ptoref.numeric.numerics import NumericsLike, load_numerics
@@ -71,6 +72,14 @@ class Machine:
         self.numerics = load_numerics(numerics, self.isa)
         self.platform = platform.Platform.of(self.isa.target)
         self._is_target_stated = isa is not None
+        self._options: dict[str, Any] = {
+            "profile": profile,
+            "ram": ram,
+            "backend": backend,
+            "isa": isa,
+            "specialise": specialise,
+        }
+        self._options |= {"asl": asl, "extensions": self.isa.extensions, "numerics": self.numerics}
         self.image: Image | None = None
         self.steps = 0
         self.exit_status: int | None = None
@@ -79,12 +88,14 @@ class Machine:
         self.on_output: Callable[[bytes], object] = self.output.extend
 
         self.observer = Observer(self.memory, lambda tile: copy_tile(self.isa, self.state, tile))
-        self.state = spec.program(self.isa, profile, Path(asl), self.numerics).instantiate(
+        program = spec.program(self.isa, profile, Path(asl), self.numerics)
+        instance = program.instantiate(
             hosts={**self.memory.hosts(), **self.observer.hosts()},
             backend=backend,
             natives=spec.natives(),
         )
-        self.state["LastMapped"] = self.memory.end - 1
+        self.state = State(program, instance.namespace)
+        self.state.core.last_mapped = self.memory.end - 1
         self.gpr = Registers(self.state, self.isa.registers)
         self.faults = Faults(self.state)
         self.interrupts = Interrupts(self.state, self._ends_at, lambda pc: pc != self._stop_pc and self._ends_at(pc))
@@ -95,29 +106,29 @@ class Machine:
         self._devices: platform.Devices | None = None
         self._stop_pc: int | None = None
         self._running = False
-        self._step_symbols = [self.state.symbol(name) for name in ("PC", "Observed", "Flags")]
+        self._step_symbols = [self.state.symbol(name) for name in STEP_VARIABLES]
         self.memory.on_watched_write = self._notice_write
 
     @property
     def pc(self) -> int:
-        value: int = self.state["PC"]
+        value: int = self.state.pe.pc
         return value
 
     @pc.setter
     def pc(self, value: int) -> None:
         if not 0 <= operator.index(value) < ADDRESS_SPACE:
             raise InputError(f"the pc cannot be {value:#x}: addresses have 64 bits")
-        self.state["PC"] = operator.index(value)
+        self.state.pe.pc = operator.index(value)
 
     @property
     def flags(self) -> int:
         """The sticky flags: NV=1, DZ=2, OF=4, UF=8, NX=16."""
-        value: int = self.state["Flags"]
+        value: int = self.state.pe.flags
         return value
 
     @flags.setter
     def flags(self, value: int) -> None:
-        self.state["Flags"] = operator.index(value) & 31
+        self.state.pe.flags = operator.index(value) & 31
 
     @property
     def stop_pc(self) -> int | None:
@@ -141,7 +152,7 @@ class Machine:
     @property
     def pending_operation(self) -> str | None:
         """The tile operation of the open block, which has yet to run."""
-        return self.state.function("PendingOperation")() or None
+        return self.state.call.pending_operation() or None
 
     def place(self, address: int) -> str:
         """An address, with the nearest symbol at or before it: `0x10008 <main+0x8>`."""
@@ -165,53 +176,53 @@ class Machine:
         loading.require_runnable(image, target, self._is_target_stated or isa is not None, self.memory.end)
         loading.write_image(image, self.memory)
         self.image, self.exit_status, self.pc = image, None, image.entry
-        self.state.function("AbandonBlock")()
+        self.state.call.abandon_block()
         self.is_torn = False
         self._runner.forget_all()
         if image.kind == "elf" or self.platform.serves_every_image:
             self.gpr["sp"] = self.gpr["sp"] or min(platform.STACK_TOP, self.memory.end & -16)
             self.attach_devices()
         if image.kind == "elf":
-            self.gpr["ra"] = self.state["ReturnAddress"] = self.gpr["ra"] or platform.RETURN_STUB
+            self.gpr["ra"] = self.state.pe.return_address = self.gpr["ra"] or platform.RETURN_STUB
 
     def attach_devices(self) -> None:
         """Turns on the UART, the finisher and the exit call, as loading an ELF file does."""
         self._devices = platform.Devices(self.platform, self.memory, lambda data: self.on_output(data), self._exit)
-        self.state["FirstDevice"], self.state["DeviceBytes"] = platform.DEVICES.start, len(platform.DEVICES)
+        self.state.core.first_device, self.state.core.device_bytes = platform.DEVICES.start, len(platform.DEVICES)
         self._runner.forget_all()
 
     @default_float_mode()
     def run(self, max_steps: int | None = None) -> RunResult:
         """Runs until the program ends, exits or faults, or for `max_steps`."""
         state, fault = self.state, None
-        start = state["Cycle"]
+        start = state.pe.cycle
         end = start + (sys.maxsize if max_steps is None else max_steps)
         with self.running():
             while fault is None:
                 try:
                     if self.interrupts.is_active:
-                        self.interrupts.advance(self._runner.advance, end - state["Cycle"])
+                        self.interrupts.advance(self._runner.advance, end - state.pe.cycle)
                     else:
-                        self._runner.advance(end - state["Cycle"])
+                        self._runner.advance(end - state.pe.cycle)
                     break
                 except AslException as thrown:
                     fault = self.take_fault(thrown, self._runner.faulting_pc)
                     fault = None if self.is_handled(fault) else fault
-        return self.result(state["Cycle"] - start, fault)
+        return self.result(state.pe.cycle - start, fault)
 
     @contextmanager
     def running(self, is_observed: bool = False) -> Iterator[None]:
         """For whoever has the ASL take steps."""
         state = self.state
-        start, self._running, state["Observed"] = state["Cycle"], True, is_observed
+        start, self._running, state.core.observed = state.pe.cycle, True, is_observed
         try:
             yield
         except KeyboardInterrupt:
             self._note_interrupt()
             raise
         finally:
-            self._running = state["Observed"] = False
-            self.steps += state["Cycle"] - start
+            self._running = state.core.observed = False
+            self.steps += state.pe.cycle - start
 
     def compiled(self, work: int) -> "CompiledMachine | None":
         """The machine as machine code, once that is worth having. Python has done `work` more plain steps' worth."""
@@ -247,7 +258,29 @@ class Machine:
         """A write by another agent, such as DMA. Unlike `memory.write`, it ends a reservation on those bytes."""
         self.memory.write(address, data)
         if length := data.nbytes if hasattr(data, "nbytes") else memoryview(data).nbytes:
-            self.state.function("NoticeAgentWrite")(int(address), int(address) + length - 1)
+            self.state.call.notice_agent_write(int(address), int(address) + length - 1)
+
+    def save(self) -> snapshots.Snapshot:
+        """A copy of the registers, the tiles, the memory and all else that the program can change."""
+        return snapshots.take(self)
+
+    def restore(self, snapshot: snapshots.Snapshot) -> None:
+        """Goes back, or forwards, to what `save` gave. The same snapshot can be restored again and again."""
+        snapshots.restore(self, snapshot)
+
+    def __getstate__(self) -> pickling.Frozen:
+        """A copy has its own `on_output`, which adds to its `output`."""
+        kept = (self.image, self.output, self.take_traps, self.stop_pc, self._devices is not None)
+        return pickling.freeze(self, self._options, (*kept, self.interrupts.plans, self.save()))
+
+    def __setstate__(self, frozen: pickling.Frozen) -> None:
+        Machine.__init__(self, **frozen.options)
+        contents = pickling.thaw(frozen, self.state.program)
+        self.image, output, self.take_traps, self.stop_pc, has_devices, self.interrupts.plans, snapshot = contents
+        self.output += output
+        if has_devices:
+            self.attach_devices()
+        self.restore(snapshot)
 
     def is_handled(self, fault: Fault) -> bool:
         """Whether the run goes on after the fault just raised.
@@ -315,8 +348,8 @@ class Machine:
         if status is None:
             return otherwise()
         self._exit(status)
-        self.state.function("BeginStep")(length)
-        self.state.function("Retire")()
+        self.state.call.begin_step(length)
+        self.state.call.retire()
         return self.pc
 
     def _exit(self, status: int) -> None:

@@ -104,9 +104,9 @@ class Memory:
 
     def restore(self, pages: Mapping[int, bytes]) -> None:
         """Goes back to what `pages()` gave earlier."""
-        for number, page in self._pages.items():
-            if page != (content := pages.get(number << PAGE_BITS, _ZEROS)):
-                self._write(number << PAGE_BITS, bytes(content))
+        for address in {number << PAGE_BITS for number in self._pages}.union(pages):
+            if self._pages.get(address >> PAGE_BITS) != (content := pages.get(address, _ZEROS)):
+                self._write(address, bytes(content))
 
     def hosts(self) -> dict[str, Callable[..., Any]]:
         """The ASL functions that this memory implements."""

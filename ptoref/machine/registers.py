@@ -3,8 +3,8 @@
 import operator
 from collections.abc import Iterator, Mapping
 
-from ptoref.asl import Instance
 from ptoref.errors import InputError
+from ptoref.machine.state import State
 
 _WORD = 1 << 64
 
@@ -12,9 +12,9 @@ _WORD = 1 << 64
 class Registers:
     """Indexed by number or by name. A write goes to all four PEs, and a read comes from PE 0."""
 
-    def __init__(self, state: Instance, names: Mapping[str, int]) -> None:
-        self._read = state.function("ReadGPR")
-        self._write = state.function("SetGPR")
+    def __init__(self, state: State, names: Mapping[str, int]) -> None:
+        self._read = state.call.read_gpr
+        self._write = state.call.set_gpr
         self.names = list(names)
         self._numbers = {**names, **{f"r{number}": number for number in names.values()}}
 

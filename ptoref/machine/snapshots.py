@@ -1,12 +1,17 @@
 """Copies of a machine's whole state, to which it can go back."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ptoref.errors import InputError
 from ptoref.machine import tlb
 from ptoref.machine.faults import TimedFault
-from ptoref.machine.machine import Machine
+
+if TYPE_CHECKING:
+    from ptoref.machine.machine import Machine
 
 # Far too large to copy whole: only the cells of tiles that exist are kept.
 _CELLS = "Cells"
@@ -17,6 +22,7 @@ Chunks = Mapping[Any, bytes]
 
 @dataclass(frozen=True)
 class Snapshot:
+    block_type: type  # Each translation of the ASL has its own.
     steps: int
     exit_status: int | None
     latest_fault: TimedFault | None
@@ -25,7 +31,7 @@ class Snapshot:
     cells: Chunks  # by the first cell of each tile
     pages: Chunks  # by address
 
-    def bytes_beyond(self, other: "Snapshot | None") -> int:
+    def bytes_beyond(self, other: Snapshot | None) -> int:
         """The memory that it takes and does not share with `other`."""
         others = (other.buffers, other.cells, other.pages) if other else ({}, {}, {})
         pairs = zip((self.buffers, self.cells, self.pages), others, strict=True)
@@ -38,6 +44,7 @@ def take(machine: Machine, earlier: Snapshot | None = None) -> Snapshot:
     buffers = {name: state[name] for name in state.variables if isinstance(state[name], memoryview)}
     small_buffers = ((name, view.tobytes()) for name, view in buffers.items() if name not in (_CELLS, tlb.TABLE))
     return Snapshot(
+        block_type=type(state.pe.block),
         steps=machine.steps,
         exit_status=machine.exit_status,
         latest_fault=machine.faults.latest,
@@ -50,6 +57,8 @@ def take(machine: Machine, earlier: Snapshot | None = None) -> Snapshot:
 
 def restore(machine: Machine, snapshot: Snapshot) -> None:
     state = machine.state
+    if snapshot.block_type is not type(state.pe.block):
+        raise InputError("this snapshot is of a machine with another target, profile, extension or numerics")
     for _, view in _tile_cells(machine):
         view.cast("B")[:] = bytes(view.nbytes)
     for name, value in snapshot.variables.items():

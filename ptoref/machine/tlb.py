@@ -5,8 +5,8 @@ from array import array
 from pathlib import Path
 from typing import NoReturn
 
-from ptoref.asl import Instance
 from ptoref.asl.numba.native import PEEK, POKE, Native
+from ptoref.machine.state import State
 
 SOURCE = Path(__file__).with_suffix(".asl")
 TABLE = "TlbWords"
@@ -24,10 +24,10 @@ def only_when_compiled(*_: int) -> NoReturn:
 
 
 class Tlb:
-    def __init__(self, state: Instance) -> None:
+    def __init__(self, state: State) -> None:
         self._words = state[TABLE]
-        self._entry_of = state.function("TlbEntryOf")
-        self._entry_words = state["TlbEntryWords"]
+        self._entry_of = state.call.tlb_entry_of
+        self._entry_words = state.constants.tlb_entry_words
         self._empty = array("Q", bytes(16 * self._entry_words))
         self._used: set[int] = set()  # Writing to any other entry would take memory.
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import cast
 
-from ptoref.asl import AslRuntimeError, Instance
+from ptoref.asl import AslRuntimeError
 from ptoref.errors import NotModelledError
 from ptoref.files import StrPath
 from ptoref.isa import DEFAULT_TARGET
@@ -12,6 +12,7 @@ from ptoref.machine.feature_map import FeatureMap
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Fault, RunResult, Step
 from ptoref.machine.registers import Registers
+from ptoref.machine.state import State
 from ptoref.machine.stepwise import run_stepwise
 from ptoref.machine.tiles import Tile, find_tile
 from ptoref.official import spec
@@ -42,7 +43,7 @@ class OfficialMachine(Machine):
         self.official.function("StreamReset")()
         self.official["StreamMendsSlips"] = mends_slips
         self._view = self._listener.view = View(self.official, self.state, self.isa)
-        self.state = cast(Instance, self._view)
+        self.state = cast(State, self._view)
         self.gpr = Registers(self.state, self.isa.registers)
         self._execute = self.official.function("StreamExecute")
         self._has_platform = False

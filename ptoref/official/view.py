@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ptoref.asl import Instance, Program
 from ptoref.isa import Isa
 from ptoref.machine.bindings import selections
+from ptoref.machine.state import Parts
 
 _ALIASES = {"PC": "_PC", "ReturnAddress": "_ReturnAddress", "Ring": "_CurrentACR", "Written": "StreamWritten"}
 _FAMILIES = {"TileElement": "TEPL", "TileMemory": "TLSU", "TileMatrix": "CUBE"}
@@ -34,7 +35,7 @@ def _operation_names(isa: Isa) -> dict[tuple[str, int], str]:
     return {(each.operation.family, each.selector): each.name for each in selections(isa)}
 
 
-class View:
+class View(Parts):
     """It stands in for an Instance of our ASL. Any other name is looked up in the official one."""
 
     def __init__(self, official: Instance, ours: Instance, isa: Isa) -> None:

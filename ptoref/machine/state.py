@@ -1,0 +1,171 @@
+"""The state of the ASL, and what Python may call in it, with types. No other file of the machine spells an ASL name."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, Generic, NoReturn, ParamSpec, Protocol, TypeVar
+
+from ptoref.asl import Instance
+from ptoref.machine.descriptors import Block, Header, Operands, Operation, ResultQueue, TileDescriptor
+
+_T = TypeVar("_T")
+_P = ParamSpec("_P")
+
+STEP_VARIABLES = ("PC", "Observed", "Flags")
+"""A single step is in too much of a hurry for the parts below."""
+
+
+class Model(Protocol):
+    """Our ASL, or a view of the official one."""
+
+    def __getitem__(self, name: str) -> Any: ...
+    def __setitem__(self, name: str, value: Any) -> None: ...
+    def function(self, name: str) -> Callable[..., Any]: ...
+
+
+class _Part:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+
+class Global(Generic[_T]):
+    """A record or an array is not copied: it is valid until the ASL next runs."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __get__(self, part: _Part, _: object = None) -> _T:
+        return part.model[self.name]  # type: ignore[no-any-return]
+
+    def __set__(self, part: _Part, value: _T) -> None:
+        part.model[self.name] = value
+
+
+class Function(Generic[_P, _T]):
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __get__(self, part: _Part, _: object = None) -> Callable[_P, _T]:
+        return part.model.function(self.name)
+
+
+class Pe(_Part):
+    """What each PE has of its own. While the four follow one stream, they share one copy."""
+
+    pc = Global[int]("PC")
+    cycle = Global[int]("Cycle")
+    flags = Global[int]("Flags")
+    return_address = Global[int]("ReturnAddress")
+    queue_t = Global[ResultQueue]("QueueT")
+    queue_u = Global[ResultQueue]("QueueU")
+
+    block = Global[Block]("Block")
+    header = Global[Header]("Header")
+    operands = Global[Operands]("Operands")
+    operation = Global[Operation]("Operation")
+    running_operation = Global[str]("RunningOperation")
+    slots = Global[Sequence[TileDescriptor]]("Slots")
+    written = Global[Sequence[int]]("Written")
+
+    raised_interrupts = Global[Sequence[int]]("RaisedInterrupts")
+    waiting_interrupts = Global[Sequence[int]]("WaitingInterrupts")
+    host_awaits_interrupt = Global[bool]("HostAwaitsInterrupt")
+
+
+class Core(_Part):
+    """What the PEs have in common."""
+
+    last_mapped = Global[int]("LastMapped")
+    first_device = Global[int]("FirstDevice")
+    device_bytes = Global[int]("DeviceBytes")
+    tlb_words = Global[memoryview]("TlbWords")
+
+    cells = Global[memoryview]("Cells")
+    shared_tiles = Global[Sequence[TileDescriptor]]("SharedTiles")
+    published = Global[Sequence[bool]]("Published")
+    shared_lanes_used = Global[int]("SharedLanesUsed")
+
+    observed = Global[bool]("Observed")
+    sampling = Global[bool]("Sampling")
+
+
+class Constants(_Part):
+    absent = Global[int]("Absent")
+    core_capacity = Global[int]("CoreCapacity")
+    dtype_none = Global[int]("DTYPE_NONE")
+    in_register = Global[int]("InRegister")
+    matrix_block = Global[int]("MatrixBlock")
+    mx_scaled = Global[int]("MXScaled")
+    per_column = Global[int]("PerColumn")
+    scale_block = Global[int]("ScaleBlock")
+    tlb_entry_words = Global[int]("TlbEntryWords")
+
+
+class Calls(_Part):
+    """None of them checks its arguments."""
+
+    read_gpr = Function[[int], int]("ReadGPR")
+    set_gpr = Function[[int, int], None]("SetGPR")
+    read_system_register = Function[[int, str], int]("ReadSystemRegister")
+    tlb_entry_of = Function[[int], int]("TlbEntryOf")
+    notice_agent_write = Function[[int, int], None]("NoticeAgentWrite")
+
+    begin_step = Function[[int], None]("BeginStep")
+    retire = Function[[], None]("Retire")
+    refuse_fetch = Function[[int], NoReturn]("RefuseFetch")
+    illegal_instruction = Function[[str], NoReturn]("IllegalInstruction")
+    abandon_block = Function[[], None]("AbandonBlock")
+    pending_operation = Function[[], str]("PendingOperation")
+
+    trap_number = Function[[int], int]("TrapNumber")
+    handler_address = Function[[int, int, int], int]("HandlerAddress")
+    take_trap = Function[[int, int, int], None]("TakeTrap")
+
+    type_name = Function[[int], str]("TypeName")
+    layout_name = Function[[int], str]("LayoutName")
+    element_bits = Function[[int], int]("ElementBits")
+    float_type = Function[[int], int]("FloatType")
+    cube_cell = Function[[int, int], tuple[int, int]]("CubeCell")
+
+    named_tile = Function[[int], TileDescriptor]("NamedTile")
+    footprint = Function[[TileDescriptor], int]("Footprint")
+    is_defined = Function[[TileDescriptor, int, int], bool]("IsDefined")
+    is_wholly_defined = Function[[TileDescriptor], bool]("IsWhollyDefined")
+    new_sweep = Function[..., Any]("NewSweep")
+    set_feature_map = Function[..., None]("SetFeatureMap")
+
+    adopt_scalar_result = Function[[int, int], None]("AdoptScalarResult")
+    adopt_result_lane = Function[[int, int], None]("AdoptResultLane")
+    repeat_tile_operation = Function[[int], TileDescriptor]("RepeatTileOperation")
+    choice_for_all = Function[[int], Any]("ChoiceForAll")
+    choice_for_one = Function[[Any, int, int], Any]("ChoiceForOne")
+
+
+class Parts:
+    """Gives a model its typed parts."""
+
+    @cached_property
+    def pe(self: Any) -> Pe:
+        return Pe(self)
+
+    @cached_property
+    def core(self: Any) -> Core:
+        return Core(self)
+
+    @cached_property
+    def constants(self: Any) -> Constants:
+        return Constants(self)
+
+    @cached_property
+    def call(self: Any) -> Calls:
+        return Calls(self)
+
+
+class State(Parts, Instance):
+    @property
+    def core_variables(self) -> list[str]:
+        return [each.name for each in vars(Core).values() if isinstance(each, Global)]
+
+    @property
+    def pe_variables(self) -> list[str]:
+        """All the others, those of a target and of extensions too."""
+        return [name for name in self.variables if name not in self.core_variables]
