@@ -25,6 +25,7 @@ COMMANDS: list[str] = [
     "explain",
     "export",
     "gen",
+    "precompile",
     "regress",
     "run",
     "step",

@@ -19,4 +19,4 @@ def command(program: str, trace: str, as_json: bool, html: str | None, setup: Se
 
     TRACE is JSON lines or a table, plain or gzipped, and - is the standard input.
     """
-    conclude(check_trace(setup.machine(program), trace, max_steps=setup.max_steps, **options), as_json, html)
+    conclude(check_trace(setup.machine(program), trace, max_steps=setup.stated_max_steps, **options), as_json, html)

@@ -10,6 +10,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from ptoref.asl import progress
 from ptoref.asl.program import BACKENDS
 from ptoref.cli.options import (
     Number,
@@ -21,6 +22,7 @@ from ptoref.cli.options import (
     word_bytes_option,
 )
 from ptoref.cli.paths import INPUT
+from ptoref.cli.status import status_line
 from ptoref.errors import InputError, NotModelledError
 from ptoref.extension.reader import MANIFEST
 from ptoref.files import declare_input
@@ -32,6 +34,7 @@ from ptoref.machine.machine import Machine
 from ptoref.machine.spec import PROFILES
 
 DEFAULT_MAX_STEPS = 10_000_000
+DEFAULT_SECONDS = 50
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Setup:
     ram: int | None
     backend: str
     stop_pc: str | None
-    max_steps: int
+    stated_max_steps: int | None
     target: str | None
     take_traps: bool
     devices: bool
@@ -52,6 +55,15 @@ class Setup:
     spec: str | None = None  # the official ASL, to run in place of ours
     word_bytes: int | None = None
     numerics: str | None = None
+
+    @property
+    def max_steps(self) -> int:
+        return DEFAULT_MAX_STEPS if self.stated_max_steps is None else self.stated_max_steps
+
+    @property
+    def seconds(self) -> int:
+        """How long a plain run may go on beyond `max_steps`. A step takes from a nanosecond to a second."""
+        return DEFAULT_SECONDS if self.stated_max_steps is None else 0
 
     def declare_inputs(self) -> None:
         """Keeps the command from writing over the files that these options name, even if only a worker reads them."""
@@ -151,10 +163,10 @@ _OPTIONS = [
     click.option("--stop-pc", metavar="ADDR", help="End on reaching this address."),
     click.option(
         "--max-steps",
+        "stated_max_steps",
         type=Number("n"),
-        default=DEFAULT_MAX_STEPS,
-        show_default=True,
-        help="Give up after this many instructions, with exit status 3.",
+        help=f"Give up after this many instructions, with exit status 3. [default: {DEFAULT_MAX_STEPS:,}; "
+        f"but a plain run gets at least {DEFAULT_SECONDS} s, and a check goes to the end of its trace]",
     ),
     isa_option,
     extension_option,
@@ -187,6 +199,7 @@ def program_options(command: Callable[..., None]) -> Callable[..., None]:
     def with_setup(**arguments: Any) -> None:
         setup = Setup(**{field.name: arguments.pop(field.name) for field in fields(Setup) if field.name in arguments})
         setup.declare_inputs()
+        progress.show_with(status_line.working)
         if setup.spec is not None:
             _require_official_options(setup)
         command(setup=setup, **arguments)

@@ -80,7 +80,7 @@ def _line_options(**_: Any) -> None:
 def check_pair(setup: Setup, options: dict[str, Any], pair: Pair) -> Report:
     setup, options = _with_own_options(setup, options, pair)
     machine = setup.machine(str(pair.folder / pair.program))
-    return check_trace(machine, pair.folder / pair.trace, max_steps=setup.max_steps, **options)
+    return check_trace(machine, pair.folder / pair.trace, max_steps=setup.stated_max_steps, **options)
 
 
 def _with_own_options(setup: Setup, options: dict[str, Any], pair: Pair) -> tuple[Setup, dict[str, Any]]:

@@ -68,7 +68,7 @@ def command(
 
     meter = Meter(machine) if stats else None
     if trace is None:
-        result = run_with_progress(machine, meter.run if meter else machine.run, setup.max_steps)
+        result = run_with_progress(machine, meter.run if meter else machine.run, setup.max_steps, setup.seconds)
     else:
         from ptoref.trace.writer import tracing
 

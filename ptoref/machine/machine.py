@@ -224,6 +224,10 @@ class Machine:
             self._running = state.core.observed = False
             self.steps += state.pe.cycle - start
 
+    def precompile(self) -> None:
+        """Compiles, or finds in the cache, all the machine code that does not depend on a program."""
+        self._runner.precompile()
+
     def compiled(self, work: int) -> "CompiledMachine | None":
         """The machine as machine code, once that is worth having. Python has done `work` more plain steps' worth."""
         return None if self.is_torn else self._runner.compiled(work)

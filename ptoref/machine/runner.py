@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from ptoref.asl import AslException, Instance, Program
+from ptoref.asl import AslError, AslException, Instance, Program
 from ptoref.machine.code import CodeCache, Fetched, Guest
 
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ class Runner:
 
     def compiled(self, more_work: int = 0) -> "CompiledMachine | None":
         """None until Python has done enough work to pay for it."""
-        if self._compiled:
+        if self._compiled or self._mode == "never":
             return self._compiled
         program = self._state.program
         work = _work_in_python[program] = _work_in_python[program] + more_work
@@ -101,8 +101,18 @@ class Runner:
         code = compiled_program(program, self._guest)
         enough = _COMPILING_BESIDE_KERNELS if code.kernels.has_compiled else _COMPILING
         if self._mode != "auto" or work >= enough or code.stored_plan:
-            self._compiled = CompiledMachine(code, self._state, self._guest, self._mode)
+            try:
+                self._compiled = CompiledMachine(code, self._state, self._guest, self._mode)
+            except AslError:  # An extension may have taken a name of the driver's.
+                if self._mode != "auto":
+                    raise
+                self._mode = "never"
         return self._compiled
+
+    def precompile(self) -> None:
+        from ptoref.machine.compiled import compiled_program
+
+        compiled_program(self._state.program, self._guest).compile_all()
 
     def forget(self, address: int, length: int) -> None:
         """These bytes have changed."""

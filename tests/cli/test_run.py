@@ -187,6 +187,18 @@ def test_the_step_limit_gives_status_3():
     assert "--max-steps" in ptoref("run p.elf --max-steps 0", 3).stdout
 
 
+def test_by_default_a_run_has_both_its_steps_and_its_time(monkeypatch):
+    build(FOREVER)
+    monkeypatch.setattr("ptoref.cli.program.DEFAULT_MAX_STEPS", 1000)
+    monkeypatch.setattr("ptoref.cli.program.DEFAULT_SECONDS", 1e-9)
+    assert 1000 <= facts("p.elf", 3)["steps"] < 2000
+    assert facts("p.elf --trace t.jsonl", 3)["steps"] == 1000
+    build(SUM)
+    monkeypatch.setattr("ptoref.cli.program.DEFAULT_MAX_STEPS", 1)
+    monkeypatch.setattr("ptoref.cli.program.DEFAULT_SECONDS", 1000)
+    assert facts("p.elf")["steps"] == 8
+
+
 def test_a_program_that_ends_on_its_last_allowed_step_passes():
     build(SUM)
     ptoref("run p.elf --max-steps 8")
@@ -194,13 +206,13 @@ def test_a_program_that_ends_on_its_last_allowed_step_passes():
 
 
 def test_the_default_step_limit_is_stated():
-    assert "default: 10000000" in " ".join(ptoref("run --help").stdout.split())
+    assert "default: 10,000,000" in " ".join(ptoref("run --help").stdout.split())
 
 
 @pytest.mark.slow
 def test_the_default_step_limit_ends_an_endless_program():
     build(FOREVER)
-    assert facts("p.elf", 3)["steps"] == 10_000_000
+    assert facts("p.elf", 3)["steps"] > 10_000_000
 
 
 def test_writes_far_apart_take_memory_only_for_their_pages():
