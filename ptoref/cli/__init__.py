@@ -29,6 +29,7 @@ COMMANDS: list[str] = [
     "regress",
     "run",
     "step",
+    "vectors",
 ]
 
 

@@ -1,0 +1,90 @@
+"""The bit patterns at which a unit is most likely to go wrong, listed systematically."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ptoref import numeric
+from ptoref.numeric.formats import Format
+
+Patterns = NDArray[np.uint64]
+
+MOST_EXHAUSTIVE = 1 << 16
+_MOST_CROSSED = 1 << 14
+
+
+def step_of(form: Format) -> int:
+    """The lowest bit that may be set."""
+    return form.valid & -form.valid
+
+
+def pattern_count(form: Format) -> int:
+    return 1 << form.valid.bit_count()
+
+
+def every_pattern(form: Format) -> Patterns:
+    return np.arange(pattern_count(form), dtype=np.uint64) * np.uint64(step_of(form))
+
+
+def crossed(patterns: Patterns, operands: int) -> Patterns:
+    """A row for each way to choose the operands."""
+    return np.stack(np.meshgrid(*[patterns] * operands, indexing="ij"), axis=-1).reshape(-1, operands)
+
+
+def edges(form: Format, operands: int = 1) -> Patterns:
+    """The longest list whose combinations are few enough, or none."""
+    for detail in (2, 1, 0):
+        found = set(_float_edges(form, detail) if form.is_float else _integer_edges(form, detail))
+        if len(found) ** operands <= _MOST_CROSSED:
+            return np.array(sorted(found), np.uint64)
+    return np.array([], np.uint64)
+
+
+def _runs(width: int, detail: int) -> set[int]:
+    """Fields of `width` bits with a single one, or a single run of ones from either end."""
+    ones = (1 << width) - 1
+    places = range(width) if detail == 2 else (0, 1, width - 1) if detail else (0,)
+    runs = {each for place in places if place >= 0 for each in (1 << place, (1 << place) - 1, -1 << place)}
+    return {run & ones for run in (0, ones, *runs)}
+
+
+def _float_edges(form: Format, detail: int) -> Iterator[int]:
+    if form.encoding != "float":  # Its fields have no fixed places.
+        magnitudes = {*_runs(form.bits, detail), form.largest, numeric.from_number(1, form)}
+    else:
+        top, bias, digits = (1 << form.exponent_bits) - 1, form.bias, form.mantissa_bits
+        exponents = {0, bias, top}
+        if detail:
+            exponents |= {1, top - 1, bias - 1, bias + 1, bias - digits - 1}
+        if detail == 2:
+            exponents |= {2, top - 2, digits, bias - digits, *(bias + n for n in (2, 3, digits, digits + 1))}
+        fields = product((each for each in exponents if 0 <= each <= top), _runs(digits, detail))
+        magnitudes = {form.largest, *((exponent << digits | mantissa) << form.padding for exponent, mantissa in fields)}
+    return (magnitude ^ sign for magnitude in magnitudes for sign in (0, form.sign))
+
+
+def _integer_edges(form: Format, detail: int) -> Iterator[int]:
+    values = _runs(form.bits, detail) | {form.largest}
+    if detail == 2:  # A sum of two powers of two is a tie for some float.
+        values |= {(1 << high) + (1 << low) + n for high in range(form.bits) for low in range(high) for n in (0, 1)}
+    return (sign * value & form.valid for value in values for sign in (1, -1))
+
+
+def with_neighbours(patterns: Patterns, form: Format) -> Patterns:
+    step = np.uint64(step_of(form))
+    return np.concatenate([patterns - step, patterns, patterns + step]) & np.uint64(form.valid)
+
+
+def rounding_boundaries(source: Format, result: Format) -> Patterns:
+    """Sources at each quarter of the way between neighbouring results and past the last, and next to those."""
+    marks = every_pattern(result) if result.bits <= 8 else edges(result)
+    both = np.concatenate([marks, (marks - np.uint64(step_of(result))) & np.uint64(result.valid)])
+    here, before = numeric.convert(both, result, "FP64")[0].view(np.float64).reshape(2, -1)
+    with np.errstate(all="ignore"):
+        points = here + np.outer([-0.75, -0.5, -0.25, 0, 0.5, 1], here - before)
+    points = np.unique(points[np.isfinite(points)])
+    return np.unique(
+        with_neighbours(numeric.convert(points.view(np.uint64), "FP64", source)[0].astype(np.uint64), source)
+    )
