@@ -19,6 +19,12 @@ type HiddenContext of record {
 // Traps go to rings 0 and 1 only.
 var HiddenContexts: array [[2]] of HiddenContext;
 
+// A bit for each ring that has yet to return from a trap.
+func HandlersAtWork() => bits(2)
+begin
+    return AsBit(HiddenContexts[[1]].valid) :: AsBit(HiddenContexts[[0]].valid);
+end;
+
 func SaveContext(ring: RingNumber, resume: Word)
 begin
     var state = CoreState();

@@ -131,6 +131,9 @@ begin
     return (FALSE, 0, Zeros{24});
 end;
 
+// The host has raised all that it had planned for the steps before this one.
+var StepsServed: integer;
+
 // No step polls for interrupts. While one may come, the host sets this, and hears of each instruction that could
 // change when it is due.
 var HostAwaitsInterrupt: boolean;

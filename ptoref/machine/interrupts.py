@@ -2,7 +2,8 @@
 
 import operator
 from bisect import bisect_right, insort
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from ptoref.asl import AslException
@@ -39,6 +40,8 @@ class Interrupts:
             insort(self._scheduled_steps, step)
         self._schedule.setdefault(step, {})[number] = cause
         self.is_active = self._is_driving = True
+        if step < self._state.pe.steps_served:
+            self.pend(number, cause)
 
     @property
     def timer(self) -> bool:
@@ -64,12 +67,12 @@ class Interrupts:
     @property
     def timer_number(self) -> int:
         """The timer's number in the ring that would handle an interrupt now."""
-        return int(self._call("TimerInterrupt", self._ring))
+        return self._state.call.timer_interrupt(self._ring)
 
     @property
     def deadline(self) -> int:
         """That ring's TIMER_TIMECMP."""
-        return int(self._call("TimerDeadline", self._ring))
+        return self._state.call.timer_deadline(self._ring)
 
     @property
     def pending(self) -> int:
@@ -80,41 +83,49 @@ class Interrupts:
     def untaken(self) -> list[int]:
         """The numbers that still wait to be taken, or whose step has not come."""
         waiting = operator.or_(*self._state.pe.waiting_interrupts)
-        later = (numbers for step, numbers in self._schedule.items() if step >= self._state.pe.cycle)
+        later = (numbers for step, numbers in self._schedule.items() if step >= self._state.pe.steps_served)
         return sorted({number for number in NUMBERS if waiting >> number & 1}.union(*later))
 
     def pend(self, number: int, cause: int = 0) -> None:
         """Raises it now, so that it shows in IPENDING."""
         number, cause = self._require(number, cause)
-        self._call("RaiseInterrupt", number, cause)
+        self._state.call.raise_interrupt(number, cause)
         self._raised |= 1 << number
         self.is_active = True
 
     def refusal(self, number: int) -> str | None:
         """Why a core may not take it now, or None if it may. A core's timer need not keep the model's time."""
         number, _ = self._require(number)
-        return self._call("InterruptRefusal", number) or None
+        return self._state.call.interrupt_refusal(number) or None
 
     def take(self, number: int, cause: int = 0) -> Interrupt:
         """Raises it and enters its handler. That is no step: the next `Step` is the handler's first, and names it."""
         (number, cause), pc = self._require(number, cause), self._state.pe.pc
         if reason := self.refusal(number):
             raise InputError(f"interrupt {number} cannot be taken at {pc:#x}: {reason}")
-        self._call("TakeInterrupt", number, cause)
+        with _refusing():
+            self._state.call.take_interrupt(number, cause)
         self._taken, self.is_active = Interrupt(number, cause, pc, self._state.pe.pc), True
         if self._is_outside(handler := self._taken.handler):
             raise InputError(f"interrupt {number} at {pc:#x}: its handler at {handler:#x} is outside the program")
         return self._taken
 
-    def before_step(self) -> tuple[int, Interrupt | None]:
-        """Does what is due ahead of the next instruction. Gives what was raised and taken since the last one."""
+    def deliver(self) -> Interrupt | None:
+        """Does what is due ahead of the next instruction, as a step or a run would. Gives the one that is taken."""
         if self._is_driving and not self._ends_at(self._state.pe.pc):
-            for number, cause in self._schedule.get(self._state.pe.cycle, {}).items():
-                self.pend(number, cause)
-            is_due, number, cause = self._call("DueInterrupt", self._timer)
+            if self._state.pe.steps_served <= (now := self._state.pe.cycle):
+                self._state.pe.steps_served = now + 1
+                for number, cause in self._schedule.get(now, {}).items():
+                    self.pend(number, cause)
+            is_due, number, cause = self._state.call.due_interrupt(self._timer)
             if is_due:
                 self.take(number, cause)
-        news = self._raised, self._taken
+        return self._taken
+
+    def before_step(self) -> tuple[int, Interrupt | None]:
+        """As `deliver`. Gives what was raised and taken since the last instruction."""
+        taken = self.deliver()
+        news = self._raised, taken
         self._raised, self._taken, self.is_active = 0, None, self._is_driving
         return news
 
@@ -136,18 +147,19 @@ class Interrupts:
     def _next_event(self, now: int) -> int | None:
         at = bisect_right(self._scheduled_steps, now)
         events = self._scheduled_steps[at : at + 1]
-        if self._timer and (due := self._call("TimerDue")):
+        if self._timer and (due := self._state.call.timer_due()):
             events.append(max(due, now + 1))
         return min(events, default=None)
 
     @property
     def _ring(self) -> int:
-        return int(self._call("InterruptRing"))
+        return self._state.call.interrupt_ring()
 
     def _require(self, number: int = 0, cause: int = 0) -> tuple[int, int]:
         if not self.is_modelled:
             raise NotModelledError("ptoref does not give interrupts to the official ASL")
-        self._call("RequireInterrupts")
+        with _refusing():
+            self._state.call.require_interrupts()
         number, cause = operator.index(number), operator.index(cause)
         if number not in NUMBERS:
             raise InputError(f"there is no interrupt {number}; they are 0 to {NUMBERS[-1]}")
@@ -155,8 +167,10 @@ class Interrupts:
             raise InputError(f"the cause of an interrupt cannot be {cause:#x}; it has 24 bits")
         return number, cause
 
-    def _call(self, name: str, *arguments: int) -> Any:
-        try:
-            return self._state.function(name)(*arguments)
-        except AslException as thrown:
-            raise NotModelledError(f"ptoref does not model {getattr(thrown, 'reason', thrown)}") from None
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except AslException as thrown:
+        raise NotModelledError(f"ptoref does not model {getattr(thrown, 'reason', thrown)}") from None

@@ -54,6 +54,7 @@ class Pe(_Part):
     pc = Global[int]("PC")
     cycle = Global[int]("Cycle")
     flags = Global[int]("Flags")
+    ring = Global[int]("Ring")
     return_address = Global[int]("ReturnAddress")
     queue_t = Global[ResultQueue]("QueueT")
     queue_u = Global[ResultQueue]("QueueU")
@@ -68,6 +69,7 @@ class Pe(_Part):
 
     raised_interrupts = Global[Sequence[int]]("RaisedInterrupts")
     waiting_interrupts = Global[Sequence[int]]("WaitingInterrupts")
+    steps_served = Global[int]("StepsServed")
     host_awaits_interrupt = Global[bool]("HostAwaitsInterrupt")
 
 
@@ -120,10 +122,22 @@ class Calls(_Part):
     handler_address = Function[[int, int, int], int]("HandlerAddress")
     take_trap = Function[[int, int, int], None]("TakeTrap")
 
+    require_interrupts = Function[[], None]("RequireInterrupts")
+    interrupt_ring = Function[[], int]("InterruptRing")
+    timer_interrupt = Function[[int], int]("TimerInterrupt")
+    timer_deadline = Function[[int], int]("TimerDeadline")
+    timer_due = Function[[], int]("TimerDue")
+    due_interrupt = Function[[bool], tuple[bool, int, int]]("DueInterrupt")
+    interrupt_refusal = Function[[int], str]("InterruptRefusal")
+    raise_interrupt = Function[[int, int], None]("RaiseInterrupt")
+    take_interrupt = Function[[int, int], None]("TakeInterrupt")
+    handlers_at_work = Function[[], int]("HandlersAtWork")
+
     type_name = Function[[int], str]("TypeName")
     layout_name = Function[[int], str]("LayoutName")
     element_bits = Function[[int], int]("ElementBits")
     float_type = Function[[int], int]("FloatType")
+    requested_rounding = Function[[int], Any]("RequestedRounding")
     cube_cell = Function[[int, int], tuple[int, int]]("CubeCell")
 
     named_tile = Function[[int], TileDescriptor]("NamedTile")

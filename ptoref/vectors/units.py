@@ -1,6 +1,7 @@
 """The operations that have vectors. Every expected value comes from the ASL: through ptoref.numeric, or a machine."""
 
 from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -54,11 +55,11 @@ def _control(name: str, value: int, count: int) -> Field:
 def _rounding_codes() -> dict[str, int]:
     """What B.DATR's rmode must be for each mode."""
     state, codes = Machine().state, {}
-    header = state.snapshot("Header")
+    header = deepcopy(state.pe.header)
     for code in range(1, 8):
         header.data.rounding = code
-        state["Header"] = header
-        codes[state.program.labels("RoundingMode")[state.function("RequestedRounding")(0).mode]] = code
+        state.pe.header = header
+        codes[state.program.labels("RoundingMode")[state.call.requested_rounding(0).mode]] = code
     return codes
 
 
