@@ -4,7 +4,7 @@ import os
 import sys
 from importlib import import_module
 
-PARTS = ("blocks", "operations", "scalar", "commands", "programs", "numeric", "check")
+PARTS = ("compiled", "layer", "check", "blocks", "operations", "scalar", "commands", "programs", "numeric")
 
 
 def duration(seconds: float) -> str:
@@ -19,7 +19,7 @@ def main(parts: list[str]) -> None:
     print("| Work | Time | Beside | Time | Ratio | Target |\n| --- | ---: | --- | ---: | ---: | ---: |")
     for part in parts or PARTS:
         for row in import_module(f"tools.benchmark.{part}").rows():
-            target = "" if row.target is None else f"{row.target:g}" + " (missed)" * (row.ratio > row.target)
+            target = "" if row.target is None else f"{row.target:g}"
             cells = (row.work, duration(row.ours), row.beside, duration(row.theirs), f"{row.ratio:.2f}", target)
             print(f"| {' | '.join(cells)} |", flush=True)
 

@@ -113,7 +113,7 @@ def rows() -> Iterator[Row]:
         ours, theirs = partial(on_ptoref, work, ptoref.assemble(loads + loop)), partial(on_numpy, work)
         if ours() != theirs():
             raise SystemExit(f"{name}: the result differs from NumPy's")
-        measured.append(compare(name, ours, "NumPy", theirs, 4 if name == "TMATMUL FP32" else 10, turns=TURNS))
+        measured.append(compare(name, ours, "NumPy", theirs, 2, turns=TURNS))
         yield measured[-1]
     means = geometric_mean(row.ours for row in measured), geometric_mean(row.theirs for row in measured)
-    yield Row(f"Geometric mean of those {len(measured)}", "NumPy", *means, 1)
+    yield Row(f"Geometric mean of those {len(measured)}", "NumPy", *means, 0.4)

@@ -1,38 +1,18 @@
-"""`ptoref check` on a long scalar trace, beside `json.loads` on the same lines."""
+"""Writing and checking traces, as whole processes, beside `json.loads` on the same lines."""
 
 import json
-import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import ptoref
-from ptoref.machine.machine import Machine
 from ptoref.trace.commit import Record
+from tools.benchmark.commands import PTOREF, call
+from tools.benchmark.compiled import assemble
 from tools.benchmark.timing import Row, compare
 
-_PROGRAM = """
-        C.BSTART.STD
-        lui 16, ->a1
-        lui 1, ->a2
-loop:   C.BSTART COND, loop
-        ldi [a1, 0], ->a3
-        add a3, a0, ->t
-        xor t#1, a1, ->a3
-        slli a3, 1, ->a4
-        sdi a4, [a1, 8]
-        addi a1, 8, ->a1
-        addi a0, 1, ->a0
-        setc.ne a0, a2
-        C.BSTOP
-"""
-_NOT_IN_PYCIRCUIT = ("len", "mem_is_store", "traparg0", "flags", "writes")
-
-
-def _machine() -> Machine:
-    machine = Machine()
-    machine.load(ptoref.assemble(_PROGRAM))
-    return machine
+_NOT_IN_PYCIRCUIT = ("ptoref", "len", "mem_is_store", "traparg0", "flags", "writes")
+_PROGRAMS = 200
 
 
 def _in_hex(record: Record) -> Record:
@@ -43,29 +23,36 @@ def _as_pycircuit(record: Record) -> Record:
     return {key: value for key, value in record.items() if key not in _NOT_IN_PYCIRCUIT}
 
 
-def _parse(lines: list[str]) -> None:
-    for line in lines:
-        json.loads(line)
+def _parse(traces: Iterable[Path]) -> None:
+    for trace in traces:
+        with trace.open() as lines:
+            for line in lines:
+                json.loads(line)
 
 
-def _check(path: Path) -> None:
-    report = ptoref.check_trace(_machine(), path, unchecked="queues,direction")
-    if not report.passed:
-        raise AssertionError(report)
+def _respell(trace: Path, other: Path, spell: Callable[[Record], Record]) -> None:
+    with trace.open() as lines, other.open("w") as file:
+        file.writelines(json.dumps(spell(json.loads(line)), separators=(",", ":")) + "\n" for line in lines)
+
+
+def _beside_parsing(work: str, words: Iterable[str | Path], traces: list[Path], target: float) -> Row:
+    return compare(work, partial(call, *PTOREF, *words), "`json.loads`", partial(_parse, traces), target, rounds=2)
 
 
 def rows() -> Iterator[Row]:
-    forms: dict[str, Callable[[Record], Record]] = {
-        "": dict,
-        " in hex strings": _in_hex,
-        " from pyCircuit": _as_pycircuit,
-    }
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "trace.jsonl")
-        ptoref.write_trace(_machine(), path)
-        records = [json.loads(line) for line in path.read_text().splitlines()]
-        for name, form in forms.items():
-            lines = [json.dumps(form(record), separators=(",", ":")) + "\n" for record in records]
-            path.write_text("".join(lines))
-            work = f"Checking {len(lines):,} records{name}"
-            yield compare(work, partial(_check, path), "`json.loads`", partial(_parse, lines), 4, rounds=3)
+    call(*PTOREF, "precompile")
+    with TemporaryDirectory() as name:
+        program, trace, other, generated = (Path(name, each) for each in ("p.elf", "t.jsonl", "u.jsonl", "generated"))
+        assemble("tree", program)
+        one_turn: list[str | Path] = [program, "--reg", "a0=1"]
+        yield _beside_parsing("Writing the trace of `tree.c`", ["run", *one_turn, "--trace", trace], [trace], 0.2)
+        yield _beside_parsing("Checking it", ["check", *one_turn, trace], [trace], 0.4)
+        for spelling, spell in (("in hex strings", _in_hex), ("as pyCircuit gives it", _as_pycircuit)):
+            _respell(trace, other, spell)
+            words = ["check", *one_turn, other, "--unchecked", "queues,direction"]
+            yield _beside_parsing(f"Checking it {spelling}", words, [other], 0.4)
+
+        call(*PTOREF, "gen", "--seed", "1", "--count", str(_PROGRAMS), "-o", generated)
+        manifest = generated / "manifest.jsonl"
+        traces = [generated / json.loads(line)["trace"] for line in manifest.read_text().splitlines()]
+        yield _beside_parsing(f"`regress` on {_PROGRAMS} generated programs", ["regress", manifest], traces, 2.5)

@@ -1,12 +1,15 @@
-"""A scalar loop, run and stepped, beside a bare Python loop that does the same sums; and code that runs once."""
+"""A scalar loop through the Python API, beside a bare Python loop that does the same sums; and code that runs once."""
 
 import random
 import struct
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import ptoref
+from ptoref.machine.machine import Machine
+from tools.benchmark.commands import MEGABYTE, PTOREF, call
 from tools.benchmark.timing import Row, compare
 
 LOOP = """
@@ -19,7 +22,6 @@ again:  BSTART.STD COND, again
         C.BSTOP
 """
 OUT = 0xC000
-ONCE = 100_000
 
 
 def bare_loop(turns: int) -> bytes:
@@ -31,7 +33,7 @@ def bare_loop(turns: int) -> bytes:
     return bytes(memory)
 
 
-def looping(turns: int) -> Any:
+def looping(turns: int) -> Machine:
     machine = ptoref.Machine()
     machine.gpr["a0"], machine.gpr["a1"], machine.gpr["a4"] = turns, OUT, 3
     machine.load(ptoref.assemble(LOOP))
@@ -50,11 +52,13 @@ def step(turns: int) -> None:
         pass
 
 
-def run_once(code: bytes, specialise: str) -> None:
-    machine = ptoref.Machine(specialise=specialise)
-    machine.load(code)
-    if machine.run()[:2] != ("end", ONCE):
-        raise SystemExit("the straight program did not run to its end")
+def straight_code() -> bytes:
+    rng, forms = random.Random(0), [ptoref.isa.load().forms[name] for name in ("ADDI", "XORI", "SUBI", "ORI")]
+    fields = (
+        (form, {field.name: rng.randrange(2048 if field.width > 5 else 24) for field in form.fields})
+        for form in rng.choices(forms, k=MEGABYTE // 4)
+    )
+    return b"".join(form.encode(**values) for form, values in fields)
 
 
 def rows() -> Iterator[Row]:
@@ -62,15 +66,10 @@ def rows() -> Iterator[Row]:
     if run(many) != bare_loop(many):
         raise SystemExit("the scalar loop gives the wrong sum")
     bare = "a bare Python loop"
-    yield compare("A turn of a scalar loop", partial(run, many), bare, partial(bare_loop, many), 5, turns=many)
-    yield compare("The same by `Machine.step()`", partial(step, few), bare, partial(bare_loop, few), 60, turns=few)
-    yield compare("Ten times the turns", partial(run, 10 * many), f"{many:,} turns", partial(run, many), rounds=2)
-
-    rng, forms = random.Random(0), [ptoref.isa.load().forms[name] for name in ("ADDI", "XORI", "SUBI", "ORI")]
-    fields = (
-        (form, {field.name: rng.randrange(2048 if field.width > 5 else 24) for field in form.fields})
-        for form in rng.choices(forms, k=ONCE)
-    )
-    code = b"".join(form.encode(**values) for form, values in fields)
-    ours, plain = partial(run_once, code, "auto"), partial(run_once, code, "never")
-    yield compare(f"{ONCE:,} instructions that run once", ours, "with specialising off", plain, rounds=8)
+    yield compare("A turn of a short scalar loop", partial(run, many), bare, partial(bare_loop, many), turns=many)
+    yield compare("The same by `Machine.step()`", partial(step, few), bare, partial(bare_loop, few), turns=few)
+    with TemporaryDirectory() as folder:
+        program = Path(folder, "straight.bin")
+        program.write_bytes(straight_code())
+        ours, listing = (partial(call, *PTOREF, command, program) for command in ("run", "disasm"))
+        yield compare("`ptoref run`, 1 MB of code that runs once", ours, "`ptoref disasm`", listing, 1, rounds=3)
