@@ -7,7 +7,7 @@ from typing import NoReturn, TypeVar
 
 import click
 
-from ptoref.cli.options import parse_range
+from ptoref.cli.options import Number, parse_range
 from ptoref.cli.paths import REPORT
 from ptoref.files import write_bytes
 from ptoref.trace.readers.names import DIALECTS
@@ -40,8 +40,8 @@ def verdict_options(command: _Command) -> _Command:
     )(command)
 
 
-def check_options(command: _Command) -> _Command:
-    """Adds the options of `Checker`."""
+def rule_options(command: _Command) -> _Command:
+    """Adds the options of `Checker` that hold for any source of records."""
     return _together(
         verdict_options,
         click.option(
@@ -51,6 +51,18 @@ def check_options(command: _Command) -> _Command:
             multiple=True,
             help="A device: what scalar loads read there is taken from the trace.",
         ),
+        click.option("--out-of-order", is_flag=True, help="Commits come in any order, and seq gives the program's."),
+        click.option("--first-seq", type=Number("n", 0), default=0, help="The first commit's seq. [default: 0]"),
+        click.option(
+            "--keep-going", is_flag=True, help="Go on from the RTL's value, and list the distinct differences."
+        ),
+    )(command)
+
+
+def check_options(command: _Command) -> _Command:
+    """Adds all the options of `Checker`."""
+    return _together(
+        rule_options,
         click.option(
             "--columns",
             metavar="YOURS=FIELD,...",

@@ -54,14 +54,14 @@ class Recorder:
 
     def recent(self, count: int, stretch: Stretch) -> list[Step]:
         """The last of the steps of the latest stretch that have a record."""
-        last = self._machine.state["Cycle"] - bool(stretch.unusual)
+        last = self._machine.state.pe.cycle - bool(stretch.unusual)
         cycles = range(last - min(count, stretch.steps, _SLOTS - 1) + 1, last + 1)
         return [self._finished(cycle % _SLOTS * _SLOT_WORDS) for cycle in cycles]
 
     @default_float_mode()
     def _run(self, task: Task, start: int, max_steps: int) -> Stretch:
         machine, compiled = self._machine, self._compiled
-        before, unusual = machine.state["Cycle"], None
+        before, unusual = machine.state.pe.cycle, None
         compiled["CommitAt"], compiled["Unusual"], compiled["Spilt"] = start, False, False
         with machine.running(is_observed=True), machine.observer.stepping_later(self._spill):
             try:
@@ -73,7 +73,7 @@ class Recorder:
                 unusual.fault = machine.take_fault(thrown, unusual.pc)
         if unusual:
             unusual.next_pc, unusual.flags = machine.pc, machine.flags
-        return Stretch(machine.state["Cycle"] - before - bool(unusual), self.commit_at, unusual)
+        return Stretch(machine.state.pe.cycle - before - bool(unusual), self.commit_at, unusual)
 
     def _spill(self) -> Step:
         """The instruction that is running, with its effects so far. Any later ones go straight to the observer."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import closing
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from ptoref.errors import PtorefError
 from ptoref.files import StrPath
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Step
@@ -11,6 +12,7 @@ from ptoref.machine.turns import Turns
 from ptoref.trace.commit import Commit, Record
 from ptoref.trace.comparison.run import Comparison
 from ptoref.trace.comparison.shortcut import Shortcut, shortcut_for
+from ptoref.trace.comparison.window import Window
 from ptoref.trace.numerics import recording
 from ptoref.trace.readers.chatter import BadNews
 from ptoref.trace.readers.lines import name_of, read_records
@@ -24,7 +26,7 @@ _MOST_SHORTCUTS = 1024
 
 
 class Checker:
-    """Takes the records of a trace in order. The options are those of Reader and of Reference."""
+    """Takes the records of a trace as they come. The options are those of Reader, Window and Reference."""
 
     def __init__(
         self,
@@ -35,10 +37,15 @@ class Checker:
         columns: str | Iterable[str] | Mapping[str, str] = (),
         radix: int = 10,
         decimal: str | Iterable[str] = (),
+        out_of_order: bool = False,
+        first_seq: int = 0,
         **rules: Any,
     ) -> None:
-        self.reader = Reader(name, machine.pc, dialect=dialect, columns=columns, radix=radix, decimal=decimal)
+        self.reader = Reader(
+            name, machine.pc, dialect=dialect, columns=columns, radix=radix, decimal=decimal, needs_seq=out_of_order
+        )
         self.comparison = Comparison(machine, name, **rules)
+        self.window = Window(self.comparison, first_seq if out_of_order else None)
         self._shortcuts: dict[Port, Shortcut | None] = {}
         self._unread: tuple[Port, int, Record] | None = None
         self._evidence = self._read
@@ -47,13 +54,21 @@ class Checker:
         self._matcher: LineMatcher | None = None
         self._step_of_next: Step | None = None  # Compiled code has run it, and left its record to Python.
 
+    @property
+    def is_caught_up(self) -> bool:
+        """Whether the next record is of the reference's next instruction, so that a short cut may take it."""
+        return self.window.is_open and self.comparison.is_between_instructions
+
     def feed(self, line: int, record: Record) -> None:
         """Raises Mismatch at a difference."""
         comparison = self.comparison
         if not comparison.records and recording.KEY in record:
             comparison.notes[:] = filter(None, [recording.note_on(record[recording.KEY], comparison.machine)])
         try:
-            for port in self.reader.ports(line, record):
+            ports = self.reader.ports(line, record)
+            if not ports and (event := self.reader.event(line, record)):
+                self.window.take(event)
+            for port in ports:
                 own = record if port.is_plain else port.select(line, record)
                 if own is None:
                     continue
@@ -64,7 +79,7 @@ class Checker:
                 if self._step_of_next:
                     comparison.line = line
                     step, self._step_of_next = comparison.adopt(self._step_of_next), None
-                elif agrees and not stays and comparison.is_between_instructions:
+                elif agrees and not stays and self.is_caught_up and not (port.may_precede_step and self._precedes(own)):
                     self._unread, comparison.line = (port, line, own), line
                     step = comparison.advance(self._evidence)
                     try:
@@ -74,16 +89,52 @@ class Checker:
                     except (KeyError, ValueError, TypeError):
                         pass  # The record or the step is not of the usual shape.
                 if commit := port.commit(line, own):
-                    comparison.take(commit, step)
-                    if not agrees and comparison.is_between_instructions:
+                    if step:
+                        comparison.take(commit, step)
+                    else:
+                        self.window.take(commit)
+                    if not agrees and self.is_caught_up:
                         self._learn_shortcut(port, own)
         except BadNews as news:
             self.fail_on(news)
+        except Mismatch as mismatch:
+            difference = mismatch.report.difference
+            if difference and difference.field == "pc" and "seq" in record and not self.reader.needs_seq:
+                mismatch.report.notes.append("seq is ignored; if commits come out of order, say --out-of-order")
+            raise
+        except PtorefError as error:
+            if comparison.tally.differences:  # The RTL's values may have led anywhere.
+                comparison.fail("mismatch", str(error))
+            raise
+
+    def check_file(self, trace: StrPath) -> Report:
+        feed = self.feed
+        try:
+            try:
+                with closing(read_records(trace, self.reader.names, self.skip_matching)) as records:
+                    for line, record in records:
+                        feed(line, record)
+            except BadNews as news:
+                self.fail_on(news)
+            return self.finish()
+        except Mismatch as mismatch:
+            return mismatch.report
+
+    def require_sound(self) -> None:
+        """Raises Mismatch for what would otherwise wait for `finish`, which a testbench may never call."""
+        self.comparison.require_no_gap()
+        if self.window.done and (self.comparison.tally.differences or self.comparison.bad_ending()):
+            self.finish()
+
+    def finish(self) -> Report:
+        """The records have ended. Raises Mismatch unless they pass."""
+        self.window.finish()
+        return self.comparison.finish()
 
     def skip_matching(self, text: str, start: int) -> tuple[int, int, int]:
         """Has compiled code match the lines at `start`, as `read_records` asks."""
         turns, matched = self._turns, 0
-        if recorder := turns.recorder():
+        if self.window.is_open and (recorder := turns.recorder()):
             from ptoref.trace.native.matching import LineMatcher
 
             self._matcher = self._matcher or LineMatcher(self.reader, self.comparison, recorder)
@@ -96,6 +147,12 @@ class Checker:
 
     def fail_on(self, news: BadNews) -> NoReturn:
         self.comparison.fail("simulator_error", str(news), Difference(news.line))
+
+    def _precedes(self, record: Record) -> bool:
+        """Whether it may tell of something that the reference must hear before it takes the step."""
+        if record.get("interrupt_valid", record.get("interrupt") is not None) != 0 or record.get("interrupts_raised"):
+            return True
+        return record.get("block_tag") is not None and self.comparison.machine.pending_operation is not None
 
     def _learn_shortcut(self, port: Port, sample: Record) -> None:
         if len(self._shortcuts) > _MOST_SHORTCUTS:  # A writer may give the keys of each record in a new order.
@@ -110,15 +167,4 @@ class Checker:
 
 def check_trace(machine: Machine, trace: StrPath, **options: Any) -> Report:
     """Checks a trace file against a machine that is about to run the program. The options are those of Checker."""
-    checker = Checker(machine, name_of(trace), **options)
-    feed = checker.feed
-    try:
-        try:
-            with closing(read_records(trace, checker.reader.names, checker.skip_matching)) as records:
-                for line, record in records:
-                    feed(line, record)
-        except BadNews as news:
-            checker.fail_on(news)
-        return checker.comparison.finish()
-    except Mismatch as mismatch:
-        return mismatch.report
+    return Checker(machine, name_of(trace), **options).check_file(trace)

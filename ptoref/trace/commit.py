@@ -31,8 +31,13 @@ class SeenTrap(NamedTuple):
     argument: int | None
 
 
+class SeenInterrupt(NamedTuple):
+    number: int
+    cause: int
+
+
 class SeenTile(NamedTuple):
-    dtype: str
+    dtype: str | int  # its name, or its code
     rows: int
     columns: int
     data: bytes
@@ -59,6 +64,11 @@ class Commit:
     sources: Sequence[tuple[str, RegisterUse]] = ()  # each with the start of its fields' names
     destination: RegisterUse | None = None  # QEMU's second copy of the write
     is_bare_slot: bool = False  # it is from a later slot of a row, which has no fields for a write
+    seq: int | None = None  # its place in the program's order, where commits come out of order
+    block_tag: int | None = None  # the tiles and stores of its block may follow in pieces that have this tag
+    late_tile: SeenTile | None = None  # the first of those tiles, where the reference has to see it before it runs
+    raised: int = 0  # a bit for each interrupt that was raised just before it
+    interrupt: SeenInterrupt | None = None  # taken just before it
 
     @property
     def all_writes(self) -> Sequence[RegisterUse]:
@@ -69,5 +79,33 @@ class Commit:
         return self.accesses or self.access
 
     @property
+    def first_tile(self) -> SeenTile | None:
+        return self.tiles[0] if self.tiles else self.late_tile
+
+    @property
     def has_effect(self) -> bool:
-        return bool(self.all_writes or self.all_accesses or self.trap or self.tiles or self.stores)
+        return bool(self.all_writes or self.all_accesses or self.trap or self.tiles or self.stores or self.interrupt)
+
+
+class TilePart(NamedTuple):
+    number: int  # of the tile, among those that its block wrote
+    offset: int  # in the tile's bytes
+    tile: SeenTile  # the type and the shape of the whole, with the data of this part
+
+
+class Piece(NamedTuple):
+    """Some of the results of a block, apart from its commit."""
+
+    line: int | None
+    block_tag: int
+    parts: Sequence[TilePart]
+    stores: Sequence[Span]
+    flags: int  # that the block has raised
+
+
+class AgentWrite(NamedTuple):
+    """What another agent, such as DMA, has written to memory."""
+
+    line: int | None
+    stores: Sequence[Span]
+    seq: int | None  # of the first commit that can see it

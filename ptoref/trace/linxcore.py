@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from ptoref.machine.records import Access, RegisterUse, Step
 from ptoref.trace.commit import KEPT, REGISTERS, Record
-from ptoref.trace.records import closing_fields, commit_fields
+from ptoref.trace.records import closing_fields, commit_fields, opening_fields
 from ptoref.trace.roles import Role, role_of
 
 
@@ -28,13 +28,17 @@ class LinxCoreRows:
             pairs = zip_longest([[write] for write in writes], [[]] * alone + accesses, fillvalue=())
             rows = [self._row(step, *pair) for pair in pairs]
         rows[-1] |= closing_fields(step)
-        return rows if self._in_lockstep or role in (Role.SCALAR, Role.COMMAND) else self._of_marker(step, role, rows)
+        if not self._in_lockstep and role not in (Role.SCALAR, Role.COMMAND):
+            rows = self._of_marker(step, role, rows)
+        return [rows[0] | opening_fields(step), *rows[1:]] if rows else rows
 
     def _of_marker(self, step: Step, role: Role, rows: list[Record]) -> list[Record]:
         """One that ends a block and then has work of its own comes twice. A frame command with none has no row."""
         ends_block = self._is_in_block
         self._is_in_block = role is Role.HEADER and step.next_pc == step.pc + len(step.bytes)
-        if role is Role.FRAME and not (step.writes or step.accesses or step.operation or step.fault):
+        if role is Role.FRAME and not (
+            step.writes or step.accesses or step.operation or step.fault or opening_fields(step)
+        ):
             return []
         has_work = self._is_in_block or (role is Role.FRAME and step.writes)
         return [self._row(step, (), ()), *rows] if ends_block and has_work else rows

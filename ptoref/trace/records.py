@@ -10,7 +10,7 @@ from ptoref.trace.commit import KEPT, REGISTERS, Record
 def record_of(step: Step) -> Record:
     """All the effects of one instruction, as one record."""
     writes = [write for write in step.writes if write.selector in KEPT]
-    return commit_fields(step, writes, step.accesses) | closing_fields(step)
+    return commit_fields(step, writes, step.accesses) | closing_fields(step) | opening_fields(step)
 
 
 def commit_fields(
@@ -48,6 +48,16 @@ def commit_fields(
             for each in accesses
         ]
     return record
+
+
+def opening_fields(step: Step) -> Record:
+    """What only the first row of an instruction has: the interrupts that came just before it."""
+    fields: Record = {"interrupts_raised": step.raised} if step.raised else {}
+    if step.interrupt:
+        fields["interrupt"] = step.interrupt.number
+        if step.interrupt.cause:
+            fields["interrupt_cause"] = step.interrupt.cause
+    return fields
 
 
 def closing_fields(step: Step) -> Record:

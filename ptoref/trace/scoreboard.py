@@ -1,6 +1,6 @@
 """A checker for testbenches, such as cocotb's, that take each commit as it happens."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import TracebackType
 from typing import Any, Self
 
@@ -10,6 +10,7 @@ from ptoref.isa.targets import choose_target
 from ptoref.machine.loading import as_image
 from ptoref.machine.machine import Machine
 from ptoref.trace.checker import Checker
+from ptoref.trace.commit import Record
 from ptoref.trace.report import Mismatch, Report
 
 
@@ -35,31 +36,38 @@ class Scoreboard:
 
     @property
     def done(self) -> bool:
-        """Whether the program has ended, so that any further commit is one too many."""
-        return self._checker.comparison.done
+        """Whether the program has ended and nothing is owed, so that any further record is one too many."""
+        return self._checker.window.done
 
     def commit(self, record: Mapping[str, Any] | None = None, /, **fields: Any) -> None:
         """Takes the fields of one trace record. A number is whatever `int` accepts, and tile data may be bytes."""
         if self._failure:
             raise self._failure
         self._commits += 1
-        comparison = self._checker.comparison
         try:
             plain = {str(key): _plain(value) for key, value in dict(record or {}, **fields).items()}
             self._checker.feed(self._commits, plain)
-            comparison.require_no_gap()
-            if comparison.done and comparison.bad_ending():  # A testbench may never call `finish`.
-                comparison.finish()
+            self._checker.require_sound()
         except (Mismatch, PtorefError) as failure:
             self._failure = failure
             raise
+
+    def late(
+        self, block_tag: Any, *, tiles: Sequence[Record] = (), stores: Sequence[Record] = (), flags: Any = 0
+    ) -> None:
+        """Takes some of the results of the block whose commit has this tag."""
+        self.commit(type="late", block_tag=block_tag, tiles=tiles, stores=stores, flags=flags)
+
+    def agent_write(self, address: int, data: bytes) -> None:
+        """Another agent, such as DMA, has written to memory, after all the commits so far."""
+        self.commit(type="agent_write", stores=[{"addr": address, "data": data}])
 
     def finish(self) -> Report:
         """The RTL has stopped. Raises Mismatch unless the program has ended too, and has ended well."""
         if self._failure:
             raise self._failure
         try:
-            return self._checker.comparison.finish()
+            return self._checker.finish()
         except (Mismatch, PtorefError) as failure:
             self._failure = failure
             raise

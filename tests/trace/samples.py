@@ -135,7 +135,7 @@ def verdict(machine, records, **options):
     try:
         for line, record in enumerate(records, 1):
             checker.feed(line, record)
-        return checker.comparison.finish()
+        return checker.finish()
     except ptoref.Mismatch as mismatch:
         return mismatch.report
 

@@ -1,24 +1,29 @@
 """Follows the RTL where the ISA leaves the outcome open. The ASL still does the work; this only tells it which way."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from ptoref.errors import InputError
 from ptoref.machine import platform
 from ptoref.machine.environment import Environment
+from ptoref.machine.interrupts import NUMBERS
 from ptoref.machine.machine import Machine
 from ptoref.machine.memory import PAGE_SIZE
 from ptoref.machine.records import Lane, Step
 from ptoref.trace import lanes
-from ptoref.trace.commit import KEPT, Commit, SeenTile
+from ptoref.trace.commit import KEPT, AgentWrite, Commit, SeenTile
 from ptoref.trace.report import Differs
 
 _TIMER, _DEVICE, _RACE = "timer reads", "device reads", "outcomes of lanes that share an address"
+_INTERRUPTS, _AGENT = "interrupts", "bytes written by other agents"
+_SWAP, _LOADS = "MGATHER_CAS", ("TLOAD", "MGATHER", "MGATHER_MASK")
+_RINGS = range(16)
 _DEVICE_REGISTERS = (range(platform.UART, platform.UART + 8), range(platform.FINISHER, platform.FINISHER + 4))
 
 
 @dataclass(eq=False)
-class _UnresolvedRace:
+class UnresolvedRace:
     """An element of memory that lanes raced for, and what it may hold, given all that the trace has shown so far."""
 
     address: int
@@ -35,7 +40,7 @@ class Choices(Environment):
         self._volatile = [*volatile, *_devices_of(machine)]
         starts, stops = [each.start for each in self._volatile], [each.stop for each in self._volatile]
         self.volatile_hull = range(min(starts, default=0), max(stops, default=0))
-        self._races: dict[int, _UnresolvedRace] = {}  # by the address of each byte
+        self._races: dict[int, UnresolvedRace] = {}  # by the address of each byte
         self._swap_ends: dict[int, set[int]] = {}
         self.followed: Counter[str] = Counter()
         self.guessed: Counter[str] = Counter()
@@ -54,7 +59,7 @@ class Choices(Environment):
 
     def deadline(self, deadline: int, has_passed: bool) -> bool:
         seen = self._result_of_timer()
-        if seen:
+        if seen and self._shows_timer(seen, deadline):
             self._time = max(self._time, deadline)
         return self._time >= deadline or (seen is None and has_passed)
 
@@ -97,36 +102,91 @@ class Choices(Environment):
             raise self._wrong_time
         stored = [(each.address, each.size) for each in step.accesses if each.is_store]
         for address, length in [*stored, *((span.address, len(span.data)) for span in step.stores)]:
-            for byte in self._raced_in(address, length):
-                del self._races[byte]
+            self._end_races(address, length)
         for group in lanes.races(step):
             address, size = group[0].address, group[0].size
             ends = lanes.possible_ends(group, 0) if group[0].expected is None else self._swap_ends.get(address, ())
             if len(ends) > 1:
-                race = _UnresolvedRace(address, [value.to_bytes(size, "little") for value in sorted(ends)])
+                race = UnresolvedRace(address, [value.to_bytes(size, "little") for value in sorted(ends)])
                 self._races |= dict.fromkeys(range(address, address + size), race)
         self._swap_ends.clear()
         self._listen()
 
+    def depends_on_tile(self, operation: str) -> bool:
+        """Whether the reference would have to guess, if it ran this operation without seeing the RTL's tile."""
+        return operation == _SWAP or (operation in _LOADS and bool(self._races))
+
+    def follow_interrupts(self, commit: Commit) -> None:
+        """Those that came just before this commit. The machine is between instructions."""
+        interrupts = self._machine.interrupts
+        for number in NUMBERS:
+            if commit.raised >> number & 1:
+                interrupts.pend(number)
+        if not commit.interrupt:
+            return
+        number, cause = commit.interrupt
+        try:
+            if reason := interrupts.refusal(number):
+                raise InputError(reason)
+            if number == interrupts.timer_number:
+                self._time = max(self._time, interrupts.deadline)
+            interrupts.take(number, cause)
+        except InputError as reason:
+            detail = f"the trace takes interrupt {number} after this instruction, but {reason}"
+            raise Differs("interrupt", "none", number, detail) from None
+        self.followed[_INTERRUPTS] += 1
+
+    def follow_agent(self, write: AgentWrite) -> None:
+        for address, data in write.stores:
+            self._machine.write_as_agent(address, data)
+            self._end_races(address, len(data))
+            self.followed[_AGENT] += len(data)
+
+    def race_at(self, lane: Lane) -> UnresolvedRace:
+        """The one that the step just run has left at this lane's address, though it may have one outcome alone."""
+        race = self._races.get(lane.address)
+        if race and (race.address, len(race.candidates[0])) == (lane.address, lane.size):
+            return race
+        return UnresolvedRace(lane.address, [self._machine.memory.peek(lane.address, lane.size)])
+
     def settle(self, address: int, seen: bytes) -> None:
         """The RTL has shown these bytes. Where that is a legal outcome, memory takes it; elsewhere it will differ."""
-        shown: dict[_UnresolvedRace, list[int]] = {}
+        shown: dict[UnresolvedRace, dict[int, int]] = {}
         for byte in self._raced_in(address, len(seen)):
-            shown.setdefault(self._races[byte], []).append(byte)
-        for race, places in shown.items():
-            kept = [c for c in race.candidates if all(c[at - race.address] == seen[at - address] for at in places)]
-            if not kept:
-                continue
-            self.followed[_RACE] += len(kept) < len(race.candidates)
-            race.candidates = kept
-            for at, value in enumerate(kept[0], race.address):
-                if self._races.get(at) is race:
-                    self._machine.memory.store(at, 1, value)
-                    if len(kept) == 1:
-                        del self._races[at]
+            shown.setdefault(self._races[byte], {})[byte] = seen[byte - address]
+        for race, values in shown.items():
+            self.narrow(race, values)
+
+    def narrow(self, race: UnresolvedRace, seen: Mapping[int, int]) -> None:
+        """As `settle`, for bytes by their address. Later stores may have ended the race since."""
+        kept = [c for c in race.candidates if all(c[at - race.address] == value for at, value in seen.items())]
+        if not kept:
+            return
+        self.followed[_RACE] += len(kept) < len(race.candidates)
+        race.candidates = kept
+        for at, value in enumerate(kept[0], race.address):
+            if self._races.get(at) is race:
+                self._machine.memory.store(at, 1, value)
+                if len(kept) == 1:
+                    del self._races[at]
+
+    def _end_races(self, address: int, length: int) -> None:
+        for byte in self._raced_in(address, length):
+            del self._races[byte]
+
+    def _shows_timer(self, seen: int, deadline: int) -> bool:
+        """Whether a read of IPENDING or TOPEI, in a ring that has this deadline, gives `seen` only for the timer."""
+        state = self._machine.state
+        for ring in _RINGS:
+            if state.call.timer_deadline(ring) == deadline:
+                timer = state.call.timer_interrupt(ring)
+                others = sum(state.pe.raised_interrupts[ring : ring + 1])
+                if seen == others | 1 << timer or (seen == timer and not others % (1 << timer)):
+                    return True
+        return False
 
     def _listen(self) -> None:
-        self._machine.state["Sampling"] = bool(self._volatile or self._races)
+        self._machine.state.core.sampling = bool(self._volatile or self._races)
         self.is_busy = bool(self._races)
 
     def _result_of_timer(self) -> int | None:
@@ -143,7 +203,7 @@ class Choices(Environment):
 
     def _tile(self) -> SeenTile | None:
         commit = self.evidence()
-        return commit.tiles[0] if commit and commit.tiles else None
+        return commit.first_tile if commit else None
 
     def _loaded(self, address: int, size: int) -> int | None:
         if not (commit := self.evidence()):
@@ -185,7 +245,7 @@ class Choices(Environment):
 
 def _devices_of(machine: Machine) -> list[range]:
     """A page that holds the program or its data is memory, wherever it lies."""
-    if not machine.state["DeviceBytes"]:
+    if not machine.state.core.device_bytes:
         return []
     loaded = [range(each.address, each.end) for each in machine.image.segments] if machine.image else []
     loaded += (range(address, address + PAGE_SIZE) for address, _ in machine.memory.pages())

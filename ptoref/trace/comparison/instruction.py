@@ -14,15 +14,20 @@ from ptoref.trace.roles import Role, role_of
 class Instruction:
     """It may have several rows, of which all but the last have next_pc equal to pc."""
 
-    def __init__(self, step: Step, flags_before: int, machine: Machine, choices: Choices, tally: Tally) -> None:
+    def __init__(
+        self, step: Step, flags_before: int, late_flags: int, machine: Machine, choices: Choices, tally: Tally
+    ) -> None:
+        """`late_flags` are those that earlier blocks have raised, and that the RTL need not show yet."""
         self.step = step
+        self.late_flags = late_flags
+        self.block_tag: int | None = None  # if its block's results may come late
         self._flags_before, self._machine, self._tally = flags_before, machine, tally
         self._role = role_of(step)
         self._writes = Writes(step, machine, tally)
         self._accesses = Accesses(step, tally)
-        self._block = BlockEffects(step, machine, choices, tally)
+        self.block = BlockEffects(step, machine, choices, tally)
         self._rows = 0
-        self._last = Commit(None, step.pc)
+        self.last = Commit(None, step.pc)
 
     @property
     def is_bare_marker(self) -> bool:
@@ -33,18 +38,26 @@ class Instruction:
     @property
     def is_cut_short(self) -> bool:
         """Whether its last row promised another, and it has effects left for that."""
-        return self._last.next_pc is not None and (self._writes.has_more or self._accesses.has_more)
+        return self.last.next_pc is not None and (self._writes.has_more or self._accesses.has_more)
+
+    @property
+    def flags_owed(self) -> int:
+        """Those that it raises, and that its last row does not show."""
+        return self.step.flags & ~self._flags_before & ~(self.last.flags or 0)
 
     def take(self, commit: Commit) -> bool:
         """Says whether another row may follow. If none does, `finish` must."""
         self._rows += 1
-        self._last = commit
+        self.last = commit
         self._check_identity(commit)
         if commit.trap:
             self._check_trap(commit.trap)
         self._writes.take(commit, self._role is not Role.SCALAR)
         self._accesses.take(commit)
-        self._block.take(commit)
+        self.block.take(commit)
+        if commit.block_tag is not None and self.step.operation:
+            self.block_tag = commit.block_tag
+            self.late_flags |= self.flags_owed
         if commit.next_pc is None:
             self._tally.lacks(("next_pc",), "next_pc", "the next pc")
         goes_on = self._goes_on(commit)
@@ -53,15 +66,16 @@ class Instruction:
         return goes_on
 
     def finish(self) -> None:
-        step, last, tally = self.step, self._last, self._tally
+        step, last, tally = self.step, self.last, self._tally
         if step.fault and not last.trap:
             tally.lacks(("traps",), "trap_valid", f"the {step.fault.name} fault: {step.fault.message}")
         self._writes.finish(last, self._role is Role.FRAME)
         self._accesses.finish(last, self._role is Role.FRAME)
-        self._block.finish()
+        if self.block_tag is None:
+            self.block.finish()
         if last.flags is not None:
             self._same_flags(last.flags)
-        elif step.flags != self._flags_before:
+        elif (step.flags ^ self._flags_before) & ~self.late_flags:
             tally.lacks(("flags",), "flags", f"the flags, which change to {flags_text(step.flags)}")
         if not self._rows:
             tally.lacks(("markers",), "pc", "a row for this instruction")
@@ -112,6 +126,6 @@ class Instruction:
         tally.compared["traps"] += 1
 
     def _same_flags(self, flags: int) -> None:
-        if flags != self.step.flags:
+        if flags | self.late_flags & self.step.flags != self.step.flags:
             detail = f"the reference has {flags_text(self.step.flags)}, and the trace {flags_text(flags)}"
             raise Differs("flags", self.step.flags, flags, detail)

@@ -1,10 +1,11 @@
 """The reference as it runs beside a trace, and the reports on how that went."""
 
+import re
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from ptoref.errors import InputError
 from ptoref.machine.machine import Machine
@@ -16,6 +17,7 @@ from ptoref.trace.numerics.bounds import Bounds
 from ptoref.trace.report import (
     Difference,
     Differs,
+    Distinct,
     Mismatch,
     Report,
     Verdict,
@@ -28,10 +30,18 @@ from ptoref.trace.waivers import Waivers
 RECENT = 7  # instructions in a report, with the one that differs
 
 
+class Moment(NamedTuple):
+    """A place in the run, for a report that is made later."""
+
+    steps: int
+    recent: Sequence[Step]
+
+
 class Reference:
     """A check that fails raises Mismatch.
 
     After an effect that is neither shown nor waived it goes on, so that the report can count all that are missing.
+    With `keep_going` it goes on after a difference too.
     """
 
     def __init__(
@@ -44,8 +54,9 @@ class Reference:
         expect_fault: str | None = None,
         volatile: Iterable[range] = (),
         max_steps: int | None = None,
+        keep_going: bool = False,
     ) -> None:
-        self.machine, self._name = machine, name
+        self.machine, self.name = machine, name
         self.tally = Tally(Waivers(unchecked, require))
         self._expected_fault = expect_fault and _fault_named(expect_fault, machine)
         self._choices = Choices(machine, volatile)
@@ -60,6 +71,9 @@ class Reference:
         self._recent: deque[Step] = deque(maxlen=RECENT)
         self._fatal: Fault | None = None  # the fault that has ended the run
         self._first_gap: Difference | None = None
+        self._keeps_going = keep_going
+        self._first_difference: Difference | None = None  # of those that it has gone on after
+        self._distinct: dict[tuple[str | None, str], Distinct] = {}
 
     @property
     def ending(self) -> str:
@@ -128,33 +142,63 @@ class Reference:
             return "unfinished", f"the last block never committed, so {operation} did not run; is a BSTOP missing?"
         return None
 
+    def note_gap(self, at: Moment | None = None) -> None:
+        """Gives the tally's first gap its place, if it has just appeared."""
+        if self.tally.first_gap and not self._first_gap:
+            self._first_gap = self.difference(self.tally.first_gap, at)
+
     def require_no_gap(self) -> None:
-        if self._first_gap:
+        if self._first_gap and not self._first_difference:
             raise Mismatch(self._gap_report(self._first_gap)) from None
 
-    def difference(self, differs: Differs | None = None) -> Difference:
-        """At the latest step, if there is one."""
-        if not self._recent:
-            return Difference(self.line)
-        return difference_at(self._recent, self.steps, self.machine, self.line, differs)
+    def moment(self) -> Moment:
+        return Moment(self.steps, tuple(self._recent))
 
-    def differ(self, differs: Differs) -> NoReturn:
+    def difference(self, differs: Differs | None = None, at: Moment | None = None) -> Difference:
+        """By default at the latest step, if there is one."""
+        steps, recent = at or self.moment()
+        if recent:
+            return difference_at(recent, steps, self.machine, self.line, differs)
+        if differs:
+            return Difference(self.line, differs.field, differs.expected, differs.actual, differs.detail)
+        return Difference(self.line)
+
+    def differ(self, differs: Differs, at: Moment | None = None) -> NoReturn:
+        at = at or self.moment()
+        self.fail("mismatch", f"{differs.field} differs at step {at.steps:,}", self._explained(differs, at))
+
+    def differ_or_go_on(self, differs: Differs, at: Moment | None = None) -> None:
+        """It cannot go on once the two sides run different instructions."""
+        if not self._keeps_going or differs.field in ("pc", "insn"):
+            self.differ(differs, at)
+        difference, field = self._explained(differs, at or self.moment()), re.sub(r"\[\d+\]", "", differs.field)
+        assert difference.instruction
+        first = self.line, difference.instruction.step, difference.instruction.place, differs.expected, differs.actual
+        self._distinct.setdefault((difference.name, field), Distinct(difference.name, field, *first)).count += 1
+        self._first_difference = self._first_difference or difference
+        self.tally.differences += 1
+
+    def report_so_far(self) -> Report:
+        """Of a check that has gone on after a difference."""
+        return self._report("mismatch", "the check goes on")
+
+    def _explained(self, differs: Differs, at: Moment) -> Difference:
         if differs.tile and (unknown := differs.tile.unknown):
-            raise InputError(f"{self._name}:{self.line}: {differs.field} has x or z digits, first in {unknown}")
+            raise InputError(f"{self.name}:{self.line}: {differs.field} has x or z digits, first in {unknown}")
         details = [differs.detail]
         if not self._first_gap and (gap := self.tally.first_gap):
             details.append(gap.detail)
-        if self._recent and (fault := self._recent[-1].fault) and not any(fault.message in each for each in details):
+        if at.recent and (fault := at.recent[-1].fault) and not any(fault.message in each for each in details):
             details.append(f"the reference raises {fault.name}: {fault.message}")
         differs.detail = "; ".join(filter(None, details))
-        self.fail("mismatch", f"{differs.field} differs at step {self.steps:,}", self.difference(differs))
+        return self.difference(differs, at)
 
     def give_up(self) -> NoReturn:
         self.fail("limit", f"gave up after {counted(self.steps, 'instruction')}; --max-steps raises the limit")
 
     def fail(self, verdict: Verdict, message: str, difference: Difference | None = None) -> NoReturn:
         """An earlier gap is the first difference."""
-        if self._first_gap:
+        if self._first_gap and not self._first_difference:
             report = self._gap_report(self._first_gap)
             at = f" on line {difference.line}" if difference and difference.line else ""
             notes = [*report.notes, f"the check went on, and stopped{at}: {message}"]
@@ -169,12 +213,18 @@ class Reference:
         return self._report("mismatch", f"{message}; {remedy}", gap)
 
     def _report(self, verdict: Verdict, message: str, difference: Difference | None = None) -> Report:
+        notes = list(self.notes)
+        if (first := self._first_difference) and first.instruction:
+            notes.append(f"after the last of them: {message}")
+            count = f"{counted(self.tally.differences, 'difference')}, {len(self._distinct):,} of them distinct"
+            message = f"{first.field} differs at step {first.instruction.step:,}; in all it has {count}"
+            verdict, difference = "mismatch", first
         unchecked, missing = self.tally.by_kind()
         compared = {"instructions": self.steps - self.unchecked_steps} | self.tally.compared
         return Report(
             verdict,
             message,
-            self._name,
+            self.name,
             records=self.records,
             steps=self.steps - self.unchecked_steps,
             compared={what: count for what, count in compared.items() if count},
@@ -183,8 +233,9 @@ class Reference:
             followed=dict(+self._choices.followed),
             guessed=dict(+self._choices.guessed),
             largest_errors=dict(self._bounds.largest_errors),
-            notes=list(self.notes),
+            notes=notes,
             difference=difference,
+            distinct=list(map(replace, self._distinct.values())),
         )
 
 

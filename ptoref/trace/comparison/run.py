@@ -3,10 +3,13 @@
 import sys
 from typing import Any, NoReturn
 
+from ptoref.errors import InputError
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Step
-from ptoref.trace.commit import Commit
+from ptoref.trace.commit import AgentWrite, Commit
+from ptoref.trace.comparison.adoption import adopt
 from ptoref.trace.comparison.instruction import Instruction
+from ptoref.trace.comparison.late import LateResults, OwedBlock
 from ptoref.trace.comparison.reference import Reference
 from ptoref.trace.report import (
     Difference,
@@ -30,6 +33,8 @@ class Comparison(Reference):
         self._echo: Commit | None = None  # the first row of a header that comes twice
         self._repeated = 0  # the latest step whose header came twice without a next pc
         self.has_lengths: bool | None = None
+        self._has_differed: Instruction | None = None  # the latest that the check has gone on after
+        self.late = LateResults(self)
 
     @property
     def done(self) -> bool:
@@ -50,14 +55,33 @@ class Comparison(Reference):
             if echo := self._echo:
                 self._echo = None
                 self._compare(echo, self.advance(lambda: commit))
-            elif not step and not self._open and self._is_repeat(commit):
+            if (commit.interrupt or commit.raised) and not step:
+                self._follow_interrupts(commit)
+            is_new = not (echo or step or self._open)
+            if is_new and self._is_repeat(commit):
                 return
-            elif not step and not self._open and self._is_echo(commit):
+            if is_new and self._is_echo(commit):
                 self._echo, self.is_between_instructions = commit, False
                 return
             self._compare(commit, step)
         except Differs as differs:
             self.differ(differs)
+
+    def take_agent_write(self, write: AgentWrite) -> None:
+        try:
+            self._choices.follow_agent(write)
+        except InputError as error:
+            raise InputError(f"{self.name}:{write.line}: {error}") from None
+
+    def awaits_tile(self, commit: Commit) -> bool:
+        """Whether the reference must see a late tile before it runs this commit. One that is here joins the commit."""
+        if commit.block_tag is None or commit.tiles or commit.trap or self.tally.waivers.covering(("tiles",)):
+            return False
+        operation = self.machine.pending_operation
+        if not operation or not (self._choices.depends_on_tile(operation) or self._bounds.covers(operation)):
+            return False
+        commit.late_tile = self.late.first_tile(commit.block_tag)
+        return commit.late_tile is None
 
     def finish(self, window_end: str | None = None) -> Report:
         """The commits have ended. They must reach the end of the program, unless the user gave `window_end`."""
@@ -74,12 +98,21 @@ class Comparison(Reference):
             self.fail("empty", "the trace has no commit records")
         if not window_end:
             self._require_end()
+        self.late.finish()
         if failure := self.bad_ending():
             verdict, cause = failure
             self.fail(verdict, f"the trace matches, but {cause}", self.difference())
         self.require_no_gap()
         matched = counted(self.steps - self.unchecked_steps, "instruction")
+        if self.tally.differences:
+            self.fail("mismatch", f"the program {window_end or self.ending}")
         return self._report("match", f"all {matched} match; the program {window_end or self.ending}")
+
+    def _follow_interrupts(self, commit: Commit) -> None:
+        self._close()
+        self.line = commit.line
+        if not self.done:
+            self._choices.follow_interrupts(commit)
 
     def _is_echo(self, commit: Commit) -> bool:
         """A header may come twice. If it commits a tile block, the second row shows the RTL's choices, so wait."""
@@ -106,12 +139,25 @@ class Comparison(Reference):
             self.has_lengths = commit.length is not None
         if self._bounds.largest_errors:
             self._bounds.follow_tile(self._open.step, commit)
-        goes_on = self._open.take(commit)
-        if self.has_lengths != (commit.length is not None) and not self._open.step.fault:
-            raise Differs("len", "on every record or on none", "on some")
+        instruction = self._open
+        goes_on = commit.next_pc == commit.pc != instruction.step.next_pc
+        try:
+            if instruction is not self._has_differed:
+                goes_on = instruction.take(commit)
+                if self.has_lengths != (commit.length is not None) and not instruction.step.fault:
+                    raise Differs("len", "on every record or on none", "on some")
+        except Differs as differs:
+            self.differ_or_go_on(differs)
+            self._has_differed = instruction
+        if instruction is self._has_differed:
+            self._adopt(instruction, commit, goes_on)
         self.is_between_instructions = False
         if not goes_on:
             self._close()
+
+    def _adopt(self, instruction: Instruction, commit: Commit, goes_on: bool) -> None:
+        adopt(self.machine, instruction.step, commit, is_last_row=not goes_on)
+        self._flags = self.machine.flags
 
     def _instruction_for(self, commit: Commit, step: Step | None) -> Instruction:
         """Passes over the block markers that have no row."""
@@ -131,7 +177,7 @@ class Comparison(Reference):
         return instruction
 
     def _instruction(self, step: Step) -> Instruction:
-        return Instruction(step, self.flags_before, self.machine, self._choices, self.tally)
+        return Instruction(step, self.flags_before, self.late.flags, self.machine, self._choices, self.tally)
 
     def _close_unless_at(self, pc: int) -> None:
         if self._open and self._open.step.pc != pc:
@@ -140,9 +186,15 @@ class Comparison(Reference):
     def _close(self) -> None:
         if instruction := self._open:
             self._open = None
-            instruction.finish()
-            if self.tally.first_gap and not self._first_gap:
-                self._first_gap = self.difference(self.tally.first_gap)
+            try:
+                if instruction is not self._has_differed:
+                    instruction.finish()
+            except Differs as differs:
+                self.differ_or_go_on(differs)
+                self._adopt(instruction, instruction.last, goes_on=False)
+            self.note_gap()
+            if instruction.block_tag is not None:
+                self.late.expect(OwedBlock(instruction, self.moment(), self.tally))
         self.is_between_instructions = True
 
     def _require_end(self) -> None:

@@ -27,7 +27,7 @@ _KINDS_OF_GAP = {
     "registers": write_kinds(RegisterUse(min(REGISTERS), 0), in_bare_slot=False),
     "queues": write_kinds(RegisterUse(min(QUEUES), 0), in_bare_slot=False),
 }
-_MEANINGLESS = ("cycle", "time", "trap_cause", "traparg0")  # in a record without a trap
+_MEANINGLESS = ("cycle", "time", "seq", "block_tag", "trap_cause", "traparg0")  # in the usual record, taken in order
 _STEADY = ("ptoref", "valid", "type")  # Any other field must be 0 or empty.
 _HEX = re.compile("(0x)?[0-9a-fA-F]+")
 _LONGEST_SAMPLE = 1 << 13
@@ -97,7 +97,7 @@ class LineMatcher:
             commit = own and port.commit(0, own)
         except (ValueError, PtorefError, BadNews):
             return None
-        if not own or not commit or (commit.length is not None) != self._comparison.has_lengths:
+        if not own or not commit or commit.interrupt or (commit.length is not None) != self._comparison.has_lengths:
             return None
         fields = self._varying(record, own)
         if fields is None:

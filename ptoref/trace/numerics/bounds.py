@@ -35,6 +35,9 @@ class Bounds:
         self.largest_errors = {function: 0 for stem, _, function in stated if stem == ERROR_BOUND}
         """In last places, for each function that has a bound."""
 
+    def covers(self, operation: str) -> bool:
+        return FUNCTIONS.get(operation) in self.largest_errors
+
     def follow_write(self, step: Step, commit: Commit) -> None:
         decoded = step.isa.decode(step.bytes)
         function = FUNCTIONS.get(decoded.form.mnemonic) if isinstance(decoded, Decoded) else None
@@ -42,7 +45,7 @@ class Bounds:
             return
         assert function and isinstance(decoded, Decoded)
         (own,), (seen,) = step.writes, commit.all_writes
-        form = formats.lookup(self._machine.state.function("FloatType")(decoded.operands["SrcType"]))
+        form = formats.lookup(self._machine.state.call.float_type(decoded.operands["SrcType"]))
         if own.selector == seen.selector in KEPT and seen.value != own.value and not seen.value & ~form.valid:
             import numpy as np
 
@@ -50,19 +53,21 @@ class Bounds:
 
             expected, actual, operand = np.array([[own.value], [seen.value], [step.reads[0][1] & form.valid]], "u8")
             if self._admits(function, form, errors_of(form, expected, actual, as_doubles(operand, form) == 0)):
-                self._machine.state.function("AdoptScalarResult")(*seen)
+                self._machine.state.call.adopt_scalar_result(*seen)
                 step.writes = [seen]
 
     def follow_tile(self, step: Step, commit: Commit) -> None:
         function = FUNCTIONS.get(step.operation or "")
-        if function is None or function not in self.largest_errors or not len(step.tiles) == len(commit.tiles) == 1:
+        if function is None or function not in self.largest_errors or len(step.tiles) != 1:
             return
-        (tile,), (seen,) = step.tiles, commit.tiles
+        if not (seen := commit.first_tile):
+            return
+        (tile,) = step.tiles
         if seen.unknown or len(seen.data) != len(own := tile.to_bytes()) or seen.data == own:
             return
         actual = seen_bits(seen, tile)
         if self._admits(function, tile.format, tile_errors(step, actual)):
-            adopt, elements = self._machine.state.function("AdoptResultLane"), actual.ravel().tolist()
+            adopt, elements = self._machine.state.call.adopt_result_lane, actual.ravel().tolist()
             for lane in (actual != tile.to_bits()).ravel().nonzero()[0].tolist():
                 adopt(lane, elements[lane])
             step.tiles = [replace(tile, elements=array("Q", elements))]

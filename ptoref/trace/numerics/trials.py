@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from ptoref.asl import AslException
 from ptoref.errors import PtorefError
@@ -34,10 +35,11 @@ class Trials:
     def prepare(self) -> bool:
         """Opens the block again. Says whether it then gives the same tile as it did, without which no trial counts."""
         snapshot, machine, step = snapshots.take(self._original), self._machine, self._step
+        snapshot = replace(snapshot, block_type=type(machine.state.pe.block))  # The two differ only in the choices.
         for start in self._starts():
             machine.memory.write(start, self._original.memory.peek(start, step.pc - start))
             snapshots.restore(machine, snapshot)
-            machine.state.function("AbandonBlock")()
+            machine.state.call.abandon_block()
             machine.pc, machine.exit_status, machine.stop_pc = start, None, step.pc
             with suppress(PtorefError):  # What only reads as a block may do anything.
                 if machine.run(_LONGEST_BLOCK).reason == "end" and machine.pending_operation == step.operation:
@@ -47,7 +49,7 @@ class Trials:
     def result(self, numerics: Numerics) -> Tile | None:
         """None after a fault, which leaves the block unfit for more trials."""
         state = self._machine.state
-        for_all, for_one = state.function("ChoiceForAll"), state.function("ChoiceForOne")
+        for_all, for_one = state.call.choice_for_all, state.call.choice_for_one
 
         def number(value: Value) -> int:
             return value if type(value) is int else state[asl_value(value)]
@@ -58,7 +60,7 @@ class Trials:
             if dtype and key in CONFIGS:
                 state[CONFIGS[key]] = for_one(state[CONFIGS[key]], dtype.code, number(value))
         try:
-            return copy_tile(self._machine.isa, state, state.function("RepeatTileOperation")(self._index))
+            return copy_tile(self._machine.isa, state, state.call.repeat_tile_operation(self._index))
         except AslException:
             return None
 

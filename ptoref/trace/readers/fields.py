@@ -1,4 +1,4 @@
-"""Reads the values of a record that has our names for its fields, and makes a Commit of them."""
+"""Reads the values of a record that has our names for its fields, and makes a Commit or an event of them."""
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -6,7 +6,18 @@ from typing import Any
 
 from ptoref.errors import InputError, NotModelledError
 from ptoref.machine.records import RegisterUse, Span
-from ptoref.trace.commit import FORMAT_VERSION, Commit, Record, SeenAccess, SeenTile, SeenTrap
+from ptoref.trace.commit import (
+    FORMAT_VERSION,
+    AgentWrite,
+    Commit,
+    Piece,
+    Record,
+    SeenAccess,
+    SeenInterrupt,
+    SeenTile,
+    SeenTrap,
+    TilePart,
+)
 from ptoref.trace.readers.values import BadValue, bytes_of, shown, word_of
 
 REGISTER_KIND = 1  # of linx-model's operands
@@ -69,12 +80,15 @@ class Fields:
         return (Fields(entry, f"{self.where}{key}[{n}].", self._radix) for n, entry in enumerate(entries))
 
 
-def read_commit(fields: Fields, line: int | None) -> Commit:
+def _require_known_kind(fields: Fields) -> None:
     if (version := fields.optional("ptoref") or 1) > FORMAT_VERSION:
         raise fields.refuse("ptoref", f"is {version}; this ptoref reads the format up to version {FORMAT_VERSION}")
     if pe := fields.optional("pe"):
         raise NotModelledError(f"{fields.where}pe is {pe}, but ptoref models one stream of instructions, that of PE 0")
 
+
+def read_commit(fields: Fields, line: int | None) -> Commit:
+    _require_known_kind(fields)
     commit = Commit(
         line, fields.number("pc"), fields.optional("insn"), fields.optional("len"), fields.optional("next_pc")
     )
@@ -93,6 +107,10 @@ def read_commit(fields: Fields, line: int | None) -> Commit:
         commit.access = _accesses(fields)
     if fields.flag("trap_valid"):
         commit.trap = SeenTrap(fields.optional("trap_cause"), fields.optional("traparg0"))
+    if fields.flag("interrupt_valid") if fields.has("interrupt_valid") else fields.has("interrupt"):
+        commit.interrupt = SeenInterrupt(fields.number("interrupt"), fields.optional("interrupt_cause") or 0)
+    commit.raised = fields.optional("interrupts_raised") or 0
+    commit.block_tag = fields.readable("block_tag")
 
     if fields.has("writes"):
         commit.writes = [RegisterUse(entry.number("rd"), entry.number("data")) for entry in fields.entries("writes")]
@@ -103,6 +121,24 @@ def read_commit(fields: Fields, line: int | None) -> Commit:
     if fields.has("stores"):
         commit.stores = list(map(_span, fields.entries("stores")))
     return commit
+
+
+def read_piece(fields: Fields, line: int | None) -> Piece:
+    _require_known_kind(fields)
+    parts = [
+        TilePart(entry.optional("index") or 0, entry.optional("offset") or 0, _tile(entry))
+        for entry in fields.entries("tiles")
+    ]
+    stores = list(map(_span, fields.entries("stores")))
+    if not any(part.tile.data for part in parts) and not any(span.data for span in stores):
+        raise fields.refuse("tiles", "and stores are both missing or empty; a late record must have some data")
+    return Piece(line, fields.number("block_tag"), parts, stores, fields.optional("flags") or 0)
+
+
+def read_agent_write(fields: Fields, line: int | None) -> AgentWrite:
+    _require_known_kind(fields)
+    fields.value("stores")
+    return AgentWrite(line, list(map(_span, fields.entries("stores"))), fields.optional("seq"))
 
 
 def _accesses(fields: Fields) -> list[SeenAccess]:
@@ -126,9 +162,13 @@ def _listed_access(entry: Fields) -> SeenAccess:
 
 def _tile(entry: Fields) -> SeenTile:
     dtype = entry.value("dtype")
-    if not isinstance(dtype, str):
-        raise entry.refuse("dtype", f"is {shown(dtype)}; it must be a name, such as FP16")
-    return SeenTile(dtype.strip(), entry.number("rows"), entry.number("columns"), *entry.data())
+    is_name = isinstance(dtype, str) and not dtype.strip()[:1].isdigit()
+    return SeenTile(
+        dtype.strip() if is_name else entry.number("dtype"),
+        entry.number("rows"),
+        entry.number("columns"),
+        *entry.data(),
+    )
 
 
 def _span(entry: Fields) -> Span:

@@ -199,7 +199,9 @@ def _object(text: str, where: str) -> Record:
         record = dict(pairs)
         if len(record) < len(pairs):
             keys = [key for key, _ in pairs]
-            if twice := [key for key in (*FIELDS, *COUNTERS, "rd", "addr", "data") if keys.count(key) > 1]:
+            if twice := [
+                key for key in (*FIELDS, *COUNTERS, "rd", "addr", "data", "index", "offset") if keys.count(key) > 1
+            ]:
                 raise InputError(f"{where}: the record has {twice[0]} twice, so one of them would not be compared")
         return record
 

@@ -15,8 +15,9 @@ FIELDS = (
     *("trap_valid", "trap_cause", "traparg0"),
     *(f"{operand}_{part}" for operand in ("src0", "src1", "dst") for part in ("valid", "reg", "data")),
     *LISTS,
+    *("interrupt_valid", "interrupt", "interrupt_cause", "interrupts_raised", "block_tag", "seq"),
 )
-COUNTERS = ("type", "cycle", "seq", "slot", "time", "numerics")  # known, but not compared
+COUNTERS = ("type", "cycle", "slot", "time", "numerics")  # known, but not compared
 IGNORED = "-"
 
 # A dialect only spells. Three of them spell as we do.
@@ -80,7 +81,7 @@ class Names:
             return
         words = re.sub(r"[^a-z]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name[:100]).lower())
         letters = words.replace("_", "")
-        spelled = {re.sub(r"[^a-z]", "", field): field for field in (*FIELDS, "type")}
+        spelled = {re.sub(r"[^a-z]", "", field): field for field in (*FIELDS, "type") if field != "seq"}
         shuffled = [each for each in spelled if sorted(each) == sorted(letters)]
         if close := get_close_matches(letters, spelled, 1, cutoff=0.8) or shuffled:
             raise _unknown(name, f"is nearly {spelled[close[0]]}", where)

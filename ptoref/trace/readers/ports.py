@@ -1,18 +1,23 @@
 """Finds the commits in a record: none in an event or an idle slot, and several in a row with several slots."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from ptoref.errors import InputError
-from ptoref.trace.commit import KEPT, Commit, Record
+from ptoref.trace.commit import KEPT, AgentWrite, Commit, Piece, Record
 from ptoref.trace.readers.chatter import BadNews, require_harmless
-from ptoref.trace.readers.fields import Fields, read_commit
+from ptoref.trace.readers.fields import Fields, read_agent_write, read_commit, read_piece
 from ptoref.trace.readers.names import DIALECTS, FIELDS, LINX_MODEL, LISTS, Names
 from ptoref.trace.readers.table import Row
 from ptoref.trace.waivers import listed_words
 
 _MOST_LAYOUTS = 1024
 _GUARDED = {"mem_valid": ("mem_addr", "mem_wdata", "mem_rdata"), "trap_valid": ("trap_cause",)}
+# The other records that count, by their type, each with its reader and the fields that it may have.
+_EVENTS: dict[str, tuple[Callable[[Fields, int], Piece | AgentWrite], Sequence[str]]] = {
+    "late": (read_piece, ("ptoref", "pe", "block_tag", "tiles", "stores", "flags")),
+    "agent_write": (read_agent_write, ("ptoref", "pe", "stores", "seq")),
+}
 
 
 class Reader:
@@ -27,6 +32,7 @@ class Reader:
         columns: str | Iterable[str] | Mapping[str, str] = (),
         radix: int = 10,
         decimal: str | Iterable[str] = (),
+        needs_seq: bool = False,
     ) -> None:
         """`entry` is the pc of the first instruction."""
         if dialect not in (None, *DIALECTS):
@@ -34,7 +40,7 @@ class Reader:
         if radix not in (10, 16):
             raise InputError(f"the radix is {radix!r}; it must be 10 or 16")
         self.name, self.entry, self.dialect, self.radix = name, entry, dialect, radix
-        self.names = Names(columns)
+        self.names, self.needs_seq = Names(columns), needs_seq
         self.decimal = frozenset(listed_words(decimal))
         if unknown := sorted(self.decimal.difference(FIELDS)):
             raise InputError(f"--decimal {unknown[0]}: it must be one of ptoref's fields, such as wb_rd")
@@ -43,12 +49,17 @@ class Reader:
         self._layouts: dict[tuple[str, ...], list[Port]] = {}
 
     def ports(self, line: int, record: Record) -> Sequence["Port"]:
-        if record.get(self._type_key, "commit") == "commit" and (
-            ports := self._layouts.get(tuple(record)) or self._learn(line, record)
-        ):
-            return ports
-        require_harmless(record, self.name, line)
-        return ()
+        """None at all for a record that is no commit, which must then go to `event`."""
+        if record.get(self._type_key, "commit") != "commit":
+            return ()
+        return self._layouts.get(tuple(record)) or self._learn(line, record)
+
+    def event(self, line: int, record: Record) -> Piece | AgentWrite | None:
+        """None for one that has no bearing on the check."""
+        read, known = _EVENTS.get(str(record.get(self._type_key)), (None, ()))
+        ours = {name: column.field for name in record if (column := self.names.column(name)) and column.field in known}
+        require_harmless({name: value for name, value in record.items() if name not in ours}, self.name, line)
+        return read(self.fields(line, {ours[name]: record[name] for name in ours}), line) if read else None
 
     def fields(self, line: int | None, record: Record) -> Fields:
         return Fields(record, f"{self.name}:{line}: ", self.radix, self.decimal)
@@ -72,6 +83,7 @@ class Port:
     def __init__(self, reader: Reader, slot: int, names: dict[str, str], line: int, sample: Record) -> None:
         self._reader = reader
         self.is_bare_slot = slot > 0 and not names.keys() & {"wb_valid", "wb_rd", "writes"}
+        self.may_precede_step = bool(names.keys() & {"interrupt", "interrupt_valid", "interrupts_raised", "block_tag"})
         self._valid = names.get("valid")
         self._is_later_slot = slot > 0
         self._renamed = list(names.items())
@@ -116,12 +128,13 @@ class Port:
 
     def commit(self, line: int, record: Record) -> Commit | None:
         """Of what `select` gave. None for the rows of zeros that simulators emit."""
-        commit = read_commit(self._reader.fields(line, record), line)
+        commit = read_commit(fields := self._reader.fields(line, record), line)
         origin = self._reader.origin or 0
         if commit.insn == 0 and commit.pc == commit.next_pc == origin and not commit.has_effect and not commit.flags:
             return None
         self._reader.origin = origin
         commit.is_bare_slot = self.is_bare_slot
+        commit.seq = fields.number("seq") if self._reader.needs_seq else None
         return commit
 
     def _is_idle(self, line: int, own: Record) -> bool:

@@ -81,6 +81,20 @@ class Difference:
     tile: "TileDifference | None" = None
 
 
+@dataclass
+class Distinct:
+    """The differences in one field of one instruction or operation, in a check that keeps going."""
+
+    name: str | None
+    field: str
+    line: int | None  # of the first, as are the next four
+    step: int
+    place: str
+    expected: int | str
+    actual: int | str
+    count: int = 0
+
+
 @dataclass(frozen=True)
 class Report:
     """It is true only if the trace passed."""
@@ -98,6 +112,7 @@ class Report:
     largest_errors: dict[str, int] = field(default_factory=dict)  # in ULPs, of each function with an error bound
     notes: list[str] = field(default_factory=list)
     difference: Difference | None = None
+    distinct: list[Distinct] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:

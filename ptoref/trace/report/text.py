@@ -10,7 +10,10 @@ from ptoref.trace.waivers import KINDS
 if TYPE_CHECKING:
     from ptoref.trace.report.tile_difference import Element, Operand, TileDifference
 
-_COUNTS = ("valid", "len", "rd", "reg", "size", "rows", "columns", "tiles", "is_store", "is_load", "_value")
+_COUNTS = (
+    *("valid", "len", "rd", "reg", "size", "rows", "columns", "tiles", "is_store", "is_load", "_value"),
+    *("seq", "interrupt", "block_tag", "index"),
+)
 
 
 def text_of(report: Report) -> str:
@@ -65,6 +68,10 @@ def distance(element: "Element") -> str:
 
 
 def summary(report: Report) -> Iterator[tuple[str, str]]:
+    for each in report.distinct:
+        first = f"first at step {each.step:,}, {each.place}" + (f", line {each.line}" if each.line else "")
+        values = f"expected {_value(each.field, each.expected)}, actual {_value(each.field, each.actual)}"
+        yield "differs", f"{each.field} of {each.name} ({each.count:,}), {first}: {values}"
     if report.compared:
         yield "compared", f"{counts_text(report.compared)}, in {counted(report.records, 'record')}"
     for kind, count in report.missing.items():
