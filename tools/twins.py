@@ -10,14 +10,15 @@ from ptoref.asl.numba.fingerprint import fingerprint
 from ptoref.machine import spec
 from ptoref.numeric import twins
 
-TESTS = "test_twins.py", "test_product_twin.py", "test_sums.py"
+TESTS = "numeric/test_twins.py", "numeric/test_product_twin.py", "numeric/test_sums.py", "tile/test_row_twins.py"
 
 
 def main() -> int:
-    if status := pytest.main(["-q", *(str(paths.DATA / "tests/numeric" / name) for name in TESTS)]):
+    if status := pytest.main(["-q", *(str(paths.DATA / "tests" / name) for name in TESTS)]):
         return status
     checked = spec.program(isa.load(), "hardware").kernels().checked()
-    found = {name: fingerprint(checked, name, twin.unreached) for name, twin in twins.TWINS.items()}
+    every = twins.TWINS | twins.ROW_TWINS
+    found = {name: fingerprint(checked, name, twin.unreached) for name, twin in every.items()}
     twins.FINGERPRINTS.write_text(json.dumps(found, indent=2) + "\n")
     return 0
 

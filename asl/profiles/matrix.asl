@@ -22,6 +22,18 @@ begin
     return ZeroExtend{64}(sum[31:0] + (UInt(a[31:0]) * UInt(b[31:0]))[31:0]);
 end;
 
+// Sums and widened factors lie in this bank, and scales in that of bytes.
+accessor Cell32(at: integer) <=> value: bits(64)
+begin
+    readonly getter
+        return ZeroExtend{64}(Cells32[[at]]);
+    end;
+
+    setter
+        Cells32[[at]] = value[31:0];
+    end;
+end;
+
 // A run of steps: sums[m, n] takes a[m, k] * b[k, n] for each k in turn. All three lie in the cells, row by row.
 func AccumulateProducts(in_floats: boolean, sums: CellAddress, a: CellAddress, b: CellAddress,
                         rows: Extent, columns: Extent, depth: Extent)
@@ -30,10 +42,10 @@ begin
     // With n innermost, the steps that follow one another do not depend on one another.
     for m = 0 to rows - 1 do
         for k = 0 to depth - 1 do
-            let x = Cells[[a + m * depth + k]];
+            let x = Cell32(a + m * depth + k);
             for n = 0 to columns - 1 do
-                let (sum, y) = (Cells[[sums + m * columns + n]], Cells[[b + k * columns + n]]);
-                Cells[[sums + m * columns + n]] =
+                let (sum, y) = (Cell32(sums + m * columns + n), Cell32(b + k * columns + n));
+                Cell32(sums + m * columns + n) =
                     if in_floats then AccumulateProduct(sum, FP32, x, FP32, y) else IntegerStep(sum, x, y);
             end;
         end;
@@ -46,7 +58,7 @@ type Factor of record { elements: CellAddress, is_scaled: boolean, scales: CellA
 readonly func ScaleAt(factor: Factor, place: integer) => bits(64)
 begin
     let unit = if Profile == Hardware then One(E8M0) else 1[63:0];
-    return if factor.is_scaled then Cells[[factor.scales + place]] else unit;
+    return if factor.is_scaled then ZeroExtend{64}(Cells8[[factor.scales + place]]) else unit;
 end;
 
 // The same run, where each `block` elements along k share a scale.
@@ -56,12 +68,12 @@ begin
     pragma twin;
     for m = 0 to rows - 1 do
         for k = 0 to depth - 1 do
-            let x = Cells[[a.elements + m * depth + k]];
+            let x = Cell32(a.elements + m * depth + k);
             let x_scale = ScaleAt(a, m * Groups(depth, block) + k DIVRM block);
             for n = 0 to columns - 1 do
-                let (sum, y) = (Cells[[sums + m * columns + n]], Cells[[b.elements + k * columns + n]]);
+                let (sum, y) = (Cell32(sums + m * columns + n), Cell32(b.elements + k * columns + n));
                 let y_scale = ScaleAt(b, (k DIVRM block) * columns + n);
-                Cells[[sums + m * columns + n]] =
+                Cell32(sums + m * columns + n) =
                     if in_floats then AccumulateScaledProduct(sum, FP32, x, x_scale, FP32, y, y_scale)
                     else IntegerStep(sum, LowProduct(x, x_scale), LowProduct(y, y_scale));
             end;

@@ -79,7 +79,7 @@ begin
         let row = FactorLine { factor = a, first = m * depth, first_scale = m * Groups(depth, block), stride = 1 };
         for n = 0 to columns - 1 do
             let column = FactorLine { factor = b, first = n, first_scale = n, stride = columns };
-            let addend = Cells[[sums + m * columns + n]];
+            let addend = Cell32(sums + m * columns + n);
             var sum = if rule.addend_last then Zeros{64} else addend;
             for turn = 0 to groups - 1 do
                 let first: integer = (if rule.descending then (groups - 1) - turn else turn) * rule.group_size;
@@ -94,7 +94,7 @@ begin
                           else Round(FP32, ExactSum(product, Unpack(FP32, sum), RNE), Nearest);
                 end;
             end;
-            Cells[[sums + m * columns + n]] = if rule.addend_last then FloatAdd(FP32, sum, addend, Nearest) else sum;
+            Cell32(sums + m * columns + n) = if rule.addend_last then FloatAdd(FP32, sum, addend, Nearest) else sum;
         end;
     end;
 end;
@@ -102,12 +102,12 @@ end;
 // Element k, times its scale.
 readonly func ScaledFactorAt(line: FactorLine, k: integer, block: integer{1..65535}, least_normal: integer) => SumTerm
 begin
-    let element = ExactValue(FP32, Cells[[line.factor.elements + line.first + k * line.stride]]);
+    let element = ExactValue(FP32, Cell32(line.factor.elements + line.first + k * line.stride));
     let exponent = Max(Binade(element), least_normal);
     if !line.factor.is_scaled then
         return SumTerm { value = element, exponent = exponent };
     end;
-    let scale = ExactValue(E8M0, Cells[[line.factor.scales + line.first_scale + (k DIVRM block) * line.stride]]);
+    let scale = ExactValue(E8M0, ScaleAt(line.factor, line.first_scale + (k DIVRM block) * line.stride));
     return SumTerm { value = ExactProduct(element, scale), exponent = exponent + scale.exponent };
 end;
 

@@ -45,6 +45,7 @@ begin
         end;
         SharedTiles[[name]] = src;
         SharedTiles[[name]].base = SharedBase + SharedLanesUsed;
+        SharedTiles[[name]].cell_bits = CellBitsOf(src.dtype);
         SharedTiles[[name]].defined = src.owners;
         SharedLanesUsed = (SharedLanesUsed + src.lanes) as integer{0..SharedLanes};
     end;

@@ -1,7 +1,8 @@
 // A tile is a descriptor and a run of cells.
 //
 // The cells hold only the valid region, row by row, one zero-extended element in each, whatever the tile's layout.
-// All of its padding has one value, so the descriptor holds that.
+// All of its padding has one value, so the descriptor holds that. There is a bank of cells for each width, and an
+// address means the same tile in all of them.
 
 type Extent of integer{0..65535};
 
@@ -28,7 +29,14 @@ constant SharedLanes = 16 * MaxLanes;
 
 type CellAddress of integer{0..SharedBase + SharedLanes};
 
-var Cells: array [[SharedBase + SharedLanes + MaxLanes]] of bits(64);
+type CellBits of integer{8, 16, 32, 64};
+
+constant BankCells = SharedBase + SharedLanes + MaxLanes;
+
+var Cells8: array [[BankCells]] of bits(8);
+var Cells16: array [[BankCells]] of bits(16);
+var Cells32: array [[BankCells]] of bits(32);
+var Cells64: array [[BankCells]] of bits(64);
 
 type Tile of record {
     allocated: boolean,
@@ -44,8 +52,15 @@ type Tile of record {
     owners: PEMask,               // the PEs that gave it storage
     defined: PEMask,              // the quarters whose elements have been written
     padding: Padding,
-    base: CellAddress
+    base: CellAddress,
+    cell_bits: CellBits
 };
+
+// A 4-bit element has a byte to itself.
+readonly func CellBitsOf(dtype: DataType) => CellBits
+begin
+    return Max(ElementBits(dtype), 8) as CellBits;
+end;
 
 func MakeNoTile() => Tile
 begin
@@ -56,17 +71,33 @@ end;
 // Stands for an operand that a block does not have. It is not allocated.
 let NoTile = MakeNoTile();
 
+pure func CellOf(tile: Tile, lane: integer) => integer{0..BankCells - 1}
+begin
+    assert 0 <= lane && lane < tile.lanes;
+    return tile.base + (lane as integer{0..MaxLanes - 1});
+end;
+
 // Element `lane` of the valid region, counted row by row.
 accessor Lane(tile: Tile, lane: integer) <=> value: bits(64)
 begin
     readonly getter
-        assert 0 <= lane && lane < tile.lanes;
-        return Cells[[tile.base + lane]];
+        pragma inline;
+        let at = CellOf(tile, lane);
+        return if tile.cell_bits == 32 then ZeroExtend{64}(Cells32[[at]])
+               else if tile.cell_bits == 16 then ZeroExtend{64}(Cells16[[at]])
+               else if tile.cell_bits == 8 then ZeroExtend{64}(Cells8[[at]])
+               else Cells64[[at]];
     end;
 
     setter
-        assert 0 <= lane && lane < tile.lanes;
-        Cells[[tile.base + lane]] = value;
+        pragma inline;
+        let at = CellOf(tile, lane);
+        case tile.cell_bits of
+            when 32 => Cells32[[at]] = value[31:0];
+            when 16 => Cells16[[at]] = value[15:0];
+            when 8 => Cells8[[at]] = value[7:0];
+            otherwise => Cells64[[at]] = value;
+        end;
     end;
 end;
 
@@ -84,10 +115,18 @@ begin
 end;
 
 // The same descriptor over cells that live only until the block ends.
-func InScratch(tile: Tile, n: integer{0..ScratchTiles - 1}) => Tile
+func ScratchLike(tile: Tile, n: integer{0..ScratchTiles - 1}) => Tile
 begin
     var result = tile;
     result.base = ScratchBase + n * MaxLanes;
+    return result;
+end;
+
+// Likewise, with room in each cell for a value of any type.
+func InScratch(tile: Tile, n: integer{0..ScratchTiles - 1}) => Tile
+begin
+    var result = ScratchLike(tile, n);
+    result.cell_bits = 64;
     return result;
 end;
 

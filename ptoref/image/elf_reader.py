@@ -32,6 +32,7 @@ class _Reader:
         self.data = data
         self.name = name
         self.copied = 0
+        self.copies: dict[tuple[int, int], bytes] = {}  # A section is often a whole segment.
         self._require_bytes("header", 0, elf.HEADER_BYTES)
         self._require_machine()
         self.file = self._open()
@@ -81,7 +82,9 @@ class _Reader:
         self.copied += size  # Many headers can name the same bytes; sections and segments each name them once.
         if self.copied > 2 * MAX_IMAGE_BYTES:
             raise self._error(f"its segments hold more than the limit of {MAX_IMAGE_BYTES // MIB} MiB")
-        return self.data[offset : offset + size]
+        if (offset, size) not in self.copies:
+            self.copies[offset, size] = self.data[offset : offset + size]
+        return self.copies[offset, size]
 
     def image(self, base: int) -> Image:
         if self.file["e_type"] not in ("ET_EXEC", "ET_REL", "ET_DYN"):

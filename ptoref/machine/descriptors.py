@@ -63,3 +63,4 @@ class TileDescriptor(Protocol):
     owners: int
     defined: int
     base: int
+    cell_bits: int

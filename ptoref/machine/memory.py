@@ -7,16 +7,17 @@ from typing import Any
 
 from ptoref.errors import InputError
 from ptoref.image.model import ADDRESS_SPACE
-from ptoref.machine.tlb import Tlb, only_when_compiled
+from ptoref.machine.tlb import GROUP_PAGES, Page, Tlb, only_when_compiled
 
 PAGE_BITS = 12
 PAGE_SIZE = 1 << PAGE_BITS
 _OFFSET = PAGE_SIZE - 1
+_GROUP_SIZE = GROUP_PAGES * PAGE_SIZE
 
 # Stands for every page that was never written, and for the marks of every page that nobody watches.
 _ZEROS = bytearray(PAGE_SIZE)
 _FORMATS = {1: Struct("<B"), 2: Struct("<H"), 4: Struct("<I"), 8: Struct("<Q")}
-_UNPACK: dict[int, Callable[[bytearray, int], tuple[int]]] = {size: f.unpack_from for size, f in _FORMATS.items()}
+_UNPACK: dict[int, Callable[[Page, int], tuple[int]]] = {size: f.unpack_from for size, f in _FORMATS.items()}
 _PACK = {size: f.pack_into for size, f in _FORMATS.items()}
 _MASK = {size: (1 << 8 * size) - 1 for size in _FORMATS}
 
@@ -40,10 +41,10 @@ class Memory:
         self.ram = ram
         self.end = ADDRESS_SPACE if ram is None else ram
         self.on_watched_write: Callable[[int, int], None] = lambda address, length: None
-        self._pages: dict[int, bytearray] = {}
+        self._pages: dict[int, Page] = {}
         self._marks: dict[int, bytearray] = {}  # For each watched page, 1 at each watched byte.
         # Stores to these pages need no bookkeeping. Every other write goes through `_write`.
-        self._unwatched: dict[int, bytearray] = {}
+        self._unwatched: dict[int, Page] = {}
         self.tlb: Tlb | None = None
 
     def read(self, address: int, length: int) -> bytes:
@@ -58,7 +59,7 @@ class Memory:
 
     def write(self, address: int, data: Any) -> None:
         """Writes any bytes-like object, such as a NumPy array."""
-        content = data.tobytes() if hasattr(data, "tobytes") else bytes(memoryview(data))
+        content = data if type(data) is bytes else (data if hasattr(data, "tobytes") else memoryview(data)).tobytes()
         address, _ = self.require_range("write", address, len(content))
         self._write(address, content)
 
@@ -125,6 +126,15 @@ class Memory:
         return address, length
 
     def _write(self, address: int, content: bytes) -> None:
+        head = -address % _GROUP_SIZE
+        if (groups := (len(content) - head) // _GROUP_SIZE) > 0:
+            first, end = address + head >> PAGE_BITS, head + groups * _GROUP_SIZE
+            numbers = range(first, first + groups * GROUP_PAGES)
+            if self._pages.keys().isdisjoint(numbers) and self._marks.keys().isdisjoint(numbers):
+                self._allocate_groups(numbers, memoryview(content)[head:end])
+                self._write(address, content[:head])
+                self._write(address + end, content[end:])
+                return
         done, watched = 0, False
         for number, start, end in _pieces(address, len(content)):
             page = self._pages.get(number) or self._allocate(number)
@@ -140,6 +150,16 @@ class Memory:
             self._unwatched[number] = page
         self._evict(number)
         return page
+
+    def _allocate_groups(self, numbers: range, content: memoryview) -> None:
+        """Large data, such as a model's weights, takes one copy, and no miss in the TLB."""
+        block = memoryview(bytearray(content))
+        pages = {number: block[n * PAGE_SIZE : (n + 1) * PAGE_SIZE] for n, number in enumerate(numbers)}
+        self._pages |= pages
+        self._unwatched |= pages
+        if self.tlb:
+            for n, number in enumerate(numbers[::GROUP_PAGES]):
+                self.tlb.enter_group(number << PAGE_BITS, block[n * _GROUP_SIZE : (n + 1) * _GROUP_SIZE])
 
     def _evict(self, number: int) -> None:
         if self.tlb:

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from ptoref.asl import AslError, AslException, Instance, Program
+from ptoref.asl import AslError, AslException, Program
 from ptoref.machine.code import CodeCache, Fetched, Guest
+from ptoref.machine.state import State
 
 if TYPE_CHECKING:
     from ptoref.machine.compiled import CompiledMachine
@@ -14,6 +15,8 @@ MODES = ("auto", "always", "routines", "never")
 
 # In steps, each of which takes Python about a microsecond. They are counted, not timed, so a run can be repeated.
 _TURN = 300  # between chances to hand over, which costs about as much
+_SLICE = 50  # between looks at the number of tiles
+_TILE = 30  # the block that makes one, beside the work of its kernels
 _DECODING = 10  # one instruction, for the first time
 _LOADING = 40_000  # importing LLVM, and loading the machine from the cache
 _COMPILING = 2_000_000
@@ -26,40 +29,44 @@ class Runner:
     """Steps are counted by the ASL's Cycle."""
 
     def __init__(
-        self, state: Instance, code: CodeCache, fetch: Callable[[int], Fetched | None], guest: Guest, mode: str
+        self, state: State, code: CodeCache, fetch: Callable[[int], Fetched | None], guest: Guest, mode: str
     ) -> None:
         """`fetch` gives the instruction at an address, or None where the program ends."""
         self.faulting_pc = 0
         self._state, self._code, self._fetch, self._guest, self._mode = state, code, fetch, guest, mode
         self._compiled: CompiledMachine | None = None
         self._steps_in_turn = _TURN if mode == "auto" else 0
+        self._work_in_turn = 0
 
     def advance(self, steps: int) -> None:
         """Stops early where the program ends. A fault comes out as the ASL's exception."""
         state = self._state
-        end = state["Cycle"] + steps
-        while (left := end - state["Cycle"]) > 0:
+        end = state.pe.cycle + steps
+        while (left := end - state.pe.cycle) > 0:
             if self._mode == "never":
                 self._interpret(left)
                 return
             if not self._steps_in_turn:
                 self._hand_over(end)
-            elif not self._take_turn(min(left, self._steps_in_turn)):
+            elif not self._take_turn(min(left, self._steps_in_turn, _SLICE)):
                 return
 
     def _take_turn(self, steps: int) -> bool:
-        start, known = self._state["Cycle"], len(self._code.fetched)
+        state = self._state
+        start, tiles, known = state.pe.cycle, state.pe.tiles_published, len(self._code.fetched)
         try:
             return self._interpret(steps)
         finally:
-            taken = self._state["Cycle"] - start
-            self._steps_in_turn -= taken
+            taken = state.pe.cycle - start + _TILE * ((state.pe.tiles_published - tiles) % 256)
+            self._steps_in_turn = max(self._steps_in_turn - taken, 0)
+            self._work_in_turn += taken + _DECODING * max(len(self._code.fetched) - known, 0)
             if not self._steps_in_turn:
-                _work_in_python[self._state.program] += _TURN + _DECODING * max(len(self._code.fetched) - known, 0)
+                _work_in_python[state.program] += self._work_in_turn
+                self._work_in_turn = 0
 
     def _interpret(self, steps: int) -> bool:
         """Says whether the program goes on."""
-        find, pc = self._code.actions.get, self._state["PC"]
+        find, pc = self._code.actions.get, self._state.pe.pc
         try:
             for _ in range(steps):
                 action = find(pc)
@@ -76,7 +83,7 @@ class Runner:
     def _hand_over(self, end: int) -> None:
         """Python has the next turn if machine code did not get far, and otherwise the step that it declined."""
         state, is_auto = self._state, self._mode == "auto"
-        start, self._steps_in_turn = state["Cycle"], _TURN if is_auto else 1
+        start, self._steps_in_turn = state.pe.cycle, _TURN if is_auto else 1
         if not (compiled := self.compiled()):
             return
         try:
@@ -85,8 +92,8 @@ class Runner:
             self.faulting_pc = compiled["InstructionAddress"]
             raise
         finally:
-            if state["Cycle"] - start >= _TURN or not is_auto:
-                self._steps_in_turn = int(compiled["Declined"] or state["Cycle"] == start)
+            if state.pe.cycle - start >= _TURN or not is_auto:
+                self._steps_in_turn = int(compiled["Declined"] or state.pe.cycle == start)
 
     def compiled(self, more_work: int = 0) -> "CompiledMachine | None":
         """None until Python has done enough work to pay for it."""

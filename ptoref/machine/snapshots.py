@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 from ptoref.errors import InputError
 from ptoref.machine import tlb
 from ptoref.machine.faults import TimedFault
+from ptoref.machine.state import CELL_BANKS
 
 if TYPE_CHECKING:
     from ptoref.machine.machine import Machine
 
-# Far too large to copy whole: only the cells of tiles that exist are kept.
-_CELLS = "Cells"
+# Far too large to copy whole. Of the cells, only those of tiles that exist are kept.
+_LEFT_OUT = (*CELL_BANKS, tlb.TABLE)
 _TILE_TABLES = ("Slots", "SharedTiles")
 
 Chunks = Mapping[Any, bytes]
@@ -42,7 +43,7 @@ def take(machine: Machine, earlier: Snapshot | None = None) -> Snapshot:
     """What has not changed since `earlier` is shared with it."""
     state = machine.state
     buffers = {name: state[name] for name in state.variables if isinstance(state[name], memoryview)}
-    small_buffers = ((name, view.tobytes()) for name, view in buffers.items() if name not in (_CELLS, tlb.TABLE))
+    small_buffers = ((name, view.tobytes()) for name, view in buffers.items() if name not in _LEFT_OUT)
     return Snapshot(
         block_type=type(state.pe.block),
         steps=machine.steps,
@@ -74,9 +75,8 @@ def restore(machine: Machine, snapshot: Snapshot) -> None:
 
 
 def _tile_cells(machine: Machine) -> Iterator[tuple[int, memoryview]]:
-    cells = machine.state[_CELLS]
     tiles = (tile for table in _TILE_TABLES for tile in machine.state[table] if tile.allocated and tile.lanes)
-    return ((tile.base, cells[tile.base : tile.base + tile.lanes]) for tile in tiles)
+    return ((tile.base, machine.state.core.cells_of(tile)) for tile in tiles)
 
 
 def _share(chunks: Iterator[tuple[Any, bytes]], earlier: Chunks) -> Chunks:

@@ -67,6 +67,7 @@ def sources(isa: Isa, folder: Path = paths.ASL) -> list[Source]:
     return [
         *base_sources(folder),
         Source.read(tlb.SOURCE),
+        Source.read(Path(__file__).with_name("rows.asl")),
         Source(f"<catalog {isa.target.name}>", glue),
         *_overlay_sources(isa, folder),
     ]

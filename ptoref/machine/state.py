@@ -10,6 +10,8 @@ from ptoref.machine.descriptors import Block, Header, Operands, Operation, Resul
 _T = TypeVar("_T")
 _P = ParamSpec("_P")
 
+CELL_BANKS = ("Cells8", "Cells16", "Cells32", "Cells64")
+
 STEP_VARIABLES = ("PC", "Observed", "Flags")
 """A single step is in too much of a hurry for the parts below."""
 
@@ -65,6 +67,7 @@ class Pe(_Part):
     operation = Global[Operation]("Operation")
     running_operation = Global[str]("RunningOperation")
     slots = Global[Sequence[TileDescriptor]]("Slots")
+    tiles_published = Global[int]("TilesPublished")
     written = Global[Sequence[int]]("Written")
 
     raised_interrupts = Global[Sequence[int]]("RaisedInterrupts")
@@ -81,13 +84,16 @@ class Core(_Part):
     device_bytes = Global[int]("DeviceBytes")
     tlb_words = Global[memoryview]("TlbWords")
 
-    cells = Global[memoryview]("Cells")
     shared_tiles = Global[Sequence[TileDescriptor]]("SharedTiles")
     published = Global[Sequence[bool]]("Published")
     shared_lanes_used = Global[int]("SharedLanesUsed")
 
     observed = Global[bool]("Observed")
     sampling = Global[bool]("Sampling")
+
+    def cells_of(self, tile: TileDescriptor) -> memoryview:
+        bank: memoryview = self.model[f"Cells{tile.cell_bits}"]
+        return bank[tile.base : tile.base + tile.lanes]
 
 
 class Constants(_Part):
@@ -177,7 +183,7 @@ class Parts:
 class State(Parts, Instance):
     @property
     def core_variables(self) -> list[str]:
-        return [each.name for each in vars(Core).values() if isinstance(each, Global)]
+        return [*CELL_BANKS, *(each.name for each in vars(Core).values() if isinstance(each, Global))]
 
     @property
     def pe_variables(self) -> list[str]:

@@ -5,9 +5,9 @@ from array import array
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from ptoref.asl import Instance
 from ptoref.errors import InputError
 from ptoref.isa import DataType, Isa
+from ptoref.machine.state import State
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -68,22 +68,24 @@ class Tile:
         return elements.tobytes()
 
 
-def copy_tile(isa: Isa, state: Instance, descriptor: Any) -> Tile:
+def copy_tile(isa: Isa, state: State, descriptor: Any) -> Tile:
     """`descriptor` is a Tile record of the ASL."""
-    elements = array("Q", state["Cells"][descriptor.base : descriptor.base + descriptor.lanes].tobytes())
+    cells, elements = state.core.cells_of(descriptor), array("Q", bytes(8 * descriptor.lanes))
+    if cells:
+        memoryview(elements).cast("B").cast(cells.format)[:: 8 // cells.itemsize] = cells  # type: ignore[call-overload]
     undefined: frozenset[int] = frozenset()
-    if not state.function("IsWhollyDefined")(descriptor):
-        is_defined, columns = state.function("IsDefined"), descriptor.valid_columns
+    if not state.call.is_wholly_defined(descriptor):
+        is_defined, columns = state.call.is_defined, descriptor.valid_columns
         undefined = frozenset(n for n in range(len(elements)) if not is_defined(descriptor, *divmod(n, columns)))
         for place in undefined:
             elements[place] = 0
-    dtype = state.function("TypeName")(descriptor.dtype)
+    dtype = state.call.type_name(descriptor.dtype)
     return Tile(
         dtype=dtype,
-        bits=state.function("ElementBits")(descriptor.dtype),
+        bits=state.call.element_bits(descriptor.dtype),
         rows=descriptor.valid_rows,
         columns=descriptor.valid_columns,
-        layout=state.function("LayoutName")(descriptor.layout),
+        layout=state.call.layout_name(descriptor.layout),
         capacity=descriptor.capacity,
         is_predicate=descriptor.is_predicate,
         elements=elements,
@@ -92,13 +94,13 @@ def copy_tile(isa: Isa, state: Instance, descriptor: Any) -> Tile:
     )
 
 
-def find_tile(state: Instance, name: str) -> Any:
+def find_tile(state: State, name: str) -> Any:
     """The descriptor of t#1 to n#16, or of S0 to S255."""
     local, shared = re.fullmatch(r"([tumn])#([0-9]{1,2})", name.lower()), re.fullmatch(r"s([0-9]{1,3})", name.lower())
     if local and 1 <= int(local[2]) <= _AGES:
-        descriptor = state.function("NamedTile")(_HANDS.index(local[1]) * _AGES + int(local[2]) - 1)
+        descriptor = state.call.named_tile(_HANDS.index(local[1]) * _AGES + int(local[2]) - 1)
     elif shared and int(shared[1]) < _SHARED_TILES:
-        descriptor = state["SharedTiles"][int(shared[1])]
+        descriptor = state.core.shared_tiles[int(shared[1])]
     else:
         raise InputError(f"there is no tile {name!r}; they are t#1 to t#16, likewise u, m and n, and S0 to S255")
     if not descriptor.allocated:

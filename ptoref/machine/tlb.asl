@@ -1,6 +1,7 @@
 // How compiled code reaches guest memory without calling Python. tlb.py fills the table.
 //
-// Each page has an entry for reads and then one for writes. An entry serves a run of bytes within its page:
+// Each page has an entry for reads and then one for writes. An entry serves a run of bytes within its page or, for reads,
+// within a group of pages:
 //
 //     word 0         the guest's address of the first byte
 //     word 1         the host's address of it

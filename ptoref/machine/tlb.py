@@ -10,6 +10,8 @@ from ptoref.machine.state import State
 
 SOURCE = Path(__file__).with_suffix(".asl")
 TABLE = "TlbWords"
+GROUP_PAGES = 16  # The entries of so many aligned pages lie together.
+Page = bytearray | memoryview
 HOSTED = ("PeekHostMemory", "PokeHostMemory", "ReadPastTlb", "WritePastTlb")
 NATIVES = {
     "ReadMemory": Native("asl:ReadThroughTlb"),
@@ -23,6 +25,11 @@ def only_when_compiled(*_: int) -> NoReturn:
     raise AssertionError("only compiled code reaches the host's memory")
 
 
+def _entry(address: int, page: Page, run: range) -> "array[int]":
+    host, length = ctypes.addressof(ctypes.c_char.from_buffer(page, run.start)), len(run)
+    return array("Q", (address + run.start, host, length, length - 1, max(length - 3, 0), max(length - 7, 0)))
+
+
 class Tlb:
     def __init__(self, state: State) -> None:
         self._words = state[TABLE]
@@ -31,13 +38,19 @@ class Tlb:
         self._empty = array("Q", bytes(16 * self._entry_words))
         self._used: set[int] = set()  # Writing to any other entry would take memory.
 
-    def enter(self, address: int, page: bytearray, run: range, for_writes: bool) -> None:
+    def enter(self, address: int, page: Page, run: range, for_writes: bool) -> None:
         """`address` is that of the page, and `run` the offsets that the entry is to serve."""
         self._used.add(entry := self._entry_of(address))
         entry += self._entry_words * for_writes
-        host, length = ctypes.addressof(ctypes.c_char.from_buffer(page, run.start)), len(run)
-        rooms = length, length - 1, max(length - 3, 0), max(length - 7, 0)
-        self._words[entry : entry + 6] = array("Q", (address + run.start, host, *rooms))
+        self._words[entry : entry + 6] = _entry(address, page, run)
+
+    def enter_group(self, address: int, pages: memoryview) -> None:
+        """For reads. The entry of each page serves the whole group."""
+        pair = array("Q", self._empty)
+        pair[:6] = _entry(address, pages, range(len(pages)))
+        first = self._entry_of(address) & -len(pair) * GROUP_PAGES
+        self._used.update(range(first, first + len(pair) * GROUP_PAGES, len(pair)))
+        self._words[first : first + len(pair) * GROUP_PAGES] = pair * GROUP_PAGES
 
     def evict(self, address: int) -> None:
         if self._used and (entry := self._entry_of(address)) in self._used:

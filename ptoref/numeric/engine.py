@@ -128,7 +128,7 @@ def run_dots(
     results, flags = np.empty(c.size, np.uint32), np.empty(c.size, np.uint8)
     with _lock:
         asl = instance(backend, variant)
-        cells, chunk_results, chunk_flags = (np.asarray(asl[name]) for name in ("Cells", "Results", "ResultFlags"))
+        cells, chunk_results, chunk_flags = (np.asarray(asl[name]) for name in ("Cells32", "Results", "ResultFlags"))
         most = min(len(chunk_results), len(cells) // (2 * depth + 1))
         for start in range(0, c.size, most):
             count = min(most, c.size - start)

@@ -204,7 +204,8 @@ def mul_add(dtype: int, a: Any, b: Any, c: Any, rounding: Any, flags: Any) -> An
 
 @native
 def scale_value(scale: Any) -> Any:
-    return math.nan if scale == _NAN_SCALE else double_of(np.int64(scale) - 127 + 1023 << 52)
+    code = np.int64(scale) & 0xFF
+    return math.nan if code == _NAN_SCALE else double_of(code - 127 + 1023 << 52)
 
 
 @native

@@ -19,7 +19,6 @@ from ptoref.asl.numba.primitives import PRIMITIVES
 from ptoref.numeric.native import accumulate
 from ptoref.numeric.native_formats import INFINITY, MAGNITUDE, NAN, NV, NX, UF
 
-_at: Any = PRIMITIVES["at"]
 _offset: Any = PRIMITIVES["offset"]
 _stack: Any = PRIMITIVES["stack"]
 
@@ -31,10 +30,9 @@ _LEAST_CHECKED_PRODUCT = np.float32(2.0**-100)  # From here up, FP32 holds the e
 @native
 def _span(values: Any, count: int, ignored: int) -> tuple[float, float]:
     """The greatest magnitude, and the grain. Magnitudes from the code `ignored` up count as zero."""
-    halves = _at(values, 0, 32)
     greatest, finest = half(0), half(INFINITY)
     for n in range(count):
-        magnitude = half(halves[2 * n]) & MAGNITUDE
+        magnitude = half(values[n]) & MAGNITUDE
         magnitude = choose(magnitude < ignored, magnitude, 0)
         without_last_one = choose(magnitude & (1 << 23) - 1 == 0, 0, magnitude & magnitude - 1)
         grain = choose(magnitude == 0, INFINITY, single_bits(single(magnitude) - single(without_last_one)))

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from ptoref.asl.numba import vectors
-from ptoref.asl.numba.halves import choose, fused, half, single, single_bits, whole
+from ptoref.asl.numba.halves import choose, half, single, single_bits, whole
 from ptoref.asl.numba.intrinsics import native
 from ptoref.asl.numba.primitives import PRIMITIVES
-from ptoref.asl.numba.vectors import LANES
+from ptoref.asl.numba.vectors import IN_REGISTERS, LANES
 from ptoref.numeric.native import scale_value
 from ptoref.numeric.native_flags import raise_product_flags
 from ptoref.numeric.native_formats import INFINITY, MAGNITUDE, NAN, is_signaling
@@ -16,67 +16,62 @@ from ptoref.numeric.native_formats import INFINITY, MAGNITUDE, NAN, is_signaling
 _offset: Any = PRIMITIVES["offset"]
 _stack: Any = PRIMITIVES["stack"]
 
-_BLOCK_ROWS, _BLOCK_COLUMNS = 4, 2 * LANES  # Eight independent sums keep the host's multipliers busy.
 _PANEL_DEPTH = 128  # The rows of b that are packed at a time, and stay in the first cache.
-_PANEL_VECTORS = 2 * _PANEL_DEPTH
-_MOST_SCALED = 16384  # elements of a factor, which is copied to the stack
+_MOST_SCALED = 32768  # elements of a factor, which is copied to the stack
 _UNIT_SCALE = 127
 
 
 @native
-def _load_pair(cells: Any, at: int) -> Any:
-    return vectors.load(cells, at), vectors.load(cells, at + LANES)
+def _load_lanes(values: Any, at: int, count: int, spare: Any) -> Any:
+    if count == LANES:
+        return vectors.load(values, at)
+    for n in range(count):
+        spare[n] = values[at + n]
+    return vectors.load(spare, 0)
 
 
 @native
-def _store_pair(cells: Any, at: int, pair: Any) -> None:
-    vectors.store(cells, at, pair[0])
-    vectors.store(cells, at + LANES, pair[1])
+def _store_lanes(values: Any, at: int, count: int, spare: Any, vector: Any) -> None:
+    vectors.store(values if count == LANES else spare, at if count == LANES else 0, vector)
+    for n in range(count % LANES):
+        values[at + n] = spare[n]
 
 
 @native
-def _step(in_floats: bool, x: int, y: Any, sums: Any) -> Any:
-    xs = vectors.splat(x)
-    return vectors.multiply_add(in_floats, xs, y[0], sums[0]), vectors.multiply_add(in_floats, xs, y[1], sums[1])
-
-
-@native
-def _accumulate_panel(
-    in_floats: bool, sums: Any, a: Any, b: Any, rows: int, columns: int, depth: int, steps: int
-) -> None:
-    """The next `steps` products of the first columns."""
-    panel = vectors.room(_PANEL_VECTORS)
+def _accumulate_rows(in_floats: bool, totals: Any, rows: int, a: Any, depth: int, panel: Any, steps: int) -> None:
+    """With a constant number of rows, their sums stay in registers."""
+    sums = vectors.room(IN_REGISTERS)
+    for m in range(rows):
+        sums[m] = totals[m]
     for k in range(steps):
-        panel[2 * k], panel[2 * k + 1] = _load_pair(b, k * columns)
-    for m0 in range(0, rows, _BLOCK_ROWS):
-        # Past the last row, that row is computed again.
-        m1, m2, m3 = min(m0 + 1, rows - 1), min(m0 + 2, rows - 1), min(m0 + 3, rows - 1)
-        s0, s1 = _load_pair(sums, m0 * columns), _load_pair(sums, m1 * columns)
-        s2, s3 = _load_pair(sums, m2 * columns), _load_pair(sums, m3 * columns)
-        for k in range(steps):
-            y = panel[2 * k], panel[2 * k + 1]
-            s0, s1 = _step(in_floats, a[m0 * depth + k], y, s0), _step(in_floats, a[m1 * depth + k], y, s1)
-            s2, s3 = _step(in_floats, a[m2 * depth + k], y, s2), _step(in_floats, a[m3 * depth + k], y, s3)
-        _store_pair(sums, m0 * columns, s0)
-        _store_pair(sums, m1 * columns, s1)
-        _store_pair(sums, m2 * columns, s2)
-        _store_pair(sums, m3 * columns, s3)
+        for m in range(rows):
+            sums[m] = vectors.multiply_add(in_floats, vectors.splat(a[m * depth + k]), panel[k], sums[m])
+    for m in range(rows):
+        totals[m] = sums[m]
 
 
 @native
 def _accumulate(in_floats: bool, sums: Any, a: Any, b: Any, rows: int, columns: int, depth: int) -> None:
-    in_blocks = columns - columns % _BLOCK_COLUMNS
-    for k in range(0, depth, _PANEL_DEPTH):
-        for n in range(0, in_blocks, _BLOCK_COLUMNS):
-            right, steps = _offset(b, k * columns + n), min(_PANEL_DEPTH, depth - k)
-            _accumulate_panel(in_floats, _offset(sums, n), _offset(a, k), right, rows, columns, depth, steps)
-    for m in range(rows if in_blocks < columns else 0):
-        for k in range(depth):
-            x = half(a[m * depth + k])
-            for n in range(in_blocks, columns):
-                y, total = half(b[k * columns + n]), half(sums[m * columns + n])
-                in_single = single_bits(fused(single(x), single(y), single(total)))
-                sums[m * columns + n] = whole(choose(in_floats, in_single, x * y + total))
+    panel, totals, spare = vectors.room(_PANEL_DEPTH), vectors.room(IN_REGISTERS), _stack(LANES, 32)
+    vectors.store(spare, 0, vectors.splat(0))
+    for first in range(0, depth, _PANEL_DEPTH):
+        steps = min(_PANEL_DEPTH, depth - first)
+        for n in range(0, columns, LANES):
+            count = min(LANES, columns - n)
+            for k in range(steps):
+                panel[k] = _load_lanes(b, (first + k) * columns + n, count, spare)
+            top = 0
+            while top < rows:
+                height, left = IN_REGISTERS if rows - top >= IN_REGISTERS else 1, _offset(a, top * depth + first)
+                for m in range(height):
+                    totals[m] = _load_lanes(sums, (top + m) * columns + n, count, spare)
+                if height == 1:
+                    _accumulate_rows(in_floats, totals, 1, left, depth, panel, steps)
+                else:
+                    _accumulate_rows(in_floats, totals, IN_REGISTERS, left, depth, panel, steps)
+                for m in range(height):
+                    _store_lanes(sums, (top + m) * columns + n, count, spare, totals[m])
+                top += height
 
 
 @native
@@ -97,13 +92,12 @@ def _is_apart(sums: int, sums_count: int, source: int, count: int, length: int) 
 
 @native
 def are_apart(sums: int, a: Any, b: Any, rows: int, columns: int, depth: int, block: int, length: int) -> bool:
-    """The same for the sums, and both factors with their scales."""
+    """The same for the sums and both factors, whose scales must lie in the cells too."""
     blocks, count = (depth + block - 1) // block, rows * columns
     return (
         _is_apart(sums, count, a.elements, rows * depth, length)
         and _is_apart(sums, count, b.elements, depth * columns, length)
-        and _is_apart(sums, count, a.scales, rows * blocks * a.is_scaled, length)
-        and _is_apart(sums, count, b.scales, blocks * columns * b.is_scaled, length)
+        and max(a.scales + rows * blocks * a.is_scaled, b.scales + blocks * columns * b.is_scaled) <= length
     )
 
 
@@ -117,8 +111,9 @@ def _scale(scaled: Any, at: int, x: int, scale: int) -> Any:
 
 @native
 def accumulate_products(
-    in_floats: bool, sums: int, a: int, b: int, rows: int, columns: int, depth: int, flags: Any, cells: Any, length: int
-) -> Any:
+    in_floats: bool, sums: int, a: int, b: int, rows: int, columns: int, depth: int,
+    flags: Any, cells: Any, length: int, _scales: Any, _scales_length: int,
+) -> Any:  # fmt: skip
     count = rows * columns
     if not _is_apart(sums, count, a, rows * depth, length) & _is_apart(sums, count, b, depth * columns, length):
         return None
@@ -132,24 +127,24 @@ def accumulate_products(
 @native
 def accumulate_scaled_products(
     in_floats: bool, sums: int, a: Any, b: Any, rows: int, columns: int, depth: int, block: int,
-    flags: Any, cells: Any, length: int,
+    flags: Any, cells: Any, length: int, scales: Any, scales_length: int,
 ) -> Any:  # fmt: skip
     """Where FP32 holds each element times its scale, the run is an unscaled one."""
     blocks = (depth + block - 1) // block
     if not in_floats or max(rows, columns) * depth > _MOST_SCALED:
         return None
-    if not are_apart(sums, a, b, rows, columns, depth, block, length):
+    if not are_apart(sums, a, b, rows, columns, depth, block, min(length, scales_length)):
         return None
 
-    left, right, unfit = _stack(_MOST_SCALED, 64), _stack(_MOST_SCALED, 64), False
+    left, right, unfit = _stack(_MOST_SCALED, 32), _stack(_MOST_SCALED, 32), False
     for m in range(rows):
         for n in range(blocks):
-            scale = cells[a.scales + m * blocks + n] if a.is_scaled else _UNIT_SCALE
+            scale = scales[a.scales + m * blocks + n] if a.is_scaled else _UNIT_SCALE
             for at in range(m * depth + n * block, m * depth + min((n + 1) * block, depth)):
                 unfit |= _scale(left, at, cells[a.elements + at], scale)
     for k in range(depth):
         for n in range(columns):
-            scale = cells[b.scales + k // block * columns + n] if b.is_scaled else _UNIT_SCALE
+            scale = scales[b.scales + k // block * columns + n] if b.is_scaled else _UNIT_SCALE
             unfit |= _scale(right, k * columns + n, cells[b.elements + k * columns + n], scale)
     if unfit or not _accumulate_floats(_offset(cells, sums), left, right, rows, columns, depth, flags):
         return None

@@ -114,8 +114,9 @@ def _add_unfused(sums: Any, a: Any, b: Any, steps: int, descending: bool, wants_
 
 @native
 def _add_all(
-    rule: Any, totals: Any, a: Any, b: Any, rows: int, columns: int, depth: int, block: int, cells: Any, flags: int
-) -> int:
+    rule: Any, totals: Any, a: Any, b: Any, rows: int, columns: int, depth: int, block: int,
+    cells: Any, scale_cells: Any, flags: int,
+) -> int:  # fmt: skip
     """Gives the flags. `totals` has rows of whole vectors."""
     left = _stack(_LARGEST_GROUP, 64), _stack(_LARGEST_GROUP, 64)
     right = _stack(_PANEL, 64), _stack(_PANEL, 64)
@@ -133,11 +134,12 @@ def _add_all(
                     doubles.store(right[0], k * WIDTH, splat(0.0))
                     doubles.store(right[1], k * WIDTH, splat(0.0))
                 for lane in range(count):
-                    scale = scale_value(cells[scales + lane]) if b.is_scaled else 1.0
+                    scale = scale_value(scale_cells[scales + lane]) if b.is_scaled else 1.0
                     _pack(right[0], right[1], k * WIDTH + lane, cells[elements + lane], scale, b_least)
             for m in range(rows):
                 for k in range(steps):
-                    scale = scale_value(cells[a.scales + m * blocks + (first + k) // block]) if a.is_scaled else 1.0
+                    at = a.scales + m * blocks + (first + k) // block
+                    scale = scale_value(scale_cells[at]) if a.is_scaled else 1.0
                     _pack(left[0], left[1], k, cells[a.elements + m * depth + first + k], scale, a_least)
                 sums = doubles.load(totals, m * padded + n)
                 if rule.method == _GROUPED:
@@ -154,13 +156,13 @@ def _add_all(
 @native
 def accumulate_by_rule(
     rule: Any, sums: int, a: Any, b: Any, rows: int, columns: int, depth: int, block: int,
-    flags: Any, cells: Any, length: int,
+    flags: Any, cells: Any, length: int, scales: Any, scales_length: int,
 ) -> Any:  # fmt: skip
     padded = columns + -columns % WIDTH
     is_exact = rule.group_size + 1 << rule.alignment_bits + 2 <= 1 << _EXACT_BITS
     if not (rule.method == _UNFUSED or (rule.method == _GROUPED and is_exact)) or rows * padded > _MOST_SUMS:
         return None
-    if not (depth and are_apart(sums, a, b, rows, columns, depth, block, length)):
+    if not (depth and are_apart(sums, a, b, rows, columns, depth, block, min(length, scales_length))):
         return None
 
     totals = _stack(_MOST_SUMS, 64)
@@ -169,7 +171,7 @@ def accumulate_by_rule(
         for n in range(columns):
             start = 0.0 if rule.addend_last else np.float64(single(cells[sums + m * columns + n]))
             totals[m * padded + n] = double_bits(start)
-    raised = _add_all(rule, totals, a, b, rows, columns, depth, block, cells, whole(flags[0]))
+    raised = _add_all(rule, totals, a, b, rows, columns, depth, block, cells, scales, whole(flags[0]))
     if raised == _DECLINED:
         return None
     flags[0] = raised

@@ -32,7 +32,7 @@ TWINS = {
         "AccumulateScaledProduct": "accumulate_scaled_product",
     }.items()
 } | {
-    name: Native(f"ptoref.numeric.{function}", ("Flags", "Cells"), partial=True, unreached=_UNREACHED)
+    name: Native(f"ptoref.numeric.{function}", ("Flags", "Cells32", "Cells8"), partial=True, unreached=_UNREACHED)
     for name, function in {
         "AccumulateProducts": "native_products:accumulate_products",
         "AccumulateScaledProducts": "native_products:accumulate_scaled_products",
@@ -40,9 +40,15 @@ TWINS = {
     }.items()
 }
 
+ROW_TWINS = {
+    name: Native(f"asl:{function}", partial=True, unreached=(*_UNREACHED, "FaultAt", "Hex"))
+    for name, function in {"LoadRow": "LoadRowAsRuns", "CheckRow": "IsPlainRow", "StoreRow": "StoreRowAsRuns"}.items()
+}
+"""Those of ptoref/machine/rows.asl, which only a machine has."""
+
 
 @cache
 def natives() -> dict[str, Native]:
     """The twins, each bound to the ASL that it was tested against."""
     tested = json.loads(FINGERPRINTS.read_bytes())
-    return {name: twin._replace(tested=tested[name]) for name, twin in TWINS.items() if name in tested}
+    return {name: twin._replace(tested=tested[name]) for name, twin in (TWINS | ROW_TWINS).items() if name in tested}

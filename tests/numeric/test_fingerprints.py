@@ -12,7 +12,7 @@ from ptoref.extension.formats import rows_asl
 from ptoref.machine import spec
 from ptoref.numeric import engine, twins
 
-ELEMENT_TWINS = {name for name, twin in twins.TWINS.items() if "Cells" not in twin.globals}
+ELEMENT_TWINS = {name for name, twin in twins.TWINS.items() if "Cells32" not in twin.globals}
 
 
 def edited(old, new):
@@ -27,7 +27,9 @@ def stepping_aside(sources):
 
 def test_every_twin_serves_the_projects_own_asl():
     checked = spec.program(isa.load(), "hardware").kernels().checked()
-    aside = set(twins.TWINS) - set(serving(checked, twins.natives())) | stepping_aside(engine.sources())
+    aside = set(twins.TWINS | twins.ROW_TWINS) - set(serving(checked, twins.natives())) | stepping_aside(
+        engine.sources()
+    )
     assert not aside, "the ASL under these twins has changed: mend them if need be, and run `python -m tools.twins`"
 
 

@@ -15,7 +15,8 @@ OTHER_FILES = ("prelude", "profiles/profile", "profiles/arithmetic", "profiles/m
 DRIVER = """
 type Extent of integer{0..65535};
 type CellAddress of integer{0..20000};
-var Cells: array [[20000]] of bits(64);
+var Cells8: array [[20000]] of bits(8);
+var Cells32: array [[20000]] of bits(32);
 func Run(in_floats: boolean, sums: CellAddress, a: CellAddress, b: CellAddress, m: Extent, n: Extent, k: Extent)
 begin
     pragma kernel 1;
@@ -39,6 +40,7 @@ SHAPES = [
     (11, 48, 33),
     (2, 150, 5),
     (3, 18, 131),
+    (17, 65, 5),
 ]
 
 
@@ -52,19 +54,19 @@ def instances():
 def flags_of(instances, sums, a, b, before=0, in_floats=True, places=(3, 5001, 10002), scales=None):
     """Once the two agree on them and on every cell."""
     for asl in instances:
-        cells = np.asarray(asl["Cells"])
+        cells = np.asarray(asl["Cells32"])
         cells[:] = 0xDEAD
         for place, matrix in zip(places, (sums, a, b), strict=True):
             cells[place : place + matrix.size] = matrix.ravel()
         asl["Flags"] = before
         if scales:
             for place, codes in zip((15000, 16000), scales, strict=True):
-                cells[place : place + len(codes)] = codes
+                np.asarray(asl["Cells8"])[place : place + len(codes)] = codes
             asl.function("RunScaled")(*(len(codes) > 0 for codes in scales), *places, *sums.shape, len(b))
         else:
             asl.function("Run")(in_floats, *places, *sums.shape, len(b))
     twin, body = instances
-    assert np.array_equal(twin["Cells"], body["Cells"])
+    assert np.array_equal(twin["Cells32"], body["Cells32"])
     assert twin["Flags"] == body["Flags"]
     return body["Flags"]
 

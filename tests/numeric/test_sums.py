@@ -60,10 +60,11 @@ def random_case(rng, m, n, k):
 
 
 def run(asl, settings, least_normals, case, before=0):
-    cells, get = np.asarray(asl["Cells"]), settings.get
+    cells, get = np.asarray(asl["Cells32"]), settings.get
     for place, matrix in zip(PLACES, case, strict=True):
         if matrix is not None:
-            cells[place : place + matrix.size] = (matrix.view("u4") if matrix.dtype == "f4" else matrix).ravel()
+            bank, codes = (cells, matrix.view("u4")) if matrix.dtype == "f4" else (np.asarray(asl["Cells8"]), matrix)
+            bank[place : place + matrix.size] = codes.ravel()
     rule = asl.program.record("SumRule")(
         METHODS.index(get("sums")),
         get("sum_order") == "descending",

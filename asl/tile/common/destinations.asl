@@ -57,7 +57,7 @@ begin
         allocated = TRUE, is_predicate = FALSE, dtype = dtype, layout = layout, capacity = capacity, rows = rows,
         columns = shape.columns, valid_rows = shape.valid_rows, valid_columns = shape.valid_columns,
         lanes = (shape.valid_rows * shape.valid_columns) as integer{0..MaxLanes}, owners = owners, defined = AllPEs,
-        padding = PadNull, base = base
+        padding = PadNull, base = base, cell_bits = CellBitsOf(dtype)
     };
 end;
 

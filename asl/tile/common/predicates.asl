@@ -53,7 +53,7 @@ begin
     if !tile.is_predicate then
         return tile;
     end;
-    var bytes = InScratch(tile, n);
+    var bytes = ScratchLike(tile, n);
     bytes.is_predicate = FALSE;
     PackPredicate(bytes, tile);
     return bytes;

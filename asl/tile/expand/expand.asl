@@ -17,8 +17,8 @@ begin
     RequireDivisors(operator, vector);
 
     let dst = NewTileLike(src);
-    Spread(InScratch(dst, 0), vector, axis);
-    CombineLanes(operator, dst, src, InScratch(dst, 0));
+    Spread(ScratchLike(dst, 0), vector, axis);
+    CombineLanes(operator, dst, src, ScratchLike(dst, 0));
     Publish(dst, StatedPadding());
 end;
 

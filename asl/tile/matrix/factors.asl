@@ -141,7 +141,7 @@ begin
     end;
 
     // WidenedFactor has the first two scratch tiles. A, if it is shared, comes first.
-    var turned = InScratch(tile, if n == 0 then 2 else 3);
+    var turned = ScratchLike(tile, if n == 0 then 2 else 3);
     turned.valid_rows = tile.valid_columns;
     turned.valid_columns = tile.valid_rows;
     TransposeLanes(turned, tile);

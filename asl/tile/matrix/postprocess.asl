@@ -3,7 +3,7 @@
 
 // The operands of post-processing, all checked. Those that B.FPATR does not ask for are NoTile.
 type PostProcessingPlan of record {
-    sums: Tile,  // the cells of D, before they are converted
+    sums: Tile,  // those of D, before they are converted
     d: Tile,
     scale: Parameter,
     slope: Parameter,
@@ -39,6 +39,15 @@ begin
     return sum_type == FP32 && IsFloat(d_type) && d_type != FP32;
 end;
 
+// The sums lie at the address of D, in cells of their own width.
+readonly func SumsOf(d: Tile, sum_type: DataType) => Tile
+begin
+    var sums = d;
+    sums.dtype = sum_type;
+    sums.cell_bits = CellBitsOf(sum_type);
+    return sums;
+end;
+
 // Its sources start at number `first`.
 func PlanPostProcessing(first: integer, sum_type: DataType, layout: Layout, m: Extent, n: Extent) => PostProcessingPlan
 begin
@@ -66,8 +75,7 @@ begin
     end;
 
     plan.d = NewCubeTile(0, d_type, layout, m, n);
-    plan.sums = plan.d;
-    plan.sums.dtype = sum_type;
+    plan.sums = SumsOf(plan.d, sum_type);
     if post.row_max then
         plan.row_maxima = NewMaxima(1, sum_type, m, 1);
     end;
@@ -151,14 +159,14 @@ begin
     return Wrap(S32, Zeros{64} - sum);
 end;
 
-// The cells of D hold sums, and get its elements. A shift ignores any slope.
+// Gives D its elements, from its sums. A shift ignores any slope.
 func ConvertSums(d: Tile, sum_type: DataType, shifts: boolean, scale: Parameter, has_slope: boolean, slope: Parameter,
                  rounding: Rounding)
 begin
     pragma kernel 2 * d.lanes;
     for row = 0 to d.valid_rows - 1 do
         for column = 0 to d.valid_columns - 1 do
-            let sum = Element(d, row, column);
+            let sum = Element(SumsOf(d, sum_type), row, column);
             let word = ParameterOfColumn(scale, column);
             if shifts then
                 Element(d, row, column) = ShiftedSum(sum, UInt(word[35:32]) + 1);

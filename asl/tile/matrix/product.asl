@@ -70,6 +70,7 @@ end;
 func SumProducts(sums: Tile, c: Tile, a: Tile, a_scales: Tile, b: Tile, b_scales: Tile, bias: Tile)
 begin
     pragma kernel sums.lanes * a.valid_columns;
+    assert sums.cell_bits == 32;
     for lane = 0 to sums.lanes - 1 do
         Lane(sums, lane) = if c.allocated then Lane(c, lane) else Zeros{64};
     end;
@@ -93,16 +94,19 @@ end;
 
 pure func WithScales(factor: Tile, scales: Tile) => Factor
 begin
+    assert factor.cell_bits == 32 && (!scales.allocated || scales.cell_bits == 8);
     return Factor { elements = factor.base, is_scaled = scales.allocated, scales = scales.base };
 end;
 
 // The same values in the type of the sums, which holds them all exactly.
 func WidenedFactor(factor: Tile, scratch: integer{0..1}) => Tile
 begin
-    if ElementBits(factor.dtype) == 32 && ChoiceOf(Numerics_FlushInputs, factor.dtype) == Choice_False then
+    if ElementBits(factor.dtype) == 32 && factor.cell_bits == 32 &&
+       ChoiceOf(Numerics_FlushInputs, factor.dtype) == Choice_False then
         return factor;
     end;
-    let wide = InScratch(factor, scratch);
+    var wide = ScratchLike(factor, scratch);
+    wide.cell_bits = 32;
     WidenLanes(wide, factor);
     return wide;
 end;

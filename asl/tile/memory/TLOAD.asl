@@ -49,9 +49,15 @@ func LoadRows(dst: Tile, rows: Rows)
 begin
     pragma kernel dst.lanes;
     for row = 0 to dst.valid_rows - 1 do
-        for column = 0 to dst.valid_columns - 1 do
-            Element(dst, row, column) = LoadElement(rows, dst.dtype, row, column);
-        end;
+        LoadRow(dst, rows, row);
+    end;
+end;
+
+func LoadRow(dst: Tile, rows: Rows, row: integer{0..65535})
+begin
+    pragma twin;
+    for column = 0 to dst.valid_columns - 1 do
+        Element(dst, row, column) = LoadElement(rows, dst.dtype, row, column);
     end;
 end;
 

@@ -44,13 +44,25 @@ func StoreRows(src: Tile, rows: Rows)
 begin
     pragma kernel 2 * src.lanes;
     for row = 0 to src.valid_rows - 1 do
-        for column = 0 to src.valid_columns - 1 do
-            CheckAccess(ElementAddress(rows, src.dtype, row, column), AccessSizeOf(src.dtype));
-        end;
+        CheckRow(src, rows, row);
     end;
     for row = 0 to src.valid_rows - 1 do
-        for column = 0 to src.valid_columns - 1 do
-            StoreElement(rows, src.dtype, row, column, Element(src, row, column));
-        end;
+        StoreRow(src, rows, row);
+    end;
+end;
+
+func CheckRow(src: Tile, rows: Rows, row: integer{0..65535})
+begin
+    pragma twin;
+    for column = 0 to src.valid_columns - 1 do
+        CheckAccess(ElementAddress(rows, src.dtype, row, column), AccessSizeOf(src.dtype));
+    end;
+end;
+
+func StoreRow(src: Tile, rows: Rows, row: integer{0..65535})
+begin
+    pragma twin;
+    for column = 0 to src.valid_columns - 1 do
+        StoreElement(rows, src.dtype, row, column, Element(src, row, column));
     end;
 end;

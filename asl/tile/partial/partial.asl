@@ -19,7 +19,7 @@ begin
     RequireWithin(part, whole, 0, 0);
 
     let dst = NewInheritingTile();
-    let corner = InScratch(part, 0);
+    let corner = ScratchLike(part, 0);
     Crop(corner, whole, 0, 0);
     CombineLanes(operator, corner, if a_is_whole then corner else a, if a_is_whole then b else corner);
     CopyLanes(dst, whole);

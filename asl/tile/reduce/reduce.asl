@@ -24,8 +24,8 @@ begin
     let dst = NewTile(0, src.dtype, VectorShape(axis, ShapeOf(src)));
     let order = ChoiceOf(Numerics_ReductionOrder, src.dtype);
     if order != Choice_Ascending && operator IN {Op_Add, Op_Mul} then
-        CopyLanes(InScratch(src, 0), src);
-        FoldInOrder(operator, axis, order as integer{0..31}, dst, InScratch(src, 0));
+        CopyLanes(ScratchLike(src, 0), src);
+        FoldInOrder(operator, axis, order as integer{0..31}, dst, ScratchLike(src, 0));
     else
         Fold(operator, axis, dst, InScratch(dst, 0), src);
     end;

@@ -10,6 +10,7 @@ begin
     end;
 
     let dst = NewTileLike(src);
-    CombineLanes(operator, dst, src, Splat(src, scalar));
+    FillLanes(ScratchLike(src, 0), scalar);
+    CombineLanes(operator, dst, src, ScratchLike(src, 0));
     Publish(dst, StatedPadding());
 end;

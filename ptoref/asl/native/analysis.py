@@ -10,6 +10,7 @@ from ptoref.asl.numba.native import Native
 
 # Functions up to this many operations are written out where they are called, which shows their checks to `hoist`.
 _INLINE_SIZE = 40
+_CALL_COST = 4
 
 
 class Analysis:
@@ -77,6 +78,8 @@ class Analysis:
         return self._size(function) <= _INLINE_SIZE
 
     def _size(self, function: ir.Function) -> int:
+        if has_pragma(function, "inline"):
+            return _CALL_COST
         if function not in self._sizes:
             self._sizes[function] = _INLINE_SIZE + 1
             awkward = ir.For | ir.While | ir.Return
@@ -89,8 +92,12 @@ class Analysis:
 
     def _cost(self, expr: ir.Expr) -> int:
         if isinstance(expr, ir.Call):
-            return self._size(expr.function) if self.inlines(expr.function) else 4
+            return self._size(expr.function) if self.inlines(expr.function) else _CALL_COST
         return 0 if isinstance(expr, ir.Const | ir.Read | ir.Field) else 2
+
+
+def has_pragma(function: ir.Function, name: str) -> bool:
+    return any(isinstance(first, ir.Pragma) and first.name == name for first in function.body[:1])
 
 
 def leaves_read(body: Sequence[ir.Stmt], known: Mapping[ir.Variable, object]) -> dict[ir.Local, set[int]]:

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 _TOO_LARGE = "an unconstrained integer that this kernel reads needs more than 64 bits"
 
 
-def bind_kernel(kernel: Kernel, namespace: dict[str, Any]) -> Callable[..., Any]:
+def bind_kernel(kernel: Kernel, namespace: dict[str, Any], in_python: Callable[..., Any] | None) -> Callable[..., Any]:
+    """`in_python` serves the calls that are not yet worth compiling for."""
     plan, family = kernel.plan, kernel.family
     channel = Channel(family.program, namespace, [family.plans.sites], plan.words)
     for word, symbol in plan.buffers.items():
@@ -26,7 +27,8 @@ def bind_kernel(kernel: Kernel, namespace: dict[str, Any]) -> Callable[..., Any]
         **channel.names,
         __pack=struct.Struct(plan.pack_format).pack_into,
         __special=kernel.special.get,
-        __general=kernel.general,
+        __choose=partial(kernel.choose, has_python=in_python is not None),
+        __in_python=in_python,
         __leave=partial(channel.leave, plan.pos),
         __too_large=struct.error,
         __refuse=partial(namespace["fail"], plan.pos, _TOO_LARGE),

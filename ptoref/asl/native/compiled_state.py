@@ -93,9 +93,8 @@ class CompiledProgram:
         kernel = self.kernels.kernels[self.plan.kernels[(key & (1 << frame.KERNEL_NUMBER_BITS) - 1) - 1]]
         at, table = place * frame.KERNEL_ENTRY_WORDS, self._kernel_table
         modes = tuple(mode.of_key(key) for mode in kernel.plan.modes)
-        done = _ALLOWANCE - table[at + 2] if table[at] == key else work
-        kernel.load()
-        run = kernel.special.get(modes) or kernel.general(modes, done)
+        uncounted = _ALLOWANCE - table[at + 2] - work if table[at] == key else 0
+        run = kernel.special.get(modes) or kernel.choose(modes, work, uncounted)
         address = ctypes.cast(run, ctypes.c_void_p).value or 0  # type: ignore[arg-type]
         table[at : at + 3] = [key, address, _FOR_EVER if modes in kernel.special else _ALLOWANCE]
 

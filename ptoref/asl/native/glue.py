@@ -20,7 +20,7 @@ Reader = Callable[[str], str]  # from the code of an index in a leaf's column to
 
 _BOUND = (
     "__frame, __unsigned, __signed, __wide, __give, __intern, __text, "
-    "__pack, __special, __general, __leave, __too_large, __refuse"
+    "__pack, __special, __choose, __in_python, __leave, __too_large, __refuse"
 )
 
 
@@ -60,7 +60,9 @@ class Glue:
             start = next(iter(frame.inputs.values())).word
             lines += [f"try: __pack(__frame, {8 * start}, {', '.join(packed)})", "except __too_large: __refuse()"]
         lines.append(f"__modes = ({''.join(f'{mode}, ' for mode in modes)})")
-        run = f"__left = (__special(__modes) or __general(__modes, {work}({parameters})))(__frame)"
+        lines.append(f"__run = __special(__modes) or __choose(__modes, {work}({parameters}))")
+        lines.append(f"if not __run: return __in_python({parameters})")
+        run = "__left = __run(__frame)"
         lines += [f"try: {run}", "finally:"] if frame.written else [run]
         for variable in frame.written:
             readers = (_slot_reader(slot) for (owner, _), slot in frame.inputs.items() if owner is variable)

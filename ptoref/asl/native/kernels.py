@@ -29,8 +29,12 @@ LOAD_WORK = 20_000  # Importing LLVM and loading from the cache takes about 50 m
 COMPILE_WORK = 300_000  # Importing Numba and compiling takes a second or two.
 HOT_COMPILE_WORK = 8_000  # A process that has been through that is a long one, and has Numba at hand.
 # With the same modes. Loading one more version takes about 2 ms, and compiling it 100 ms or more.
-LOAD_SPECIAL_WORK = 300_000
+LOAD_SPECIAL_WORK = 200_000
 SPECIALISE_WORK = 10_000_000
+# Large calls mark a model, which uses few modes over and over. Its versions are compiled when they would be loaded,
+# or at once in place of the general one, which takes several times as long to compile.
+LARGE_CALL_WORK = 1024
+MOST_EARLY_VERSIONS = 16
 
 Modes = tuple[int, ...]
 
@@ -111,16 +115,18 @@ class Kernels:
 
 
 def _stub(kernel: Kernel, namespace: dict[str, Any], eager: bool) -> Callable[..., Any]:
-    """Runs the Python function until the kernel is compiled, and then steps aside."""
+    """Runs the Python function until the kernel may have machine code, and then steps aside."""
     in_python, work = namespace[kernel.symbol], namespace[kernel.family.work[kernel.symbol]]
 
     def stub(*args: Any) -> Any:
         if namespace[kernel.symbol] is stub:
-            if not (kernel.load() if eager else kernel.load_if_worthwhile(work(*args))):
+            if not (eager or kernel.is_worth_binding):
+                kernel.note_python_work(work(*args))
+            if not (eager or kernel.is_worth_binding):
                 return in_python(*args)
             from ptoref.asl.native.binding import bind_kernel
 
-            namespace[kernel.symbol] = bind_kernel(kernel, namespace)
+            namespace[kernel.symbol] = bind_kernel(kernel, namespace, None if eager else in_python)
         return namespace[kernel.symbol](*args)
 
     return stub
@@ -148,32 +154,40 @@ class Kernel:
             self.special[()] = self.entry
         return self.entry is not None
 
-    def load_if_worthwhile(self, work: int) -> bool:
+    def note_python_work(self, work: int) -> None:
         self._python_work += work
         self.family.python_work += work
-        if self.entry:
-            return True
-        if self._python_work >= self.family.compile_work:
-            self.family.compile_work = HOT_COMPILE_WORK
-            return self.load()
-        if self._tried_cache or self.family.python_work < LOAD_WORK:
-            return False
-        self._tried_cache = True
-        return bool(self.family.stored_plans) and self.load(may_compile=False)
 
-    def general(self, modes: Modes, work: int) -> Entry:
-        """The entry for modes that have none of their own yet.
+    @property
+    def is_worth_binding(self) -> bool:
+        family = self.family
+        is_hot = self._python_work >= family.compile_work
+        return bool(is_hot or self.entry or self.special or (family.python_work >= LOAD_WORK and family.stored_plans))
+
+    def choose(self, modes: Modes, work: int, uncounted: int = 0, has_python: bool = False) -> Entry | None:
+        """The entry for a call whose modes have none of their own yet, or None if Python had better run it.
 
         With data type, rounding mode and the like as constants, LLVM folds the table look-ups and the choices away.
         """
+        family, is_new = self.family, modes not in self._work_by_modes
         before = self._work_by_modes[modes]
-        self._work_by_modes[modes] = done = before + work
-        if done >= SPECIALISE_WORK or before < LOAD_SPECIAL_WORK <= done:
-            self.family.compile_work = HOT_COMPILE_WORK
-            if entry := self._machine_code(modes, may_compile=done >= SPECIALISE_WORK):
-                self.special[modes] = entry
-                return entry
-        assert self.entry
+        self._work_by_modes[modes] = done = before + work + uncounted
+        if not self._tried_cache:
+            self._tried_cache = True
+            self.load(may_compile=False)
+        if not self.entry and has_python:
+            self.note_python_work(work)
+        must_compile = not self.entry and (not has_python or self._python_work >= family.compile_work)
+        is_early = work >= LARGE_CALL_WORK and len(self.special) < MOST_EARLY_VERSIONS
+        is_due = (is_early and must_compile) or done >= (LOAD_SPECIAL_WORK if is_early else SPECIALISE_WORK)
+        if is_due or (must_compile and has_python):
+            family.compile_work = HOT_COMPILE_WORK
+        may_be_cached = before < LOAD_SPECIAL_WORK <= done or (is_new and not self.entry)
+        if (is_due or may_be_cached) and (entry := self._machine_code(modes, may_compile=is_due)):
+            self.special[modes] = entry
+            return entry
+        if must_compile:
+            self.load()
         return self.entry
 
     def routines(self, modes: Sequence[int | None]) -> list[Code]:

@@ -272,6 +272,12 @@ class FunctionLowering(ExpressionLowering):
         function = call.function
         arguments = [self.value(arg, borrow=isinstance(ir.root(arg), ir.Local)) for arg in call.args]
         native = self.analysis.natives.get(function.name)
+        if native and native.in_asl and native.partial:
+            (done,) = self.call_routine(self.library.functions[native.in_asl], arguments)
+            with self.nested() as fallback:
+                self.call_routine(function, arguments)
+            self.emit(Branch(done, [], fallback, likely=True))
+            return []
         if native and native.in_asl:
             function, native = self.library.functions[native.in_asl], None
         if native:

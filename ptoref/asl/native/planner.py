@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from ptoref.asl import ir, types
 from ptoref.asl.errors import Problem
+from ptoref.asl.native.analysis import has_pragma
 from ptoref.asl.native.entry import Frame, words_for_sites
 from ptoref.asl.native.frame import handle
 from ptoref.asl.native.glue import Glue, pack_format
@@ -142,6 +143,5 @@ def _taken(function: ir.Function, routine: Routine) -> list[int]:
 def _check_twins(module: ir.Module, natives: Collection[str]) -> None:
     """Without a pragma the optimiser may inline a function, and its twin would go unused."""
     for function in module.functions:
-        marked = any(isinstance(first, ir.Pragma) and first.name == "twin" for first in function.body[:1])
-        if function.name in natives and not (function.hosted or marked):
+        if function.name in natives and not (function.hosted or has_pragma(function, "twin")):
             raise Problem(function.pos, f"{function.name} has a twin, so it must start with `pragma twin;`")

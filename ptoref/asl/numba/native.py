@@ -17,7 +17,7 @@ class Native(NamedTuple):
     """The scalars and buffers that it reads or writes, as in `flags[0] |= 16`. A buffer's length follows it."""
 
     partial: bool = False
-    """Whether it may return None, to have the ASL body run instead."""
+    """Whether it may return None, to have the ASL body run instead. One in ASL serves a procedure, and gives FALSE."""
 
     tested: str | None = None
     """The fingerprint of the ASL that a twin was tested against. With any other ASL, the twin steps aside."""

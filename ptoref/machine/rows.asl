@@ -1,0 +1,94 @@
+// The twins of a row's accesses. Where all would pass their checks and the TLB has the bytes, they move them as a run.
+// One that gives FALSE leaves the whole row to the body, which may repeat what was done.
+
+func RowBytes(tile: Tile) => integer{0..8 * 65535}
+begin
+    return UInt(DenseStride(tile.valid_columns, tile.dtype)[18:0]) as integer{0..8 * 65535};
+end;
+
+func IsPlainRow(tile: Tile, rows: Rows, row: integer{0..65535}) => boolean
+begin
+    let first = ElementAddress(rows, tile.dtype, row, 0);
+    let last = first + (RowBytes(tile) - 1);
+    return IsZero(first AND (AccessSizeOf(tile.dtype) - 1)[63:0]) && UInt(first) <= UInt(last) &&
+           UInt(last) <= UInt(LastMapped);
+end;
+
+// The host's address of a byte, and how many of the next `most` whole accesses lie there too.
+func RunAt(entry: integer{0..TlbEntryWords * 131071}, address: Word, size: AccessSize, most: Extent) => (Word, Extent)
+begin
+    let (offset, bytes) = (address - TlbWords[[entry]], TlbWords[[entry + 2]]);
+    let room = if UInt(offset) < UInt(bytes) then UInt(bytes - offset) else 0;
+    return (TlbWords[[entry + 1]] + offset, Min(room DIVRM size, most) as Extent);
+end;
+
+func PeekAccess(place: Word, size: AccessSize) => bits(64)
+begin
+    pragma inline;
+    return if size == 4 then PeekHostMemory(place, 4) else if size == 2 then PeekHostMemory(place, 2)
+           else if size == 1 then PeekHostMemory(place, 1) else PeekHostMemory(place, 8);
+end;
+
+func PokeAccess(place: Word, size: AccessSize, value: bits(64))
+begin
+    pragma inline;
+    case size of
+        when 4 => PokeHostMemory(place, 4, value);
+        when 2 => PokeHostMemory(place, 2, value);
+        when 1 => PokeHostMemory(place, 1, value);
+        otherwise => PokeHostMemory(place, 8, value);
+    end;
+end;
+
+func LoadRowAsRuns(dst: Tile, rows: Rows, row: integer{0..65535}) => boolean
+begin
+    let (size, is_packed) = (AccessSizeOf(dst.dtype), ElementBits(dst.dtype) == 4);
+    if !IsPlainRow(dst, rows, row) || (is_packed && dst.valid_columns MOD 2 != 0) then
+        return FALSE;
+    end;
+    let (first, accesses) = (row * dst.valid_columns, (RowBytes(dst) DIVRM size) as Extent);
+    var done: Extent = 0;
+    while done < accesses looplimit 65535 do
+        let start = done;
+        let address = ElementAddress(rows, dst.dtype, row, 0) + start * size;
+        let (place, count) = RunAt(TlbEntryOf(address), address, size, (accesses - start) as Extent);
+        if count == 0 then
+            return FALSE;
+        elsif is_packed then
+            for n = 0 to count - 1 do
+                let byte = PeekHostMemory(place + n, 1);
+                Lane(dst, first + 2 * (start + n)) = ZeroExtend{64}(byte[3:0]);
+                Lane(dst, first + 2 * (start + n) + 1) = ZeroExtend{64}(byte[7:4]);
+            end;
+        else
+            for n = 0 to count - 1 do
+                Lane(dst, first + start + n) = PeekAccess(place + n * size, size);
+            end;
+        end;
+        done = (start + count) as Extent;
+    end;
+    return TRUE;
+end;
+
+func StoreRowAsRuns(src: Tile, rows: Rows, row: integer{0..65535}) => boolean
+begin
+    if Reserved || ElementBits(src.dtype) == 4 then
+        return FALSE;
+    end;
+    let (first, size) = (row * src.valid_columns, AccessSizeOf(src.dtype));
+    var done: Extent = 0;
+    while done < src.valid_columns looplimit 65535 do
+        let start = done;
+        let address = ElementAddress(rows, src.dtype, row, start);
+        let entry = TlbEntryOf(address) + TlbEntryWords;
+        let (place, count) = RunAt(entry, address, size, (src.valid_columns - start) as Extent);
+        if count == 0 then
+            return FALSE;
+        end;
+        for n = 0 to count - 1 do
+            PokeAccess(place + n * size, size, Lane(src, first + start + n));
+        end;
+        done = (start + count) as Extent;
+    end;
+    return TRUE;
+end;
