@@ -4,7 +4,24 @@
 
 func AdoptResultLane(lane: integer, value: bits(64))
 begin
-    Lane(NamedTile((16 * Operands.hands[[0]]) as TileName), lane) = value;
+    AdoptLane(0, 1, lane, value);
+end;
+
+// Of destination n, among those of the latest operation.
+func AdoptLane(n: integer, destinations: integer, lane: integer, value: bits(64))
+begin
+    Lane(LatestResult(n, destinations), lane) = value;
+end;
+
+func LatestResult(n: integer, destinations: integer) => Tile
+begin
+    var age: integer = 0;
+    for later = n + 1 to destinations - 1 do
+        if Operands.hands[[later]] == Operands.hands[[n]] then
+            age = age + 1;
+        end;
+    end;
+    return NamedTile((16 * Operands.hands[[n]] + age) as TileName);
 end;
 
 func AdoptScalarResult(selector: Selector, value: Word)
@@ -21,14 +38,10 @@ end;
 // Runs the open block's operation once more, though its results have been published. Gives destination n.
 func RepeatTileOperation(n: integer) => Tile
 begin
-    var age: integer = 0;
     for each = 0 to Header.destinations - 1 do
         let hand = Operands.hands[[each]];
         Written[[hand]] = Written[[hand]] - 1;
-        if each > n && hand == Operands.hands[[n]] then
-            age = age + 1;
-        end;
     end;
     PerformTileOperation();
-    return NamedTile((16 * Operands.hands[[n]] + age) as TileName);
+    return LatestResult(n, Header.destinations);
 end;
