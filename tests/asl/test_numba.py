@@ -382,11 +382,13 @@ def test_auto_compiles_once_it_pays_and_then_specialises(tmp_path, monkeypatch):
     program = program_of(MODES)
     kernel, run = program.kernels().kernels["K"], program.instantiate(backend="auto").function("K")
     assert (run(1, True, 10), kernel.entry) == (-10, None)
-    assert run(0, False, kernels.COMPILE_WORK) == kernels.COMPILE_WORK
-    assert kernel.entry and not kernel.special
-    big = kernels.SPECIALISE_WORK
-    assert [run(1, True, big), run(1, False, big), run(1, True, 3), run(2, True, 3)] == [-big, 2 * big, -3, 7]
-    assert set(kernel.special) == {(1, True), (1, False)}
+    small, big = kernels.LARGE_CALL_WORK - 1, kernels.COMPILE_WORK
+    assert [run(1, True, big), run(1, False, big), run(1, True, 3)] == [-big, 2 * big, -3]
+    assert (set(kernel.special), kernel.entry) == ({(1, True), (1, False)}, None)
+    assert run(2, True, 3) == 7
+    assert kernel.entry and len(kernel.special) == 2
+    assert {run(0, True, small) for _ in range(kernels.SPECIALISE_WORK // small + 1)} == {small}
+    assert (0, True) in kernel.special
 
 
 def start(cache, backend, text=MODES):
