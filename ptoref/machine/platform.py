@@ -20,7 +20,7 @@ FINISHER = 0x1000_9000
 DEVICES = range(UART, UART + 0x1_0000)
 
 EXIT_FORM = "ACRC"
-_EXIT_NUMBER = 94
+EXIT_NUMBER = 94
 _PASS, _FAIL, _RESET = 0x5555, 0x3333, 0x7777
 
 
@@ -58,10 +58,15 @@ def is_exit_call(decoded: Decoded | Illegal) -> bool:
 
 def exit_call_status(gpr: Registers) -> int | None:
     """The status that the exit call gives, or None if the registers ask for another service."""
-    if _EXIT_NUMBER not in (gpr["a7"], gpr["x1"]):
+    if EXIT_NUMBER not in (gpr["a7"], gpr["x1"]):
         return None
     status = gpr["a0"]
     return status - (status >> 63 << 64)
+
+
+def finisher_word(status: int) -> int:
+    """What a program stores to the finisher to exit with this status."""
+    return status << 16 | _FAIL if status else _PASS
 
 
 class Devices:
