@@ -23,12 +23,21 @@ from ptoref.numeric.numerics import NAMES, load_numerics
 from ptoref.trace.checker import check_trace
 from ptoref.trace.manifest import Pair, read_manifest
 from ptoref.trace.readers.names import Names
-from ptoref.trace.regression import Outcome, failure_groups, in_processes, on_cluster, overall_status
+from ptoref.trace.regression import (
+    Outcome,
+    failure_groups,
+    in_processes,
+    on_cluster,
+    overall_status,
+    with_few_heat_maps,
+)
+from ptoref.trace.regression_page import regression_page
 from ptoref.trace.report import Report, counted, errors_text
 from ptoref.trace.report.text import headline
 from ptoref.trace.waivers import Waivers
 
 _MOST_LISTED = 10
+_MOST_HEAT_MAPS = 100
 _PATHS = ("loads", "extensions", "numerics")  # the fields of Setup that name files
 _SETUP_FIELDS = {field.name for field in fields(Setup)}
 
@@ -38,11 +47,19 @@ _SETUP_FIELDS = {field.name for field in fields(Setup)}
 @click.option("--jobs", "-j", type=click.IntRange(1), default=1, show_default=True, help="Check this many at a time.")
 @click.option("--scheduler", metavar="ADDRESS", help="Check on the Dask cluster that has this scheduler.")
 @click.option("--junit", type=REPORT, metavar="FILE", help="Also write JUnit XML, with the whole report of each pair.")
+@click.option("--html", type=REPORT, metavar="FILE", help="Also write one page that links each failure's report.")
 @click.option("--json", "as_json", is_flag=True, help="Report as one JSON object.")
 @check_options
 @program_options
 def command(
-    manifest: str, jobs: int, scheduler: str | None, junit: str | None, as_json: bool, setup: Setup, **options: Any
+    manifest: str,
+    jobs: int,
+    scheduler: str | None,
+    junit: str | None,
+    html: str | None,
+    as_json: bool,
+    setup: Setup,
+    **options: Any,
 ) -> None:
     """Check many traces, and group the failures by the first instruction that differs.
 
@@ -55,17 +72,21 @@ def command(
     waivers = Waivers(options["unchecked"], options["require"])
 
     setup = replace(setup, **{name: _in_folder(Path.cwd(), name, getattr(setup, name)) for name in _PATHS})
-    if junit:
+    if junit or html:
         _declare_inputs(setup, options, pairs)
     check = partial(check_pair, setup, options)
     with closing(on_cluster(check, pairs, scheduler) if scheduler else in_processes(check, pairs, jobs)) as running:
-        finished = {outcome.pair: outcome for outcome in _with_progress(running, len(pairs))}
+        arriving = with_few_heat_maps(_with_progress(running, len(pairs)), _MOST_HEAT_MAPS if html else 0)
+        finished = {outcome.pair: outcome for outcome in arriving}
     outcomes = [finished[pair] for pair in pairs]
 
     if junit:  # First, since the standard output may be a closed pipe.
         write_bytes(junit, junit_xml(manifest, list(map(_junit_case, outcomes))))
     waived = Counter(dict.fromkeys(waivers.kinds, 0))
     waived.update(kind for each in outcomes if each.report is not None for kind in each.report.unchecked)
+    if html:
+        page = regression_page(manifest, outcomes, list(_totals(outcomes, waived)))
+        write_bytes(html, page.encode(errors="replace"))
     click.echo(json.dumps(_facts(outcomes, waived)) if as_json else "\n".join(_summary(outcomes, waived)))
     sys.exit(overall_status(outcomes))
 
@@ -150,8 +171,12 @@ def _summary(outcomes: list[Outcome], waived: Counter[str]) -> Iterator[str]:
         for _, report, error, _ in group[:_MOST_LISTED]:
             yield f"  {printable(error or '' if report is None else headline(report))}"
         if len(group) > _MOST_LISTED:
-            yield f"  and {len(group) - _MOST_LISTED:,} more; --json and --junit list them all"
+            yield f"  and {len(group) - _MOST_LISTED:,} more; --json, --junit and --html list them all"
         yield ""
+    yield from _totals(outcomes, waived)
+
+
+def _totals(outcomes: list[Outcome], waived: Counter[str]) -> Iterator[str]:
     if waived:
         yield "waived by --unchecked: " + ", ".join(f"{kind} ({counted(n, 'pair')})" for kind, n in waived.items())
     largest: dict[str, int] = {}

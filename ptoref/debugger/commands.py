@@ -34,17 +34,18 @@ def command(usage: str, *aliases: str, repeats: bool = False) -> Callable[[_Meth
 
 
 def find_command(word: str) -> Command:
-    """By its name, an alias, or a start of its name that no other has."""
+    """By its name, an alias, or a start of its name that no other has, but for longer forms of that name."""
     word = word.lower()
     exact = [each for name, each in COMMANDS.items() if word in (name, *each.aliases)]
     starts = [name for name in COMMANDS if name.startswith(word)]
-    if exact or len(starts) == 1:
-        return exact[0] if exact else COMMANDS[starts[0]]
+    if exact or (starts and all(name.startswith(min(starts)) for name in starts)):
+        return exact[0] if exact else COMMANDS[min(starts)]
     close = starts or get_close_matches(word, COMMANDS)
     advice = f"did you mean {' or '.join(close)}?" if close else "`help` lists them"
     raise InputError(f"there is no command {word!r}; {advice}")
 
 
 def split_line(line: str) -> list[str]:
-    """Its words. `table + 8` is one, and a # that starts a word starts a comment."""
-    return re.sub(r"\s+([-+])\s+", r"\1", re.sub(r"(^|\s)#(?!\d).*", "", line)).replace("=", " ").split()
+    """Its words. `table + 8` is one, as is a comparison such as `<=`. A # that starts a word starts a comment."""
+    text = re.sub(r"\s+([-+])\s+", r"\1", re.sub(r"(^|\s)#(?!\d).*", "", line))
+    return re.findall(r"[=!<>]=|[<>]|(?:[^\s=!<>]|!(?!=))+", text)

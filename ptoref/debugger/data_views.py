@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from ptoref import numeric
 from ptoref.errors import InputError
+from ptoref.files import replacing
 from ptoref.machine.machine import Machine
 from ptoref.machine.tiles import Tile, find_tile
 from ptoref.numeric.text import value_text
@@ -64,3 +65,23 @@ def tile_grid(tile: Tile, rows: range, columns: range, as_hex: bool) -> Iterator
 def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     widths = [max(len(row[n]) for row in rows if n < len(row)) for n in range(len(rows[0]))]
     return ("  ".join(map(str.rjust, row, widths)) for row in rows)
+
+
+def save_tile(tile: Tile, path: str) -> str:
+    """Says what it wrote. A .npy file cannot name a type that NumPy lacks, so such a tile goes as its bits."""
+    import numpy as np
+
+    if not path.lower().endswith(".npy"):
+        raise InputError(f"{path}: the name must end in .npy")
+    numpy_name = tile.format.numpy_name or ""
+    is_numpy_type = tile.is_predicate or numpy_name.startswith("numpy.")
+    array = tile.to_numpy() if is_numpy_type else tile.to_bits()
+    try:
+        with replacing(path) as file:
+            np.save(file, array)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    text = f"saved {tile.rows}x{tile.columns} {array.dtype.name} to {path}"
+    if not is_numpy_type:
+        text += f": the bits of {tile.dtype}" + f", which .view({numpy_name}) reads" * bool(numpy_name)
+    return text + f"; the {len(tile.undefined):,} that were never written are 0" * bool(tile.undefined)

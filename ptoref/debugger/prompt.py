@@ -44,13 +44,13 @@ class CommandCompleter(Completer):
                 return COMMANDS
             case "explain":
                 return [*operations, *machine.isa.forms, *machine.isa.data_types]
-            case "tile":
+            case "tile" | "save":
                 return ["hex"] if is_later else data_views.written_tiles(machine)
             case "memory" if is_later:
                 return machine.isa.data_types
             case "break":
                 return [*places, *operations]
-            case "watch" | "list" | "memory" | "print" | "set":
+            case "watch" | "list" | "memory" | "print" | "set" | "origin":
                 return places
         return ()
 

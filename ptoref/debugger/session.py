@@ -1,10 +1,11 @@
 """The debugger's commands. Each is a method, whose docstring is its help."""
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from ptoref import numeric
-from ptoref.debugger import data_views, stops, values, views
+from ptoref.debugger import calls, data_views, origins, stops, values, views
 from ptoref.debugger.commands import COMMANDS, command, find_command, split_line
 from ptoref.debugger.timeline import Timeline
 from ptoref.errors import InputError
@@ -13,6 +14,10 @@ from ptoref.explain.subjects import TileBlock, find
 from ptoref.files import MIB
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Fault
+from ptoref.trace.report import Difference, Report
+
+if TYPE_CHECKING:
+    from ptoref.debugger.replay import Replay
 
 _MOST_STEPS = 1 << 62
 _MOST_ECHOED = 100  # a longer `step` shows only its last instructions
@@ -22,13 +27,23 @@ _CORNER = 8  # the rows and columns of a tile that are shown unasked
 
 
 class Session:
-    """`write` takes a line of text, and `on_output` what the program prints. No command runs over `max_steps`."""
+    """`write` takes a line of text, and `on_output` what the program prints. No command runs over `max_steps`.
+
+    `report` is that of a trace's check, and `replay` takes the machine the way that it went in that check.
+    """
 
     def __init__(
-        self, machine: Machine, write: Callable[[str], object], on_output: Callable[[bytes], object], max_steps: int
+        self,
+        machine: Machine,
+        write: Callable[[str], object],
+        on_output: Callable[[bytes], object],
+        max_steps: int,
+        report: Report | None = None,
+        replay: "Replay | None" = None,
     ) -> None:
         self.machine = machine
-        self.timeline = Timeline(machine, on_output)
+        self.timeline = Timeline(machine, on_output, replay)
+        self._report, self._calls = report, calls.CallStack(self.timeline)
         self.has_quit = False
         self._stops = stops.Stops(machine)
         self._write = write
@@ -68,6 +83,18 @@ class Session:
         end = self.machine.steps + self._max_steps
         self._arrive(self.timeline.advance(end, self._probe()) or self._limit(end))
 
+    @command("finish", "fin", repeats=True)
+    def finish(self) -> None:
+        """Run until this function, or this trap's handler, has returned."""
+        frame = self._calls.innermost()
+        if self.timeline.interrupted:
+            return self._arrive(None)
+        if frame is None:
+            raise InputError("no call is under way; `continue` runs to the end")
+        end = self.machine.steps + self._max_steps
+        with self._stops.hearing(calls.CallWatch(self.machine, frame, leaving=frame)):
+            return self._arrive(self.timeline.advance(end, self._stops) or self._limit(end))
+
     @command("back [N]", "rs", "reverse-step", repeats=True)
     def back(self, count: str = "1") -> None:
         """Undo N instructions."""
@@ -99,31 +126,74 @@ class Session:
         self.timeline.go_to(min(wanted, end))
         self._arrive(self._start() if wanted < self.timeline.first_step else self._limit(end if wanted > end else None))
 
-    @command("break ADDRESS|OPERATION", "b")
-    def add_breakpoint(self, place: str) -> None:
-        """Stop before an address, or on entering a block such as TSORT."""
+    @command("mismatch")
+    def mismatch(self) -> None:
+        """Go to the trace's first difference, and show both sides."""
+        if self._report is None:
+            raise InputError("there is no trace; `ptoref step PROGRAM TRACE` loads one, and `set` unloads it")
+        self._write(str(self._report))
+        if not self._report.passed:
+            self.timeline.go_to(self._failing_step(self._report))
+        self._arrive(None)
+
+    @command("operands")
+    def operands(self) -> None:
+        """List what the next instruction, or the block that it commits, reads."""
+        self._show([f"{each} = {each.shown}" for each in origins.operands(self.timeline)] or ["it has no operand"])
+
+    @command("origin [OPERAND]", "o")
+    def origin(self, *words: str) -> None:
+        """Go back to the instruction that produced an operand.
+
+        OPERAND is a register such as a0 or t#1, `tile NAME`, or `memory ADDRESS [LENGTH]`. By default it is the
+        operand that the trace has wrong, or else the next instruction's only one.
+        """
+        timeline, now = self.timeline, self.machine.steps
+        if words:
+            operand = origins.named(words, self.machine)
+        else:
+            operand = origins.suspect(origins.operands(timeline), self._difference_here())
+        if not origins.go_to_producer(timeline, self._stops, operand):
+            if not timeline.interrupted:
+                timeline.go_to(now)
+            return self._arrive(f"nothing has written {operand} since step {timeline.first_step}")
+        if operand.kind == "memory" and timeline.replay and timeline.replay.is_agent_write(self.machine.steps):
+            return self._arrive(f"{operand} comes from another agent's write, or from the instruction before this one")
+        timeline.go_to(self.machine.steps - 1)
+        with timeline.excursion():
+            record = timeline.step()
+        return self._arrive(f"{operand} comes from\n{views.effects(self.machine, record)}" if record else None)
+
+    @command("break ADDRESS|OPERATION [if ...]", "b")
+    def add_breakpoint(self, place: str, *condition: str) -> None:
+        """Stop before an address, or on entering a block such as TSORT.
+
+        A condition compares signed values, as in `break loop if a0 >= 10 and t#1 != 0`.
+        """
         blocks = [
             each
             for each in find(place, self.machine.isa)
             if isinstance(each, TileBlock) and place not in self.machine.symbols
         ]
         if blocks:
-            return self._add(stops.OperationBreakpoint(self.machine, blocks[0].name))
-        return self._add(stops.Breakpoint(self.machine, values.evaluate(place, self.machine)))
+            return self._add("break", stops.OperationBreakpoint(self.machine, blocks[0].name), condition)
+        return self._add("break", stops.Breakpoint(self.machine, values.evaluate(place, self.machine)), condition)
 
     @command("watch REGISTER | ADDRESS [LENGTH]", "w")
-    def add_watchpoint(self, place: str, length: str | None = None) -> None:
+    def add_watchpoint(self, place: str, *rest: str) -> None:
         """Stop when a register or `flags` changes, or at a store.
 
         The stores of tile operations count. LENGTH is the size of the symbol, or else 8.
         `watch a0` watches the register, and `watch a0 4` the memory that it points to now.
+        A condition may follow, as for `break`.
         """
+        length, condition = (rest[0], rest[1:]) if rest and rest[0].lower() != "if" else (None, rest)
         if length is None and values.is_register(place, self.machine):
-            return self._add(stops.RegisterWatch(self.machine, place.removeprefix("$").lower()))
+            return self._add("watch", stops.RegisterWatch(self.machine, place.removeprefix("$").lower()), condition)
         address = values.evaluate(place, self.machine)
         size = values.count(length or str(self._size_of(place) or 8), self.machine, _MOST_WATCHED)
         self.machine.memory.require_range("watch", address, size)
-        return self._add(stops.MemoryWatch(self.machine, address, size))
+        return self._add("watch", stops.MemoryWatch(self.machine, address, size), condition)
 
     @command("stops")
     def list_stops(self) -> None:
@@ -155,7 +225,14 @@ class Session:
         else:
             upcoming = views.decoded(machine, machine.pc, 1)
             text = f"=> {place}: {views.instruction_text(machine, upcoming[0]) if upcoming else 'not mapped'}"
+        if (number := self.timeline.interrupt) is not None:
+            self._write(f"interrupt {number} is taken")
         self._write(f"[step {machine.steps}] {text}")
+
+    @command("backtrace", "bt")
+    def backtrace(self) -> None:
+        """List the calls and traps that have yet to return."""
+        self._show(calls.backtrace(self.machine, self._calls.innermost()))
 
     @command("registers", "r", "regs")
     def registers(self) -> None:
@@ -216,11 +293,16 @@ class Session:
         if len(spans) < 2 and (len(columns) < tile.columns or (not spans and len(rows) < tile.rows)):
             self._write(f"(a part of it; `tile {name} : :` shows all)")
 
+    @command("save TILE FILE")
+    def save(self, name: str, path: str) -> None:
+        """Write a tile's valid region to a .npy file."""
+        self._write(data_views.save_tile(self.machine.tile(name), path))
+
     @command("print VALUE", "p")
     def print(self, text: str) -> None:
         """Show a value, such as a0, t#1, pc or table+8."""
         value = values.evaluate(text, self.machine)
-        self._write(f"{text} = {self.machine.place(value)} = {value - (value >> 63 << 64)}")
+        self._write(f"{text} = {self.machine.place(value)} = {values.signed(value)}")
 
     @command("set REGISTER VALUE")
     def set(self, name: str, text: str) -> None:
@@ -233,6 +315,7 @@ class Session:
         else:
             self.machine.gpr[name] = value
         self.timeline.forget_past()
+        self._report, self._calls = None, calls.CallStack(self.timeline)
 
     @command("explain NAME")
     def explain(self, name: str) -> None:
@@ -259,15 +342,27 @@ class Session:
         commit = stops.Commit(self.machine)
         self._stops.begin()
         while self.machine.steps < end and blocks != 0 and not self.timeline.interrupted:
-            record = self.timeline.step()
+            interrupt, record = self.timeline.interrupt, self.timeline.step()
             if record is None:
                 break
+            if interrupt is not None:
+                self._write(f"   (interrupt {interrupt})")
             self._write(views.effects(self.machine, record))
             if reason := self._stops.hit():
                 return reason
             if blocks and commit.hit():
                 blocks -= 1
         return None
+
+    @staticmethod
+    def _failing_step(report: Report) -> int:
+        """How many instructions come before the one that differs, or else how many matched."""
+        instruction = report.difference and report.difference.instruction
+        return instruction.step - 1 if instruction else report.steps
+
+    def _difference_here(self) -> Difference | None:
+        report = self._report
+        return report.difference if report is not None and self.machine.steps == self._failing_step(report) else None
 
     def _probe(self) -> stops.Stops | None:
         return self._stops if self._stops.numbered else None
@@ -284,7 +379,10 @@ class Session:
             self._write("interrupted" if self.timeline.interrupted else reason or "")
         self.where()
 
-    def _add(self, stop: stops.Stop) -> None:
+    def _add(self, name: str, stop: stops.Stop, condition: Sequence[str]) -> None:
+        if condition and condition[0].lower() != "if":
+            raise InputError(f"usage: {COMMANDS[name].usage}")
+        stop = stops.Conditional(stop, condition[1:]) if condition else stop
         self._write(f"#{self._stops.add(stop)} {stop}")
 
     def _size_of(self, symbol: str) -> int | None:

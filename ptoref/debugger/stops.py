@@ -1,10 +1,16 @@
 """The reasons to stop a run: breakpoints, watchpoints, and the commit of a block."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from ptoref.debugger import values
 from ptoref.errors import InputError
 from ptoref.machine.machine import Machine
 
 
 class Stop:
+    needs_records = False
+
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
 
@@ -106,6 +112,26 @@ class MemoryWatch(Stop):
         return f"{self}: {len(changed)} changed, the first at {self._address + changed[0]:#x}"
 
 
+class Conditional(Stop):
+    def __init__(self, stop: Stop, condition: Sequence[str]) -> None:
+        super().__init__(stop.machine)
+        values.holds(condition, self.machine)  # A mistake shows now, and not in the middle of a run.
+        self._stop, self._condition = stop, condition
+
+    def __str__(self) -> str:
+        return f"{self._stop} if {' '.join(self._condition)}"
+
+    def begin(self) -> None:
+        self._stop.begin()
+
+    def notice_store(self, address: int, length: int) -> None:
+        self._stop.notice_store(address, length)
+
+    def hit(self) -> str | None:
+        reason = self._stop.hit()
+        return reason if reason and values.holds(self._condition, self.machine) else None
+
+
 class Commit(Stop):
     def __init__(self, machine: Machine) -> None:
         super().__init__(machine)
@@ -124,9 +150,12 @@ class Commit(Stop):
 class Stops:
     """The user's breakpoints and watchpoints, by number."""
 
+    needs_records = False
+
     def __init__(self, machine: Machine) -> None:
         self.numbered: dict[int, Stop] = {}
         self._added = 0
+        self._guest: Stop | None = None
         self._machine_notice = machine.memory.on_watched_write
         machine.memory.on_watched_write = self._notice_store
 
@@ -139,15 +168,26 @@ class Stops:
         if self.numbered.pop(number, None) is None:
             raise InputError(f"there is no breakpoint or watchpoint {number}; `stops` lists them")
 
+    @contextmanager
+    def hearing(self, guest: Stop) -> Iterator[Stop]:
+        """For one command, a stop of the debugger's own hears of stores, and has its say in `hit`."""
+        self._guest = guest
+        try:
+            yield guest
+        finally:
+            self._guest = None
+
     def begin(self) -> None:
-        for stop in self.numbered.values():
+        for stop in filter(None, (*self.numbered.values(), self._guest)):
             stop.begin()
 
     def hit(self) -> str | None:
         reasons = [f"#{number} {reason}" for number, stop in self.numbered.items() if (reason := stop.hit())]
+        if self._guest and (reason := self._guest.hit()):
+            reasons.append(reason)
         return "\n".join(reasons) or None
 
     def _notice_store(self, address: int, length: int) -> None:
         self._machine_notice(address, length)
-        for stop in self.numbered.values():
+        for stop in filter(None, (*self.numbered.values(), self._guest)):
             stop.notice_store(address, length)

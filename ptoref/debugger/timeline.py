@@ -1,13 +1,17 @@
 """Moves a machine forwards and backwards through its run. Going back is a restore and a replay."""
 
 import time
-from collections.abc import Callable
-from typing import Protocol
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Protocol
 
 from ptoref.debugger.history import History
 from ptoref.errors import PtorefError
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Fault, Step
+
+if TYPE_CHECKING:
+    from ptoref.debugger.replay import Replay
 
 _SLICE_SECONDS = 0.05  # how long Ctrl-C may have to wait
 _LONGEST_SLICE = 20_000
@@ -19,6 +23,8 @@ _SHORT_REPLAY = 8
 class Probe(Protocol):
     """Looks at the machine after each step, for a reason to stop."""
 
+    needs_records: bool  # It reads `Timeline.latest`.
+
     def begin(self) -> None:
         """The machine may have jumped to another step."""
 
@@ -26,14 +32,17 @@ class Probe(Protocol):
 
 
 class Timeline:
-    def __init__(self, machine: Machine, on_output: Callable[[bytes], object]) -> None:
-        self.machine = machine
+    def __init__(self, machine: Machine, on_output: Callable[[bytes], object], replay: "Replay | None" = None) -> None:
+        self.machine, self.replay = machine, replay
+        self.latest: Step | None = None  # what `step` last gave
+        self._entries: dict[int, int] = {}  # the interrupts that it has seen taken, by step
         self.interrupted = False  # A signal handler sets it. The machine then stops between two instructions.
         self.failure: Fault | PtorefError | None = None  # what ended the run at this step
         self._on_output = on_output
         self._printed = self._shown = 0
         self._checkpoint_due = 0.0
         machine.on_output = self._print
+        self._take_interrupt()
         self.history = History(machine, 0)
 
     @property
@@ -44,24 +53,40 @@ class Timeline:
     def ended(self) -> bool:
         return self.failure is not None or self.machine.finished
 
+    @property
+    def interrupt(self) -> int | None:
+        """The number of the one that has just been taken."""
+        return self.replay.interrupt_at(self.machine.steps) if self.replay else self._entries.get(self.machine.steps)
+
+    @contextmanager
+    def excursion(self) -> Iterator[None]:
+        """The machine comes back to this step afterwards, even after Ctrl-C."""
+        step = self.machine.steps
+        yield
+        was_interrupted, self.interrupted = self.interrupted, False
+        self.go_to(step)
+        self.interrupted |= was_interrupted
+
     def forget_past(self) -> None:
         """After an edit of the state, which no replay would repeat."""
-        self.failure, self._shown = None, self._printed
+        self.failure, self._shown, self.replay = None, self._printed, None
+        self._entries.clear()
         self.history = History(self.machine, self._printed)
 
     def step(self) -> Step | None:
         """One instruction with its effects, unless the run has ended."""
+        self.latest = None
         if self.ended:
             return None
         try:
-            record = self.machine.step()
+            self.latest = record = (self.replay or self.machine).step()
+            if record and record.fault and not self.machine.is_handled(record.fault):
+                self.failure = record.fault
+            self._take_interrupt()
         except PtorefError as error:
             self.failure = error
-            return None
-        if record and record.fault and not self.machine.is_handled(record.fault):
-            self.failure = record.fault
         self._checkpoint_if_due()
-        return record
+        return self.latest
 
     def advance(self, step: int, probe: Probe | None = None) -> str | None:
         """Runs to this step, to the end, or until the probe gives a reason, which it returns."""
@@ -91,9 +116,12 @@ class Timeline:
                 self._checkpoint()
         self.advance(step)
 
-    def retreat(self, probe: Probe) -> str | None:
-        """Goes to the latest earlier step after which the probe gives a reason, or else to the first step."""
-        end = self.machine.steps - 1
+    def retreat(self, probe: Probe, end: int | None = None) -> str | None:
+        """Goes to the latest step after which the probe gives a reason, or else to the first step.
+
+        It is at most `end`, which by default is the step before this one.
+        """
+        end = self.machine.steps - 1 if end is None else end
         while end > self.first_step and not self.interrupted:
             self._rewind(end - 1)
             start, latest = self.machine.steps, None
@@ -108,17 +136,29 @@ class Timeline:
         return None
 
     def _run(self, count: int, probe: Probe | None) -> str | None:
-        run = self.machine.run
+        run = (self.replay or self.machine).run
         if probe is None:
             self.failure = run(count).fault
+            self._take_interrupt()
             return None
         for _ in range(count):
-            result = run(1)
-            self.failure = result.fault
+            if probe.needs_records:
+                goes_on = self.step() is not None and not self.failure
+            else:
+                result = run(1)
+                self.failure, goes_on = result.fault, result.reason == "limit"
+                self._take_interrupt()
             reason = probe.hit()
-            if reason or result.reason != "limit" or self.interrupted:
+            if reason or not goes_on or self.interrupted:
                 return reason
         return None
+
+    def _take_interrupt(self) -> None:
+        """At once, and not as the next instruction starts, so that the machine can rest at the handler's first."""
+        if self.machine.interrupts.is_active and not self.failure:
+            _, taken = self.machine.interrupts.before_step()
+            if taken:
+                self._entries[self.machine.steps] = taken.number
 
     def _rewind(self, step: int) -> None:
         self._printed = self.history.rewind(max(step, self.first_step)).printed

@@ -1,6 +1,8 @@
 """The values that a user types: numbers, symbols and registers, and their sums and differences."""
 
+import operator
 import re
+from collections.abc import Sequence
 from difflib import get_close_matches
 
 from ptoref.errors import InputError
@@ -9,6 +11,18 @@ from ptoref.machine.machine import Machine
 
 _NUMBER = re.compile(r"0x[0-9a-f]{1,32}|[0-9]{1,40}")
 _TEMPORARY = re.compile(r"([tu])#([1-4])")
+_COMPARISONS = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+class EmptyQueueError(InputError):
+    pass
 
 
 def register_names(machine: Machine) -> list[str]:
@@ -46,7 +60,7 @@ def _term(text: str, machine: Machine) -> int:
     if temporary := _TEMPORARY.fullmatch(name):
         held, age = temporaries(machine, temporary[1]), int(temporary[2])
         if age > len(held):
-            raise InputError(f"{name} is not there: that queue holds {len(held)} of 4 results")
+            raise EmptyQueueError(f"{name} is not there: that queue holds {len(held)} of 4 results")
         return held[age - 1]
     if _NUMBER.fullmatch(digits := text.lower().replace("_", "")):
         number = int(digits, 16 if "x" in digits else 10)
@@ -57,6 +71,30 @@ def _term(text: str, machine: Machine) -> int:
     raise InputError(
         f"{text!r} is not a number, a symbol or a register" + "".join(f"; did you mean {c}?" for c in close)
     )
+
+
+def signed(value: int) -> int:
+    return value - (value >> 63 << 64)
+
+
+def holds(condition: Sequence[str], machine: Machine) -> bool:
+    """Comparisons of signed values, joined by `and`. One of a result that its queue lacks is false."""
+    words, results = [*condition, "and"], []
+    for first in range(0, max(len(words), 4), 4):
+        match words[first : first + 4]:
+            case [left, comparison, right, "and" | "&&"] if comparison in _COMPARISONS:
+                sides = [_signed_value(left, machine), _signed_value(right, machine)]
+                results.append(None not in sides and _COMPARISONS[comparison](*sides))  # type: ignore[arg-type]
+            case _:
+                raise InputError(f"a condition is such as `a0 == 5 and t#1 < 0`, with {' '.join(_COMPARISONS)}")
+    return all(results)
+
+
+def _signed_value(text: str, machine: Machine) -> int | None:
+    try:
+        return signed(evaluate(text, machine))
+    except EmptyQueueError:
+        return None
 
 
 def count(text: str, machine: Machine, most: int) -> int:

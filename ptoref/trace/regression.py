@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
@@ -60,10 +60,19 @@ def attempt(check: Check, pair: Pair) -> Outcome:
         return Outcome(pair, None, str(error), time.monotonic() - began)
     except Exception as error:  # Not even a fault in ptoref may stop the other pairs.
         return Outcome(pair, None, f"{pair.where}: ptoref itself failed: {error!r}", time.monotonic() - began)
-    if (difference := report.difference) and (tile := difference.tile):  # Only a page has use for the heat map.
-        tile = replace(tile, heat=replace(tile.heat, cells=[]))
-        report = replace(report, difference=replace(difference, tile=tile))
     return Outcome(pair, report, None, time.monotonic() - began)
+
+
+def with_few_heat_maps(outcomes: Iterable[Outcome], most: int) -> Iterator[Outcome]:
+    """They are large, and only a page has use for them."""
+    for outcome in outcomes:
+        report = outcome.report
+        if report is not None and (difference := report.difference) and (tile := difference.tile):
+            most -= 1
+            if most < 0:
+                difference = replace(difference, tile=replace(tile, heat=replace(tile.heat, cells=[])))
+                report = replace(report, difference=difference)
+        yield outcome._replace(report=report)
 
 
 def in_processes(check: Check, pairs: Sequence[Pair], jobs: int) -> Generator[Outcome, None, None]:

@@ -24,6 +24,7 @@ th, td { text-align: left; vertical-align: baseline; padding: .2rem 1.2rem .2rem
 th { color: var(--quiet); font-weight: 500; white-space: nowrap; } td { font: 13px/1.6 ui-monospace, monospace; }
 thead th { border-bottom: 1px solid var(--rule); }
 .here { background: light-dark(#fdeceb, #4a2220); font-weight: 700; }
+section { border-top: 2px solid var(--rule); margin-top: 3rem; } li { overflow-wrap: anywhere; }
 svg { display: block; max-width: 100%; height: auto; }
 svg text { font: 11px ui-monospace, monospace; fill: var(--quiet); }
 .key { color: var(--quiet); font-size: 13px; } .key span { white-space: nowrap; margin-right: 1rem; }
@@ -32,17 +33,29 @@ svg text { font: 11px ui-monospace, monospace; fill: var(--quiet); }
 
 
 def page_of(report: Report) -> str:
-    headline = escape(text.headline(report))
-    parts = [f'<h1 class="{"pass" if report.passed else "fail"}">{headline}</h1>']
+    headline = text.headline(report)
+    return document(headline, [title(headline, report.passed), *report_parts(report)])
+
+
+def document(name: str, parts: Iterable[str]) -> str:
+    head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
+    head += f"<title>{escape(name)}</title><style>{_STYLE}</style>"
+    return "\n".join([f'<!doctype html>\n<html lang="en"><head>{head}</head><body>', *parts, "</body></html>\n"])
+
+
+def title(words: str, passed: bool) -> str:
+    return f'<h1 class="{"pass" if passed else "fail"}">{escape(words)}</h1>'
+
+
+def report_parts(report: Report) -> list[str]:
+    """All that follows its headline."""
+    parts = []
     if difference := report.difference:
         parts.append(_facts(text.facts(difference)))
         if difference.tile:
             parts += _tile(difference.tile)
         parts += ["<h2>The last instructions</h2>", _listing(difference)]
-    parts += ["<h2>What was checked</h2>", _facts(text.summary(report))]
-    head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
-    head += f"<title>{headline}</title><style>{_STYLE}</style>"
-    return "\n".join([f'<!doctype html>\n<html lang="en"><head>{head}</head><body>', *parts, "</body></html>\n"])
+    return [*parts, "<h2>What was checked</h2>", _facts(text.summary(report))]
 
 
 def _facts(rows: Iterable[tuple[str, str]]) -> str:
@@ -76,8 +89,7 @@ def _tile(tile: "TileDifference") -> list[str]:
     )
     return [
         f"<h2>{escape(text.tile_headline(tile))}</h2>",
-        _heat_map(tile),
-        f'<p class="key">{key}</p>',
+        *([_heat_map(tile), f'<p class="key">{key}</p>'] if tile.heat.cells else []),
         _facts(text.tile_facts(tile)),
         "<h2>The first elements that differ</h2>",
         _grid(("row", "column", "expected", "value", "actual", "value", "distance"), rows),
