@@ -16,6 +16,7 @@ class Frame(NamedTuple):
     return_address: int
     sp: int  # the caller's
     ring_bit: int  # of a trap's handler; 0 for a call
+    depth: int
     outer: "Frame | None"
 
 
@@ -25,6 +26,10 @@ def frames(innermost: Frame | None) -> list[Frame]:
         found.append(innermost)
         innermost = innermost.outer
     return found
+
+
+def _depth(innermost: Frame | None) -> int:
+    return innermost.depth if innermost else 0
 
 
 class CallWatch(Stop):
@@ -60,19 +65,15 @@ class CallWatch(Stop):
         elif (frame := self.innermost) and not frame.ring_bit and went_to == frame.return_address:
             # In a recursion, a deeper call may pass the same address.
             self.innermost = frame.outer if machine.gpr["sp"] >= frame.sp else frame
+        has_left = self._leaving and _depth(self.innermost) < self._leaving.depth
         if entered:
             self._push(went_to, pc, went_to, entered)
         self._look_ahead()
-        if self._leaving and self.innermost is not before and self._leaving.step not in self._steps():
-            return f"returned from {machine.place(self._leaving.entry)}"
-        return None
-
-    def _steps(self) -> list[int]:
-        return [each.step for each in frames(self.innermost)]
+        return f"returned from {machine.place(self._leaving.entry)}" if self._leaving and has_left else None
 
     def _push(self, site: int, entry: int, return_address: int, ring_bit: int) -> None:
-        machine = self.machine
-        self.innermost = Frame(machine.steps, site, entry, return_address, machine.gpr["sp"], ring_bit, self.innermost)
+        outer, sp = self.innermost, self.machine.gpr["sp"]
+        self.innermost = Frame(self.machine.steps, site, entry, return_address, sp, ring_bit, _depth(outer) + 1, outer)
 
 
 class CallStack:

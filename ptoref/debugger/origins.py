@@ -65,8 +65,8 @@ def _tile(machine: Machine, name: str) -> Tile | None:
 def suspect(listed: list[Operand], difference: Difference | None) -> Operand:
     """The operand that the trace has wrong, or else the only one."""
     field = (difference and difference.field) or ""
-    if difference and re.fullmatch(r"src\d_data|mem_rdata", field):
-        kind = "memory" if field == "mem_rdata" else "register"
+    if difference and re.fullmatch(r"src\d_data|mem_rdata|wb_data", field):
+        kind = "register" if field.startswith("src") else "memory"
         wrong = [each for each in listed if each.kind == kind and each.value == difference.expected]
         listed = wrong or listed
     if len(listed) != 1:

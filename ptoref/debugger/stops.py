@@ -53,7 +53,7 @@ class OperationBreakpoint(Stop):
 
     def hit(self) -> str | None:
         ran, self._pc = self._pc, self.machine.pc
-        has_opened = ran != self._pc and self.machine.state["Block"].start == ran
+        has_opened = ran != self._pc and self.machine.state.pe.block.start == ran
         return str(self) if has_opened and self.machine.pending_operation == self._operation else None
 
 
@@ -138,10 +138,10 @@ class Commit(Stop):
         self.begin()
 
     def begin(self) -> None:
-        self._pc, self._was_open = self.machine.pc, self.machine.state["Block"].open
+        self._pc, self._was_open = self.machine.pc, self.machine.state.pe.block.open
 
     def hit(self) -> str | None:
-        block = self.machine.state["Block"]
+        block = self.machine.state.pe.block
         has_committed = self._was_open and (not block.open or block.start == self._pc)
         self.begin()
         return "a block has committed" if has_committed else None

@@ -68,12 +68,12 @@ def registers(machine: Machine) -> Iterator[str]:
         held = [f"{f'{queue}#{age}':>4} {value:<#18x}" for age, value in enumerate(temporaries(machine, queue), 1)]
         yield " ".join(held).rstrip() or f"{queue:>4} (empty)"
     flags = " ".join(flag_names(machine.flags)) or "none"
-    yield f"  pc {machine.place(machine.pc)}   flags {flags}   ring {machine.state['Ring']}"
+    yield f"  pc {machine.place(machine.pc)}   flags {flags}   ring {machine.state.pe.ring}"
 
 
 def system_registers(machine: Machine) -> Iterator[str]:
     """Those that are not zero, in the two rings that take traps."""
-    read = machine.state.function("ReadSystemRegister")
+    read = machine.state.call.read_system_register
     for each in machine.isa.system_registers.values():
         stem = each.name.partition("_ACR")[0]
         rings = (0,) if not each.banked else (0, 1) if each.ring is None else (each.ring,)
@@ -84,13 +84,13 @@ def system_registers(machine: Machine) -> Iterator[str]:
 
 def open_block(machine: Machine) -> Iterator[str]:
     state = machine.state
-    block = state["Block"]
+    block = state.pe.block
     if not block.open:
         yield "no block is open"
         return
     operation = machine.pending_operation
     kind = state.program.labels("BlockKind")[block.kind]
-    title = f"{operation} {state.function('TypeName')(block.dtype)} block" if operation else kind
+    title = f"{operation} {state.call.type_name(block.dtype)} block" if operation else kind
     yield f"{title} from {machine.place(block.start)}, in its {'body' if block.in_body else 'header'}"
     transfer = state.program.labels("Transfer")[block.transfer]
     if transfer != "FallThrough":
@@ -104,13 +104,16 @@ def open_block(machine: Machine) -> Iterator[str]:
 
 def _header(machine: Machine) -> Iterator[tuple[str, str]]:
     state = machine.state
-    header, operands = state["Header"], state["Operands"]
+    header, operands = state.pe.header, state.pe.operands
     dimensions = enumerate((header.lb0, header.lb1, header.lb2))
-    yield "dimensions", " ".join(f"LB{n}={value}" for n, value in dimensions if value != state["Absent"]) or "none"
+    yield (
+        "dimensions",
+        " ".join(f"LB{n}={value}" for n, value in dimensions if value != state.constants.absent) or "none",
+    )
     if header.has_registers:
         yield "registers", " ".join(f"{machine.gpr.names[n]}={machine.gpr[n]:#x}" for n in operands.registers if n)
     for source in operands.sources[: header.sources]:
-        name, exists = TILE_NAMES[source], state.function("NamedTile")(source).allocated
+        name, exists = TILE_NAMES[source], state.call.named_tile(source).allocated
         yield "source", f"{name}: {summary(machine.tile(name)) if exists else 'not written'}"
     for n in range(header.destinations):
         yield "destination", f"{machine.isa.spellings['hand'][str(operands.hands[n])]}, {operands.capacities[n]} bytes"

@@ -67,7 +67,7 @@ def test_a_wrong_tile_leads_back_to_its_load():
     records[step]["tiles"][0]["data"] = "01" + records[step]["tiles"][0]["data"][2:]
     save(records)
     text = debug("operands; origin; origin; origin memory source 2; mismatch", "p.elf t.jsonl")
-    assert "expected     0x4600  6" in text and "actual       0x4601" in text and "tile t#1 = FP16" in text
+    assert "expected     0x4600  6" in text and "actual       0x4601" in text and "tile t#1 = 2x2 FP16" in text
     assert re.findall(r"comes from\n.*ran (\w+)", text) == ["TADD", "TLOAD"]
     assert "nothing has written memory" in text
     assert [at for at, _ in places(text)] == [step, step - ROUND, FIRST_ROUND - 1, FIRST_ROUND - 1, step]
@@ -116,7 +116,7 @@ def test_a_handler_has_breakpoints_and_a_frame():
         (7, "handler"),
     ]
     assert re.search(r"#1 \w+ <sum> trapped to \w+ <handler> at step 7\nreturned from", text)
-    text = debug("goto 15; bt", "i.elf --interrupt 14:6")
+    text = debug("goto 10; bt", "i.elf --interrupt 9:6")
     assert re.findall(r"#\d .* (trapped to|called) \w+ <(\w+)>", text) == [
         ("trapped to", "handler"),
         ("called", "leaf"),
@@ -138,7 +138,7 @@ def test_backtrace_and_finish_in_a_recursion():
         ("break double if a3 < 3 and a3 > -1", FIRST_ROUND + ROUND),
         ("break TADD if a3 <= 2", FIRST_ROUND + ROUND + 1),
         ("break double if t#2 == 0x63", FIRST_ROUND + ROUND),
-        ("watch a3 if a3 == 1", FIRST_ROUND + ROUND + 11),
+        ("watch a3 if a3 == 1", FIRST_ROUND + ROUND + 10),
     ],
 )
 def test_conditions(stop, step):
