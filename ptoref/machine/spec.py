@@ -9,7 +9,7 @@ from ptoref.asl import Native, Program, Source, translate
 from ptoref.asl.numba.native import RUN_ADDRESS
 from ptoref.errors import InputError
 from ptoref.extension import Extension, formats
-from ptoref.extension.migration import retired_procedures
+from ptoref.extension.migration import migrated, retired_procedures
 from ptoref.extension.outline import Heading, headings
 from ptoref.isa import Isa
 from ptoref.isa.extending import ADDED_FAMILY
@@ -73,6 +73,11 @@ def sources(isa: Isa, folder: Path = paths.ASL) -> list[Source]:
     ]
 
 
+def _own_texts(folder: Path) -> Iterator[str]:
+    yield from (source.text for source in base_sources(folder))
+    yield from (path.read_text(encoding="utf-8") for path in Path(__file__).parent.glob("*.asl"))
+
+
 def _overlay_sources(isa: Isa, folder: Path) -> Iterator[Source]:
     """What is generated for a declaration bears its name, so that an error there leads back to the manifest."""
     if added := [each for extension in isa.extensions for each in extension.formats]:
@@ -84,7 +89,7 @@ def _overlay_sources(isa: Isa, folder: Path) -> Iterator[Source]:
         for name, *_ in overlay.instructions:
             step = step_asl(isa.forms[name], bindings(isa, folder)[name])
             yield Source(f"<{overlay.manifest}: instructions.{name}>", step)
-        yield from (Source(*file) for file in overlay.asl)
+        yield from (Source(*file) for file in migrated(overlay, _own_texts(folder)))
     yield from (Source(*file) for file in retired_procedures(isa.extensions))
 
 

@@ -145,7 +145,7 @@ def beside_jax() -> Iterator[Row]:
     again = partial(ours, Machine(backend="numba"))
     if any(again() != ours() for _ in range(2)):
         raise SystemExit(f"{name}: a second run gives another result")
-    yield compare(f"{name}, run again", again, "jitted JAX", theirs, 3, rounds=30)
+    yield compare(f"{name}, run again", again, "jitted JAX", theirs, 1.5, rounds=30)
     yield compare(f"{name}, on a new machine", ours, "JAX, with its compile time", compiled_afresh, 1)
 
 

@@ -1,0 +1,98 @@
+"""ASL that goes wrong is an error that points at it, and names that ptoref has since taken do not clash."""
+
+import numpy as np
+import pytest
+
+import ptoref
+from ptoref import paths
+from ptoref.extension import migration
+from ptoref.extension.outline import global_names
+from tests.extension.folders import prepare, write
+from tests.programs import BACKENDS, dimensions, tload
+
+OPERATIONS = ("TPAST", "TPASTROW", "TFORGET", "TTWICE", "TCLASH")
+ASL = """\
+func Start() => (Tile, Tile)
+begin
+    let a = CheckedSource(0, CheckedHeader(ArithmeticFloats));
+    return (NewTileLike(a), a);
+end;
+
+func Shifted(dst: Tile, a: Tile, by: integer{0..1})
+begin
+    pragma kernel dst.lanes;
+    for lane = 0 to dst.lanes - 1 do
+        Lane(dst, lane) = Lane(a, lane + by);  // past the tile
+    end;
+end;
+
+func Execute_TPAST() begin let (dst, a) = Start(); Shifted(dst, a, 1); Publish(dst, StatedPadding()); end;
+
+func Execute_TPASTROW()
+begin
+    let (dst, a) = Start();
+    Lane(dst, 0) = Element(a, 0, a.valid_columns);  // past the row
+    Publish(dst, StatedPadding());
+end;
+
+func Execute_TFORGET() begin let (dst, a) = Start(); Shifted(dst, a, 0); end;  // forgets
+
+func Execute_TTWICE() begin let (dst, a) = Start(); Publish(dst, StatedPadding()); Publish(dst, StatedPadding()); end;
+
+// ptoref's own ASL has had these three names only since version 1.
+type SumRule of enumeration { Spill, Keep };
+
+func Execute_TCLASH()
+begin
+    let (dst, a) = Start();
+    let RunningOperation: SumRule = Spill;
+    Shifted(dst, a, if RunningOperation == Spill then 0 else 1);
+    Cells[[dst.base + 3]] = Cells[[a.base + 1 + 2]];  // as version 1 kept tiles
+    Publish(dst, StatedPadding());
+end;
+"""
+DATA = np.arange(1, 9, dtype=np.float32).reshape(2, 4)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    places = zip(OPERATIONS, ((0, 29), (0, 30), (0, 31), (1, 29), (1, 30)), strict=True)
+    operations = {name: {"mode": mode, "function": function, "like": "TABS"} for name, (mode, function) in places}
+    return write(tmp_path_factory.mktemp("mistakes"), {"version": 1, "tile_operations": operations}, ASL)
+
+
+def machine_for(folder, operation, **options):
+    block = f"BSTART.VEC {operation}, FP32\n{dimensions(4, 2, 4)}B.IOT t#1, mask=1111, last, ->u<128B>\nBSTOP"
+    return prepare(folder, tload("FP32", 2, 4, "zero", "a1", 128) + block, {"a1": 16}, {0: DATA}, **options)
+
+
+def place_of(remark):
+    return f"all.asl:{next(n for n, line in enumerate(ASL.splitlines(), 1) if remark in line)}:"
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize(
+    ("operation", "remark"),
+    [("TPAST", "past the tile"), ("TPASTROW", "past the row"), ("TFORGET", "forgets"), ("TTWICE", "TTWICE")],
+)
+def test_the_error_points_at_the_extension(folder, operation, remark, backend):
+    with pytest.raises(ptoref.PtorefError, match=place_of(remark)):
+        machine_for(folder, operation, backend=backend).run()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("operation", "remark"), [("TPAST", "past the tile"), ("TFORGET", "forgets")])
+def test_likewise_in_the_compiled_machine(folder, operation, remark):
+    with pytest.raises(ptoref.PtorefError, match=place_of(remark)):
+        machine_for(folder, operation, backend="numba", specialise="routines").run()
+
+
+def test_a_name_that_ptoref_has_since_taken(folder):
+    machine = machine_for(folder, "TCLASH")
+    assert machine.run().reason == "end"
+    assert np.array_equal(machine.tile("u#1").to_numpy(), DATA)
+
+
+def test_all_that_version_1_declared_is_still_there():
+    files = [*paths.ASL.rglob("*.asl"), migration.RETIRED]
+    assert not migration.version1_names().difference(*(global_names(each.read_text()) for each in files))
