@@ -38,7 +38,7 @@ def is_register(text: str, machine: Machine) -> bool:
 
 def temporaries(machine: Machine, queue: str) -> list[int]:
     """The results in the queue t or u, newest first."""
-    held = machine.state[f"Queue{queue.upper()}"]
+    held = machine.state.pe.queue_t if queue == "t" else machine.state.pe.queue_u
     return list(held.values[: held.depth])
 
 

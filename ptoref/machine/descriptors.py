@@ -12,6 +12,7 @@ class Block(Protocol):
     transfer: int
     target: int
     taken: bool
+    condition_set: bool
     selector: int
     dtype: int
 
