@@ -101,8 +101,6 @@ class Form:
         self.variant_of: str | None = row.get("variant_of")
         # The form has a name and a spelling, but executing it always faults.
         self.refused: bool = row.get("refused", False)
-        # The fields that hold the first register, the last register and the size of a stack frame.
-        self.frame: list[str] | None = row.get("frame")
         self.has_rules = bool(self.refused or row.get("constraints"))
 
     def __repr__(self) -> str:

@@ -53,7 +53,7 @@ def _form(published: Published, kind: str, name: str, row: Row) -> Row:
         "match": f"0x{match:0{digits}x}",
         "fields": {name: _position(field) for name, field in fields.items()},
         "constraints": dict(_constraints(published, row, fields)),
-        **_rules(published, row, fields),
+        **_rules(published, row),
         "syntax": (command_syntax if kind == "command" else scalar_syntax)(published, row, fields),
     }
     return {key: value for key, value in form.items() if value not in (None, {})}
@@ -89,7 +89,7 @@ def _constraints(published: Published, row: Row, fields: Row) -> Iterator[tuple[
         yield "s,r", "0-2"  # A queue cannot be suspended and restored at once.
 
 
-def _rules(published: Published, row: Row, fields: Row) -> Row:
+def _rules(published: Published, row: Row) -> Row:
     """The tile operation that a form starts, and the rules of legality that only the official ASL states."""
     if row["mnemonic"] == "BSTART.TEPL":
         return {"selector": "Mode,Function"}
@@ -98,6 +98,4 @@ def _rules(published: Published, row: Row, fields: Row) -> Row:
             return {"starts": operation["name"], "function": operation["function"]}
     if published.executed and row["mnemonic"] in _REFUSED:
         return {"refused": True}
-    if published.executed and "sp!" in row["asm"]:
-        return {"frame": list(fields)}
     return {}
