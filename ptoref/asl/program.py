@@ -5,6 +5,7 @@ from __future__ import annotations
 import marshal
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from types import FrameType, MappingProxyType
 from typing import Any, NamedTuple, NoReturn
 
@@ -52,6 +53,15 @@ class Program:
         self.shared: dict[str, Any] = {**(base.shared if base else HELPERS), "__name__": "asl", "fail": self.fail}
         for unit in units[len(base.units) if base else 0 :]:
             exec(unit.shared_code, self.shared)
+
+    @cached_property
+    def function_symbols(self) -> Mapping[str, list[str]]:
+        """By name, as they were declared."""
+        symbols: dict[str, list[str]] = {}
+        for unit in self.units:
+            for name, overloads in unit.functions.items():
+                symbols.setdefault(name, []).extend(overloads)
+        return symbols
 
     def labels(self, enumeration: str) -> tuple[str, ...]:
         """An enumeration's labels; the value of each is its index."""
@@ -151,14 +161,15 @@ class Instance:
 
         An accessor's name gives its getter, and with `=` after it, its setter, which takes the new value first.
         """
-        found = self.overloads(name)
+        found = self.program.function_symbols.get(name, ())
         if len(found) != 1:
             raise InputError(f"{name} is overloaded" if found else f"the ASL declares no function named {name}")
-        return found[0]
+        function: Callable[..., Any] = self.namespace[found[0]]
+        return function
 
     def overloads(self, name: str) -> list[Callable[..., Any]]:
         """The functions of one name, as they were declared."""
-        return [self.namespace[symbol] for unit in self.program.units for symbol in unit.functions.get(name, ())]
+        return [self.namespace[symbol] for symbol in self.program.function_symbols.get(name, ())]
 
     def symbol(self, name: str) -> str:
         """Where `namespace` has a global, for a host that is in a hurry. It may store only scalars there."""

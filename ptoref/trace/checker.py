@@ -134,7 +134,7 @@ class Checker:
     def skip_matching(self, text: str, start: int) -> tuple[int, int, int]:
         """Has compiled code match the lines at `start`, as `read_records` asks."""
         turns, matched = self._turns, 0
-        if self.window.is_open and (recorder := turns.recorder()):
+        if self.window.is_open and self.comparison.steps >= turns.wait and (recorder := turns.recorder()):
             from ptoref.trace.native.matching import LineMatcher
 
             self._matcher = self._matcher or LineMatcher(self.reader, self.comparison, recorder)

@@ -10,6 +10,7 @@ from ptoref.asl import Source, translate
 from ptoref.errors import InputError
 from ptoref.machine import tlb
 from ptoref.machine.memory import Memory
+from ptoref.machine.state import State
 
 SPACE = 1 << 64
 # Near page boundaries, on pages that share a TLB entry, and around the end of the address space.
@@ -61,7 +62,7 @@ def program():
 
 
 def compiled(memory):
-    state = program().instantiate(memory.hosts(), "numba", natives=tlb.NATIVES)
+    state = State(program(), program().instantiate(memory.hosts(), "numba", natives=tlb.NATIVES).namespace)
     memory.tlb = tlb.Tlb(state)
     return state
 
