@@ -49,7 +49,7 @@ class Field:
     def __repr__(self) -> str:
         return f"<Field {self.name}>"
 
-    @property
+    @cached_property
     def values(self) -> range:
         """Every value that the field can hold."""
         first = -(1 << self.width - 1) if self.signed else 0
@@ -72,7 +72,10 @@ class Field:
 
     def insert(self, value: int) -> int:
         """The bits of a word that hold this value."""
-        return sum((value >> value_low & (1 << width) - 1) << low for low, width, value_low in self.pieces)
+        word = 0
+        for low, width, value_low in self.pieces:
+            word |= (value >> value_low & (1 << width) - 1) << low
+        return word
 
 
 class Constraint(NamedTuple):
@@ -121,9 +124,13 @@ class Form:
         values = "".join(f"{field.expression}, " for field in self.fields)
         return eval(f"lambda word: ({values})")  # type: ignore[no-any-return]
 
+    @cached_property
+    def _fields_by_name(self) -> dict[str, Field]:
+        return {field.name: field for field in self.fields}
+
     def field(self, names: str) -> Field:
         """A field by name. `Mode,Function` joins two into one value, the first most significant."""
-        by_name = {field.name: field for field in self.fields}
+        by_name = self._fields_by_name
         if names in by_name:
             return by_name[names]
         pieces, below = list[Piece](), 0
