@@ -20,6 +20,7 @@ COMMANDS: list[str] = [
     "check",
     "compare",
     "cosim",
+    "coverage",
     "diff",
     "disasm",
     "explain",

@@ -1,25 +1,28 @@
 import json
-import textwrap
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import click
 
+from ptoref.cli.coverage import OUTPUT, merged
 from ptoref.cli.options import NUMBER, Number, extension_option, isa_option, numerics_option
+from ptoref.cli.paths import INPUT
+from ptoref.coverage import Coverage
+from ptoref.coverage.report import summary
 from ptoref.files import write_bytes
-from ptoref.gen import Coverage, Options, Program, generate
-from ptoref.gen.generator import always_faults
+from ptoref.gen.control import always_faults
 from ptoref.gen.menu import Menu, menu_for
-from ptoref.gen.options import NUMERICS_FILE
-from ptoref.isa import DEFAULT_TARGET
+from ptoref.gen.options import ENDS, NUMERICS_FILE, Options
+from ptoref.gen.suite import Written, write_programs
+from ptoref.isa import DEFAULT_TARGET, load
 from ptoref.machine.spec import PROFILES
 from ptoref.numeric import load_numerics
-from ptoref.trace.writer import tracing
 
 _Command = Callable[..., None]
 _DEFAULTS = Options()
-_MOST_NAMED = 40
 
 
 def _names(flag: str, text: str) -> Callable[[_Command], _Command]:
@@ -41,9 +44,23 @@ def _setting(name: str, kind: Any, text: str) -> Callable[[_Command], _Command]:
 @_names("--layouts", "Only these layouts of B.DATR: NORM,ND2NZ.")
 @_setting("length", Number("n"), "The operations and instructions under test in each program.")
 @_setting("max-elements", Number("n"), "The most valid elements in a tile whose shape is free.")
-@_setting("max-bytes", Number("bytes"), "The most that a program takes, with its data.")
+@_setting("max-bytes", Number("bytes"), "The size of a program, with its data.")
 @_setting("faults", float, "The share of programs that end in a deliberate fault, 0 to 1.")
-@_setting("loops", float, "The share of tests that run in a loop, 0 to 1.")
+@_setting("loops", float, "The share of tests before which a loop opens.")
+@_setting("calls", float, "The share of tests before which a function is called.")
+@_setting("chains", float, "The share of tile operations that try to read an earlier result.")
+@_setting("hazards", float, "The share of tests after which loads and stores meet on the same bytes.")
+@_setting("traps", float, "The share of tests after which a fault is handled. Such programs need --take-traps.")
+@_setting("interrupts", float, "The share of programs that have a handler, and are interrupted.")
+@_setting("base", Number("addr", 0, (1 << 64) - 1), "Where the programs are loaded and start.")
+@click.option("--elf", is_flag=True, help="Also write NAME.elf, which the manifest then names.")
+@click.option(
+    "--end", type=click.Choice(ENDS), help="How they end. [default: fall; finisher with --elf or --self-check]"
+)
+@click.option("--self-check", is_flag=True, help="They check their own results, and exit with 0 only if all are right.")
+@click.option("--aim", type=INPUT, metavar="FILE", multiple=True, help="Favour the holes of this coverage file.")
+@click.option("--coverage", "coverage_file", type=OUTPUT, metavar="FILE", help="Write their coverage.")
+@click.option("--jobs", "-j", type=click.IntRange(1), default=1, show_default=True, help="Use this many processes.")
 @_setting("profile", click.Choice(list(PROFILES)), "The profile that the programs are for.")
 @click.option(
     "--ram", type=Number("bytes", 1, 1 << 64), help="The RAM that they will run in, which allows page faults."
@@ -55,61 +72,59 @@ def _setting(name: str, kind: Any, text: str) -> Callable[[_Command], _Command]:
 @numerics_option
 @extension_option
 @click.option("--json", "as_json", is_flag=True, help="Print all the counts of the coverage, as one object.")
-def command(seed: int, output: Path, count: int, as_json: bool, target: str | None, **settings: Any) -> None:
+def command(
+    seed: int,
+    output: Path,
+    count: int,
+    jobs: int,
+    aim: tuple[str, ...],
+    coverage_file: str | None,
+    as_json: bool,
+    target: str | None,
+    **settings: Any,
+) -> None:
     """Write random legal programs: NAME.bin, its trace NAME.jsonl, its image NAME.memh and its listing NAME.s.
 
     `ptoref regress` takes the manifest.jsonl beside them.
     """
-    from rich.console import Console
-    from rich.progress import track
-
-    options, coverage, console = Options(**settings, isa=target or DEFAULT_TARGET), Coverage(), Console(stderr=True)
-    manifest = []
-    for index in track(range(count), "Generating", console=console, transient=True, disable=not console.is_terminal):
-        program = generate(seed, options, index)
-        _save(program, output, coverage)
-        manifest.append(_manifest_line(program))
+    options = Options(**settings, isa=target or DEFAULT_TARGET, aim=merged(aim) if aim else None)
+    coverage, manifest = Coverage(), []
+    with closing(write_programs(seed, options, count, output, jobs)) as batches:
+        for batch in _with_progress(batches, count):
+            manifest.append(batch.manifest)
+            coverage.add(batch.coverage)
     if NUMERICS_FILE in options.arguments:
         write_bytes(output / NUMERICS_FILE, load_numerics(options.numerics).to_toml().encode())
     write_bytes(output / "manifest.jsonl", "".join(manifest).encode())
+    if coverage_file:
+        coverage.write(coverage_file)
 
     if as_json:
-        click.echo(json.dumps({"programs": count, **coverage.as_json()}))
+        click.echo(json.dumps(coverage.as_json()))
     else:
+        menu = menu_for(load(options.isa, options.extensions), options)
         click.echo(f"wrote {count:,} program{'s' * (count > 1)} to {output}")
-        click.echo("\n".join(_summary(coverage, menu_for(program.machine().isa, options))))
+        click.echo("\n".join(summary(coverage, menu.isa, _chosen(menu))))
 
 
-def _save(program: Program, folder: Path, coverage: Coverage) -> None:
-    program.save(folder)
-    machine = program.machine()
-    with tracing(machine, folder / f"{program.name}.jsonl") as writer:
-        for step in coverage.steps(machine):
-            writer.write(step)
+def _chosen(menu: Menu) -> dict[str, list[str]]:
+    return {
+        "operations": [each.name for each in menu.operations if not always_faults(each, menu)],
+        "instructions": [form.name for form in menu.forms if not always_faults(form, menu)],
+        "types": [each.name for each in menu.types if menu.operations],
+    }
 
 
-def _manifest_line(program: Program) -> str:
-    fault = program.result.fault
-    options = program.options.arguments + (["--expect-fault", fault.name] if fault else [])
-    return json.dumps({"program": f"{program.name}.bin", "trace": f"{program.name}.jsonl", "options": options}) + "\n"
+def _with_progress(batches: Iterator[Written], total: int) -> Iterator[Written]:
+    if not sys.stderr.isatty():
+        yield from batches
+        return
+    from rich.console import Console
+    from rich.progress import Progress
 
-
-def _summary(coverage: Coverage, menu: Menu) -> Iterator[str]:
-    yield _reached("operations", coverage.operations, (e.name for e in menu.operations if not always_faults(e, menu)))
-    yield _reached("instructions", coverage.instructions, (f.name for f in menu.forms if not always_faults(f, menu)))
-    yield _reached("types", coverage.types, (each.name for each in menu.types if menu.operations))
-    yield _line("type pairs", f"{len(coverage.operation_types):,} of operation and type")
-    for title in ("layouts", "masks", "rounding_modes", "faults"):
-        counts = sorted(getattr(coverage, title).items())
-        yield _line(title.replace("_", " "), ", ".join(f"{name}:\xa0{n:,}" for name, n in counts) or "none")
-
-
-def _reached(title: str, counts: Mapping[str, int], wanted: Iterable[str]) -> str:
-    names = list(wanted)
-    missed = [name for name in names if name not in counts]
-    detail = f"; missed: {' '.join(missed)}" if 0 < len(missed) <= _MOST_NAMED else ""
-    return _line(title, f"{len(names) - len(missed)} of {len(names)}{detail}")
-
-
-def _line(title: str, text: str) -> str:
-    return textwrap.fill(text, 100, initial_indent=f"  {title:<16}", subsequent_indent=" " * 18).replace("\xa0", " ")
+    # It has no thread of its own, which a fork could catch holding a lock.
+    with Progress(console=Console(stderr=True), transient=True, auto_refresh=False) as progress:
+        task = progress.add_task("Generating", total=total)
+        for batch in batches:
+            progress.update(task, advance=batch.coverage.programs, refresh=True)
+            yield batch

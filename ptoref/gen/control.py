@@ -1,19 +1,25 @@
-"""The blocks around an instruction under test. Every branch but a counted loop's goes forward, so a program ends."""
+"""The blocks around an instruction under test. No branch here leads to code that has run, so each test ends."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from fnmatch import fnmatchcase
 from functools import cache
 
-from ptoref.gen import scalars
+from ptoref.gen import blocks, hints, scalars
+from ptoref.gen.code import Instruction, Label, legal_values, relative_fields, spelled
+from ptoref.gen.linker import Leap
 from ptoref.gen.menu import Menu
-from ptoref.gen.piece import COUNTER, Instruction, Label, Piece, legal_values, relative_fields
+from ptoref.gen.piece import Piece
 from ptoref.isa import Form
 from ptoref.isa.extending import ADDED_FAMILY
+from ptoref.machine.bindings import Selection
 
+Subject = Form | Selection
+
+_PRONE = ("ASSERT", "B.CATR", "JR", "SETC.TGT")  # to the rarer faults
 _FALLING = ("C.BSTART.STD", "C.BSTART.FP", "BSTART.*.FALL")
 _CONDITIONS = ("*SETC.[!T]*",)
-_RA = 10
+RA = 10
 _SAVED = range(2, 24)  # the registers that a frame can hold
 _STACK_POINTERS = (1, 2)  # which of them a frame command moves depends on the profile
 
@@ -25,26 +31,37 @@ def exercise(piece: Piece, form: Form) -> None:
     _routine(form)(piece, form)
 
 
+@cache
+def subjects(menu: Menu, can_fault: bool) -> list[list[Subject]]:
+    """What can be tested, in pools that are equally likely. Tile operations get half, however few they are."""
+    forms = [form for form in menu.forms if can_stand_alone(form)]
+    operations, commands, scalar_forms = (
+        [each for each in pool if can_fault or not always_faults(each, menu)]
+        for pool in (menu.operations, [f for f in forms if f.is_command], [f for f in forms if not f.is_command])
+    )
+    return [operations, operations, operations, commands, scalar_forms, scalar_forms]
+
+
+@cache
+def prone_to_faults(menu: Menu) -> list[Subject]:
+    chosen = dict.fromkeys(each.name for pool in subjects(menu, can_fault=True) for each in pool)
+    everything: list[Subject] = [*menu.operations, *menu.forms]
+    return [each for each in everything if each.name in chosen and (always_faults(each, menu) or each.name in _PRONE)]
+
+
+def always_faults(subject: Subject, menu: Menu) -> bool:
+    if isinstance(subject, Form):
+        return subject.refused or subject.name in FAULTING or menu.is_refused(subject.name)
+    return hints.needs_descriptor(subject) or menu.is_refused(subject.name)
+
+
 def can_stand_alone(form: Form) -> bool:
     """The commands that bind operands are tested with the tile operations."""
     return not form.is_command or not form.name.startswith(("B.DATR", "B.DIM", "B.FPATR", "B.IO", "C.B.DIM"))
 
 
 @contextmanager
-def loop(piece: Piece) -> Iterator[None]:
-    top = Label()
-    piece.start()
-    piece.set(COUNTER, piece.dice.between(2, 3))
-    piece.stop()
-    piece.mark(top)
-    yield
-    with _deciding(piece, piece.any_of("BSTART.COND", "*.COND"), top):
-        piece.emit("SUBI", SrcL=COUNTER, uimm12=1, RegDst=COUNTER)
-        piece.emit("SETC.NEI", SrcL=COUNTER)
-
-
-@contextmanager
-def _deciding(piece: Piece, start: Form, target: Label) -> Iterator[None]:
+def deciding(piece: Piece, start: Form, target: Label) -> Iterator[None]:
     """Opens a COND block, and puts the code that sets its condition where the target ISA wants that."""
     if piece.traits.branches_on_earlier_condition:
         piece.start()
@@ -63,9 +80,15 @@ def _routine(form: Form) -> Callable[[Piece, Form], None]:
 
 
 @cache
+def straight_forms(menu: Menu) -> list[Form]:
+    """Those that may stand in the body of any block."""
+    plain = (form for form in menu.forms if can_stand_alone(form) and _routine(form) is _straight)
+    return [form for form in plain if menu.admissions[form.name] != "AdmitSystem" and not always_faults(form, menu)]
+
+
+@cache
 def _fillers(menu: Menu) -> list[Form]:
-    plain = (form for form in menu.forms if _routine(form) is _straight and not form.is_command)
-    return [form for form in plain if menu.admissions[form.name] == "AdmitScalar"]
+    return [form for form in straight_forms(menu) if not form.is_command]
 
 
 def _fill(piece: Piece, most: int = 2) -> list[int]:
@@ -76,14 +99,17 @@ def _fill(piece: Piece, most: int = 2) -> list[int]:
 
 def _straight(piece: Piece, form: Form) -> None:
     is_system = piece.menu.admissions[form.name] == "AdmitSystem"
-    piece.start(piece.any_of("C.BSTART.SYS", "BSTART.SYS") if is_system else piece.any_of(*_FALLING))
-    written = _fill(piece, 3) + scalars.instruction(piece, form) + _fill(piece, 3)
+    packs = piece.dice.chance(0.4)
+    with piece.packed() if packs else nullcontext():
+        piece.start(piece.any_of("C.BSTART.SYS", "BSTART.SYS") if is_system else piece.any_of(*_FALLING))
+        most = 3 if packs else 8
+        written = _fill(piece, most) + scalars.instruction(piece, form) + _fill(piece, most)
     scalars.keep_results(piece, sorted(set(written)))
 
 
 def _start(piece: Piece, form: Form) -> None:
     if any(field.name == "BrType" for field in form.fields) and piece.dice.chance(0.5):
-        can_call = piece.spelled("transfer", "ICALL") in legal_values(form, "BrType")
+        can_call = spelled(piece.isa, "transfer", "ICALL") in legal_values(form, "BrType")
         piece.dice.pick([_indirect, _return] + [_call] * can_call)(piece, form)
     else:
         piece.start(form, **{field.name: piece.dice.bits(1) for field in form.fields if field.width == 1})
@@ -111,11 +137,23 @@ def _start_toward(piece: Piece, form: Form, *targets: Label) -> None:
 
 
 def _skipped_block(piece: Piece, target: Label) -> None:
-    """It leaves a mark in memory if it runs."""
+    """It harms a register, memory and perhaps a hand. The code at the target then reads what it would have harmed."""
+    dice, slot = piece.dice, piece.slot()
+    harmed, copy = piece.unused_registers(2)
     piece.start()
-    scalars.keep_results(piece, piece.registers(piece.dice.bits(32)))
-    piece.stop()
-    piece.mark(target)
+    piece.set(harmed, dice.bits(32))
+    piece.store(harmed, slot)
+    # In code that runs again, a tile that comes only in some turns would change the names of the others.
+    if piece.menu.operations and piece.options.recycle_tiles and not piece.context.depth and dice.chance(0.5):
+        blocks.Writer(piece).disturb_a_hand()
+    if dice.chance(0.5):
+        piece.move_away(target)
+    else:
+        piece.stop()
+        piece.mark(target)
+    piece.start()
+    piece.load(copy, slot)
+    scalars.keep_results(piece, [harmed, copy])
 
 
 def _direct(piece: Piece, form: Form) -> None:
@@ -127,7 +165,7 @@ def _direct(piece: Piece, form: Form) -> None:
 
 def _conditional(piece: Piece, form: Form) -> None:
     start = form if form.is_command else piece.any_of("BSTART.COND", "*.COND")
-    with _deciding(piece, start, target := Label()):
+    with deciding(piece, start, target := Label()):
         _fill(piece)
         _set_condition(piece, piece.any_of("SETC.NEI", *_CONDITIONS) if form.is_command else form)
     _fill(piece, 1)
@@ -136,7 +174,9 @@ def _conditional(piece: Piece, form: Form) -> None:
 
 def _set_condition(piece: Piece, test: Form) -> None:
     immediate = next((field.name for field in test.fields if "imm" in field.name), None)
-    if immediate and piece.dice.chance(0.6):  # A random register is seldom near an immediate.
+    if piece.context.counters and "SrcL" in test.row["fields"] and piece.dice.chance(0.6):
+        _compare_with_counter(piece, test, immediate)
+    elif immediate and piece.dice.chance(0.6):  # A random register is seldom near an immediate.
         value, shift = scalars.field_value(piece, test, immediate), scalars.field_value(piece, test, "shamt")
         near = (value << shift) + piece.dice.pick((-1, 0, 0, 1))
         piece.emit(test, **scalars.operands(piece, test, {"SrcL": near}) | {immediate: value, "shamt": shift})
@@ -144,14 +184,25 @@ def _set_condition(piece: Piece, test: Form) -> None:
         scalars.instruction(piece, test)
 
 
+def _compare_with_counter(piece: Piece, test: Form, immediate: str | None) -> None:
+    """The branch then goes one way in some turns of a loop, and the other way in others."""
+    turn = -piece.dice.below(4)
+    fields = scalars.operands(piece, test, {"SrcR": turn})
+    if immediate and turn in legal_values(test, immediate):
+        fields |= {immediate: turn, "shamt": 0}
+    (register,) = [each for each in piece.unused_registers(2) if each != fields.get("SrcR")][:1]
+    piece.load(register, piece.dice.pick(piece.context.counters))
+    piece.emit(test, **fields | {"SrcL": register})
+
+
 def _start_by(piece: Piece, form: Form, transfer: str) -> None:
-    piece.start_at_once(form, **{field.name: piece.spelled("transfer", transfer) for field in form.fields})
+    piece.start_at_once(form, **{field.name: spelled(piece.isa, "transfer", transfer) for field in form.fields})
 
 
-def _start_return(piece: Piece, form: Form) -> None:
+def start_return(piece: Piece, form: Form) -> None:
     _start_by(piece, form, "RET")
     if piece.traits.indirect_block_sets_own_target:
-        piece.emit(piece.any_of("SETC.TGT", "C.SETC.TGT"), SrcL=_RA)
+        piece.emit(piece.any_of("SETC.TGT", "C.SETC.TGT"), SrcL=RA)
 
 
 @contextmanager
@@ -179,12 +230,13 @@ def _set_return(piece: Piece, form: Form, target: Label) -> None:
 def _return(piece: Piece, form: Form) -> None:
     piece.start()
     _set_return(piece, piece.any_of("SETRET", "*SETRET") if form.is_command else form, target := Label())
-    _start_return(piece, form if form.is_command else piece.any_of("C.BSTART.STD", "BSTART.*.RET"))
+    start_return(piece, form if form.is_command else piece.any_of("C.BSTART.STD", "BSTART.*.RET"))
     _skipped_block(piece, target)
 
 
-def _call(piece: Piece, form: Form) -> None:
-    function, back, end = Label(), Label(), Label()
+def call(piece: Piece, form: Form, function: Label) -> Label:
+    """Gives the label that the function returns to, which is for the caller to mark."""
+    back = Label()
     relative = relative_fields(form)
     is_direct = form.name.endswith(".CALL")
     if is_direct:
@@ -198,24 +250,29 @@ def _call(piece: Piece, form: Form) -> None:
     if len(relative) == is_direct:  # It has no field for the way back.
         _set_return(piece, piece.any_of("SETRET", "*SETRET"), back)
     piece.stop()
-    piece.mark(back)
-    _start_toward(piece, piece.any_of("BSTART.DIRECT", "*.DIRECT"), end)
-    piece.stop()
-    piece.mark(function)
-    _start_return(piece, piece.any_of("C.BSTART.STD", "BSTART.*.RET"))
+    return back
+
+
+def _call(piece: Piece, form: Form) -> None:
+    function, end = Label(), Label()
+    piece.mark(call(piece, form, function))
+    piece.jump(end)
+    (piece.leap if piece.dice.chance(0.6) else piece.mark)(function)
+    start_return(piece, piece.any_of("C.BSTART.STD", "BSTART.*.RET"))
     _fill(piece)
     _skipped_block(piece, end)
 
 
-def _jump_over(piece: Piece, target: Label) -> None:
+def _jump_over(piece: Piece, target: Label, may_leap: bool = False) -> None:
+    """A jump leaves its block open."""
     piece.registers(piece.dice.bits(32))
-    piece.mark(target)
+    piece.code.append(Leap(target) if may_leap and piece.dice.chance(0.5) else target)
 
 
 def _jump(piece: Piece, form: Form) -> None:
     piece.start()
     piece.emit(form, **dict.fromkeys(relative_fields(form), target := Label()))
-    _jump_over(piece, target)
+    _jump_over(piece, target, may_leap=True)
 
 
 def _branch(piece: Piece, form: Form) -> None:
@@ -255,8 +312,9 @@ def _frame(piece: Piece, form: Form) -> None:
         for register in _STACK_POINTERS:
             piece.set(register, stack)
         piece.emit(each, **dict(zip(_frame_fields(each), (first, last, size), strict=True)))
-        piece.set(dice.pick([n for n in _SAVED if n != COUNTER]), dice.bits(32))
+        piece.set(dice.pick([n for n in _SAVED if n in piece.free_registers]), dice.bits(32))
     piece.mark(target)
+    piece.start_at_once("C.BSTART.STD")  # On some targets a return must land on the start of a block.
 
 
 # The first that matches a form's name builds its test.

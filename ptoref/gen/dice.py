@@ -27,7 +27,11 @@ class Dice:
         return self.bits(24) < probability * (1 << 24)
 
     def pick(self, choices: Sequence[T]) -> T:
-        return choices[self.below(len(choices))]
+        return choices[self.bits(48) % len(choices)]
+
+    def sample(self, items: Iterable[T], count: int) -> list[T]:
+        left = list(items)
+        return [left.pop(self.below(len(left))) for _ in range(count)]
 
     def shuffled(self, items: Iterable[T]) -> list[T]:
         return sorted(items, key=lambda _: self.bits(32))

@@ -6,9 +6,13 @@ an operation wants otherwise. Hints only raise the odds: the machine decides wha
 
 from collections.abc import Callable
 from fnmatch import fnmatchcase
+from functools import cache
+from math import isqrt
 
 from ptoref.gen import blocks, matrix, values
-from ptoref.gen.piece import Piece, legal_values
+from ptoref.gen.bench import AGES
+from ptoref.gen.code import legal_values
+from ptoref.gen.piece import Piece
 from ptoref.gen.tiles import (
     CUBE_LAYOUTS,
     NO_TYPE,
@@ -22,6 +26,8 @@ from ptoref.gen.tiles import (
 from ptoref.isa import DataType, TileOperation
 from ptoref.machine.bindings import Selection
 
+_USUAL_ELEMENTS = 128
+
 
 def needs_descriptor(selection: Selection) -> bool:
     """Unless the filter is among its operands, TIMG2COL needs a descriptor that no stream can give (erratum E5)."""
@@ -30,9 +36,12 @@ def needs_descriptor(selection: Selection) -> bool:
 
 def propose(piece: Piece, selection: Selection) -> Block:
     dice, operation = piece.dice, selection.operation
-    attributes, layout = _attributes(piece, operation)
-    tile = _common_tile(piece, ends_of(layout)[1])
+    is_matrix = operation.family == "CUBE"
+    earlier = _earlier_result(piece, is_matrix) if piece.chains else None
+    attributes, layout = _attributes(piece, operation, earlier.layout if earlier else None)
+    tile = earlier.but(layout=ends_of(layout)[1]) if earlier else _new_tile(piece, operation, ends_of(layout)[1])
     block = Block(selection.name, tile.dtype, dimensions=tile.dimensions, attributes=attributes, like=operation.like)
+    block.is_chained = earlier is not None
     for slot, role in operation.operands.items():
         if slot.startswith("source"):
             block.sources.append(_mask(piece, tile) if role.endswith("mask") else tile)
@@ -43,21 +52,28 @@ def propose(piece: Piece, selection: Selection) -> Block:
         elif slot.startswith(("natural", "flag", "diagonal")):
             block.registers.append(dice.bits(1))
 
-    if operation.family == "CUBE":
-        (matrix.propose if "B.FPATR" in piece.isa.forms else matrix.propose_plain)(piece, block, operation)
-    for pattern, hint in _HINTS:
-        if fnmatchcase(block.kind, pattern):
-            hint(piece, block, tile)
+    if is_matrix and "B.FPATR" in piece.isa.forms:
+        matrix.propose(piece, block, operation, earlier)
+    elif is_matrix:
+        matrix.propose_plain(piece, block, operation)
+    for hint in _hints_for(block.kind):
+        hint(piece, block, tile)
     if piece.traits.header_describes_result and block.destinations:
         _describe_result(piece, block)
-    if dice.chance(0.3):
-        block.mask = dice.pick([int(mask, 2) for mask in piece.isa.spellings["PE_mask"].values() if "1" in mask])
+    # Only of a shared tile does each PE move a part of its own.
+    if dice.chance(0.7 if any(each.is_shared for each in block.sources + block.destinations) else 0.2):
+        block.mask = dice.pick(piece.menu.masks)
     # Where the machine has a default, let it use that.
     if block.dimensions and dice.chance(0.2):
         block.dimensions[dice.below(len(block.dimensions))] = None
     if operation.family != "TLSU" and dice.chance(0.1):
         block.registers = []
     return block
+
+
+@cache
+def _hints_for(kind: str) -> list[Callable[[Piece, Block, Tile], None]]:
+    return [hint for pattern, hint in _HINTS if fnmatchcase(kind, pattern)]
 
 
 def _mask(piece: Piece, tile: Tile) -> Tile:
@@ -79,7 +95,7 @@ def _above(piece: Piece, dtype: DataType) -> int:
     return piece.dice.bits(64) >> values.width_of(dtype) << values.width_of(dtype) if piece.dice.chance(0.2) else 0
 
 
-def _attributes(piece: Piece, operation: TileOperation) -> tuple[dict[str, int], str]:
+def _attributes(piece: Piece, operation: TileOperation, source_layout: str | None) -> tuple[dict[str, int], str]:
     dice, form = piece.dice, piece.isa.forms["B.DATR"]
     if "DataType" not in operation.attributes and (not operation.attributes or dice.chance(0.4)):
         return {}, "NORM"
@@ -89,21 +105,53 @@ def _attributes(piece: Piece, operation: TileOperation) -> tuple[dict[str, int],
     if "RMode" in fields and dice.chance(0.25):  # Most programs use the default.
         fields["RMode"] = 0
     layouts = [name for name in piece.menu.layouts if not set(ends_of(name)) & set(CUBE_LAYOUTS)]
+    layouts = [name for name in layouts if source_layout in (None, ends_of(name)[0])]
     layout = dice.pick(layouts) if layouts and "Layout" in fields and dice.chance(0.5) else "NORM"
     return fields | {"Layout": piece.isa.layouts[layout]}, layout
 
 
-def _common_tile(piece: Piece, layout: str) -> Tile:
-    dice = piece.dice
-    if dice.chance(0.25) and (earlier := list(piece.bench.named_tiles())):  # so that results become sources
-        tile = described(piece, dice.pick(earlier)[1])
-        is_small = tile.rows * tile.columns <= piece.options.max_elements
-        if tile.dtype in piece.menu.types and tile.layout == layout and not tile.is_predicate and is_small:
-            return tile
-    first = dice.size(min(piece.options.max_elements, 256))
-    rows, columns = dice.shuffled((first, dice.size(min(piece.options.max_elements // first, 256))))
-    tile = least_tile(dice.pick(piece.menu.types), rows, columns, layout)
-    return tile.but(height=tile.height * dice.pick((1, 1, 1, 2, 4)), width=tile.width * dice.pick((1, 1, 1, 2)))
+def _earlier_result(piece: Piece, is_cube: bool) -> Tile | None:
+    """Most often the latest, so that chains grow long."""
+    names = [name for name in piece.context.computed[-2 * AGES :] if blocks.is_in_reach(piece, name)]
+    while names:
+        descriptor = piece.bench.descriptor(names.pop(-piece.dice.size(len(names))))
+        if descriptor and not descriptor.is_predicate and descriptor.lanes <= piece.options.max_elements:
+            tile = described(piece, descriptor)
+            if tile.dtype in piece.menu.types and (tile.layout in CUBE_LAYOUTS) == is_cube:
+                return tile
+    return None
+
+
+def _new_tile(piece: Piece, operation: TileOperation, layout: str) -> Tile:
+    dice, most = piece.dice, piece.most_elements
+    first = dice.size(min(most, 256))
+    rows, columns = dice.shuffled((first, dice.size(min(most // first, 256))))
+    if most > _USUAL_ELEMENTS:  # It is to be a large one.
+        first = min(first, 16)
+        rows, columns = dice.shuffled((first, most // first)) if dice.chance(0.5) else (isqrt(most), isqrt(most) - 1)
+    tile = least_tile(_type_for(piece, operation), rows, columns, layout)
+    tile = tile.but(height=tile.height * dice.pick((1, 1, 1, 2, 4)), width=tile.width * dice.pick((1, 1, 1, 2)))
+    if piece.options.max_elements > _USUAL_ELEMENTS and dice.chance(0.04):  # Storage costs nothing to simulate.
+        return tile.but(height=tile.height << dice.between(2, 7))
+    # With room for as many bytes, any conversion can read it.
+    return _roomy(tile, piece.isa.data_types["U8"]) if dice.chance(0.6) else tile
+
+
+def _type_for(piece: Piece, operation: TileOperation) -> DataType:
+    """Few types suit all computations, and a result is of most use in one of those."""
+    types, is_free = piece.menu.types, operation.family != "TEPL" or "DataType" in operation.attributes
+    if is_free or piece.dice.chance(0.2):
+        return piece.dice.pick(types)
+    common = piece.bench.state[piece.dice.pick(("BasicTypes", "ArithmeticTypes"))]
+    return piece.dice.pick([each for each in types if common >> each.code & 1] or types)
+
+
+def elements_for(piece: Piece) -> int:
+    """The most in the tiles of one test. Large ones are rare, since they take long."""
+    most = piece.options.max_elements
+    if most > _USUAL_ELEMENTS and piece.dice.chance(0.03):
+        return max(most >> piece.dice.below((most // _USUAL_ELEMENTS).bit_length()), _USUAL_ELEMENTS + 1)
+    return min(most, _USUAL_ELEMENTS)
 
 
 def _retyped(tile: Tile, dtype: DataType) -> Tile:
@@ -117,7 +165,7 @@ def _roomy(tile: Tile, *others: DataType) -> Tile:
 
 
 def _stated_type(piece: Piece, block: Block) -> DataType:
-    return piece.isa.data_types[piece.bench.state.function("TypeName")(block.attributes["DataType"])]
+    return piece.isa.data_types[piece.bench.state.call.type_name(block.attributes["DataType"])]
 
 
 def _converts_to(*names: str) -> Callable[[Piece, Block, Tile], None]:
@@ -141,7 +189,7 @@ def _converts_to(*names: str) -> Callable[[Piece, Block, Tile], None]:
 
 def _near_the_ends(piece: Piece, block: Block, tile: Tile) -> None:
     source = block.sources[0]
-    if piece.dice.chance(0.7):
+    if not block.is_chained and piece.dice.chance(0.8):
         near = values.toward(piece.dice, source.dtype, block.destinations[0].dtype, source.rows * source.columns)
         block.sources[0] = source.but(values=near)
 
@@ -159,7 +207,7 @@ def _compares(piece: Piece, block: Block, tile: Tile) -> None:
 
 
 def _often_equal(piece: Piece, block: Block, tile: Tile) -> None:
-    if piece.dice.chance(0.5):
+    if not block.is_chained and piece.dice.chance(0.6):
         pool = values.elements(piece.dice, tile.dtype, 4)
         block.sources = [_filled(source, lambda _: piece.dice.pick(pool)) for source in block.sources]
         block.registers = [piece.dice.pick(pool) for _ in block.registers]

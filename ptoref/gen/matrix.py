@@ -1,6 +1,7 @@
 """The shape hints of the matrix operations and their post-processing."""
 
-from ptoref.gen.piece import Piece, legal_values
+from ptoref.gen.code import legal_values
+from ptoref.gen.piece import Piece
 from ptoref.gen.tiles import Block, Tile, cube_tile, least_tile
 from ptoref.gen.values import rule
 from ptoref.isa import DataType, TileOperation
@@ -8,22 +9,28 @@ from ptoref.isa import DataType, TileOperation
 _SUMS = {"signed-integer": "S32", "unsigned-integer": "U32"}
 
 
-def propose(piece: Piece, block: Block, operation: TileOperation) -> None:
+def propose(piece: Piece, block: Block, operation: TileOperation, earlier: Tile | None) -> None:
+    """An earlier result is to be the accumulator, or else the left factor."""
     dice, types, state = piece.dice, piece.isa.data_types, piece.bench.state
     roles = [role.partition("-")[0] for slot, role in operation.operands.items() if slot.startswith("source")]
     is_vector = "left-vector" in operation.operands.values()
     a_type = block.dtype
+    if earlier and "accumulator" in roles:
+        a_type = block.dtype = dice.pick([t for t in piece.menu.types if t.kind == a_type.kind])
     b_type = a_type if dice.chance(0.5) else dice.pick([t for t in piece.menu.types if t.kind == a_type.kind])
     sums = types[_SUMS.get(a_type.kind, "FP32")]
-    shared = 0 if is_vector or not piece.menu.like("B.IOS") else dice.pick((0, 0, 0, 1, 2))  # B, or A and B
+    shared = 0 if is_vector or earlier or not piece.menu.like("B.IOS") else dice.pick((0, 0, 0, 1, 2))  # B, or A and B
 
-    most = piece.options.max_elements
+    most = piece.most_elements
     k = dice.size(min(most, 96))
     m, n = 1 if is_vector else dice.size(min(most // k, 32)), dice.size(min(most // k, 64))
     n = min(n, max(most // m, 1))
     if shared:
         m, n, k = (1 << each.bit_length() - 1 for each in (m, n, k))
     layout = "M32" if m > 16 or (shared < 2 and dice.chance(0.5)) else "M16"
+    if earlier:
+        m, layout = earlier.rows, earlier.layout
+        n, k = (earlier.columns, k) if "accumulator" in roles else (n, earlier.columns)
     post = block.post = _post_processing(piece, sums) if dice.chance(0.6) else {}
     post |= {"TransA": dice.bits(1) * (shared == 2), "TransB": dice.bits(1) * (shared > 0)}
 
@@ -33,10 +40,10 @@ def propose(piece: Piece, block: Block, operation: TileOperation) -> None:
         return least_tile(dtype, *((columns, rows) if turned else (rows, columns))).but(is_shared=True)
 
     def scales(dtype: DataType, rows: int, columns: int, is_shared: bool) -> list[Tile]:
-        is_scaled = rule("TilesOfFactor")(state["MXScaled"], dtype.code) == 2
+        is_scaled = rule("TilesOfFactor")(state.constants.mx_scaled, dtype.code) == 2
         return [_scales(piece, rows, columns, is_shared)] * is_scaled
 
-    groups = -(-k // state["ScaleBlock"])
+    groups = -(-k // state.constants.scale_block)
     tiles = {
         "accumulator": [cube_tile(piece, sums, m, n, layout)],
         "left": [factor(a_type, m, k, layout, shared == 2, post["TransA"])],
@@ -57,7 +64,7 @@ def propose(piece: Piece, block: Block, operation: TileOperation) -> None:
 
 def propose_plain(piece: Piece, block: Block, operation: TileOperation) -> None:
     """For a target that multiplies ordinary tiles, and has no post-processing."""
-    dice, types, most = piece.dice, piece.isa.data_types, piece.options.max_elements
+    dice, types, most = piece.dice, piece.isa.data_types, piece.most_elements
     roles = [role.partition("-")[0] for slot, role in operation.operands.items() if slot.startswith("source")]
     k = _power_of_two_up_to(piece, min(most, 64))
     m, n = _power_of_two_up_to(piece, most // k), 1 if "vector" in roles else _power_of_two_up_to(piece, most // k)
@@ -67,7 +74,7 @@ def propose_plain(piece: Piece, block: Block, operation: TileOperation) -> None:
         sums, b_type = types["FP32"], dice.pick([each for each in piece.menu.types if each.lanes == a_type.lanes])
         b_type = a_type if dice.chance(0.5) else b_type
     shared = 0 if "vector" in roles or not piece.menu.like("B.IOS") else dice.pick((0, 0, 1, 2))  # B, or A and B
-    groups = -(-k // piece.bench.state["ScaleBlock"])
+    groups = -(-k // piece.bench.state.constants.scale_block)
     a, b = least_tile(a_type, m, k).but(is_shared=shared == 2), least_tile(b_type, k, n).but(is_shared=shared > 0)
     tiles = {
         "accumulator": least_tile(sums, m, n),
@@ -132,8 +139,8 @@ def _post_operands(piece: Piece, block: Block, sums: Tile) -> None:
         return fp19() << 13 | dice.bits(rule("OffsetBits")(result_code)) * dice.bits(1) << 37
 
     for place, parameter in ((scale_place, scale), (rule("SlopePlace")(post.get("ReluMode", 0)), fp19)):
-        if place == state["InRegister"]:
+        if place == state.constants.in_register:
             block.registers.append(parameter())
-        elif place == state["PerColumn"]:
+        elif place == state.constants.per_column:
             words = [parameter() for _ in range(sums.columns)]
             block.sources.append(least_tile(types["U64"], 1, sums.columns).but(values=words))

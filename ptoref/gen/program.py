@@ -4,15 +4,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from ptoref import __version__
 from ptoref.files import StrPath, write_bytes
+from ptoref.gen.images import bootable, image_files
 from ptoref.gen.options import Options
+from ptoref.image import Image
 from ptoref.isa import Isa, load
-from ptoref.isa.disassembler import instructions
+from ptoref.isa.disassembler import scan
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import RunResult
 
+FILLER = b"\xa5"  # in all memory that has neither code nor data
 _BYTES_TO_A_LINE = 16
 
 
@@ -27,45 +31,81 @@ class Part(NamedTuple):
 class Program:
     name: str
     options: Options
-    parts: tuple[Part, ...]
+    parts: tuple[Part, ...]  # by address
     result: RunResult  # how it ends on the reference
+    take_traps: bool = False
+    interrupts: tuple[tuple[int, int], ...] = ()  # each is raised after so many steps, with this number
 
     @cached_property
     def code(self) -> bytes:
-        """All of it, data too. It is loaded and started at 0, and ends when the pc leaves it."""
-        return b"".join(part.bytes for part in self.parts)
+        """All of it, data too. It is loaded and started at the base."""
+        code, base = bytearray(FILLER * self.options.room), self.options.base
+        for address, content, *_ in self.parts:
+            code[address - base : address - base + len(content)] = content
+        return bytes(code)
+
+    @property
+    def image(self) -> Image:
+        isa = load(self.options.isa, self.options.extensions)
+        return bootable(self.code, self.options.base, isa.target, "elf" if self.options.elf else "raw")
+
+    @property
+    def arguments(self) -> list[str]:
+        """The options with which a command runs it."""
+        return self.options.arguments + ["--take-traps"] * self.take_traps
 
     def machine(self) -> Machine:
         """A new machine, ready to run it."""
         machine = self.options.machine(self.options.ram)
-        machine.load(self.code)
+        machine.load(self.image)
+        machine.take_traps = self.take_traps
+        if self.options.end != "fall":
+            machine.attach_devices()
+        for step, number in self.interrupts:
+            machine.interrupts.raise_at(step, number)
         return machine
+
+    @property
+    def manifest_entry(self) -> dict[str, Any]:
+        fault = self.result.fault
+        return {
+            "program": f"{self.name}.{'elf' if self.options.elf else 'bin'}",
+            "trace": f"{self.name}.jsonl",
+            "options": self.arguments + (["--expect-fault", fault.name] if fault else []),
+            "version": __version__,
+            **({"raised": self.interrupts} if self.interrupts else {}),
+        }
 
     @property
     def listing(self) -> str:
         """As `disasm` would print it if it knew the data from the code. `asm` reads it back."""
         isa = load(self.options.isa, self.options.extensions)
         ending = self.result.fault.message if self.result.fault else "no fault"
-        needs = f"--isa {self.options.isa} --profile {self.options.profile}"
-        lines = [f"# {self.name}, for {needs}: {self.result.steps} steps; {ending}"]
-        for part in self.parts:
+        needs = " ".join([*self.arguments, *(f"--interrupt {step}:{number}" for step, number in self.interrupts)])
+        lines = [f"# {self.name}, for {' '.join(needs.splitlines())}: {self.result.steps} steps; {ending}"]
+        reached = self.options.base
+        for part in (*self.parts, Part(self.options.addresses.stop, b"", False)):
+            if part.address > reached:
+                lines.append(f"{'':11}.fill {part.address - reached}, 1, 0x{FILLER.hex()}")
             lines += [f"\n# {part.title}"] if part.title else []
             lines += _lines(part, isa)
+            reached = part.address + len(part.bytes)
         return "\n".join(lines) + "\n"
 
     def save(self, folder: StrPath) -> None:
-        """Writes NAME.bin, the $readmemh image NAME.memh, and the listing NAME.s. It makes the folder."""
+        """Writes NAME.bin, the $readmemh image NAME.memh, the listing NAME.s and any NAME.elf. It makes the folder."""
         Path(folder).mkdir(parents=True, exist_ok=True)
-        image = "@0\n" + self.code.hex("\n") + "\n"
-        for suffix, content in {"bin": self.code, "memh": image.encode(), "s": self.listing.encode()}.items():
+        for suffix, content in (image_files(self.image) | {"s": self.listing.encode()}).items():
             write_bytes(Path(folder) / f"{self.name}.{suffix}", content)
 
 
 def _lines(part: Part, isa: Isa) -> Iterator[str]:
     if part.is_code:
-        for each in instructions(part.bytes, part.address, isa):
-            yield f"{each.address:8x}:  {each.bytes.hex(' '):<23}  {each.text}"
+        for address, _, line in scan(
+            part.bytes, part.address, isa, lambda data, text, *_: f"{data.hex(' '):<23}  {text}"
+        ):
+            yield f"{address:8x}:  {line}"
         return
     for offset in range(0, len(part.bytes), _BYTES_TO_A_LINE):
-        data = ", ".join(f"{byte:#04x}" for byte in part.bytes[offset : offset + _BYTES_TO_A_LINE])
-        yield f"{'':11}.byte {data}  # {part.address + offset:x}"
+        data = part.bytes[offset : offset + _BYTES_TO_A_LINE].hex(",").replace(",", ", 0x")
+        yield f"{'':11}.byte 0x{data}  # {part.address + offset:x}"

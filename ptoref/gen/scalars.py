@@ -5,20 +5,10 @@ from collections.abc import Callable
 from functools import cache
 
 from ptoref.gen import values
-from ptoref.gen.piece import (
-    COUNTER,
-    FREE_REGISTERS,
-    PUSH_T,
-    PUSH_U,
-    Instruction,
-    Label,
-    Piece,
-    legal_values,
-    relative_fields,
-)
+from ptoref.gen.bench import Unfit
+from ptoref.gen.code import Fields, Instruction, Label, legal_values, relative_fields
+from ptoref.gen.piece import PUSH_T, PUSH_U, REGISTERS, Piece
 from ptoref.isa import Form
-
-Fields = dict[str, int | Label]
 
 _OLDEST = {PUSH_T: 24, PUSH_U: 28}  # the selector of t#1 and of u#1
 _QUEUE_DEPTH = 4
@@ -58,87 +48,109 @@ def operands(piece: Piece, form: Form, given: Fields | None = None) -> Fields:
     """Chooses each field, and sets the registers that it reads. `given` has what some of those must hold."""
     dice, given = piece.dice, given or {}
     fields: Fields = {field.name: field_value(piece, form, field.name) for field in form.fields}
-    for name in _register_fields(form, "destination"):
-        fields[name] = dice.pick([each for each in legal_values(form, name) if each != COUNTER])
     if "t#1" in form.syntax[0]:
         piece.set(PUSH_T, word(piece, form))
 
-    free = dice.shuffled(FREE_REGISTERS)
+    sources = sorted(_register_fields(form, "source"), key=lambda name: name not in given)
+    free = piece.unused_registers(len(sources))
     # A queue whose newest entry is already an operand takes no other.
     queues = [PUSH_U] if "t#1" in form.syntax[0] else dice.shuffled(_OLDEST)
-    value = word(piece, form)
-    for name in sorted(_register_fields(form, "source"), key=lambda name: name not in given):
+    value = None
+    for name in sources:
         legal = legal_values(form, name)
         queue = queues.pop() if queues and _OLDEST[queues[-1]] in legal and dice.chance(0.25) else None
-        if name not in given and dice.chance(0.3):  # whatever earlier instructions have left
-            depth = min(piece.queued[queue], _QUEUE_DEPTH) if queue else 0
-            fields[name] = _OLDEST[queue] + dice.below(depth) if queue and depth else dice.below(COUNTER + 1)
+        if name not in given and dice.chance(0.45 if piece.recent and not piece.focus else 0.2):
+            fields[name] = _earlier_result(piece, queue)
             continue
-        value = value if dice.chance(0.25) else word(piece, form)
+        value = value if value is not None and dice.chance(0.25) else word(piece, form)
         register = queue or free.pop()
         piece.set(register, given.get(name, value))
         fields[name] = _OLDEST.get(register, register)
+    for name in _register_fields(form, "destination"):
+        fields[name] = _destination(piece, form, name)
     return fields
+
+
+def _earlier_result(piece: Piece, queue: int | None) -> int:
+    dice = piece.dice
+    if queue and (depth := min(piece.queued[queue], _QUEUE_DEPTH)):
+        return _OLDEST[queue] + dice.below(depth)
+    return (
+        piece.recent[-dice.size(len(piece.recent))] if piece.recent and dice.chance(0.8) else dice.below(REGISTERS.stop)
+    )
+
+
+def _destination(piece: Piece, form: Form, name: str) -> int:
+    usable = (*piece.free_registers, *piece.recent)
+    legal = legal_values(form, name)
+    kept = [each for each in (*usable, PUSH_T, PUSH_U, PUSH_T, PUSH_U) if each in legal]
+    discarded = [each for each in (0, *range(REGISTERS.stop, PUSH_U)) if each in legal]
+    register = piece.dice.pick(discarded if discarded and piece.dice.chance(0.04) else kept or legal)
+    piece.claim(register)
+    return register
+
+
+def accesses_memory(form: Form) -> bool:
+    return "[" in form.syntax[0] and bool(_address_fields(form) or relative_fields(form))
 
 
 def instruction(piece: Piece, form: Form) -> list[int]:
     """Adds it to the open block, and gives the registers that it writes."""
-    is_access = "[" in form.syntax[0] and (_address_fields(form) or relative_fields(form))
-    choose = _HINTS.get(form.name) or (_access if is_access else operands)
+    choose = _HINTS.get(form.name) or (_access if accesses_memory(form) else operands)
     fields = _system_register(piece, form) if ":system_register" in form.syntax[0] else choose(piece, form)
     piece.emit(form, **fields)
     written = [each for name in _register_fields(form, "destination") if isinstance(each := fields[name], int)]
     for queue in set(written) & set(piece.queued):
         piece.queued[queue] += 1
-    return [each for each in written if each in FREE_REGISTERS]
+    written = [each for each in written if each in REGISTERS]
+    piece.recent += written
+    return written
 
 
 def keep_results(piece: Piece, registers: list[int]) -> None:
     for register in registers:
-        piece.emit("HL.SDI", SrcD=register, simm22=piece.reserve(8) // 8)
+        piece.store(register, piece.slot())
 
 
-def _noise(piece: Piece, length: int) -> int:
+def noise(piece: Piece, length: int) -> bytes:
+    """In an arena each byte is to be told from its neighbours. Elsewhere, edges matter more."""
+    if length > 2 * _LINE:
+        return piece.dice.bits(8 * length).to_bytes(length, "little")
     dtype = piece.isa.data_types[piece.dice.pick(("S8", "S32", "S64"))]
-    return piece.place(values.packed(values.elements(piece.dice, dtype, 8 * length // dtype.bits), dtype))
+    return values.packed(values.elements(piece.dice, dtype, 8 * length // dtype.bits), dtype)
 
 
 def _access(piece: Piece, form: Form) -> Fields:
     """Any offset will do: the base is set to make up for it."""
     dice, content = piece.dice, word(piece, form)
-    window = piece.place(content.to_bytes(8, "little"))
-    _noise(piece, 16)
+    window = piece.place(content.to_bytes(8, "little"), margin=b"" if piece.focus else noise(piece, 16))
     if relative_fields(form):
         return operands(piece, form) | dict.fromkeys(relative_fields(form), Label(window))
 
     base, *indices = _address_fields(form)
-    given: Fields = {name: dice.pick((dice.between(-8, 8), word(piece, form))) for name in indices}
-    # Memory often holds an operand, so that a compare-and-swap succeeds.
-    given |= {name: content for name in _register_fields(form, "source") if name not in indices and dice.chance(0.4)}
+    index_values = [dice.pick((dice.between(-8, 8), word(piece, form))) for _ in indices]
+    given: Fields = dict(zip(indices, index_values, strict=True))
+    # Memory often holds an operand, so that a compare-and-swap succeeds. A hazard shows only if a store changes it.
+    for name in _register_fields(form, "source"):
+        if name not in indices and (piece.focus or dice.chance(0.4)):
+            given[name] = dice.bits(64) if piece.focus else content
     registers = _register_fields(form, "source") + _register_fields(form, "destination")
     rest: Fields = {f.name: field_value(piece, form, f.name) for f in form.fields if f.name not in registers}
-    offset, size = _first_access(piece, Instruction(form, rest), {name: given[name] for name in indices})
-    given[base] = window + dice.pick((0, size * dice.below(8 // size + 1))) - offset
+    probe = Instruction(form, rest | {name: register for register, name in enumerate(indices, 1)})
+    offset, size = piece.traits.first_access(probe.encode(0), index_values)
+    given[base] = window + dice.pick((0, size * dice.below(8 // size + (not piece.focus)))) - offset
     return operands(piece, form, given) | rest
-
-
-def _first_access(piece: Piece, access: Instruction, indices: Fields) -> tuple[int, int]:
-    """Its address and size when the base is zero."""
-    probe, registers = piece.bench.probe, {}
-    for register, (name, value) in enumerate(indices.items(), 1):
-        assert isinstance(value, int)
-        probe.gpr[register], registers[name] = value, register
-    push = piece.isa.forms["HL.LIU"].encode(RegDst=PUSH_T)
-    probe.load(push + Instruction(access.form, access.fields | registers).encode(0))
-    _, step = probe.step(), probe.step()
-    if step and step.accesses:
-        return step.accesses[0].address, step.accesses[0].size
-    return (step.fault.address if step and step.fault else 0), 8
 
 
 def _system_register(piece: Piece, form: Form) -> Fields:
     name = next(field.name for field in form.fields if field.name.startswith("SSR"))
     reachable = [each for each in piece.isa.system_registers.values() if each.address in legal_values(form, name)]
+    if piece.context.has_handlers:
+        reachable = [each for each in reachable if not each.banked]
+    if piece.options.self_check:  # Another core has its own time and identity.
+        reachable = [each for each in reachable if each.access != "RO" and "TIME" not in each.name]
+    if not reachable:
+        raise Unfit("it names no register that this program may use")
     register = piece.dice.pick(reachable)
     if piece.dice.chance(0.3):  # It holds the rounding mode, which matters to more than the others do.
         register = next((each for each in reachable if each.name == "CORE_STATE"), register)
@@ -147,14 +159,18 @@ def _system_register(piece: Piece, form: Form) -> Fields:
 
 
 def _copy(piece: Piece, form: Form) -> Fields:
-    destination, source = (_noise(piece, _LINE) + piece.dice.below(8) for _ in range(2))
+    first = piece.place(noise(piece, _LINE))
+    with piece.aimed_at(None):  # The two may not overlap.
+        second = piece.place(noise(piece, _LINE))
+    destination, source = (each + piece.dice.below(8) for each in piece.dice.shuffled((first, second)))
     given: Fields = {"RegSrc0": destination, "RegSrc2": piece.dice.below(_LINE - 7)}
     return operands(piece, form, given | ({"RegSrc1": source} if form.name == "MCOPY" else {}))
 
 
 def _dma(piece: Piece, form: Form) -> Fields:
-    window = _noise(piece, 2 * _LINE)
-    return operands(piece, form, {name: window + piece.dice.between(0, _LINE) for name in ("SrcL", "SrcR")})
+    slack = 8 if piece.focus else _LINE
+    window = piece.place(noise(piece, _LINE + slack))
+    return operands(piece, form, {name: window + piece.dice.between(0, slack) for name in ("SrcL", "SrcR")})
 
 
 def _managed_queue(piece: Piece, form: Form) -> Fields:
@@ -163,7 +179,7 @@ def _managed_queue(piece: Piece, form: Form) -> Fields:
         queue, capacity = piece.registers(address, piece.dice.between(1, 3))
         piece.emit("HL.QMT", SrcL=queue, SrcR=capacity, i=1)
         for _ in range(piece.dice.below(3)):
-            piece.emit("HL.QPUSH", SrcL=queue, SrcR=piece.dice.pick(FREE_REGISTERS))
+            piece.emit("HL.QPUSH", SrcL=queue, SrcR=piece.dice.pick(REGISTERS))
     return operands(piece, form, {"SrcL": address})
 
 

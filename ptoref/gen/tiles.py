@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ptoref.gen.bench import Name
 from ptoref.gen.piece import Piece
 from ptoref.gen.values import rule, width_of
 from ptoref.isa import DataType
@@ -40,6 +41,10 @@ class Tile:
     def dimensions(self) -> list[int | None]:
         return [self.columns, self.rows, None if self.layout in CUBE_LAYOUTS else self.width]
 
+    def is_like(self, other: "Tile") -> bool:
+        """Of a predicate, the machine does not know what type was compared."""
+        return self == (other.but(dtype=self.dtype) if self.is_predicate else other)
+
     def but(self, **changes: Any) -> "Tile":
         return replace(self, **changes)
 
@@ -56,15 +61,13 @@ def least_tile(dtype: DataType, rows: int, columns: int, layout: str = "ND") -> 
 
 
 def cube_tile(piece: Piece, dtype: DataType, rows: int, columns: int, layout: str) -> Tile:
-    cell_rows, cell_columns = piece.bench.state.function("CubeCell")(
-        piece.bench.state[CUBE_LAYOUTS[layout]], dtype.code
-    )
+    cell_rows, cell_columns = piece.bench.state.call.cube_cell(piece.bench.state[CUBE_LAYOUTS[layout]], dtype.code)
     return Tile(dtype, rows, columns, rows + -rows % cell_rows, columns + -columns % (cell_columns or 1), layout)
 
 
 def described(piece: Piece, descriptor: Any, is_shared: bool = False) -> Tile:
     """A tile that the machine has."""
-    dtype = piece.isa.data_types[piece.bench.state.function("TypeName")(descriptor.dtype)]
+    dtype = piece.isa.data_types[piece.bench.state.call.type_name(descriptor.dtype)]
     shape = descriptor.valid_rows, descriptor.valid_columns, descriptor.rows, descriptor.columns
     return Tile(dtype, *shape, rule("LayoutName")(descriptor.layout), descriptor.is_predicate, is_shared)
 
@@ -88,6 +91,9 @@ class Block:
     inherits_shape: bool = False  # its dimensions must be left out
     mask: int = ALL_PES
     like: str | None = None
+    is_chained: bool = False  # It has the shape of an earlier result, which it is to read.
+    hand: int | None = None  # of its destinations, if it matters
+    overwritten: list[Name] = field(default_factory=list)  # shared tiles that are to be its destinations
 
     @property
     def kind(self) -> str:

@@ -1,5 +1,6 @@
 """Ways in which targets differ that no catalog shows. Each is found by running a few instructions."""
 
+from collections.abc import Sequence
 from functools import cache, cached_property
 
 from ptoref.errors import NotModelledError
@@ -59,13 +60,45 @@ class Traits:
         block = f"BSTART.MGATHER U16\nC.B.DIMI 2, ->LB0\nB.IOR [a0]\nB.IOT t#1, {_NEW_TILE}"
         return self._loads_third_element(_PAIR_OF_TWOS + block)
 
+    @cached_property
+    def runs_handlers(self) -> bool:
+        return "ACRE" not in self._probe.isa.not_modelled
+
+    @cached_property
+    def has_core_state(self) -> bool:
+        register = self._probe.isa.system_registers.get("CORE_STATE")
+        try:
+            return register is not None and self._after(f"C.BSTART.SYS\nssrset zero, {register.address}").finished
+        except NotModelledError:
+            return False
+
+    def first_access(self, instruction: bytes, registers: Sequence[int]) -> tuple[int, int]:
+        """Its address and size when the registers from 1 up hold these values, and its base is zero."""
+        probe = self._probe
+        for register, value in enumerate(registers, 1):
+            probe.gpr[register] = value
+        probe.load(self._prelude + instruction, _DATA)
+        step = [probe.step() for _ in range(3)][-1]
+        if step and step.accesses:
+            return step.accesses[0].address, step.accesses[0].size
+        return (step.fault.address if step and step.fault else 0), 8
+
+    @cached_property
+    def _probe(self) -> Machine:
+        return self._options.machine(None)
+
+    @cached_property
+    def _prelude(self) -> bytes:
+        """It gives t#1 a value, and drops any reservation, so that no answer depends on an earlier question."""
+        return assemble("hl.liu 0, ->t\nhl.sdi zero, [zero, 0]", 0, self._probe.isa)
+
     def stretch(self, form: Form, field: str, scale: int) -> int:
         """How many times as far as its syntax says a BSTART branches."""
         if form not in self._stretches:
             machine = self._options.machine(None)
             machine.load(form.encode(**{field: 8}))
             machine.step()
-            self._stretches[form] = max(machine.state["Block"].target // (8 * scale), 1)
+            self._stretches[form] = max(machine.state.pe.block.target // (8 * scale), 1)
         return self._stretches[form]
 
     def _loads_third_element(self, source: str) -> bool:

@@ -10,6 +10,8 @@ from ptoref.gen.options import Options
 from ptoref.isa import DataType
 from ptoref.numeric import convert, engine
 
+_MOST_DISTINCT = 256  # A large tile repeats its values, in no order.
+
 
 @cache
 def rule(name: str) -> Callable[..., Any]:
@@ -71,24 +73,26 @@ def elements(dice: Dice, dtype: DataType, count: int) -> list[int]:
     """Some tiles are tame, since one NaN would hide all the other terms of a sum."""
     edges, repeats = dice.pick((0, 0.05, 0.3, 0.3, 0.7)), dice.pick((0, 0.1, 0.5))
     values: list[int] = []
-    for _ in range(count):
+    for _ in range(min(count, _MOST_DISTINCT)):
         values.append(dice.pick(values) if values and dice.chance(repeats) else element(dice, dtype, edges))
-    return values
+    return values + [dice.pick(values) for _ in range(count - len(values))]
 
 
 def packed(values: list[int], dtype: DataType) -> bytes:
     width = width_of(dtype)
-    return sum(value << n * width for n, value in enumerate(values)).to_bytes(-(-len(values) * width // 8), "little")
+    if width == 4:
+        return bytes(low | high << 4 for low, high in zip(values[::2], [*values[1::2], 0], strict=False))
+    return b"".join([value.to_bytes(width // 8, "little") for value in values])
 
 
 def toward(dice: Dice, source: DataType, result: DataType, count: int) -> list[int]:
     """Elements of which many lie at or between neighbouring values of another type, or just beyond its ends."""
-    valid = _landmarks(source).valid
+    valid, one, _ = _landmarks(source)
 
     def near() -> int:
         mark = element(dice, result, 0.5)
         low, high = (_converted(each & _landmarks(result).valid, result, source) for each in (mark - 1, mark))
-        half = (high - low) // 2
+        half = (high - low) // 2 if low or is_integer(source) else one & -one  # Below the least value, halve it.
         return (high + dice.pick((0, half, half, -half, 2 * half)) + dice.pick((0, 0, 0, 1, -1))) & valid
 
     return [near() if dice.chance(0.5) else each for each in elements(dice, source, count)]

@@ -10,6 +10,7 @@ from ptoref.machine.machine import Machine
 from ptoref.official.campaign import Job
 
 _FAULTING, _FLIPPED = 0.15, 0.4  # shares of all programs, and of the rest
+_TRAPS = 0.15  # a share of tests
 _SPARE_STEPS = 40
 _FLIPS = 20  # to try
 _LARGEST_TILE = 4096  # bytes. The official ASL takes seconds to pad the largest.
@@ -29,11 +30,13 @@ class Generated:
         random = Random(f"{self.seed}/{index}")
         if not program.result.fault and random.random() < _FLIPPED and (job := _flipped(program, random)):
             return job
-        return Job(program.name, partial(_load, program.code, False), program.result.steps)
+        return Job(program.name, partial(_load, program.code, program.take_traps), program.result.steps)
 
 
 def options_for(ram: int, only: tuple[str, ...], length: int, max_elements: int, isa: str) -> Options:
-    return Options("pto-v0", only, length=length, max_elements=max_elements, faults=_FAULTING, ram=ram, isa=isa)
+    return Options(
+        "pto-v0", only, length=length, max_elements=max_elements, faults=_FAULTING, traps=_TRAPS, ram=ram, isa=isa
+    )
 
 
 def _load(code: bytes, take_traps: bool, machine: Machine) -> None:
@@ -53,7 +56,7 @@ def _flipped(program: Program, random: Random) -> Job | None:
         code = bytearray(program.code)
         code[pc + byte] ^= 1 << bit
         # One in ten goes on through its traps, whose handler is wherever the fault points.
-        prepare = partial(_load, bytes(code), random.random() < 0.1)
+        prepare = partial(_load, bytes(code), program.take_traps or random.random() < 0.1)
         prepare(machine := program.options.machine(program.options.ram))
         if _is_worth_comparing(machine, steps, pc + byte):
             return Job(f"{program.name}-flipped", prepare, steps, must_end=False)

@@ -47,6 +47,7 @@ class OfficialMachine(Machine):
         self.gpr = Registers(self.state, self.isa.registers)
         self._execute = self.official.function("StreamExecute")
         self._has_platform = False
+        self.interrupts.is_modelled = False
 
     @property
     def errata(self) -> list[str]:

@@ -57,7 +57,6 @@ class View(Parts):
             "Published": lambda: list(map(official.function("StreamIsPublished"), official["_SharedTiles"])),
             "SharedTiles": lambda: _SharedTiles(official),
             "Slots": tuple,
-            "Cells": lambda: memoryview(b""),
         }
         self._functions: dict[str, Callable[..., Any]] = {
             "SetGPR": self._set_register,

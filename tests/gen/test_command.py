@@ -58,7 +58,6 @@ def test_a_program_depends_on_its_seed_and_index_alone(tmp_path):
         (["--only", "TSORT", "--types", "S8"], "the type is S8; it must be one of FP32 FP16"),
         (["--only", "TADD", "--exclude", "tiles"], "nothing is left"),
         (["--only", "B.IOR"], "needs a tile operation"),
-        (["--only", "THISTOGRAM", "--max-bytes", "512"], "does not fit in 512 bytes"),
         (["--faults", "nan"], "faults is nan"),
         (["--ram", "16"], "needs 512 bytes"),
     ],

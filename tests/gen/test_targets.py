@@ -7,24 +7,17 @@ from click.testing import CliRunner
 
 import ptoref
 from ptoref.cli import main
-from ptoref.gen import Coverage, Options, generate
-from ptoref.gen.control import can_stand_alone
-from ptoref.gen.generator import always_faults
+from ptoref.gen import Options
+from ptoref.gen.control import always_faults, can_stand_alone
 from ptoref.gen.menu import menu_for
 from ptoref.isa import DEFAULT_TARGET, TARGETS
+from tests.gen.support import reaches
 
 OTHERS = [each for each in TARGETS if each != DEFAULT_TARGET]
 
 
 def invoke(*arguments):
     return CliRunner().invoke(main, [str(each) for each in arguments])
-
-
-def covered(options):
-    coverage = Coverage()
-    list(coverage.steps(generate(7, options).machine()))
-    assert not coverage.faults
-    return coverage
 
 
 @pytest.mark.parametrize("target", OTHERS)
@@ -38,8 +31,7 @@ def test_every_command_branch_and_float_instruction_runs(target):
             and not always_faults(form, menu)
         ):
             alike = [each.name for each in menu.forms if each.mnemonic == form.name and each is not form]
-            options = Options(only=form.name, exclude=alike, length=1, isa=target)
-            assert covered(options).instructions[form.name], form.name
+            assert reaches("instructions", form.name, exclude=alike, isa=target), form.name
 
 
 def test_every_operation_of_0_58_0_runs():
@@ -47,12 +39,12 @@ def test_every_operation_of_0_58_0_runs():
     names = [each.name for each in menu.operations if not always_faults(each, menu)]
     assert len(names) == 112
     for name in names:
-        assert covered(Options("pto-v0", name, length=1, max_elements=8, isa="0.58.0")).operations[name], name
+        assert reaches("operations", name, profile="pto-v0", max_elements=8, isa="0.58.0"), name
 
 
 @pytest.mark.parametrize("target", OTHERS)
 def test_the_manifest_has_the_options_that_the_programs_need(target, tmp_path):
-    result = invoke("gen", "--isa", target, "--seed", 2, "--count", 3, "--ram", 8192, "--loops", 0.5, "-o", tmp_path)
+    result = invoke("gen", "--isa", target, "--seed", 2, "--count", 3, "--ram", 8192, "--length", 4, "-o", tmp_path)
     assert result.exit_code == 0, result.output
     assert invoke("regress", tmp_path / "manifest.jsonl", "--jobs", 1).exit_code == 0
     program = tmp_path / json.loads((tmp_path / "manifest.jsonl").read_text().splitlines()[0])["program"]

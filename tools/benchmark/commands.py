@@ -33,7 +33,7 @@ def generated_code() -> bytes:
     for seed in count():
         if len(code) >= MEGABYTE:
             break
-        code += gen.generate(seed).code
+        code += b"".join(part.bytes for part in gen.generate(seed).parts)
     return code[:MEGABYTE]
 
 

@@ -1,0 +1,19 @@
+"""One run of bytes that starts at its first, as the files that simulators load."""
+
+from ptoref.image.elf_writer import format_elf
+from ptoref.image.model import Image, Kind, Segment
+from ptoref.isa.targets import Target
+
+
+def bootable(code: bytes, base: int, target: Target, kind: Kind) -> Image:
+    segments = (Segment(base, code),)
+    if kind != "elf":
+        return Image("", "raw", segments, base)
+    return Image("", kind, segments, base, {"_start": base}, identity=target.identity, elf_machine=target.elf_machine)
+
+
+def image_files(image: Image) -> dict[str, bytes]:
+    """By suffix: the raw bytes, a $readmemh image with one byte to a line, and an ELF file if that is its kind."""
+    ((base, code, *_),) = image.segments
+    files = {"bin": code, "memh": f"@{base:x}\n{code.hex(chr(10))}\n".encode()}
+    return files | ({"elf": format_elf(image)} if image.kind == "elf" else {})

@@ -1,0 +1,83 @@
+"""The shape of generated programs, judged from their steps."""
+
+from collections import Counter, defaultdict
+
+import pytest
+
+import ptoref
+from ptoref.coverage.bins import holes
+from ptoref.gen import Options, generate
+from tests.gen.support import PLAIN, run
+
+ISA = ptoref.isa.load()
+SMALL = {"types": "FP32 E4M3", "layouts": "NORM", "max_elements": 16, "max_bytes": 16384}
+
+
+def name(step):
+    return ISA.decode(step.bytes).form.name
+
+
+@pytest.fixture(scope="module")
+def small():
+    return run(30, only="TLOAD TSTORE TCVT TSORT TADD ADD SETC.LT", loops=0.05, **SMALL)[0]
+
+
+def test_every_kind_of_access_closely_follows_every_other(small):
+    missed = holes(small, ISA)["hazards"]
+    assert not [each for each in missed if "next" in each and "same" not in each and "tile" in each]
+    assert not [each for each in missed if "within 8" in each and "some" in each and "load" in each and "tile" in each]
+
+
+def test_sources_have_every_age_and_most_are_computed(small):
+    assert {int(each.partition("#")[2]) for each in small.ages} == set(range(1, 17))
+    assert small.chains["loaded sources"] < small.chains.total() / 2 and small.chains["depth 5 to 8"]
+
+
+def test_branches_reach_far_both_ways_and_accesses_cross_pages(small):
+    assert {f"{way} bit {bit}" for way in ("forward", "backward") for bit in range(9, 14)} <= set(small.branches)
+    assert not holes(small, ISA)["pages"]
+
+
+def test_loops_nest_and_run_long_and_a_branch_in_one_goes_both_ways():
+    deepest = longest = both_ways = 0
+    for index in range(4):
+        machine = generate(7, Options(only="SETC.LT SETC.GEI ADD", loops=0.5, hazards=0), index).machine()
+        steps = list(iter(machine.step, None))
+        turns = Counter(step.pc for step in steps if name(step) == "SUBI")
+        restarts = Counter(step.pc for step in steps if name(step) == "SUBI" and step.reads[0][1] == 0)
+        longest, deepest = max(longest, *turns.values()), max(deepest, *restarts.values())
+        following = defaultdict(set)
+        for at, step in enumerate(steps):
+            if name(step) in ("SETC.LT", "SETC.GEI"):
+                following[step.pc].add(tuple(each.pc for each in steps[at : at + 8]))
+        both_ways += sum(len(paths) > 1 for paths in following.values())
+    assert longest > 20 and deepest > 1 and both_ways
+
+
+def test_a_function_is_called_from_two_places():
+    _, steps = run(only="ADD *CALL", calls=0.5, loops=0, hazards=0, length=20)
+    returns = defaultdict(set)
+    for step in steps:
+        if name(step) == "C.BSTOP":
+            returns[step.pc].add(step.next_pc)
+    assert max(map(len, returns.values())) > 1
+
+
+def test_large_tiles_occur():
+    _, steps = run(3, only="TNOT", length=40, types="U8", chains=0, **PLAIN)
+    assert max(len(tile.elements) for step in steps for tile in step.tiles) > 1000
+
+
+def test_handlers_return_from_faults_in_any_ring():
+    coverage, _ = run(4, traps=1, length=10, max_elements=8, **PLAIN)
+    assert coverage.traps["return"] == coverage.faults.total() > 30 and len(coverage.faults) >= 6
+    assert all(coverage.traps[each] for each in ("from ring 0", "from another ring", "in a tile block"))
+
+
+def test_interrupts_leave_the_results_as_they_were():
+    program = generate(7, Options(interrupts=1, length=4, exclude="SYS"))
+    interrupted, quiet = program.machine(), ptoref.Machine(backend="python")
+    quiet.load(program.code)
+    assert [step for step in iter(interrupted.step, None) if step.interrupt]
+    assert program.interrupts and quiet.run().steps < interrupted.steps
+    assert quiet.memory.read(0, 65536) == interrupted.memory.read(0, 65536)
