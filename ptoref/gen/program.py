@@ -56,7 +56,9 @@ class Program:
 
     def machine(self) -> Machine:
         """A new machine, ready to run it."""
-        machine = self.options.machine(self.options.ram)
+        return self.load_into(self.options.machine(self.options.ram))
+
+    def load_into(self, machine: Machine) -> Machine:
         machine.load(self.image)
         machine.take_traps = self.take_traps
         if self.options.end != "fall":
