@@ -143,7 +143,7 @@ type InterruptControlChanged of exception {-};
 // The last thing that such an instruction does.
 func ReconsiderInterrupts()
 begin
-    if HostAwaitsInterrupt then
+    if HostAwaitsInterrupt && IsReadyForInterrupt() then
         Retire();
         throw InterruptControlChanged {-};
     end;

@@ -88,6 +88,16 @@ def test_the_session_has_the_rtls_time_and_interrupts():
     assert places(text)[3][0] == 5 and "->a0 " in text and "# a0 = 0x3e8" in text
 
 
+def test_the_session_has_another_agents_write():
+    records = traced("i.elf")
+    load = next(n for n, record in enumerate(records) if record["mem_valid"] and not record["mem_is_store"])
+    records[load] |= {"mem_rdata": 0x55, "wb_data": 0x55}
+    write = {"type": "agent_write", "stores": [{"addr": records[load]["mem_addr"], "data": "55"}]}
+    save([*records[:load], write, *records[load:]])
+    text = debug("continue; print a3; origin memory cell", "i.elf t.jsonl")
+    assert text.startswith("PASS") and "a3 = 0x55" in text and "another agent" in text and places(text)[-1][0] == load
+
+
 def test_a_trace_that_passes_or_is_short():
     records = traced("p.elf")
     assert re.match(r"PASS (?s:.*)\[step 0\]", debug("", "p.elf t.jsonl"))

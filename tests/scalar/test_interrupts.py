@@ -1,5 +1,8 @@
 """Interrupts, and writes by other agents."""
 
+import os
+from itertools import product
+
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -195,3 +198,27 @@ def test_another_agent_ends_a_reservation(address, length, fails):
     machine.write_as_agent(address, b"\7" * length)
     machine.run()
     assert (machine.gpr["a2"], machine.memory.read(address, 1)) == (fails, b"\7")
+
+
+@pytest.mark.skipif("PTOREF_OFFICIAL_SPEC" not in os.environ, reason="needs the official ASL in PTOREF_OFFICIAL_SPEC")
+@pytest.mark.parametrize(("ring", "enables", "number"), list(product((0, 2), range(4), (0, 1, 3, 63))))
+def test_entry_is_that_of_the_official_asl(ring, enables, number):
+    from ptoref.official.machine import OfficialMachine
+
+    bank = min(ring, 1)
+    setup = f"hl.ssrset a0, 0x{bank}f01\n hl.ssrset a1, 0x{bank}f07\n ssrset a2, CORE_STATE"
+    code = ptoref.assemble(f"BSTART.SYS\n {setup}\n here: BSTART.STD COND, here\n addi a0, 5, ->t\n BSTOP\n BSTOP")
+    ours, theirs = ptoref.Machine("pto-v0"), OfficialMachine(os.environ["PTOREF_OFFICIAL_SPEC"])
+    for machine in (ours, theirs):
+        machine.load(code)
+        machine.gpr["a0"], machine.gpr["a1"], machine.gpr["a2"] = 2, enables, ring
+        machine.run(6)
+    ours.interrupts.raise_at(6, number, 0x1234)
+    ours.interrupts.deliver()
+    theirs.official.function("RaiseInterrupt")(number, 0x1234)
+    assert (ours.pc, ours.state.pe.ring) == (theirs.pc, theirs.official["_CurrentACR"])
+    theirs.official.function("SetCurrentACR")(0)
+    for each in ours.isa.system_registers.values():
+        if each.banked and each.ring is None and "R" in each.access:
+            expected = theirs.official.function("ReadSystemRegisterAddress")(bank << 12 | each.address)
+            assert ours.state.call.read_system_register(bank, each.name.partition("_ACR")[0]) == expected, each.name
