@@ -33,6 +33,11 @@ class Element(NamedTuple):
     def carrier(self) -> str:
         return f"<u{max(self.bits // 8, 1)}"
 
+    @property
+    def numpy_dtype(self) -> np.dtype[Any]:
+        """Of the arrays that a run gives."""
+        return unpack(bytes(8), (1, 64 // self.bits), self).dtype
+
     def row_bytes(self, columns: int) -> int:
         return (columns * self.bits + 7) // 8
 
