@@ -22,21 +22,22 @@ begin
     return (TlbWords[[entry + 1]] + offset, Min(room DIVRM size, most) as Extent);
 end;
 
-func PeekAccess(place: Word, size: AccessSize) => bits(64)
+// Access n of a run.
+func PeekAccess(place: Word, n: Extent, size: AccessSize) => bits(64)
 begin
     pragma inline;
-    return if size == 4 then PeekHostMemory(place, 4) else if size == 2 then PeekHostMemory(place, 2)
-           else if size == 1 then PeekHostMemory(place, 1) else PeekHostMemory(place, 8);
+    return if size == 4 then PeekHostMemory(place + 4 * n, 4) else if size == 2 then PeekHostMemory(place + 2 * n, 2)
+           else if size == 1 then PeekHostMemory(place + n, 1) else PeekHostMemory(place + 8 * n, 8);
 end;
 
-func PokeAccess(place: Word, size: AccessSize, value: bits(64))
+func PokeAccess(place: Word, n: Extent, size: AccessSize, value: bits(64))
 begin
     pragma inline;
     case size of
-        when 4 => PokeHostMemory(place, 4, value);
-        when 2 => PokeHostMemory(place, 2, value);
-        when 1 => PokeHostMemory(place, 1, value);
-        otherwise => PokeHostMemory(place, 8, value);
+        when 4 => PokeHostMemory(place + 4 * n, 4, value);
+        when 2 => PokeHostMemory(place + 2 * n, 2, value);
+        when 1 => PokeHostMemory(place + n, 1, value);
+        otherwise => PokeHostMemory(place + 8 * n, 8, value);
     end;
 end;
 
@@ -62,7 +63,7 @@ begin
             end;
         else
             for n = 0 to count - 1 do
-                Lane(dst, first + start + n) = PeekAccess(place + n * size, size);
+                Lane(dst, first + start + n) = PeekAccess(place, n as Extent, size);
             end;
         end;
         done = (start + count) as Extent;
@@ -86,7 +87,7 @@ begin
             return FALSE;
         end;
         for n = 0 to count - 1 do
-            PokeAccess(place + n * size, size, Lane(src, first + start + n));
+            PokeAccess(place, n as Extent, size, Lane(src, first + start + n));
         end;
         done = (start + count) as Extent;
     end;

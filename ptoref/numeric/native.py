@@ -67,10 +67,16 @@ def _deliver(dtype: int, result: float, x: int, y: int, is_pole: bool, saturate:
 
 
 @native
+def _differ(x: Any, y: Any) -> Any:
+    """A NaN differs from nothing."""
+    return (x < y) | (x > y)
+
+
+@native
 def _sum(dtype: int, x: int, y: int, saturate: bool, flags: Any) -> Any:
     total = single(x) + single(y)
-    # The sum less the greater operand is exact. With an infinite or NaN operand, each difference is a NaN.
-    inexact = (abs(total - single(x) - single(y)) > 0) | (abs(total - single(y) - single(x)) > 0)
+    # The sum less the greater operand is exact. With an infinite or NaN operand, nothing differs.
+    inexact = _differ(total - single(x), single(y)) | _differ(total - single(y), single(x))
     code, raised = choose(math.isnan(total), NAN, single_bits(total)), half(0)
     if dtype == HF32:  # The one type for which FP32 has too few bits.
         code, raised = narrow_double(dtype, _value(x) + _value(y), saturate)

@@ -12,17 +12,16 @@ import math
 from typing import Any
 
 import numpy as np
+from numba import int32
 
 from ptoref.asl.numba.halves import choose, fused, half, single, single_bits, whole
-from ptoref.asl.numba.intrinsics import native
-from ptoref.asl.numba.primitives import PRIMITIVES
+from ptoref.asl.numba.intrinsics import native, offset, stack_array
 from ptoref.numeric.native import accumulate
 from ptoref.numeric.native_formats import INFINITY, MAGNITUDE, NAN, NV, NX, UF
 
-_offset: Any = PRIMITIVES["offset"]
-_stack: Any = PRIMITIVES["stack"]
-
 _TRIAL_COLUMNS = 64
+_trial_room = stack_array(int32, _TRIAL_COLUMNS)
+_ROUNDING_ALLOWANCE = 1.01  # 65,535 roundings add less than that.
 _LEAST_NORMAL = np.float32(2.0**-126)
 _LEAST_CHECKED_PRODUCT = np.float32(2.0**-100)  # From here up, FP32 holds the error of a product.
 
@@ -41,6 +40,29 @@ def _span(values: Any, count: int, ignored: int) -> tuple[float, float]:
 
 
 @native
+def _ends(values: Any, count: int) -> tuple[float, float]:
+    """The greatest magnitude, which may be a NaN, and the least that is not zero. They are quicker to find."""
+    greatest, below_least = half(0), half(INFINITY - 1)
+    for n in range(count):
+        magnitude = half(values[n]) & MAGNITUDE
+        below = magnitude - 1 & MAGNITUDE
+        greatest = choose(magnitude > greatest, magnitude, greatest)
+        below_least = choose(below < below_least, below, below_least)
+    return np.float64(single(greatest)), np.float64(single(below_least + 1))
+
+
+@native
+def raises_nothing_new(sums: Any, a: Any, b: Any, rows: int, columns: int, depth: int, flags: int) -> bool:
+    """The usual case: NX is set already, and the operands are finite and far from both ends of the range."""
+    if not flags & NX:
+        return False
+    (a_most, a_least), (b_most, b_least) = _ends(a, rows * depth), _ends(b, depth * columns)
+    bound = (_ends(sums, rows * columns)[0] + depth * a_most * b_most) * _ROUNDING_ALLOWANCE
+    # The grain of a value is more than 2^-24 of it.
+    return bound < 2.0**127 and (flags & UF != 0 or a_least * b_least * 2.0**-48 >= 2.0**-149)
+
+
+@native
 def _suspicion(x: Any, y: Any, before: Any, after: Any) -> Any:
     """At least those of NX and UF that a step raises, if it does not overflow."""
     product = x * y
@@ -54,7 +76,7 @@ def _suspicion(x: Any, y: Any, before: Any, after: Any) -> Any:
 @native
 def _settle(sums: Any, a: Any, b: Any, count: int, columns: int, depth: int, doubtful: int, flags: Any) -> None:
     """Raises the doubtful flags of `count` sums of one row."""
-    totals, suspicions = _stack(_TRIAL_COLUMNS, 32), _stack(_TRIAL_COLUMNS, 32)
+    totals, suspicions = _trial_room(), _trial_room()
     for n in range(count):
         totals[n], suspicions[n] = sums[n], 0
     for k in range(depth):
@@ -77,13 +99,13 @@ def raise_product_flags(sums: Any, a: Any, b: Any, rows: int, columns: int, dept
     a_most, a_grain = _span(a, rows * depth, ignored)
     b_most, b_grain = _span(b, depth * columns, ignored)
     sums_most, sums_grain = _span(sums, rows * columns, ignored)
-    bound = (sums_most + depth * a_most * b_most) * 1.01  # 65,535 roundings add less than that.
+    bound = (sums_most + depth * a_most * b_most) * _ROUNDING_ALLOWANCE
     if not bound < 2.0**127:
         return False
     grain = min(a_grain * b_grain, sums_grain)
     doubtful = (UF | NX) * (grain < 2.0**-149) | NX * (bound > 2.0**24 * grain)
     for m in range(rows):
         for n in range(0, columns if doubtful & ~flags[0] else 0, _TRIAL_COLUMNS):
-            row, left, count = _offset(sums, m * columns + n), _offset(a, m * depth), min(_TRIAL_COLUMNS, columns - n)
-            _settle(row, left, _offset(b, n), count, columns, depth, doubtful, flags)
+            row, left, count = offset(sums, m * columns + n), offset(a, m * depth), min(_TRIAL_COLUMNS, columns - n)
+            _settle(row, left, offset(b, n), count, columns, depth, doubtful, flags)
     return True

@@ -3,22 +3,22 @@
 from typing import Any
 
 import numpy as np
+from numba import int32
 
 from ptoref.asl.numba import vectors
 from ptoref.asl.numba.halves import choose, half, single, single_bits, whole
-from ptoref.asl.numba.intrinsics import native
-from ptoref.asl.numba.primitives import PRIMITIVES
-from ptoref.asl.numba.vectors import IN_REGISTERS, LANES
+from ptoref.asl.numba.intrinsics import native, offset, stack_array
+from ptoref.asl.numba.vectors import IN_REGISTERS, LANES, VECTOR
 from ptoref.numeric.native import scale_value
-from ptoref.numeric.native_flags import raise_product_flags
+from ptoref.numeric.native_flags import raise_product_flags, raises_nothing_new
 from ptoref.numeric.native_formats import INFINITY, MAGNITUDE, NAN, is_signaling
-
-_offset: Any = PRIMITIVES["offset"]
-_stack: Any = PRIMITIVES["stack"]
 
 _PANEL_DEPTH = 128  # The rows of b that are packed at a time, and stay in the first cache.
 _MOST_SCALED = 32768  # elements of a factor, which is copied to the stack
 _UNIT_SCALE = 127
+
+_sums_room, _panel_room = stack_array(VECTOR, IN_REGISTERS), stack_array(VECTOR, _PANEL_DEPTH)
+_lanes_room, _factor_room = stack_array(int32, LANES), stack_array(int32, _MOST_SCALED)
 
 
 @native
@@ -40,7 +40,7 @@ def _store_lanes(values: Any, at: int, count: int, spare: Any, vector: Any) -> N
 @native
 def _accumulate_rows(in_floats: bool, totals: Any, rows: int, a: Any, depth: int, panel: Any, steps: int) -> None:
     """With a constant number of rows, their sums stay in registers."""
-    sums = vectors.room(IN_REGISTERS)
+    sums = _sums_room()
     for m in range(rows):
         sums[m] = totals[m]
     for k in range(steps):
@@ -52,7 +52,7 @@ def _accumulate_rows(in_floats: bool, totals: Any, rows: int, a: Any, depth: int
 
 @native
 def _accumulate(in_floats: bool, sums: Any, a: Any, b: Any, rows: int, columns: int, depth: int) -> None:
-    panel, totals, spare = vectors.room(_PANEL_DEPTH), vectors.room(IN_REGISTERS), _stack(LANES, 32)
+    panel, totals, spare = _panel_room(), _sums_room(), _lanes_room()
     vectors.store(spare, 0, vectors.splat(0))
     for first in range(0, depth, _PANEL_DEPTH):
         steps = min(_PANEL_DEPTH, depth - first)
@@ -62,7 +62,7 @@ def _accumulate(in_floats: bool, sums: Any, a: Any, b: Any, rows: int, columns: 
                 panel[k] = _load_lanes(b, (first + k) * columns + n, count, spare)
             top = 0
             while top < rows:
-                height, left = IN_REGISTERS if rows - top >= IN_REGISTERS else 1, _offset(a, top * depth + first)
+                height, left = IN_REGISTERS if rows - top >= IN_REGISTERS else 1, offset(a, top * depth + first)
                 for m in range(height):
                     totals[m] = _load_lanes(sums, (top + m) * columns + n, count, spare)
                 if height == 1:
@@ -76,10 +76,11 @@ def _accumulate(in_floats: bool, sums: Any, a: Any, b: Any, rows: int, columns: 
 
 @native
 def _accumulate_floats(sums: Any, a: Any, b: Any, rows: int, columns: int, depth: int, flags: Any) -> bool:
-    if not (depth and raise_product_flags(sums, a, b, rows, columns, depth, flags)):
+    is_plain = raises_nothing_new(sums, a, b, rows, columns, depth, flags[0])
+    if not (depth and (is_plain or raise_product_flags(sums, a, b, rows, columns, depth, flags))):
         return False
     _accumulate(True, sums, a, b, rows, columns, depth)
-    for at in range(rows * columns):
+    for at in range(0 if is_plain else rows * columns):
         sums[at] = whole(choose(half(sums[at]) & MAGNITUDE > INFINITY, NAN, sums[at]))
     return True
 
@@ -117,7 +118,7 @@ def accumulate_products(
     count = rows * columns
     if not _is_apart(sums, count, a, rows * depth, length) & _is_apart(sums, count, b, depth * columns, length):
         return None
-    totals, left, right = _offset(cells, sums), _offset(cells, a), _offset(cells, b)
+    totals, left, right = offset(cells, sums), offset(cells, a), offset(cells, b)
     if in_floats:
         return True if _accumulate_floats(totals, left, right, rows, columns, depth, flags) else None
     _accumulate(False, totals, left, right, rows, columns, depth)
@@ -136,7 +137,7 @@ def accumulate_scaled_products(
     if not are_apart(sums, a, b, rows, columns, depth, block, min(length, scales_length)):
         return None
 
-    left, right, unfit = _stack(_MOST_SCALED, 32), _stack(_MOST_SCALED, 32), False
+    left, right, unfit = _factor_room(), _factor_room(), False
     for m in range(rows):
         for n in range(blocks):
             scale = scales[a.scales + m * blocks + n] if a.is_scaled else _UNIT_SCALE
@@ -146,6 +147,6 @@ def accumulate_scaled_products(
         for n in range(columns):
             scale = scales[b.scales + k // block * columns + n] if b.is_scaled else _UNIT_SCALE
             unfit |= _scale(right, k * columns + n, cells[b.elements + k * columns + n], scale)
-    if unfit or not _accumulate_floats(_offset(cells, sums), left, right, rows, columns, depth, flags):
+    if unfit or not _accumulate_floats(offset(cells, sums), left, right, rows, columns, depth, flags):
         return None
     return True

@@ -6,27 +6,27 @@ It declines wherever a NaN or an infinity comes in or comes out, and writes noth
 from typing import Any
 
 import numpy as np
+from numba import int64
 
 from ptoref.asl.numba.halves import single, single_bits, whole
-from ptoref.asl.numba.intrinsics import native
-from ptoref.asl.numba.primitives import PRIMITIVES
+from ptoref.asl.numba.intrinsics import native, stack_array
 from ptoref.numeric import native_doubles as doubles
 from ptoref.numeric.native import ONE, accumulate, double_bits, double_of, scale_value
 from ptoref.numeric.native_doubles import WIDTH, magnitude, splat, where_less
 from ptoref.numeric.native_formats import NX, UF
 from ptoref.numeric.native_products import are_apart
 
-_stack: Any = PRIMITIVES["stack"]
-
 _UNFUSED, _GROUPED = 1, 3
 _RNE, _RTZ, _RTM, _RTP, _RNA, _RTO = range(6)
 _MOST_SUMS = 32768  # with each row padded to whole vectors
 _LARGEST_GROUP = 256
-_PANEL = _LARGEST_GROUP * WIDTH
 _UNFUSED_STEPS = 32  # the rows of b that are packed at a time
 _EXACT_BITS = 50  # A total may take this many, which leaves FP64 room to round it.
 _LEAST_NORMAL, _LARGEST = 2.0**-126, 2.0**128 - 2.0**104
 _DECLINED = -1
+
+_group_room, _panel_room = stack_array(int64, _LARGEST_GROUP), stack_array(int64, _LARGEST_GROUP * WIDTH)
+_sums_room = stack_array(int64, _MOST_SUMS)
 
 
 @native
@@ -118,8 +118,8 @@ def _add_all(
     cells: Any, scale_cells: Any, flags: int,
 ) -> int:  # fmt: skip
     """Gives the flags. `totals` has rows of whole vectors."""
-    left = _stack(_LARGEST_GROUP, 64), _stack(_LARGEST_GROUP, 64)
-    right = _stack(_PANEL, 64), _stack(_PANEL, 64)
+    left = _group_room(), _group_room()
+    right = _panel_room(), _panel_room()
     a_least, b_least = _power(rule.a_least_normal), _power(rule.b_least_normal)
     size = rule.group_size if rule.method == _GROUPED else _UNFUSED_STEPS
     groups, blocks, padded = (depth + size - 1) // size, (depth + block - 1) // block, columns + -columns % WIDTH
@@ -165,7 +165,7 @@ def accumulate_by_rule(
     if not (depth and are_apart(sums, a, b, rows, columns, depth, block, min(length, scales_length))):
         return None
 
-    totals = _stack(_MOST_SUMS, 64)
+    totals = _sums_room()
     for m in range(rows):
         doubles.store(totals, m * padded + max(padded - WIDTH, 0), splat(0.0))
         for n in range(columns):

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ptoref.asl import AslError, AslException, AslRuntimeError, Native, Source, translate
-from ptoref.asl.native import kernels, linker
+from ptoref.asl.native import kernels, linker, store
 from ptoref.cli.asl import command
 
 BACKENDS = ["python", "numba"]
@@ -216,7 +216,7 @@ def test_overlapping_ranges_go_one_element_at_a_time(state):
 
 def optimised(name):
     kernel = PROGRAM.kernels().kernels[name]
-    return linker.optimised(kernel.routines([None] * len(kernel.plan.modes)), [], "kernel")
+    return linker.optimised(kernel.routines([None] * len(kernel.plan.modes)), store.bitcode, "kernel")
 
 
 @pytest.mark.parametrize("kernel", ["Xor", "MixAll"])

@@ -47,3 +47,19 @@ begin
                 outer.valid_columns ++ " of " ++ NameOf(outer));
     end;
 end;
+
+// Comes before an extension's operation, so that an element which it does not write is zero, whatever the type.
+func ClearDestinations()
+begin
+    let count = if BlockFootprint() <= CoreCapacity then Min(Header.destinations, 3) else 0;
+    for n = 0 to count - 1 do
+        var cells = NoTile;
+        cells.base = Allocate(n);
+        for rank = 0 to 3 do
+            cells.cell_bits = (8 << rank) as CellBits;
+            let bits_each = if rank == 0 then 4 else cells.cell_bits;
+            cells.lanes = Min((8 * Operands.capacities[[n]]) DIVRM bits_each, MaxLocalLanes) as integer{0..MaxLanes};
+            FillLanes(cells, Zeros{64});
+        end;
+    end;
+end;

@@ -27,7 +27,7 @@ begin
         CopyLanes(ScratchLike(src, 0), src);
         FoldInOrder(operator, axis, order as integer{0..31}, dst, ScratchLike(src, 0));
     else
-        Fold(operator, axis, dst, InScratch(dst, 0), src);
+        Fold(operator, axis, dst, NoTile, src);
     end;
     Publish(dst, StatedPadding());
 end;
@@ -41,30 +41,45 @@ begin
     Publish(dst, StatedPadding());
 end;
 
-// A sum starts at +0 and a product at 1; an extremum starts at the first element. `places` gets the index of the
-// last element that displaced the running value.
+// How many rows or columns are folded side by side, so that no step has to wait for the one before.
+constant FoldsAtOnce = 64;
+
+// A sum starts at +0 and a product at 1; an extremum starts at the first element. `places`, unless it is NoTile, gets
+// the index of the last element that displaced the running value.
 func Fold(operator: Operator, axis: Axis, values: Tile, places: Tile, src: Tile)
 begin
     pragma kernel src.lanes;
     let length = if axis == EachRow then src.valid_columns else src.valid_rows;
-    let stride: Extent = if axis == EachRow then 1 else src.valid_columns;
+    let along: Extent = if axis == EachRow then 1 else src.valid_columns;
+    let across: Extent = if axis == EachRow then src.valid_columns else 1;
     let is_extremum = operator IN {Op_Max, Op_Min};
     let identity = if operator == Op_Mul then One(src.dtype) else Zeros{64};
 
-    for lane = 0 to values.lanes - 1 do
-        let first: integer = if axis == EachRow then lane * src.valid_columns else lane;
-        var running = if is_extremum then Lane(src, first) else identity;
-        var place = Zeros{64};
-        for n = (if is_extremum then 1 else 0) to length - 1 do
-            let element = Lane(src, first + n * stride);
-            let next = ApplyOperator(operator, src.dtype, running, element);
-            if next == element && next != running then
-                place = n[63:0];
-            end;
-            running = next;
+    var running: array [[FoldsAtOnce]] of bits(64);
+    var place: array [[FoldsAtOnce]] of Extent;
+    for batch = 0 to Groups(values.lanes, FoldsAtOnce) - 1 do
+        let first = batch * FoldsAtOnce;
+        let last = (Min(values.lanes - first, FoldsAtOnce) - 1) as integer{0..FoldsAtOnce - 1};
+        for at = 0 to last do
+            running[[at]] = if is_extremum then Lane(src, (first + at) * across) else identity;
+            place[[at]] = 0;
         end;
-        Lane(values, lane) = running;
-        Lane(places, lane) = place;
+        for n = (if is_extremum then 1 else 0) to length - 1 do
+            for at = 0 to last do
+                let element = Lane(src, (first + at) * across + n * along);
+                let next = ApplyOperator(operator, src.dtype, running[[at]], element);
+                if places.allocated && next == element && next != running[[at]] then
+                    place[[at]] = n as Extent;
+                end;
+                running[[at]] = next;
+            end;
+        end;
+        for at = 0 to last do
+            Lane(values, first + at) = running[[at]];
+            if places.allocated then
+                Lane(places, first + at) = place[[at]][63:0];
+            end;
+        end;
     end;
 end;
 

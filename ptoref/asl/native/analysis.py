@@ -24,11 +24,16 @@ class Analysis:
         """Divides a block into a hot start and a cold end, which can only throw or fail."""
         start = 0
         for at, statement in enumerate(body):
-            if any(isinstance(inner, ir.Return | ir.Break) for inner in ir.walk_statements([statement])):
+            if self._may_leave(statement):
                 start = at + 1
             elif self._throws(statement):
                 return body[:start], body[start : at + 1]
         return body, ()
+
+    def _may_leave(self, statement: ir.Stmt) -> bool:
+        if not (blocks := ir.blocks(statement)):
+            return isinstance(statement, ir.Return | ir.Break)
+        return any(self._may_leave(inner) for block in blocks for inner in block)
 
     def is_cold(self, body: Sequence[ir.Stmt]) -> bool:
         hot, cold = self.split(body)

@@ -29,7 +29,7 @@ def bind_kernel(kernel: Kernel, namespace: dict[str, Any], in_python: Callable[.
         __special=kernel.special.get,
         __choose=partial(kernel.choose, has_python=in_python is not None),
         __in_python=in_python,
-        __leave=partial(channel.leave, plan.pos),
+        __leave=channel.leave,
         __too_large=struct.error,
         __refuse=partial(namespace["fail"], plan.pos, _TOO_LARGE),
     )

@@ -86,11 +86,9 @@ class Channel:
                 exec(unit.shared_code, self.namespace)
                 exec(unit.instance_code, self.namespace)
 
-    def leave(self, pos: int) -> NoReturn:
+    def leave(self) -> NoReturn:
         """Raises what the ASL raises at the site where compiled code left."""
         number, self.frame[SITE] = self.frame[SITE], 0
-        if not number:
-            self.namespace["fail"](pos, "a native function raised an exception")
         self.load_cold_code()
         self.site(number)()
         raise AssertionError("a cold path returned")

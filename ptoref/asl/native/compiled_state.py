@@ -152,7 +152,7 @@ class CompiledState(Channel):
         assert self.is_entered
         if self.code.entry(self.frame):
             self.exit()
-            self.leave(0)
+            self.leave()
 
     def answer(self, number: int, _: int) -> None:
         if number == frame.LINK_UNIT:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from ptoref.asl import cache, progress
 from ptoref.asl.errors import AslError, Problem
-from ptoref.asl.native.plan import Build, Code, Driver, Plan, Plans, StatePlan
+from ptoref.asl.native.plan import INLINE_HINT, Build, Code, Driver, Plan, Plans, StatePlan
 from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.asl.numba.native import Native, describe
 
@@ -192,7 +192,10 @@ class Kernel:
 
     def routines(self, modes: Sequence[int | None]) -> list[Code]:
         """None leaves a mode to be read at each call."""
-        return [*(mode.reader(value) for mode, value in zip(self.plan.modes, modes, strict=True)), *self.plan.routines]
+        own = self.plan.routines
+        if None not in modes:
+            own = [each._replace(source=each.source.replace(INLINE_HINT, " alwaysinline", 1)) for each in own]
+        return [*(mode.reader(value) for mode, value in zip(self.plan.modes, modes, strict=True)), *own]
 
     def _machine_code(self, modes: Sequence[int | None], may_compile: bool) -> Entry | None:
         routines = self.routines(modes)

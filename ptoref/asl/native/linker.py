@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -60,20 +60,20 @@ def _text(routines: Sequence[Code], kind: Kind) -> str:
 
 
 @contextmanager
-def optimised(routines: Sequence[Code], natives: Iterable[bytes], kind: Kind) -> Iterator[Any]:
-    """The LLVM module of the last routine and its callees. `natives` has the bitcode of those that Numba compiles."""
+def optimised(routines: Sequence[Code], bitcode: Callable[[Code], bytes], kind: Kind) -> Iterator[Any]:
+    """The LLVM module of the last routine and its callees. `bitcode` has Numba compile one that wraps a native."""
     machine = _machine()
     # Left to the cycle collector, the context may be freed before its module, which crashes the process.
     with llvm.create_context() as context, llvm.parse_assembly(_text(routines, kind), context) as module:
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
-        for bitcode in natives:
-            module.link_in(llvm.parse_bitcode(bitcode, context))
-        for each in routines:
-            if each.native:
-                module.get_function(f"asl.{each.symbol}").linkage = llvm.Linkage.internal
         if kind in ("unit", "region"):
             function = module.get_function(f"asl.{routines[-1].symbol}")
             function.name, function.linkage = _EXPORT, llvm.Linkage.external
+        if natives := {f"asl.{each.symbol}": each for each in routines if each.native}:
+            _drop_unreached(module, machine)
+            for name in [function.name for function in module.functions if function.name in natives]:
+                module.link_in(llvm.parse_bitcode(bitcode(natives[name]), context))
+                module.get_function(name).linkage = llvm.Linkage.internal
         module.verify()
         (_optimise_loops if kind == "kernel" else _tidy)(module, machine)
         yield module
@@ -87,20 +87,25 @@ def _optimise_loops(module: Any, machine: Any) -> None:
     llvm.set_option("", "-vectorizer-maximize-bandwidth=false")
 
 
+def _drop_unreached(module: Any, machine: Any) -> None:
+    """Numba is slow, so it is spared the natives that the modes rule out."""
+    _run(module, machine, "always_inliner", "sroa", "ipsccp", "simplify_cfg", "global_dead_code_eliminate")
+
+
 def _tidy(module: Any, machine: Any) -> None:
     """Code without long loops gains little from the rest of LLVM's passes, which take several times as long."""
-    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=1))
+    _run(module, machine, "always_inliner", "global_dead_code_eliminate", "sroa", "instruction_combine", "simplify_cfg")
+
+
+def _run(module: Any, machine: Any, *names: str) -> None:
     passes = llvm.create_new_module_pass_manager()
-    passes.add_always_inliner_pass()
-    passes.add_global_dead_code_eliminate_pass()
-    passes.add_sroa_pass()
-    passes.add_instruction_combine_pass()
-    passes.add_simplify_cfg_pass()
-    passes.run(module, builder)
+    for name in names:
+        getattr(passes, f"add_{name}_pass")()
+    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=1)))
 
 
-def link(routines: Sequence[Code], natives: Iterable[bytes], kind: Kind) -> bytes:
-    with optimised(routines, natives, kind) as module:
+def link(routines: Sequence[Code], bitcode: Callable[[Code], bytes], kind: Kind) -> bytes:
+    with optimised(routines, bitcode, kind) as module:
         for function in module.functions:
             # LLVM would abort the process on loading it.
             name = function.name

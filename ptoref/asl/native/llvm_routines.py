@@ -12,7 +12,7 @@ from types import MappingProxyType
 from ptoref.asl.native import values
 from ptoref.asl.native.frame import SAVED, SITE, handle
 from ptoref.asl.native.llvm_values import ValueWriter, element_type
-from ptoref.asl.native.plan import Code
+from ptoref.asl.native.plan import INLINE_HINT, Code
 from ptoref.asl.native.routine import (
     Branch,
     Break,
@@ -36,7 +36,6 @@ from ptoref.asl.native.routine import (
 from ptoref.asl.native.values import WORD, ZERO, Node
 
 _LIKELY = ', !prof !{!"branch_weights", i32 2000, i32 1}'
-_NUMBA_RETURNS_NONE = -2
 
 
 def code_of(routine: Routine, units: Mapping[str, int] = MappingProxyType({})) -> Code:
@@ -45,6 +44,10 @@ def code_of(routine: Routine, units: Mapping[str, int] = MappingProxyType({})) -
         return Code(routine.symbol, routine.source, (), routine.signature.native)
     writer = _RoutineWriter(routine, units)
     return Code(routine.symbol, writer.definition(routine.body), tuple(writer.needs), None)
+
+
+def _reaches_outside(routine: Routine) -> bool:
+    return routine.signature.calls_host or any(each.signature.native for each in routine.closure())
 
 
 def _type(node: Node) -> str:
@@ -61,6 +64,7 @@ class _RoutineWriter(ValueWriter):
             {each.node: each.owner.name for each in routine.parameters if each.kind == "global" and each.owner}
         )
         self.signature, self.units = routine.signature, units
+        self._hint = INLINE_HINT if _reaches_outside(routine) else ""
         self._is_open = True  # control can reach the end of `lines`
         self._loop_ends: list[str] = []
 
@@ -74,7 +78,7 @@ class _RoutineWriter(ValueWriter):
         self.block(body)
         self.statement(Return([ZERO] * len(signature.results)))
         type_, left = _result_type(signature), ["i1 true", *(f"{_type(each)} 0" for each in signature.results)]
-        head = f'define internal {type_} @"asl.{signature.symbol}"({", ".join(parameters)}) nounwind {{'
+        head = f'define internal {type_} @"asl.{signature.symbol}"({", ".join(parameters)}) nounwind{self._hint} {{'
         return "\n".join([head, *self.allocations, *self.lines, "leave:", f"  ret {type_} {{{', '.join(left)}}}", "}"])
 
     def label(self, name: str) -> None:
@@ -218,7 +222,11 @@ class _RoutineWriter(ValueWriter):
                 copies.append((element_type(like), operand, operand := self.allocate(element_type(like))))
                 self.move(*copies[-1])
             args.append(f"{_type(like)} {operand}")
-        outcome = self.do(f"call {head}({', '.join(args)})")
+        instruction, outcome = f"call {head}({', '.join(args)})", ""
+        if call.callee.native:
+            self.lines.append(f"  {instruction}")
+        else:
+            outcome = self.do(instruction)
         for type_, own, copy in copies:
             self.move(type_, copy, own)
         return outcome
@@ -238,12 +246,11 @@ class _RoutineWriter(ValueWriter):
             self.assign(target, self.do(f"extractvalue {type_} {outcome}, {at}"))
 
     def call_native(self, call: Call) -> None:
-        """In Numba's convention: room for the results and for an exception come first, and a status comes back."""
+        """It is a C function, which takes room for its results first."""
         function = f'@"asl.{call.callee.symbol}"'
-        self.needs[f"declare i32 {function}({', '.join(['ptr', 'ptr', *map(_type, call.callee.parameters)])})"] = None
-        results = self.allocate(f"[{len(call.targets) + 1} x i64]")
-        status = self.invoke(call, f"i32 {function}", f"ptr {results}, ptr {self.allocate('ptr')}")
-        self.leave_if(self.do(f"icmp ne i32 {self.do(f'and i32 {status}, {~_NUMBA_RETURNS_NONE}')}, 0"))
+        self.needs[f"declare void {function}({', '.join(['ptr', *map(_type, call.callee.parameters)])})"] = None
+        results = self.allocate(f"[{len(call.targets)} x i64]")
+        self.invoke(call, f"void {function}", f"ptr {results}")
         for at, target in enumerate(call.targets):
             self.assign(target, self.do(f"load i64, ptr {self.do(f'getelementptr i64, ptr {results}, i64 {at}')}"))
 

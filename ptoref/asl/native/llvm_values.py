@@ -150,7 +150,10 @@ class ValueWriter:
                 base, index = node.args
                 return self.do(f"getelementptr {element_type(node)}, ptr {self.pointer(base)}, i64 {self.value(index)}")
             case "pointer":
-                return self.do(f"inttoptr i64 {self.value(node.args[0])} to ptr")
+                address = self.do(f"inttoptr i64 {self.value(node.args[0])} to ptr")
+                for bytes_ in node.args[1:]:
+                    address = self.do(f"getelementptr i8, ptr {address}, i64 {self.value(bytes_)}")
+                return address
         return self.operands[node]
 
     def place(self, pointer: Node, index: Node) -> str:

@@ -40,6 +40,8 @@ from ptoref.asl.native.values import FALSE, INT64_MAX, INT64_MIN, STRING_OPERATI
 from ptoref.asl.numba.adapter import adapter
 from ptoref.asl.numba.native import PEEK, POKE, RUN_ADDRESS, Native
 
+_WORD_MASK = (1 << values.WORD) - 1
+
 
 class Library:
     """The routines of a program's kernels, each lowered once."""
@@ -290,7 +292,7 @@ class FunctionLowering(ExpressionLowering):
 
     def call_native(self, function: ir.Function, native: Native, arguments: list[Value]) -> Value:
         if native in (PEEK, POKE, RUN_ADDRESS):
-            return self.builtin(native, [self.freeze(node) for (node,) in arguments])
+            return self.builtin(native, [node for (node,) in arguments])
         passed = self.passed(function, arguments)
         if not native.partial:
             return self.invoke(self.library.adapter(function), passed, function.result)
@@ -303,17 +305,20 @@ class FunctionLowering(ExpressionLowering):
     def builtin(self, native: Native, args: list[Node]) -> Value:
         if native == RUN_ADDRESS:
             failed = self.variable("failed", 0, 1)
-            self.emit(Service("run_address", args, failed))
+            self.emit(Service("run_address", list(map(self.freeze, args)), failed))
             self.emit(Check(values.negate(failed), None, []))
             return []
         if args[1].op != "const":
             raise UnsupportedError("peek or poke a number of bytes that is not constant")
         like = Node("let", (), 0, (1 << 8 * args[1].lo) - 1, storage=8 * args[1].lo)
-        pointer = values.pointer_at(args[0], like, values.HOST_MEMORY)
+        pointer = self.host_pointer(args[0], like)
         if native == PEEK:
             return [self.freeze(values.load(pointer, ZERO))]
-        self.emit(Store(pointer, ZERO, args[2]))
+        self.emit(Store(pointer, ZERO, self.freeze(args[2])))
         return []
+
+    def host_pointer(self, address: Node, like: Node) -> Node:
+        return values.pointer_at(self.freeze(address), like, values.HOST_MEMORY)
 
     def call_host(self, function: ir.Function, arguments: list[Value]) -> Value:
         """Has Python call the function."""
@@ -377,6 +382,15 @@ class _KernelLowering(FunctionLowering):
     def improve(self, body: list[Statement]) -> None:
         flatten_sticky_bits(body)
         hoist_checks(body)
+
+    def host_pointer(self, address: Node, like: Node) -> Node:
+        """LLVM sees that accesses follow one another only if they are offsets from one pointer."""
+        total = address
+        while total.op == "assume" or (total.op == "and" and total.args[1].lo == total.args[1].hi == _WORD_MASK):
+            total = total.args[0]
+        if total.op != "add":
+            return super().host_pointer(address, like)
+        return Node("pointer", tuple(map(self.freeze, total.args)), like.lo, like.hi, values.HOST_MEMORY, like.storage)
 
     def global_place(self, variable: ir.Global) -> Value:
         if (table := self.constant_table(variable)) is not None:

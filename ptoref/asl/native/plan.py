@@ -12,6 +12,7 @@ from ptoref.asl.source import Source
 from ptoref.asl.unit import Unit
 
 ENTRY = "enter"
+INLINE_HINT = " inlinehint"  # on a routine that leads to a native or to the host, and so is thin once modes are known
 
 
 class Code(NamedTuple):

@@ -43,7 +43,7 @@ def machine_code(build: Build, kind: Kind, routines: Callable[[], Sequence[Code]
 
 
 def link(routines: Sequence[Code], kind: Kind) -> bytes:
-    return linker.link(routines, [bitcode(each) for each in routines if each.native], kind)
+    return linker.link(routines, bitcode, kind)
 
 
 def bitcode(routine: Code) -> bytes:

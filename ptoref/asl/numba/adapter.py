@@ -39,14 +39,15 @@ def adapter(function: ir.Function, native: Native, globals_: Mapping[str, ir.Glo
     results = list(_results(function.result, "present(result)" if native.partial else "result"))
     lines = [f"result = native({', '.join(arguments)})"]
     if native.partial:
-        lines += ["if result is None:", f"    return {', '.join('0' * (len(results) + 1))}"]
+        lines += ["if result is None:", "    _results[0] = 0", "    return"]
         returned.insert(0, builder.variable("done", 0, 1))
         results.insert(0, "1")
+    lines += (f"_results[{at}] = {result}" for at, result in enumerate(results))
     nodes = [each.node for each in parameters]
-    kinds = " ".join(f"ptr{node.storage}" if node.storage else "i64" for node in nodes)
-    head.append(f'@define("{kinds} -> {"i64 " * len(returned)}")')
-    head.append(f"def {builder.symbol}({', '.join(node.detail for node in nodes)}):")
-    source = "\n".join([*head, *(f"    {line}" for line in [*lines, f"return {', '.join(results)}"])])
+    kinds = "".join(f", CPointer(int{node.storage})" if node.storage else ", int64" for node in nodes)
+    head.append(f'@numba.cfunc("void(CPointer(int64){kinds})", error_model="numpy")')
+    head.append(f"def {builder.symbol}(_results, {', '.join(node.detail for node in nodes)}):")
+    source = "\n".join([*head, *(f"    {line}" for line in lines)])
     cells = frozenset(at for at, each in enumerate(parameters) if each.is_cell)
     signature = Signature(builder.symbol, tuple(nodes), tuple(returned), cells, native.path)
     return Routine(signature._replace(uses_state=True, writes=frozenset(native.globals)), parameters, source=source)
@@ -68,7 +69,7 @@ def _argument(type_: types.Type, names: Iterator[str], head: list[str]) -> str:
     if isinstance(type_, types.Boolean):
         return f"{next(names)} != 0"
     is_unsigned = isinstance(type_, types.Bits) or leaves(type_)[0].limits[1] > INT64_MAX
-    return f"uint64({next(names)})" if is_unsigned else next(names)
+    return f"numba.uint64({next(names)})" if is_unsigned else next(names)
 
 
 def _results(type_: types.Type, code: str) -> Iterator[str]:

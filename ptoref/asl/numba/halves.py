@@ -9,9 +9,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, type_callable
 
-from ptoref.asl.numba.primitives import Expansion, Primitive
+from ptoref.asl.numba.intrinsics import I32, llvm_type, primitive, resize
 
 _ARITHMETIC = {
     "add": "add",
@@ -24,23 +24,16 @@ _ARITHMETIC = {
     "rshift": "lshr",
 }
 _COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "gt": ">"}
-
-
-class _Half(types.Type):  # type: ignore[misc]
-    pass
-
-
-register_model(_Half)(lambda manager, half: models.PrimitiveModel(manager, half, ir.IntType(32)))
-_HALF = _Half("half")
+_HALF = llvm_type("half", I32)
 
 
 def _define(name: str, result: Any, build: Callable[..., Any]) -> None:
     def lower(context: Any, builder: Any, typed: Any, args: Any) -> Any:
-        return build(builder, *(Expansion(context, builder, typed.args).resize(arg, 32) for arg in args))
+        return build(builder, *(resize(builder, arg, 32) for arg in args))
 
-    function = getattr(operator, name)
+    function, own = getattr(operator, name), type(_HALF)
     type_callable(function)(lambda _: lambda x, y: result if _HALF in (x, y) else None)
-    for sides in (_Half, _Half), (_Half, types.Integer), (types.Integer, _Half), (_Half, types.Boolean):
+    for sides in (own, own), (own, types.Integer), (types.Integer, own), (own, types.Boolean):
         lower_builtin(function, *sides)(lower)
 
 
@@ -49,22 +42,20 @@ for _name, _method in _ARITHMETIC.items():
 for _name, _symbol in _COMPARISONS.items():
     _define(_name, types.boolean, lambda builder, x, y, symbol=_symbol: builder.icmp_signed(symbol, x, y))
 
-half: Any = Primitive("half", lambda _: _HALF, lambda b, x: b.resize(x, 32))
+half = primitive(_HALF, lambda b, x: resize(b, x, 32))
 """`half(integer)` is its low 32 bits. `>>` shifts zeros in."""
 
-whole: Any = Primitive("whole", lambda _: types.int64, lambda b, x: b.resize(x, 64))
+whole = primitive(types.int64, lambda b, x: resize(b, x, 64))
 """`whole(half)` zero-extends."""
 
-choose: Any = Primitive(
-    "choose", lambda *_: _HALF, lambda b, test, x, y: b.select(test, b.resize(x, 32), b.resize(y, 32))
-)
+choose = primitive(_HALF, lambda b, test, x, y: b.select(test, resize(b, x, 32), resize(b, y, 32)))
 """`choose(condition, x, y)` is one of two integers, as a half, with no branch."""
 
-single: Any = Primitive("single", lambda _: types.float32, lambda b, x: b.bitcast(b.resize(x, 32), ir.FloatType()))
+single = primitive(types.float32, lambda b, x: b.bitcast(resize(b, x, 32), ir.FloatType()))
 """`single(integer)` is the FP32 with those bits."""
 
-single_bits: Any = Primitive("single_bits", lambda _: _HALF, lambda b, x: b.bitcast(x, ir.IntType(32)))
+single_bits = primitive(_HALF, lambda b, x: b.bitcast(x, I32))
 """`single_bits(float32)` is the reverse."""
 
-fused: Any = Primitive("fused", lambda x, *_: x, lambda b, x, y, z: b.fma(x, y, z))
+fused = primitive(None, lambda b, x, y, z: b.fma(x, y, z))
 """`fused(x, y, z)` is x * y + z, rounded once."""

@@ -2,16 +2,88 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import numba
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, register_jitable, register_model
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-_OPTIONS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
+I32, I64 = ir.IntType(32), ir.IntType(64)
 
 
 def native(function: _Function) -> _Function:
-    """Marks a native, or a helper of one. It is always inlined, and only compiled code can call it."""
-    return cast(_Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+    """Marks a native, or a helper of one. It is always inlined, and only compiled code should call it."""
+    return cast(_Function, register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function))
+
+
+def llvm_type(name: str, representation: Any) -> Any:
+    """A type for Numba, whose values are those of an LLVM type."""
+    kind = type(name, (types.Type,), {})
+    register_model(kind)(lambda manager, own: models.PrimitiveModel(manager, own, representation))
+    return kind(name)
+
+
+def primitive(result: Any, build: Callable[..., Any]) -> Any:
+    """A function that Numba expands in place. `build` takes an LLVM builder and the values of the arguments.
+
+    `result` is a type, or None for that of the first argument.
+    """
+
+    def expand(context: Any, builder: Any, typed: Any, values: Any) -> Any:
+        value = build(builder, *values)
+        return context.get_dummy_value() if result == types.none else value
+
+    def typed(_: Any, *arguments: Any) -> Any:
+        return (result or arguments[0])(*arguments), expand
+
+    typed.__signature__ = inspect.signature(build)  # type: ignore[attr-defined]
+    return intrinsic(typed)
+
+
+def resize(builder: Any, value: Any, width: int) -> Any:
+    return (builder.zext if value.type.width < width else builder.trunc)(value, ir.IntType(width))
+
+
+def call_llvm(builder: Any, name: str, *args: Any) -> Any:
+    """An intrinsic whose result is of the type of its arguments."""
+    shape = ir.FunctionType(args[0].type, [arg.type for arg in args])
+    return builder.call(builder.module.declare_intrinsic(name, fnty=shape), args)
+
+
+def splat_lanes(builder: Any, value: Any, lanes: int) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, I32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(I32, lanes)(None))
+
+
+def stack_array(element: Any, count: int) -> Any:
+    """A function of no arguments, each call of which has room on the stack for so many elements."""
+
+    def expand(context: Any, builder: Any, typed: Any, _: Any) -> Any:
+        with builder.goto_entry_block():
+            room = builder.alloca(ir.ArrayType(context.get_data_type(element), count))
+        return builder.bitcast(room, context.get_value_type(typed.return_type))
+
+    return intrinsic(lambda _: (types.CPointer(element)(), expand))
+
+
+offset = primitive(None, lambda builder, pointer, index: builder.gep(pointer, [index]))
+"""`offset(pointer, index)` points to that element."""
+
+
+def _converter(target: Callable[[Any], Any]) -> Any:
+    """Numba converts an argument to the type in the signature."""
+    return intrinsic(lambda _, value: (target(value)(target(value)), lambda _, __, ___, values: values[0]))
+
+
+def _word_type(value: Any) -> Any:
+    if not isinstance(value, types.Integer | types.Boolean):
+        raise TypeError(f"expected an integer or a boolean, not {value}")
+    return types.int64
+
+
+word = _converter(_word_type)
+present = _converter(lambda maybe: maybe.type if isinstance(maybe, types.Optional) else maybe)

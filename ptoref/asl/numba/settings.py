@@ -1,36 +1,48 @@
 """Keeps the user's settings for Numba, such as NUMBA_DISABLE_JIT, away from our code and in force for theirs."""
 
 import os
-import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from threading import Lock
+
+# A native is optimised later, in its kernel, once the modes are known.
+_OURS = {"NUMBA_OPT": "0", "NUMBA_LOOP_VECTORIZE": "0", "NUMBA_DISABLE_JIT": "0"}
+_lock = Lock()
+
+
+@contextmanager
+def _environment(settings: Mapping[str, str]) -> Iterator[None]:
+    hidden = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("NUMBA_")}
+    os.environ.update(settings)
+    try:
+        yield
+    finally:
+        for name in settings:
+            del os.environ[name]
+        os.environ.update(hidden)
 
 
 @contextmanager
 def default_numba_settings() -> Iterator[None]:
-    if "numba" not in sys.modules:
-        _import_numba()
-    from numba.core import config
-    from numba.core.compiler_lock import global_compiler_lock
+    with _lock:
+        with _environment({}):  # A bad setting can stop the import itself.
+            import numba
 
-    with global_compiler_lock:
-        with warnings.catch_warnings(action="ignore"), suppress(RuntimeError):
-            config.reload_config()
-        theirs = {name: value for name, value in vars(config).items() if name.isupper()}
-        config._env_reloader.process_environ({"NUMBA_NUM_THREADS": str(config.NUMBA_NUM_THREADS)})
-        reload, config.reload_config = config.reload_config, lambda: None  # Numba calls it before it compiles.
+            numba.njit(lambda: None)  # The first of these fixes how the whole process makes machine code.
+        _reload()
+        theirs = {name: value for name, value in vars(numba.config).items() if name.isupper()}
         try:
-            yield
+            with _environment(_OURS | {"NUMBA_NUM_THREADS": str(max(numba.config.NUMBA_NUM_THREADS, 1))}):
+                _reload()
+                yield
         finally:
-            config.reload_config = reload
-            vars(config).update(theirs)
+            _reload()
+            vars(numba.config).update(theirs)
 
 
-def _import_numba() -> None:
-    """A bad setting can stop the import itself."""
-    hidden = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("NUMBA_")}
-    try:
-        import numba  # noqa: F401
-    finally:
-        os.environ.update(hidden)
+def _reload() -> None:
+    import numba
+
+    with warnings.catch_warnings(action="ignore"), suppress(RuntimeError):
+        numba.config.reload_config()
