@@ -29,6 +29,7 @@ COMMANDS: list[str] = [
     "precompile",
     "regress",
     "run",
+    "shrink",
     "step",
     "vectors",
 ]

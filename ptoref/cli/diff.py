@@ -116,7 +116,7 @@ def _reproduce(models: Models, kind: str, outcome: Outcome, shrinks: bool, folde
     if shrinks and (shrunk := shrink(case, kind, models.ours, models.theirs)):
         case = shrunk.case
         yield from report.difference_lines("shrunk", shrunk.verdict)
-        yield from (f"    {line}" for line in case.listing(models.ours()))
+        yield from (f"    {line}" for line in case.listing(case.prepare(models.ours())))
     elif not folder:
         return
     if folder:

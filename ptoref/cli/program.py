@@ -75,9 +75,9 @@ class Setup:
             for path in [folder / MANIFEST, *folder.glob("*.asl")]:
                 declare_input(path)
 
-    def machine(self, program: str) -> Machine:
+    def machine(self, program: str | Image) -> Machine:
         """A new machine, ready to run the program in this file."""
-        image = self.image(program)
+        image = self.image(program) if isinstance(program, str) else program
         target = choose_target(image, self.target)
         if self.spec is not None:
             from ptoref.official.machine import OfficialMachine

@@ -17,10 +17,7 @@ def start(piece: Piece) -> None:
     if origin < 1 << 32:
         piece.set(register, origin)
     else:
-        piece.line("hl.liu 0, ->t", uimm32=origin >> 32)
-        piece.line("hl.liu 0, ->u", uimm32=origin % (1 << 32))
-        piece.line("slli t#1, 32, ->t")
-        piece.line("add t#1, u#1, ->a0", RegDst=register)
+        piece.emit("HL.LD.PCR", RegDst=register, simm=Label(piece.slot(origin)))
     for each in piece.free_registers:
         piece.set(each, piece.dice.bits(32))
 
@@ -37,7 +34,7 @@ def place_exit(piece: Piece) -> Label:
         piece.line("acrc 1")
     else:
         piece.start()
-        piece.line("hl.liu 0, ->a1", uimm32=piece.bench.machine.platform.exit_register or platform.FINISHER)
+        piece.set(piece.isa.registers["a1"], piece.bench.machine.platform.exit_register or platform.FINISHER)
         piece.line("swi a0, [a1, 0]")
     piece.stop()
     piece.mark(spin)
@@ -81,7 +78,7 @@ class SelfCheck:
                 self._sum(summing, range(run.start & -8, run.stop + -run.stop % 8, 8), total, pointer, word)
         summing.run(more_steps=len(now))
 
-        with control.deciding(comparing, comparing.isa.forms["BSTART.COND"], self._exit_code):
+        with control.deciding(comparing, comparing.menu.support["BSTART.COND"], self._exit_code):
             _set_status(comparing, min(self._checks + 1, _MOST_STATUS))
             comparing.set(word, bench.machine.gpr[total])
             comparing.line("setc.ne a0, a0", SrcL=total, SrcR=word)
@@ -97,8 +94,8 @@ class SelfCheck:
         piece.set(pointer, words.start)
         piece.stop()
         piece.mark(top := Label())
-        with control.deciding(piece, piece.isa.forms["BSTART.COND"], top):
-            piece.emit("HL.LDI", RegDst=word, SrcL=pointer)
+        with control.deciding(piece, piece.menu.support["BSTART.COND"], top):
+            piece.emit("LDI", RegDst=word, SrcL=pointer)
             _add(piece, total, total, shift=5)  # The factor is odd, so no bit is lost.
             _add(piece, total, word)
             piece.emit("ADDI", RegDst=pointer, SrcL=pointer, uimm12=8)

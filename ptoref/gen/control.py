@@ -287,7 +287,7 @@ def _branch(piece: Piece, form: Form) -> None:
 def _jump_by_register(piece: Piece, form: Form) -> None:
     piece.start()
     fields = scalars.operands(piece, form, {"SrcL": (after := Label())})
-    piece.emit(form, **fields | {"simm12": piece.isa.forms["HL.LIU"].length // 2})
+    piece.emit(form, **fields | {"simm12": piece.menu.support["HL.LIU"].length // 2})
     piece.mark(after)
     _jump_over(piece, Label())
 

@@ -48,7 +48,7 @@ def burst(piece: Piece) -> Arena:
             if in_tile_block and (distance or not access.block):
                 piece.start_at_once("C.BSTART.STD")
             for _ in range(distance):
-                piece.emit("HL.LIU", RegDst=0)
+                piece.emit("SUBI")
             access.add(piece, writer)
             in_tile_block = access.block is not None
     piece.start()
@@ -83,7 +83,7 @@ def _access(piece: Piece, writer: Writer, focus: int, plain: str, is_tile: bool)
     dice, others = piece.dice, _others(piece.menu)
     choice = dice.pick(dice.pick(others)) if others and dice.chance(0.3) else None
     if isinstance(choice, Form) or not (choice or (is_tile and piece.menu.operations)):
-        return _Access(focus, choice or piece.isa.forms[plain])
+        return _Access(focus, choice or piece.menu.support[plain])
     with piece.aimed_at(focus):
         if choice:
             block = hints.propose(piece, choice)

@@ -7,13 +7,11 @@ from ptoref.isa.targets import Target
 
 def bootable(code: bytes, base: int, target: Target, kind: Kind) -> Image:
     segments = (Segment(base, code),)
-    if kind != "elf":
-        return Image("", "raw", segments, base)
     return Image("", kind, segments, base, {"_start": base}, identity=target.identity, elf_machine=target.elf_machine)
 
 
-def image_files(image: Image) -> dict[str, bytes]:
+def image_files(image: Image, with_elf: bool = False) -> dict[str, bytes]:
     """By suffix: the raw bytes, a $readmemh image with one byte to a line, and an ELF file if that is its kind."""
     ((base, code, *_),) = image.segments
     files = {"bin": code, "memh": f"@{base:x}\n{code.hex(chr(10))}\n".encode()}
-    return files | ({"elf": format_elf(image)} if image.kind == "elf" else {})
+    return files | ({"elf": format_elf(image)} if with_elf or image.kind == "elf" else {})

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from ptoref.gen.bench import Bench
-from ptoref.gen.code import Instruction, Label
+from ptoref.gen.code import Instruction, Label, relative_fields
 from ptoref.gen.dice import Dice
 from ptoref.gen.program import Part
-from ptoref.isa import Isa
+from ptoref.isa import Form, Isa
 
 JUMP_BYTES = 6
 
@@ -28,11 +28,11 @@ class Opening:
 Item = Instruction | Label | Leap | Opening
 
 
-def jump(isa: Isa, target: Label) -> list[Instruction]:
-    return [Instruction(isa.forms["BSTART.DIRECT"], {"simm25": target}), Instruction(isa.forms["C.BSTOP"], {})]
+def jump(isa: Isa, start: Form, target: Label) -> list[Instruction]:
+    return [Instruction(start, dict.fromkeys(relative_fields(start), target)), Instruction(isa.forms["C.BSTOP"], {})]
 
 
-def link(code: list[Item], title: str, bench: Bench, dice: Dice) -> list[Part]:
+def link(code: list[Item], title: str, bench: Bench, jump_start: Form, dice: Dice) -> list[Part]:
     """The code begins at the bench's pc, where an Opening was left for it."""
     sections: list[list[Item]] = [[]]
     for item in code:
@@ -49,7 +49,7 @@ def link(code: list[Item], title: str, bench: Bench, dice: Dice) -> list[Part]:
         placed.append(_placed(sections.pop(0), pc))
     else:
         sections[0].insert(0, entry := Label())
-        placed.append(_placed([*jump(bench.machine.isa, entry)], pc))
+        placed.append(_placed([*jump(bench.machine.isa, jump_start, entry)], pc))
     for section in sections:
         length = _length(section)
         wanted = _wanted(section[0], length, placed, bench, dice)

@@ -16,6 +16,16 @@ from ptoref.isa.extending import ADDED_FAMILY
 from ptoref.machine.bindings import Selection, selections
 from ptoref.machine.spec import bindings, functions
 
+# Every program needs these, or else what stands in for them.
+_STAND_INS = {
+    "HL.LIU": "HL.LD.PCR",
+    "HL.LDI": "HL.LD.PCR",
+    "HL.SDI": "HL.SD.PCR",
+    "BSTART.DIRECT": "BSTART.STD.DIRECT",
+    "BSTART.COND": "BSTART.STD.COND",
+}
+_REACH_OF_STAND_INS = 1 << 17
+
 
 class Menu:
     def __init__(self, isa: Isa, options: Options) -> None:
@@ -24,6 +34,11 @@ class Menu:
         operations, forms, labels = _offered(isa)
         what = "operation, instruction or family"
         chosen = _matching(options.only or ["*"], labels, what) - _matching(options.exclude, labels, what)
+        can_stand_in = chosen if options.room <= _REACH_OF_STAND_INS else set()
+        self.support = {
+            usual: isa.forms[other if usual not in chosen and other in can_stand_in else usual]
+            for usual, other in _STAND_INS.items()
+        }
         if not chosen:
             raise InputError("nothing is left to generate: all that was chosen is also excluded")
         self.names = chosen - not_modelled(isa)

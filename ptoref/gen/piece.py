@@ -129,7 +129,7 @@ class Piece:
 
     def jump(self, target: Label) -> None:
         self.stop()
-        self.code += jump(self.isa, target)
+        self.code += jump(self.isa, self.menu.support["BSTART.DIRECT"], target)
 
     def leap(self, label: Label) -> None:
         """Goes on somewhere else in memory. Nothing may fall through to here."""
@@ -142,7 +142,9 @@ class Piece:
 
     def any_of(self, default: str, *patterns: str) -> Form:
         """One of the chosen forms with such a name or, if there is none, the default."""
-        return self.dice.pick(self.menu.like(default, *patterns) or [self.isa.forms[default]])
+        return self.dice.pick(
+            self.menu.like(default, *patterns) or [self.menu.support.get(default) or self.isa.forms[default]]
+        )
 
     def start(self, form: Form | str = "C.BSTART.STD", /, **fields: int | Label) -> None:
         """Opens a block. An open one ends either here or at a BSTOP of its own."""
@@ -163,14 +165,22 @@ class Piece:
         self.is_open = False
 
     def load(self, register: int, slot: int) -> None:
-        self.emit("HL.LDI", RegDst=register, SrcL=self.bench.base_register, simm22=(slot - self.options.origin) // 8)
+        if (form := self.menu.support["HL.LDI"]).name == "HL.LDI":
+            self.emit(form, RegDst=register, SrcL=self.bench.base_register, simm22=(slot - self.options.origin) // 8)
+        else:
+            self.emit(form, RegDst=register, simm=Label(slot))
 
     def store(self, register: int, slot: int) -> None:
-        self.emit("HL.SDI", SrcD=register, SrcR=self.bench.base_register, simm22=(slot - self.options.origin) // 8)
+        if (form := self.menu.support["HL.SDI"]).name == "HL.SDI":
+            self.emit(form, SrcD=register, SrcR=self.bench.base_register, simm22=(slot - self.options.origin) // 8)
+        else:
+            self.emit(form, SrcL=register, simm=Label(slot))
 
     def set(self, register: int, value: int | Label) -> None:
-        if 0 <= (self.options.addresses.stop if isinstance(value, Label) else value) < 1 << 32:
-            self.emit("HL.LIU", RegDst=register, uimm32=value)
+        if (form := self.menu.support["HL.LIU"]).name != "HL.LIU":
+            self.emit(form, RegDst=register, simm=Label(self.slot(value)))
+        elif 0 <= (self.options.addresses.stop if isinstance(value, Label) else value) < 1 << 32:
+            self.emit(form, RegDst=register, uimm32=value)
         else:
             self.load(register, self.slot(value))
         if register in self.queued:
@@ -210,7 +220,7 @@ class Piece:
         return registers
 
     def parts(self) -> list[Part]:
-        code = link(self.code, self.title, self.bench, self.dice)
+        code = link(self.code, self.title, self.bench, self.menu.support["BSTART.DIRECT"], self.dice)
         pointers = (Part(address, label.address.to_bytes(8, "little"), False) for address, label in self._pointers)
         return [*self._data, *pointers, *code]
 

@@ -12,9 +12,9 @@ from ptoref import paths
 from ptoref.errors import PtorefError
 from ptoref.isa import DEFAULT_TARGET
 from ptoref.machine.machine import Machine
-from ptoref.official.case import Case
 from ptoref.official.lockstep import Reach, Verdict, lockstep
 from ptoref.official.machine import OfficialMachine
+from ptoref.shrink.case import Case
 from ptoref.workers import worker_pool
 
 _BATCH = 16  # programs that a process takes at a time

@@ -9,10 +9,11 @@ import ptoref
 from ptoref import paths
 from ptoref.gen import Options
 from ptoref.official.campaign import Models, Summary, outcomes
-from ptoref.official.case import Case
 from ptoref.official.generated import Generated
 from ptoref.official.lockstep import lockstep
-from ptoref.official.shrink import fewest, shrink
+from ptoref.official.shrink import shrink
+from ptoref.shrink.case import Case
+from ptoref.shrink.shrinker import fewest
 from tests.programs import dimensions, tload, tstore
 
 RAM, CODE = 4096, 0x800
@@ -110,7 +111,7 @@ def test_shrinking_leaves_what_matters(planted):
 
     shrunk = shrink(case, "TXOR: tile element", partial(ours, asl=planted), ours)
 
-    listing = list(shrunk.case.listing(ours()))
+    listing = list(shrunk.case.listing(shrunk.case.prepare(ours())))
     assert shrunk.verdict.difference.kind == "TXOR: tile element"
     assert [line.split()[1] for line in listing if "BSTART" in line] == ["BSTART.TLOAD", "BSTART.VEC"]
     assert shrunk.case.steps <= 11 and sum(".byte" in line for line in listing) == 1

@@ -1,7 +1,7 @@
 """A program and all that it starts with, in a form that can be cut down and saved."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ptoref.isa import DEFAULT_TARGET
 from ptoref.isa.listing import printable
@@ -12,12 +12,21 @@ _BYTES_IN_A_LINE = 16
 
 @dataclass(frozen=True)
 class Case:
-    image: bytes  # the memory from address 0; the rest is zero
+    image: bytes  # the memory from the base; the rest is zero
     registers: tuple[int, ...]
     entry: int
     stop_pc: int | None
     steps: int  # enough to show the difference
     take_traps: bool
+    base: int = 0
+
+    @property
+    def end(self) -> int:
+        return self.base + len(self.image)
+
+    def patched(self, address: int, content: bytes) -> "Case":
+        offset = address - self.base
+        return replace(self, image=self.image[:offset] + content + self.image[offset + len(content) :])
 
     @staticmethod
     def of(machine: Machine, steps: int) -> "Case":
@@ -27,7 +36,7 @@ class Case:
         return Case(image, tuple(machine.gpr), machine.pc, None, steps, machine.take_traps)
 
     def prepare(self, machine: Machine) -> Machine:
-        machine.load(self.image)
+        machine.load(self.image, self.base)
         machine.pc, machine.stop_pc, machine.take_traps = self.entry, self.stop_pc, self.take_traps
         for number, value in enumerate(self.registers):
             machine.gpr[number] = value
@@ -46,16 +55,16 @@ class Case:
         return " ".join(words)
 
     def listing(self, machine: Machine) -> Iterator[str]:
-        """The instructions that a new machine executes, once each, and the other bytes that are not zero."""
-        self.prepare(machine)
+        """The instructions that a machine with this case in it executes, once each, and the other bytes but zeros."""
         data, seen = bytearray(self.image), set()
         while machine.steps < self.steps and (step := machine.step()):
             if step.pc not in seen:
                 yield f"{step.pc:#06x}:  {printable(step.text)}"
             seen.add(step.pc)
-            data[step.pc : step.pc + len(step.bytes)] = bytes(len(data[step.pc : step.pc + len(step.bytes)]))
+            place = slice(step.pc - self.base, step.pc - self.base + len(step.bytes))
+            data[place] = bytes(len(data[place]))
             if step.fault and not machine.is_handled(step.fault):
                 break
         for address in range(0, len(data), _BYTES_IN_A_LINE):
             if line := data[address : address + _BYTES_IN_A_LINE].rstrip(b"\0"):
-                yield f"{address:#06x}:  .byte {', '.join(f'{byte:#04x}' for byte in line)}"
+                yield f"{self.base + address:#06x}:  .byte {', '.join(f'{byte:#04x}' for byte in line)}"

@@ -1,0 +1,1 @@
+"""Cuts a program down to little more than what shows one kind of difference."""
