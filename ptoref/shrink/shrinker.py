@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from ptoref.gen.code import Label
+from ptoref.gen.bench import Unfit
+from ptoref.gen.code import Instruction, Label, relative_fields
 from ptoref.gen.linker import JUMP_BYTES, jump
-from ptoref.isa import Form
+from ptoref.isa import Decoded, Form
 from ptoref.isa.assembler import assemble
 from ptoref.machine.machine import Machine
 from ptoref.shrink.case import Case
@@ -20,6 +22,13 @@ _GRAIN = 4  # bytes of data
 _MOST_GRAINS = 64  # More would each cost a trial, for little gain.
 
 _T = TypeVar("_T")
+
+
+class _Placed(NamedTuple):
+    """An instruction, or a whole header, and where it was."""
+
+    pc: int
+    bytes: bytes
 
 
 def fewest(items: Sequence[_T], suffices: Callable[[list[_T]], bool]) -> list[_T]:
@@ -65,10 +74,23 @@ class Shrinker:
     def _jump(self, origin: int, target: int) -> bytes:
         return b"".join(each.encode(origin) for each in jump(self._isa, self._jump_start, Label(target)))
 
+    def _moved(self, instructions: list[_Placed], start: int) -> bytes:
+        """Laid one after another. An access that is relative to the pc keeps its address, if it can."""
+        code = b""
+        for pc, content in instructions:
+            decoded = self._isa.decode(content)
+            if isinstance(decoded, Decoded) and "[" in decoded.form.syntax[0] and relative_fields(decoded.form):
+                ((name, (alignment, scale, offset)),) = relative_fields(decoded.form).items()
+                address = Label((pc & -alignment) + offset + decoded.operands[name] * scale)
+                with suppress(Unfit):
+                    content = Instruction(decoded.form, {**decoded.operands, name: address}).encode(start + len(code))
+            code += content
+        return code
+
     def skip_blocks(self) -> None:
         """Puts a jump over the start of each block that can go. The others stay in place, as a branch may need."""
         case = self.best
-        sizes = {start: len(b"".join(block)) for start, block in self._blocks().items()}
+        sizes = {start: _length(block) for start, block in self._blocks().items()}
         starts = list(sizes)
 
         def suffices(kept: list[int]) -> bool:
@@ -85,25 +107,25 @@ class Shrinker:
     def trim_blocks(self) -> None:
         """Closes up what each block needs, and jumps over the rest of its room."""
         for start, block in self._blocks().items():
-            case, end = self.best, start + len(b"".join(block))
+            case, end = self.best, start + _length(block)
 
-            def suffices(kept: list[bytes], case: Case = case, start: int = start, end: int = end) -> bool:
-                code = b"".join(kept)
+            def suffices(kept: list[_Placed], case: Case = case, start: int = start, end: int = end) -> bool:
+                code = self._moved(kept, start)
                 rest = self._jump(start + len(code), end)
                 return start + len(code + rest) <= end and self.accepts(case.patched(start, code + rest))
 
             fewest(self._whole_header(block), suffices)
 
-    def _blocks(self) -> dict[int, list[bytes]]:
+    def _blocks(self) -> dict[int, list[_Placed]]:
         """The instructions of each block that runs, by its address, in the order in which they first do."""
-        case, blocks, block, end = self.best, dict[int, list[bytes]](), list[bytes](), None
+        case, blocks, block, end = self.best, dict[int, list[_Placed]](), list[_Placed](), None
         machine = self._prepare(case)
         while machine.steps < case.steps and (step := machine.step()):
             now = machine.state.pe.block
             if now.open and now.start == step.pc and step.pc not in blocks and case.base <= step.pc < case.end:
                 block, end = blocks.setdefault(step.pc, []), step.pc
             if step.pc == end and (not block or "BSTART" not in step.text):
-                block.append(step.bytes)
+                block.append(_Placed(step.pc, step.bytes))
                 end = step.pc + len(step.bytes) if now.open else None
         return blocks
 
@@ -131,8 +153,10 @@ class Shrinker:
         unused = max(re.finditer(rb"(.)\1*", case.image, re.DOTALL), key=lambda run: len(run[0]))
         for start in (case.base + unused.start() + 31 & -16, case.entry)[:: -1 if self._must_boot else 1]:
 
-            def suffices(instructions: list[bytes], start: int = start) -> bool:
-                return (laid := self._with_code(case, start, b"".join(instructions))) is not None and self.accepts(laid)
+            def suffices(instructions: list[_Placed], start: int = start) -> bool:
+                return (
+                    laid := self._with_code(case, start, self._moved(instructions, start))
+                ) is not None and self.accepts(laid)
 
             if suffices(_flat(blocks)):
                 fewest(_flat(fewest(blocks, lambda rest: suffices(_flat(rest)))), suffices)
@@ -147,12 +171,12 @@ class Shrinker:
             return replace(case.patched(start, code), entry=start, stop_pc=end)
         return case.patched(case.entry, self._jump(case.entry, start)).patched(start, code + self._jump(end, case.end))
 
-    def _straightened(self) -> list[list[bytes]]:
+    def _straightened(self) -> list[list[_Placed]]:
         """The executed instructions, block by block. One that branched away before the last step now falls through."""
         case = self.best
         machine = self._prepare(case)
-        blocks: list[list[bytes]] = [[]]
-        steering: list[bytes] = []
+        blocks: list[list[_Placed]] = [[]]
+        steering: list[_Placed] = []
         while machine.steps < case.steps:
             before = machine.state.snapshot("Block")
             step, after = machine.step(), machine.state["Block"]
@@ -160,24 +184,28 @@ class Shrinker:
             if step.next_pc != step.pc + len(step.bytes) and (self._must_boot or machine.steps < case.steps):
                 if before.open and not after.open:
                     body = [each for each in blocks.pop()[1:] if each not in steering]
-                    blocks += [[assemble("C.BSTART.STD"), *body, assemble("C.BSTOP")], []]
+                    blocks += [[_Placed(0, assemble("C.BSTART.STD")), *body, _Placed(0, assemble("C.BSTOP"))], []]
                 continue
             if after.open and after.start == step.pc:
                 blocks.append([])
             elif after.open and (after.condition_set, after.target) != (before.condition_set, before.target):
-                steering.append(step.bytes)
-            blocks[-1].append(step.bytes)
+                steering.append(_Placed(step.pc, step.bytes))
+            blocks[-1].append(_Placed(step.pc, step.bytes))
             if before.open and not after.open:
                 blocks.append([])
         return [self._whole_header(block) if self._must_boot else block for block in blocks if block]
 
-    def _whole_header(self, block: list[bytes]) -> list[bytes]:
+    def _whole_header(self, block: list[_Placed]) -> list[_Placed]:
         """A tile block that lacks a command may be legal, and yet beyond a core that would then fail anew."""
-        form = self._isa.decode(block[0]).form
+        form = self._isa.decode(block[0].bytes).form
         if not form or not (form.starts or form.selector):
             return block
-        runs = groupby(block, lambda each: bool((form := self._isa.decode(each).form) and form.is_command))
-        return [each for is_command, run in runs for each in ([b"".join(run)] if is_command else run)]
+        runs = groupby(block, lambda each: bool((form := self._isa.decode(each.bytes).form) and form.is_command))
+        return [
+            each
+            for is_command, run in runs
+            for each in ([_Placed(0, b"".join(part.bytes for part in run))] if is_command else run)
+        ]
 
     def drop_registers(self) -> None:
         case = self.best
@@ -208,5 +236,9 @@ class Shrinker:
             fewest(grains, suffices)
 
 
-def _flat(blocks: list[list[bytes]]) -> list[bytes]:
+def _length(block: list[_Placed]) -> int:
+    return sum(len(each.bytes) for each in block)
+
+
+def _flat(blocks: list[list[_Placed]]) -> list[_Placed]:
     return [instruction for block in blocks for instruction in block]

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 import ptoref
 from ptoref.cli import main
 from ptoref.gen import Options, generate
-from tests.gen.support import PLAIN
+from tests.gen.support import PLAIN, run
 
 
 def invoke(*arguments):
@@ -31,6 +31,13 @@ def test_the_manifest_has_all_that_the_programs_need(tmp_path, options):
     entries = [json.loads(line) for line in (tmp_path / "manifest.jsonl").read_text().splitlines()]
     assert [entry["version"] for entry in entries] == [ptoref.__version__] * 3
     assert all(entry["program"].endswith(".elf") == ("--elf" in options) for entry in entries)
+
+
+def test_a_core_without_the_long_forms_gets_their_stand_ins():
+    _, steps = run(only="ADD HL.?D.PCR BSTART.STD.DIRECT BSTART.STD.COND", loops=0.5, base=1 << 40)
+    used = {step.isa.decode(step.bytes).form.name for step in steps}
+    chosen = {"ADD", "HL.LD.PCR", "HL.SD.PCR", "BSTART.STD.DIRECT", "BSTART.STD.COND"}
+    assert used == chosen | {"C.BSTART.STD", "C.BSTOP", "SUBI", "SETC.NEI"}
 
 
 def test_a_program_does_not_depend_on_the_registers_at_reset():
