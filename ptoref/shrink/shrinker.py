@@ -165,10 +165,9 @@ class Shrinker:
 
     def _with_code(self, case: Case, start: int, code: bytes) -> Case | None:
         end = start + len(code)
-        if end + JUMP_BYTES > case.end:
-            return None
         if not self._must_boot:
-            return replace(case.patched(start, code), entry=start, stop_pc=end)
+            return replace(case.patched(start, code), entry=start, stop_pc=end) if end <= case.end else None
+        case = replace(case, image=case.image.ljust(end + JUMP_BYTES - case.base, b"\0"))
         return case.patched(case.entry, self._jump(case.entry, start)).patched(start, code + self._jump(end, case.end))
 
     def _straightened(self) -> list[list[_Placed]]:
