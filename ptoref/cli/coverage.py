@@ -5,12 +5,10 @@ import click
 
 from ptoref import isa
 from ptoref.cli.options import extension_option
-from ptoref.cli.paths import INPUT
+from ptoref.cli.paths import INPUT, OUTPUT
 from ptoref.coverage import Coverage, report
 from ptoref.errors import InputError
 from ptoref.files import write_bytes
-
-OUTPUT = click.Path(dir_okay=False)
 
 
 def merged(paths: Iterable[str]) -> Coverage:

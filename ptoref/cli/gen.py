@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from ptoref.cli.coverage import OUTPUT, merged
+from ptoref.cli.coverage import merged
 from ptoref.cli.options import NUMBER, Number, extension_option, isa_option, numerics_option
-from ptoref.cli.paths import INPUT
+from ptoref.cli.paths import INPUT, OUTPUT
 from ptoref.coverage import Coverage
 from ptoref.coverage.report import summary
 from ptoref.files import write_bytes
