@@ -5,12 +5,30 @@ begin
     return GPR[[register]];
 end;
 
-// Sets a register on all four PEs.
+// Sets a register on every PE that this stream drives.
 func SetGPR(register: integer{0..23}, value: Word)
 begin
     if register != 0 then
         GPR[[register]] = value;
-        PeerGPR[[register]] = value;
+        DistinctGPRs[register] = '0';
+        for peer = 0 to 2 do
+            PeerGPR[[24 * peer + register]] = value;
+        end;
+    end;
+end;
+
+func SetGPROnPE(pe: PENumber, register: integer{0..23}, value: Word)
+begin
+    if StreamCount == 4 then
+        SetGPR(register, value);
+    elsif register != 0 then
+        for peer = 1 to 3 do
+            PeerGPR[[24 * (peer - 1) + register]] = if peer == pe then value else RegisterOnPE(peer, register);
+        end;
+        if pe == 0 then
+            GPR[[register]] = value;
+        end;
+        DistinctGPRs[register] = '1';
     end;
 end;
 
@@ -21,6 +39,9 @@ begin
     Header = BlankHeader;
     Frame.unfinished = FALSE;
     Copy.unfinished = FALSE;
+    WaitingPEs = '0000';
+    ArrivedPEs = '0000';
+    LeavingPEs = '0000';
 end;
 
 // The name of the open block's tile operation, or "".

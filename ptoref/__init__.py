@@ -13,6 +13,7 @@ _HOMES = {
     "Mismatch": "ptoref.trace.report",
     "NotModelledError": "ptoref.errors",
     "PtorefError": "ptoref.errors",
+    "RaceFinder": "ptoref.machine.races",
     "Scoreboard": "ptoref.trace.scoreboard",
     "assemble": "ptoref.isa.assembler",
     "check_trace": "ptoref.trace.checker",
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from ptoref.isa.disassembler import disassemble as disassemble
     from ptoref.machine.feature_map import FeatureMap as FeatureMap
     from ptoref.machine.machine import Machine as Machine
+    from ptoref.machine.races import RaceFinder as RaceFinder
     from ptoref.trace.checker import check_trace as check_trace
     from ptoref.trace.report import Mismatch as Mismatch
     from ptoref.trace.scoreboard import Scoreboard as Scoreboard

@@ -57,6 +57,9 @@ begin
         return;
     end;
     Operation = DescribeTileOperation(Block.kind, Block.selector);
+    if StreamCount == 4 && !JoinOtherPEs() then
+        return;
+    end;
     if Observed then
         NoteOperands();
     end;

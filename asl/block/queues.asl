@@ -1,6 +1,6 @@
 // The queue manager: HL.QMT, HL.QPUSH and HL.QPOP. An address names a queue of 64-bit entries, which are not in
 // memory. Nothing here faults: each command gives a status in bits 63:62 of a result, and a count in its low bits.
-// With one stream of instructions, the bits that ask for an event or for relaxed order change nothing.
+// The PEs have the queues in common. The bits that ask for an event or for relaxed order change nothing.
 
 // The model's limit, not the architecture's.
 constant MostQueues = 16;

@@ -20,6 +20,11 @@ begin
     return (hand * SlotsPerHand + n MOD SlotsPerHand) as integer{0..4 * SlotsPerHand - 1};
 end;
 
+pure func SlotOfTile(tile: Tile) => integer{0..4 * SlotsPerHand - 1}
+begin
+    return ((tile.base DIVRM MaxLocalLanes) MOD (4 * SlotsPerHand)) as integer{0..4 * SlotsPerHand - 1};
+end;
+
 // A name that no tile has reached yet gives one that is not allocated.
 func NamedTile(name: TileName) => Tile
 begin
@@ -37,9 +42,9 @@ end;
 // Makes a destination the newest tile of its hand. A block publishes its destinations in order.
 func Publish(tile: Tile, padding: Padding)
 begin
-    let slot: integer = tile.base DIVRM MaxLocalLanes;
+    let slot: integer = SlotOfTile(tile);
     let hand = slot DIVRM SlotsPerHand;
-    assert hand < 4 && slot == SlotOf(hand as Hand, Written[[hand]] + 1);  // it must be the next destination
+    assert tile.base < OfferBase && slot == SlotOf(hand as Hand, Written[[hand]] + 1);  // it must be the next destination
     TilesPublished = TilesPublished + 1;
     var published = tile;
     published.padding = padding;

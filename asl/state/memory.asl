@@ -26,10 +26,6 @@ var LastMapped: Word = Zeros{64} + 4095;
 var FirstDevice: Word;
 var DeviceBytes: Word;
 
-// A load-reserved watches the 64-byte granule around its address, until any store touches that granule.
-var Reserved: boolean;
-var ReservedAddress: Word;
-
 // Under pto-v0, rings 2 and up may touch only the addresses below this (erratum E17).
 constant ProtectedMemory = 3072;
 
@@ -57,16 +53,8 @@ end;
 func CommitStore(address: Word, size: AccessSize, value: Word)
 begin
     WriteMemory(address, size, value);
-    if Reserved && address[63:6] == ReservedAddress[63:6] then
-        Reserved = FALSE;
-    end;
-end;
-
-// Another agent, such as DMA, has written these bytes (erratum E25).
-func NoticeAgentWrite(first: Word, last: Word)
-begin
-    if UInt(first[63:6]) <= UInt(ReservedAddress[63:6]) && UInt(ReservedAddress[63:6]) <= UInt(last[63:6]) then
-        Reserved = FALSE;
+    if Reserved then
+        NoticeAgentWrite(address, address);
     end;
 end;
 

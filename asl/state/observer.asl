@@ -52,6 +52,17 @@ begin
     pass;
 end;
 
+// With four streams: this PE has run a fence, or is leaving a meeting.
+func NoteFence()
+begin
+    pass;
+end;
+
+func NoteMeeting(members: PESet)
+begin
+    pass;
+end;
+
 // Where the ISA leaves the outcome open, the host may answer as the RTL under test did.
 
 func LaneInTurn(turn: integer) => integer

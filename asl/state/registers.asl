@@ -17,8 +17,10 @@ constant PushT = 31;
 
 var GPR: array [[24]] of Word;
 
-// Under pto-v0 only PE 0 follows the stream's writes, and the other three keep these values (erratum E9).
-var PeerGPR: array [[24]] of Word;
+// Under one stream, the registers of PEs 1 to 3. Under pto-v0 the stream never writes them. Otherwise it writes all
+// four PEs, so these count only for a register that the host has made distinct since (erratum E9).
+var PeerGPR: array [[3 * 24]] of Word;
+var DistinctGPRs: bits(24);
 
 // Entry 0 is the newest.
 type ResultQueue of record { values: array [[4]] of Word, depth: integer{0..4} };
@@ -75,6 +77,9 @@ begin
         if selector < 24 then
             if selector != 0 then
                 GPR[[selector]] = value;
+                if StreamCount == 1 && !IsZero(DistinctGPRs) then
+                    DistinctGPRs[selector] = '0';
+                end;
             end;
         elsif selector == PushT then
             PushOnT(value);
@@ -87,7 +92,9 @@ begin
     end;
 end;
 
+// A stream that has its own PE acts for no other, so it always gets its own register.
 func RegisterOnPE(pe: integer, register: integer) => Word
 begin
-    return if Profile == PtoV0 && pe != 0 then PeerGPR[[register]] else GPR[[register]];
+    let is_peer = StreamCount == 1 && pe != 0 && (Profile == PtoV0 || DistinctGPRs[register] == '1');
+    return if is_peer then PeerGPR[[24 * (pe - 1) + register]] else GPR[[register]];
 end;

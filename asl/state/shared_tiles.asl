@@ -46,10 +46,11 @@ begin
         SharedTiles[[name]] = src;
         SharedTiles[[name]].base = SharedBase + SharedLanesUsed;
         SharedTiles[[name]].cell_bits = CellBitsOf(src.dtype);
-        SharedTiles[[name]].defined = src.owners;
+        SharedTiles[[name]].defined = '0000';
         SharedLanesUsed = (SharedLanesUsed + src.lanes) as integer{0..SharedLanes};
     end;
-    CopyQuarters(SharedTiles[[name]], src, src.owners);
+    CopyQuarters(SharedTiles[[name]], src, ActingPEs(src.owners));
+    SharedTiles[[name]].defined = SharedTiles[[name]].defined OR ActingPEs(src.owners);
     Published[[name]] = Published[[name]] || publish;
     if Observed then
         NoteTile(SharedTiles[[name]]);

@@ -22,7 +22,10 @@ constant MaxLanes = 524288;
 // Beside the 16 tiles that have names, a hand has room for the 3 that one block can write.
 constant SlotsPerHand = 19;
 
-constant ScratchBase = 4 * SlotsPerHand * MaxLocalLanes;
+// The local tiles of each PE come first, and then the tile that each has last offered to a GMOV.
+constant LanesPerPE = 4 * SlotsPerHand * MaxLocalLanes;
+constant OfferBase = 4 * LanesPerPE;
+constant ScratchBase = OfferBase + 4 * MaxLocalLanes;
 constant ScratchTiles = 4;
 constant SharedBase = ScratchBase + ScratchTiles * MaxLanes;
 constant SharedLanes = 16 * MaxLanes;

@@ -119,7 +119,10 @@ end;
 // Accesses already happen in order.
 func OrderAccesses()
 begin
-    Reserved = FALSE;
+    DropReservation();
+    if StreamCount == 4 && Observed then
+        NoteFence();
+    end;
 end;
 
 func Execute_FENCE_D()

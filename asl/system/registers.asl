@@ -73,6 +73,7 @@ begin
     case name of
         when "TIME", "CYCLE", "TIMER_TIME" => return TimerReading(Cycle[63:0]);
         when "CORE_STATE" => return CoreState();
+        when "THREAD_ID" => return RunningPE()[63:0];
         when "VERSION" => return Zeros{64} + 1;
         when "TILE_CAPACITY" => return CoreCapacity[63:0];
         when "IPENDING" => return PendingInterrupts(ring);

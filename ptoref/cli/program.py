@@ -55,6 +55,8 @@ class Setup:
     spec: str | None = None  # the official ASL, to run in place of ours
     word_bytes: int | None = None
     numerics: str | None = None
+    pes: int = 1
+    schedule: int | None = None
 
     @property
     def max_steps(self) -> int:
@@ -91,6 +93,8 @@ class Setup:
             take_traps=self.take_traps,
             extensions=self.extensions,
             numerics=self.numerics,
+            pes=self.pes,
+            schedule=self.schedule,
         )
         return self.prepare(machine, image)
 
@@ -111,11 +115,7 @@ class Setup:
                 except InputError as error:
                     raise InputError(f"{path}: {error}") from None
         for setting in self.registers:
-            name, value = split_setting(setting, "--reg", "NAME=VALUE")
-            number = machine.gpr.number(int(name) if name.isdecimal() else name)
-            machine.gpr[number] = wanted = value_of(value, machine, "--reg")
-            if number == 0 and wanted:
-                raise InputError(f"--reg {setting}: that register is always zero")
+            _set_register(machine, setting)
         if self.entry is not None:
             machine.pc = address_of(self.entry, machine, "--entry")
         if self.stop_pc is not None:
@@ -123,6 +123,18 @@ class Setup:
         if machine.finished and machine.pc != machine.stop_pc:
             raise InputError(f"{image.name}: the entry point {machine.pc:#x} is outside the program; is --base right?")
         return machine
+
+
+def _set_register(machine: Machine, setting: str) -> None:
+    place, value = split_setting(setting, "--reg", "NAME=VALUE or PE:NAME=VALUE")
+    pe, has_pe, name = (each.strip() for each in place.rpartition(":"))
+    if has_pe and pe not in ("0", "1", "2", "3"):
+        raise InputError(f"--reg {setting}: there is no PE {pe!r}; they are 0 to 3")
+    gpr = machine.pe(int(pe)).gpr if has_pe else machine.gpr
+    number = gpr.number(int(name) if name.isdecimal() else name)
+    gpr[number] = wanted = value_of(value, machine, "--reg")
+    if number == 0 and wanted:
+        raise InputError(f"--reg {setting}: that register is always zero")
 
 
 def split_setting(setting: str, option: str, shape: str) -> tuple[str, str]:
@@ -154,7 +166,9 @@ _OPTIONS = [
     base_option,
     word_bytes_option,
     click.option("--entry", metavar="ADDR", help="Where to start. [default: the ELF entry, or the first byte]"),
-    click.option("--reg", "registers", metavar="NAME=VALUE", multiple=True, help="Set a register on all four PEs."),
+    click.option(
+        "--reg", "registers", metavar="[PE:]NAME=VALUE", multiple=True, help="Set a register, on one PE or all."
+    ),
     click.option("--load", "loads", metavar="ADDR=FILE", multiple=True, help="Load raw bytes, a .npy or a text image."),
     click.option("--profile", type=click.Choice(list(PROFILES)), default="hardware", show_default=True),
     numerics_option,
@@ -168,6 +182,14 @@ _OPTIONS = [
         help=f"Give up after this many instructions, with exit status 3. [default: {DEFAULT_MAX_STEPS:,}; "
         f"but a plain run gets at least {DEFAULT_SECONDS} s, and a check goes to the end of its trace]",
     ),
+    click.option(
+        "--pes",
+        type=click.Choice(["1", "4"]),
+        default="1",
+        callback=lambda _, __, value: int(value),
+        help="With 4, each PE follows a stream of its own. [default: 1]",
+    ),
+    click.option("--schedule", type=Number("seed"), help="Let the four PEs take turns at random, from this seed."),
     isa_option,
     extension_option,
     click.option("--take-traps", is_flag=True, help="Run a fault's handler instead of stopping."),
@@ -188,6 +210,8 @@ def _require_official_options(setup: Setup) -> None:
         raise NotModelledError("--backend numba: the official ASL runs only in Python")
     if setup.numerics is not None:
         raise NotModelledError("--numerics: numerics are settings of our ASL, so they cannot go with --spec")
+    if setup.pes != 1 or setup.schedule is not None or any(":" in each.partition("=")[0] for each in setup.registers):
+        raise NotModelledError("the official ASL has one stream, so --spec cannot go with options for single PEs")
     if setup.extensions:
         raise NotModelledError("--extension: extensions build on our ASL, so they cannot go with --spec")
 

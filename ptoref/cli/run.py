@@ -16,8 +16,11 @@ from ptoref.errors import InputError
 from ptoref.files import declare_output
 from ptoref.image.data import write_data
 from ptoref.image.model import MAX_IMAGE_BYTES
+from ptoref.machine.contexts import PES
 from ptoref.machine.machine import Machine
+from ptoref.machine.races import RaceFinder
 from ptoref.machine.records import RunResult, flag_names
+from ptoref.machine.registers import Registers
 
 
 class Dump(NamedTuple):
@@ -41,6 +44,7 @@ class Dump(NamedTuple):
 @click.option("--json", "as_json", is_flag=True, help="Report as one JSON object.")
 @spec_option
 @click.option("--stats", is_flag=True, help="Count the instructions, the blocks and the bytes moved. It is slower.")
+@click.option("--races", is_flag=True, help="Report PEs that touch the same bytes in no set order. It is slower.")
 @interrupt_options
 @program_options
 def command(
@@ -50,6 +54,7 @@ def command(
     dumps: tuple[str, ...],
     as_json: bool,
     stats: bool,
+    races: bool,
     interrupts: tuple[str, ...],
     timer: bool,
     setup: Setup,
@@ -60,6 +65,8 @@ def command(
     """
     if stats and setup.spec is not None:
         raise InputError("--stats does not go with --spec: the official ASL does not report what it counts")
+    if stats and races:
+        raise InputError("--stats and --races do not go together; the same schedule gives the same run twice")
     machine, console = setup.machine(program), Console()
     arrange_interrupts(machine, interrupts, timer)
     if not as_json:
@@ -67,29 +74,39 @@ def command(
     wanted = [_parse_dump(dump, machine) for dump in dumps]
 
     meter = Meter(machine) if stats else None
+    finder = RaceFinder(machine) if races else None
+    listener = meter or finder
     if trace is None:
-        result = run_with_progress(machine, meter.run if meter else machine.run, setup.max_steps, setup.seconds)
+        result = run_with_progress(machine, listener.run if listener else machine.run, setup.max_steps, setup.seconds)
     else:
         from ptoref.trace.writer import tracing
 
         with tracing(machine, trace, trace_dialect) as writer:
             if trace == "-":  # The trace has the standard output to itself.
                 click.get_current_context().with_resource(redirect_stdout(sys.stderr))
-            run = partial(meter.run, on_step=writer.write) if meter else writer.run
+            run = partial(listener.run, on_step=writer.write) if listener else writer.run
             result = run_with_progress(machine, run, setup.max_steps)
 
     for dump in wanted:
         write_data(dump.path, machine.memory.read(dump.address, dump.length), setup.word_bytes)
     if as_json:
-        console.say(json.dumps(_facts(machine, result) | ({"stats": meter.costs.facts()} if meter else {})))
+        facts = _facts(machine, result) | ({"stats": meter.costs.facts()} if meter else {})
+        console.say(json.dumps(facts | ({"races": [each.facts() for each in finder.races]} if finder else {})))
     else:
         console.say(_summary(machine, result) + (f"\n\n{cost_table({'': meter.costs})}" if meter else ""))
-    sys.exit(3 if result.reason == "limit" else 0 if result.passed and not _uncommitted(machine, result) else 1)
+        if finder:
+            console.say("\n".join(map(finder.describe, finder.races)) or "no races")
+    is_wrong = _uncommitted(machine, result) or (finder and finder.races)
+    sys.exit(3 if result.reason == "limit" else 0 if result.passed and not is_wrong else 1)
 
 
 def _uncommitted(machine: Machine, result: RunResult) -> str | None:
     """The tile operation that never ran because the program ended within its block."""
-    return machine.pending_operation if result.reason == "end" and machine.pc != machine.stop_pc else None
+    if result.reason not in ("end", "exit"):
+        return None
+    pes = map(machine.pe, PES[: machine.pes])
+    left = (pe.pending_operation for pe in pes if pe.exit_status is None and pe.pc != machine.stop_pc)
+    return next(filter(None, left), None)
 
 
 def _parse_dump(setting: str, machine: Machine) -> Dump:
@@ -117,8 +134,20 @@ def _facts(machine: Machine, result: RunResult) -> dict[str, object]:
         "exit_status": result.exit_status,
         "uncommitted": _uncommitted(machine, result),
         "output": machine.output.decode(errors="replace"),
-        "gpr": dict(zip(machine.gpr.names, machine.gpr, strict=True)),
-    }
+        "gpr": _registers(machine.gpr),
+    } | (_facts_of_pes(machine, result) if machine.pes == 4 else {})
+
+
+def _facts_of_pes(machine: Machine, result: RunResult) -> dict[str, object]:
+    pes = [
+        {"pc": pe.pc, "flags": pe.flags, "exit_status": pe.exit_status, "gpr": _registers(pe.gpr)}
+        for pe in map(machine.pe, PES)
+    ]
+    return {"faulting_pe": result.pe if result.fault else None, "waits": result.waits, "pes": pes}
+
+
+def _registers(gpr: Registers) -> dict[str, int]:
+    return dict(zip(gpr.names, gpr, strict=True))
 
 
 def _summary(machine: Machine, result: RunResult) -> str:
@@ -129,14 +158,22 @@ def _summary(machine: Machine, result: RunResult) -> str:
         lines = [f"exited with status {result.exit_status} after {steps}"]
     elif result.reason == "limit":
         lines = [f"gave up at {machine.place(machine.pc)} after {steps}; --max-steps raises the limit"]
+    elif result.reason == "deadlock":
+        lines = [f"deadlock after {steps}", *(f"  {wait}" for wait in result.waits)]
     else:
         lines = [f"ended at {machine.place(machine.pc)} after {steps}"]
-        if operation := machine.pending_operation:
-            lines.append(f"its last block was never committed, so {operation} did not run; is a BSTOP missing?")
+    if operation := _uncommitted(machine, result):
+        lines.append(f"its last block was never committed, so {operation} did not run; is a BSTOP missing?")
     if machine.interrupts.is_active and (untaken := machine.interrupts.untaken):
         lines.append(f"interrupts that were never taken: {' '.join(map(str, untaken))}")
-    if flags := flag_names(machine.flags):
-        lines.append(f"flags: {' '.join(flags)}")
-    if registers := [f"{name}={value:#x}" for name, value in zip(machine.gpr.names, machine.gpr, strict=True) if value]:
-        lines.append(f"registers: {' '.join(registers)}")
+    for pe in map(machine.pe, PES[: machine.pes]):
+        whose = f" of PE {pe.number}" if machine.pes == 4 else ""
+        if whose and result.reason == "limit":
+            doing = "has finished" if pe.finished else pe.waits_for or f"is at {machine.place(pe.pc)}"
+            lines.append(f"PE {pe.number} {doing}")
+        if flags := flag_names(pe.flags):
+            lines.append(f"flags{whose}: {' '.join(flags)}")
+        gpr = pe.gpr if whose else machine.gpr
+        if registers := [f"{name}={value:#x}" for name, value in _registers(gpr).items() if value]:
+            lines.append(f"registers{whose}: {' '.join(registers)}")
     return "\n".join(lines)

@@ -14,6 +14,7 @@ ADDRESS_SPACE = 1 << 64
 MAX_IMAGE_BYTES = 256 * MIB
 
 Kind = Literal["raw", "elf", "readmemh", "ihex", "srec"]
+LINKED_KINDS: tuple[Kind, ...] = ("elf",)  # programs that expect a stack and devices
 TEXT_KINDS: tuple[Kind, ...] = ("readmemh", "ihex", "srec")
 
 

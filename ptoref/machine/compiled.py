@@ -1,5 +1,7 @@
 """The machine as machine code: driver.asl, and Python's part in it."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 from functools import cache
 from pathlib import Path
@@ -72,8 +74,8 @@ class CompiledMachine:
     def __init__(self, code: CompiledProgram, state: Instance, guest: Guest, mode: str) -> None:
         self._guest, self._mode = guest, mode
         hosts = {"FindWindow": self._window, "RunRegion": tlb.only_when_compiled, "Spill": guest.spill}
-        self._state = CompiledState(code, state.namespace, hosts)
-        self._words = self._state.words
+        self.state = CompiledState(code, state.namespace, hosts)
+        self._words = self.state.words
         self._at = {name: each.words.start for name, each in code.plan.variables.items()}
         self._regions: Regions | None = None
         self._patience = {"auto": _STEPS_TO_FIRST_LOOK, "always": 0, "routines": _NEVER}[mode]
@@ -87,36 +89,45 @@ class CompiledMachine:
 
     def array(self, name: str) -> memoryview:
         """One of the driver's arrays of words."""
-        if variable := self._state.plan.variables.get(name):
+        if variable := self.state.plan.variables.get(name):
             return self._words[variable.words.start : variable.words.stop]
-        return self._state.buffers[name]
+        return self.state.buffers[name]
 
     def _window(self, pc: int) -> tuple[int, int]:
         window = self._guest.window(pc)
         return window.start, min(window.stop - window.start, _NEVER)
 
-    def run_until(self, cycle: int) -> None:
-        """Stops sooner where Python must take a step. A fault comes out as the ASL's exception."""
-        if not self._state.enter():
-            return
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        """Gives compiled code the globals, for a plain run."""
+        self.state.enter()
         self["Interrupted"], self["Declined"], self["Task"] = False, False, Task.RUN
         try:
-            while self["Cycle"] < cycle and not (self["Interrupted"] or self["Declined"]):
-                self["StepLimit"] = limit = min(cycle, self["Cycle"] + _STEPS_BETWEEN_SIGNALS)
-                self._state.run()
-                if self["Cycle"] < limit and not (self["Interrupted"] or self["Declined"]):
-                    self._look()
+            yield
         finally:
-            self._state.exit()
+            self.state.exit()
+
+    @property
+    def needs_python(self) -> bool:
+        return bool(self["Interrupted"] or self["Declined"] or not self.state.is_entered)
+
+    def run_until(self, cycle: int, is_expected: Callable[[], bool] = bool) -> None:
+        """Stops sooner where Python must take a step. What the ASL throws comes out here, unless it `is_expected`."""
+        while self["Cycle"] < cycle and not self.needs_python:
+            self["StepLimit"] = limit = min(cycle, self["Cycle"] + _STEPS_BETWEEN_SIGNALS)
+            if not self.state.run(is_expected):
+                return
+            if self["Cycle"] < limit and not self.needs_python:
+                self._look()
 
     def run_task(self, task: Task, cycle: int) -> None:
         """Takes single steps until the task stops."""
-        if self._state.enter():
+        if self.state.enter():
             self["Interrupted"], self["Task"], self["StepLimit"] = False, task, min(cycle, _NEVER)
             try:
-                self._state.run()
+                self.state.run()
             finally:
-                self._state.exit()
+                self.state.exit()
 
     def _look(self) -> None:
         """Single steps must first take about as long as compiling the last region did."""
@@ -124,7 +135,7 @@ class CompiledMachine:
             from ptoref.machine.regions import Regions
 
             self._regions = Regions(
-                self._state, self._decode, self._guest.watch_instruction, is_eager=self._mode == "always"
+                self.state, self._decode, self._guest.watch_instruction, is_eager=self._mode == "always"
             )
         instructions = self._regions.compile_from(self["PC"])
         if self._mode == "auto":

@@ -65,3 +65,7 @@ class TileDescriptor(Protocol):
     defined: int
     base: int
     cell_bits: int
+
+
+class Arrival(Protocol):
+    source: TileDescriptor

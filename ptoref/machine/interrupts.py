@@ -157,7 +157,7 @@ class Interrupts:
 
     def _require(self, number: int = 0, cause: int = 0) -> tuple[int, int]:
         if not self.is_modelled:
-            raise NotModelledError("ptoref does not give interrupts to the official ASL")
+            raise NotModelledError("ptoref does not give interrupts to the official ASL, or to four streams")
         with _refusing():
             self._state.call.require_interrupts()
         number, cause = operator.index(number), operator.index(cause)

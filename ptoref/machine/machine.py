@@ -3,7 +3,7 @@
 import operator
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,16 +16,18 @@ from ptoref.errors import InputError, PtorefError
 from ptoref.extension import Extensions
 from ptoref.files import StrPath
 from ptoref.image import Image
-from ptoref.image.model import ADDRESS_SPACE
+from ptoref.image.model import ADDRESS_SPACE, LINKED_KINDS
 from ptoref.isa import DEFAULT_TARGET, load
 from ptoref.isa.listing import place_text
 from ptoref.machine import loading, pickling, platform, snapshots, spec
 from ptoref.machine.code import Action, CodeCache, Fetched, Guest
+from ptoref.machine.contexts import PES
 from ptoref.machine.faults import Faults
 from ptoref.machine.feature_map import FeatureMap, set_feature_map
 from ptoref.machine.interrupts import Interrupts
 from ptoref.machine.memory import Memory
 from ptoref.machine.observer import Observer
+from ptoref.machine.pe import Pe
 from ptoref.machine.records import Fault, RunResult, Step
 from ptoref.machine.registers import Registers
 from ptoref.machine.runner import MODES, Runner
@@ -36,16 +38,38 @@ from ptoref.numeric.numerics import NumericsLike, load_numerics
 
 if TYPE_CHECKING:
     from ptoref.machine.compiled import CompiledMachine
+    from ptoref.machine.streams import Progress
+
+
+def pe_number(pe: int) -> int:
+    if operator.index(pe) not in PES:
+        raise InputError(f"there is no PE {pe}; they are 0 to 3")
+    return operator.index(pe)
+
+
+def _require_only_stream(pe: int) -> None:
+    if pe_number(pe):
+        raise InputError(f"PE {pe} has no stream of its own; that needs --pes 4, or pes=4")
 
 
 class Machine:
-    """One core of four PEs that follow one stream.
+    """One core of four PEs. They follow one stream or, with `pes=4`, one each; `schedule` then seeds their turns.
 
     `isa` names the target. With `take_traps`, a fault runs its handler instead of ending the run. `specialise` says
     when `run` turns to machine code; results never depend on it. `asl` is a folder to use
     in place of the project's own ASL. `extensions` are folders that add instructions and formats, or replace them.
     `numerics` describes the arithmetic of some hardware: the name of a set, or a TOML file.
     """
+
+    _runner_type = Runner
+    progress: "Progress | None" = None  # of four streams
+
+    def __new__(cls, *_: Any, pes: int = 1, **__: Any) -> "Machine":
+        if cls is Machine and pes == 4:
+            from ptoref.machine.four_streams import FourStreamMachine
+
+            return super().__new__(FourStreamMachine)
+        return super().__new__(cls)
 
     @default_float_mode()
     def __init__(
@@ -60,7 +84,14 @@ class Machine:
         asl: StrPath = paths.ASL,
         extensions: Extensions = (),
         numerics: NumericsLike = None,
+        pes: int = 1,
+        schedule: int | None = None,
     ) -> None:
+        if pes not in (1, 4):
+            raise InputError(f"pes is {pes!r}; it must be 1 or 4")
+        if schedule is not None and pes == 1:
+            raise InputError("a schedule orders the streams of four PEs, so it needs --pes 4, or pes=4")
+        self.pes, self.schedule = pes, None if schedule is None else operator.index(schedule)
         require_backend(backend)
         if specialise not in MODES:
             raise InputError(f"specialise is {specialise!r}; it must be one of {', '.join(MODES)}")
@@ -80,6 +111,7 @@ class Machine:
             "specialise": specialise,
         }
         self._options |= {"asl": asl, "extensions": self.isa.extensions, "numerics": self.numerics}
+        self._options |= {"pes": pes, "schedule": schedule}
         self.image: Image | None = None
         self.steps = 0
         self.exit_status: int | None = None
@@ -88,7 +120,7 @@ class Machine:
         self.on_output: Callable[[bytes], object] = self.output.extend
 
         self.observer = Observer(self.memory, lambda tile: copy_tile(self.isa, self.state, tile))
-        program = spec.program(self.isa, profile, Path(asl), self.numerics)
+        program = spec.program(self.isa, profile, Path(asl), self.numerics, pes)
         instance = program.instantiate(
             hosts={**self.memory.hosts(), **self.observer.hosts()},
             backend=backend,
@@ -102,7 +134,7 @@ class Machine:
         self.memory.tlb = Tlb(self.state)
         guest = Guest(self.isa, spec.bindings(self.isa, Path(asl)), self.memory, self._window, self._spill)
         self._code = CodeCache(guest, self.state)
-        self._runner = Runner(self.state, self._code, self._fetch, guest, self.specialise)
+        self._runner = self._runner_type(self.state, self._code, self._fetch, guest, self.specialise)
         self._devices: platform.Devices | None = None
         self._stop_pc: int | None = None
         self._running = False
@@ -116,6 +148,9 @@ class Machine:
 
     @pc.setter
     def pc(self, value: int) -> None:
+        self._set_pc(value)
+
+    def _set_pc(self, value: int) -> None:
         if not 0 <= operator.index(value) < ADDRESS_SPACE:
             raise InputError(f"the pc cannot be {value:#x}: addresses have 64 bits")
         self.state.pe.pc = operator.index(value)
@@ -137,7 +172,13 @@ class Machine:
 
     @stop_pc.setter
     def stop_pc(self, address: int | None) -> None:
+        self._set_stop_pc(address)
+
+    def _set_stop_pc(self, address: int | None) -> None:
         self._stop_pc = address
+        self.forget_code()
+
+    def forget_code(self) -> None:
         self._runner.forget_all()
 
     @property
@@ -153,6 +194,39 @@ class Machine:
     def pending_operation(self) -> str | None:
         """The tile operation of the open block, which has yet to run."""
         return self.state.call.pending_operation() or None
+
+    def pe(self, number: int) -> Pe:
+        """The registers, the pc and the tiles of one PE."""
+        return Pe(self, pe_number(number))
+
+    @property
+    def focus(self) -> int:
+        """The PE whose pc, flags, registers and tiles the machine's own attributes give."""
+        return 0
+
+    @focus.setter
+    def focus(self, pe: int) -> None:
+        _require_only_stream(pe)
+
+    def visiting(self, pe: int) -> AbstractContextManager[object]:
+        """Puts the stream that drives this PE in focus for a while."""
+        return nullcontext()
+
+    def each_stream(self) -> Iterator[int]:
+        """Puts each in focus in turn."""
+        return iter((0,))
+
+    def set_pc_of(self, pe: int, value: int) -> None:
+        raise InputError("under one stream the PEs have one pc; set that of the machine, or use pes=4")
+
+    def has_finished(self, pe: int) -> bool:
+        return self.finished
+
+    def exit_status_of(self, pe: int) -> int | None:
+        return self.exit_status
+
+    def wait_of(self, pe: int) -> str | None:
+        return None
 
     def place(self, address: int) -> str:
         """An address, with the nearest symbol at or before it: `0x10008 <main+0x8>`."""
@@ -175,15 +249,29 @@ class Machine:
         image = loading.as_image(program, base)
         loading.require_runnable(image, target, self._is_target_stated or isa is not None, self.memory.end)
         loading.write_image(image, self.memory)
-        self.image, self.exit_status, self.pc = image, None, image.entry
-        self.state.call.abandon_block()
-        self.is_torn = False
+        self.image, self.exit_status, self.is_torn = image, None, False
         self._runner.forget_all()
-        if image.kind == "elf" or self.platform.serves_every_image:
-            self.gpr["sp"] = self.gpr["sp"] or min(platform.STACK_TOP, self.memory.end & -16)
+        self._start(image)
+        if self._gets_platform(image):
             self.attach_devices()
-        if image.kind == "elf":
-            self.gpr["ra"] = self.state.pe.return_address = self.gpr["ra"] or platform.RETURN_STUB
+
+    def _gets_platform(self, image: Image) -> bool:
+        return image.kind in LINKED_KINDS or self.platform.serves_every_image
+
+    def _start(self, image: Image) -> None:
+        """Readies the stream that is in focus."""
+        state, gpr = self.state, Registers(self.state, self.isa.registers)
+        state.pe.pc = image.entry
+        state.call.abandon_block()
+        if self._gets_platform(image) and not gpr["sp"]:
+            gpr["sp"] = self._stack_top()
+        if image.kind in LINKED_KINDS:
+            if not gpr["ra"]:
+                gpr["ra"] = platform.RETURN_STUB
+            state.pe.return_address = gpr["ra"]
+
+    def _stack_top(self) -> int:
+        return min(platform.STACK_TOP, self.memory.end & -16)
 
     def attach_devices(self) -> None:
         """Turns on the UART, the finisher and the exit call, as loading an ELF file does."""
@@ -194,21 +282,26 @@ class Machine:
     @default_float_mode()
     def run(self, max_steps: int | None = None) -> RunResult:
         """Runs until the program ends, exits or faults, or for `max_steps`."""
-        state, fault = self.state, None
-        start = state.pe.cycle
-        end = start + (sys.maxsize if max_steps is None else max_steps)
+        start = self.steps
+        fault = self._advance(sys.maxsize if max_steps is None else max_steps)
+        return self.result(self.steps - start, fault)
+
+    def _advance(self, steps: int) -> Fault | None:
+        """Gives the fault that stopped it, if one did."""
+        state = self.state
+        end = state.pe.cycle + steps
         with self.running():
-            while fault is None:
+            while True:
                 try:
                     if self.interrupts.is_active:
                         self.interrupts.advance(self._runner.advance, end - state.pe.cycle)
                     else:
                         self._runner.advance(end - state.pe.cycle)
-                    break
+                    return None
                 except AslException as thrown:
                     fault = self.take_fault(thrown, self._runner.faulting_pc)
-                    fault = None if self.is_handled(fault) else fault
-        return self.result(state.pe.cycle - start, fault)
+                    if not self.is_handled(fault):
+                        return fault
 
     @contextmanager
     def running(self, is_observed: bool = False) -> Iterator[None]:
@@ -232,8 +325,10 @@ class Machine:
         """The machine as machine code, once that is worth having. Python has done `work` more plain steps' worth."""
         return None if self.is_torn else self._runner.compiled(work)
 
-    def step(self) -> Step | None:
+    def step(self, pe: int | None = None) -> Step | None:
         """Runs one instruction and gives all its effects, or None if the program has finished."""
+        if pe:
+            _require_only_stream(pe)
         variables, (pc_symbol, observed, flags) = self.state.namespace, self._step_symbols
         news = self.interrupts.before_step() if self.interrupts.is_active else None
         pc = variables[pc_symbol]
@@ -278,7 +373,7 @@ class Machine:
         return pickling.freeze(self, self._options, (*kept, self.interrupts.plans, self.save()))
 
     def __setstate__(self, frozen: pickling.Frozen) -> None:
-        Machine.__init__(self, **frozen.options)
+        (type(self) if frozen.options["pes"] == 4 else Machine).__init__(self, **frozen.options)
         contents = pickling.thaw(frozen, self.state.program)
         self.image, output, self.take_traps, self.stop_pc, has_devices, self.interrupts.plans, snapshot = contents
         self.output += output
@@ -291,7 +386,8 @@ class Machine:
 
         A trap out of a raw program is no way to end it, and a handler that faults straight back to itself is none.
         """
-        return self.take_traps and not self.faults.is_stuck and (fault.handler == self._stop_pc or not self.finished)
+        has_left = self._ends_at(self.pc)
+        return self.take_traps and not self.faults.is_stuck and (fault.handler == self._stop_pc or not has_left)
 
     def result(self, steps: int, fault: Fault | None) -> RunResult:
         """How a run that stops here has ended."""
@@ -351,10 +447,13 @@ class Machine:
         status = platform.exit_call_status(self.gpr)
         if status is None:
             return otherwise()
-        self._exit(status)
         self.state.call.begin_step(length)
         self.state.call.retire()
+        self._exit_stream(status)
         return self.pc
+
+    def _exit_stream(self, status: int) -> None:
+        self._exit(status)
 
     def _exit(self, status: int) -> None:
         self.exit_status = status

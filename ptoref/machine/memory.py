@@ -22,7 +22,7 @@ _PACK = {size: f.pack_into for size, f in _FORMATS.items()}
 _MASK = {size: (1 << 8 * size) - 1 for size in _FORMATS}
 
 
-def _pieces(address: int, length: int) -> Iterator[tuple[int, int, int]]:
+def pieces(address: int, length: int) -> Iterator[tuple[int, int, int]]:
     """Splits a range, which may wrap, into (page number, start, end) within pages."""
     while length:
         start = address & _OFFSET
@@ -55,7 +55,7 @@ class Memory:
         """Reads what an instruction has accessed, which may wrap, or be a device beyond the RAM."""
         if (offset := address & _OFFSET) + length <= PAGE_SIZE:
             return bytes(self._pages.get(address >> PAGE_BITS, _ZEROS)[offset : offset + length])
-        return b"".join(self._pages.get(number, _ZEROS)[start:end] for number, start, end in _pieces(address, length))
+        return b"".join(self._pages.get(number, _ZEROS)[start:end] for number, start, end in pieces(address, length))
 
     def write(self, address: int, data: Any) -> None:
         """Writes any bytes-like object, such as a NumPy array."""
@@ -91,7 +91,7 @@ class Memory:
 
     def watch(self, address: int, length: int) -> None:
         """From now on, `on_watched_write(address, length)` follows each write that touches one of these bytes."""
-        for number, start, end in _pieces(address, length):
+        for number, start, end in pieces(address, length):
             if number not in self._marks:
                 self._marks[number] = bytearray(PAGE_SIZE)
                 self._unwatched.pop(number, None)
@@ -136,7 +136,7 @@ class Memory:
                 self._write(address + end, content[end:])
                 return
         done, watched = 0, False
-        for number, start, end in _pieces(address, len(content)):
+        for number, start, end in pieces(address, len(content)):
             page = self._pages.get(number) or self._allocate(number)
             page[start:end] = content[done : done + end - start]
             done += end - start

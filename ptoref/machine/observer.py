@@ -72,6 +72,12 @@ class Observer:
     def swap(self, lane: int, address: int, size: int, value: int, expected: int) -> None:
         self._lanes.append(Lane(lane, address, size, value, expected))
 
+    def fence(self) -> None:
+        self.step.is_fence = True
+
+    def meeting(self, members: int) -> None:
+        self.step.meeting = members
+
     def lane_in_turn(self, turn: int) -> int:
         if turn == 0:
             self._order = self.environment.swap_order(self._lanes)
@@ -100,6 +106,8 @@ HOSTS: dict[str, Callable[..., Any]] = {
     "NoteTileStore": Observer.tile_store,
     "NoteScatteredLane": Observer.scattered,
     "NoteSwapLane": Observer.swap,
+    "NoteFence": Observer.fence,
+    "NoteMeeting": Observer.meeting,
     "LaneInTurn": Observer.lane_in_turn,
     "SampleTimer": Observer.timer,
     "SampleDeadline": Observer.deadline,

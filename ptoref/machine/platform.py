@@ -13,6 +13,7 @@ from ptoref.machine.memory import Memory
 from ptoref.machine.registers import Registers
 
 STACK_TOP = 0x07FEFFF0
+STACK_BYTES = 8 << 20  # between the stacks of two PEs
 RETURN_STUB = 0x07FFFFF0  # where the entry function returns to
 
 UART = 0x1000_0000

@@ -8,7 +8,7 @@ from ptoref.isa import Isa
 from ptoref.isa.disassembler import instructions
 from ptoref.machine.tiles import Tile
 
-Reason = Literal["end", "exit", "fault", "limit"]
+Reason = Literal["end", "exit", "fault", "limit", "deadlock"]
 
 FLAG_NAMES = ("NV", "DZ", "OF", "UF", "NX")
 
@@ -48,6 +48,8 @@ class RunResult(NamedTuple):
     steps: int  # with a faulting one
     fault: Fault | None = None
     exit_status: int | None = None  # the guest's, where the reason is "exit"
+    pe: int = 0  # the one that faulted
+    waits: tuple[str, ...] = ()  # in a deadlock, what each PE is doing
 
     @property
     def passed(self) -> bool:
@@ -101,6 +103,9 @@ class Step:
     lanes: Sequence[Lane] = ()  # those of its lanes that may write memory in any order
     raised: int = 0  # a bit for each interrupt that was raised just before it
     interrupt: Interrupt | None = None  # taken just before it, so that it is the first of the handler
+    pe: int = 0  # the one that ran it, if each has a stream of its own; so too the next two
+    meeting: int = 0  # a bit for each PE that met at the block that it committed
+    is_fence: bool = False
     stored_register: int | None = field(default=None, compare=False)  # all 64 bits, of which its first store took some
 
     @property

@@ -17,7 +17,17 @@ from ptoref.isa import LONGEST, Decoded
 from ptoref.machine.bindings import step_function
 
 # What decides how an instruction runs, but seldom differs from one visit to the next.
-_PINNED = ("Block", "Header", "Observed", "LastMapped", "FirstDevice", "DeviceBytes", "Reserved", "Ring")
+_PINNED = (
+    "Block",
+    "Header",
+    "Observed",
+    "LastMapped",
+    "FirstDevice",
+    "DeviceBytes",
+    "Reserved",
+    "Ring",
+    "DistinctGPRs",
+)
 _PINNED_FIELDS = (("QueueT", "_depth"), ("QueueU", "_depth"), ("Frame", "_unfinished"), ("Copy", "_unfinished"))
 _LOOSE_FIELDS = (("Block", "_start"), ("Block", "_after_start"), ("Block", "_target"))
 

@@ -1,7 +1,8 @@
 """The general registers, as a user's script sees them."""
 
 import operator
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
 
 from ptoref.errors import InputError
 from ptoref.machine.state import State
@@ -13,8 +14,7 @@ class Registers:
     """Indexed by number or by name. A write goes to all four PEs, and a read comes from PE 0."""
 
     def __init__(self, state: State, names: Mapping[str, int]) -> None:
-        self._read = state.call.read_gpr
-        self._write = state.call.set_gpr
+        self._call = state.call
         self.names = list(names)
         self._numbers = {**names, **{f"r{number}": number for number in names.values()}}
 
@@ -25,8 +25,7 @@ class Registers:
         return number
 
     def __getitem__(self, register: int | str) -> int:
-        value: int = self._read(self.number(register))
-        return value
+        return self._read(self.number(register))
 
     def __setitem__(self, register: int | str, value: int) -> None:
         value = operator.index(value)
@@ -42,3 +41,39 @@ class Registers:
 
     def __repr__(self) -> str:
         return " ".join(f"{name}={value:#x}" for name, value in zip(self.names, self, strict=True))
+
+    def _read(self, number: int) -> int:
+        return self._call.read_gpr(number)
+
+    def _write(self, number: int, value: int) -> None:
+        self._call.set_gpr(number, value)
+
+
+class AllRegisters(Registers):
+    """For PEs with streams of their own. `each_pe` puts each of them in place in turn."""
+
+    def __init__(self, state: State, names: Mapping[str, int], each_pe: Callable[[], Iterator[int]]) -> None:
+        super().__init__(state, names)
+        self._each_pe = each_pe
+
+    def _write(self, number: int, value: int) -> None:
+        for _ in self._each_pe():
+            super()._write(number, value)
+
+
+class PeRegisters(Registers):
+    """Those of one PE."""
+
+    def __init__(
+        self, state: State, names: Mapping[str, int], pe: int, visiting: Callable[[int], AbstractContextManager[object]]
+    ) -> None:
+        super().__init__(state, names)
+        self._pe, self._visiting = pe, visiting
+
+    def _read(self, number: int) -> int:
+        with self._visiting(self._pe):
+            return self._call.register_on_pe(self._pe, number)
+
+    def _write(self, number: int, value: int) -> None:
+        with self._visiting(self._pe):
+            self._call.set_gpr_on_pe(self._pe, number, value)

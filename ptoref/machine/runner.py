@@ -87,13 +87,17 @@ class Runner:
         if not (compiled := self.compiled()):
             return
         try:
-            compiled.run_until(end)
+            self._run_compiled(compiled, end)
         except AslException:
             self.faulting_pc = compiled["InstructionAddress"]
             raise
         finally:
             if state.pe.cycle - start >= _TURN or not is_auto:
                 self._steps_in_turn = int(compiled["Declined"] or state.pe.cycle == start)
+
+    def _run_compiled(self, compiled: "CompiledMachine", end: int) -> None:
+        with compiled.entered():
+            compiled.run_until(end)
 
     def compiled(self, more_work: int = 0) -> "CompiledMachine | None":
         """None until Python has done enough work to pay for it."""

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ptoref.errors import InputError
 from ptoref.machine import tlb
 from ptoref.machine.faults import TimedFault
-from ptoref.machine.state import CELL_BANKS
+from ptoref.machine.state import CELL_BANKS, State
 
 if TYPE_CHECKING:
     from ptoref.machine.machine import Machine
+    from ptoref.machine.streams import Progress
 
 # Far too large to copy whole. Of the cells, only those of tiles that exist are kept.
 _LEFT_OUT = (*CELL_BANKS, tlb.TABLE)
-_TILE_TABLES = ("Slots", "SharedTiles")
 
 Chunks = Mapping[Any, bytes]
 
@@ -31,6 +32,8 @@ class Snapshot:
     buffers: Chunks  # the ASL's other large arrays, by name
     cells: Chunks  # by the first cell of each tile
     pages: Chunks  # by address
+    pes: Sequence[Mapping[str, Any]] = ()  # the variables of each PE that has a stream of its own
+    progress: Progress | None = None  # of those streams
 
     def bytes_beyond(self, other: Snapshot | None) -> int:
         """The memory that it takes and does not share with `other`."""
@@ -53,30 +56,44 @@ def take(machine: Machine, earlier: Snapshot | None = None) -> Snapshot:
         buffers=_share(small_buffers, earlier.buffers if earlier else {}),
         cells=_share(((base, view.tobytes()) for base, view in _tile_cells(machine)), earlier.cells if earlier else {}),
         pages=_share(machine.memory.pages(), earlier.pages if earlier else {}),
+        pes=[_pe_variables(state) for _ in machine.each_stream()] if machine.progress else (),
+        progress=deepcopy(machine.progress),
     )
 
 
 def restore(machine: Machine, snapshot: Snapshot) -> None:
     state = machine.state
     if snapshot.block_type is not type(state.pe.block):
-        raise InputError("this snapshot is of a machine with another target, profile, extension or numerics")
+        raise InputError("this snapshot is of a machine with another target, profile, extension, numerics or pes")
     for _, view in _tile_cells(machine):
         view.cast("B")[:] = bytes(view.nbytes)
     for name, value in snapshot.variables.items():
         state[name] = value
     for name, data in snapshot.buffers.items():
         state[name].cast("B")[:] = data
+    if machine.progress:
+        machine.progress = deepcopy(snapshot.progress)
+        for pe in machine.each_stream():
+            for name, value in snapshot.pes[pe].items():
+                state[name] = memoryview(value).cast(state[name].format) if name in snapshot.buffers else value
     for base, view in _tile_cells(machine):
         view.cast("B")[:] = snapshot.cells[base]
     machine.memory.restore(snapshot.pages)
     machine.steps, machine.exit_status = snapshot.steps, snapshot.exit_status
     machine.faults.latest, machine.is_torn = snapshot.latest_fault, False
-    machine.stop_pc = machine.stop_pc  # Drops the decoded code, which may include the place where the program ends.
+    machine.forget_code()  # It may include the place where the program ends.
+
+
+def _pe_variables(state: State) -> dict[str, Any]:
+    copies = {name: state.snapshot(name) for name in state.pe_variables}
+    return {name: value.tobytes() if isinstance(value, memoryview) else value for name, value in copies.items()}
 
 
 def _tile_cells(machine: Machine) -> Iterator[tuple[int, memoryview]]:
-    tiles = (tile for table in _TILE_TABLES for tile in machine.state[table] if tile.allocated and tile.lanes)
-    return ((tile.base, machine.state.core.cells_of(tile)) for tile in tiles)
+    state = machine.state
+    tiles = [tile for _ in machine.each_stream() for tile in state.pe.slots]
+    tiles += (*state.core.shared_tiles, *(each.source for each in state.core.arrivals))
+    return ((tile.base, state.core.cells_of(tile)) for tile in tiles if tile.allocated and tile.lanes)
 
 
 def _share(chunks: Iterator[tuple[Any, bytes]], earlier: Chunks) -> Chunks:

@@ -94,10 +94,10 @@ def _overlay_sources(isa: Isa, folder: Path) -> Iterator[Source]:
 
 
 @cache
-def program(isa: Isa, profile: str, folder: Path = paths.ASL, numerics: Numerics = DEFAULT) -> Program:
+def program(isa: Isa, profile: str, folder: Path = paths.ASL, numerics: Numerics = DEFAULT, pes: int = 1) -> Program:
     if profile not in PROFILES:
         raise InputError(f"the profile is {profile!r}; it must be {' or '.join(PROFILES)}")
     if numerics.settings and profile != "hardware":
         raise InputError(f"numerics {numerics.name}: the profile {profile} has no real arithmetic; it must be hardware")
-    config = {"Profile": PROFILES[profile], **numerics.config()}
+    config = {"Profile": PROFILES[profile], **numerics.config(), **({"StreamCount": "4"} if pes == 4 else {})}
     return translate(sources(isa, folder), config=config, hosted=HOSTED)

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, Generic, NoReturn, ParamSpec, Protocol, TypeVar
 
 from ptoref.asl import Instance
-from ptoref.machine.descriptors import Block, Header, Operands, Operation, ResultQueue, TileDescriptor
+from ptoref.machine.descriptors import Arrival, Block, Header, Operands, Operation, ResultQueue, TileDescriptor
 
 _T = TypeVar("_T")
 _P = ParamSpec("_P")
@@ -14,6 +14,12 @@ CELL_BANKS = ("Cells8", "Cells16", "Cells32", "Cells64")
 
 STEP_VARIABLES = ("PC", "Observed", "Flags")
 """A single step is in too much of a hurry for the parts below."""
+
+_OTHERS_OF_THE_CORE = (
+    *("Cycle", "TilesPublished", "SmallMemory"),
+    *("Reserved", "ReservingPEs", "ReservedAddresses"),
+    *("Queues", "QueuesMade", "QueueEntries"),
+)
 
 
 class Model(Protocol):
@@ -54,7 +60,9 @@ class Pe(_Part):
     """What each PE has of its own. While the four follow one stream, they share one copy."""
 
     pc = Global[int]("PC")
-    cycle = Global[int]("Cycle")
+    cycle = Global[int]("Cycle")  # It counts the steps of all streams, and so is the core's as well.
+    own_pe = Global[int]("OwnPE")
+    gpr = Global[Sequence[int]]("GPR")
     flags = Global[int]("Flags")
     ring = Global[int]("Ring")
     return_address = Global[int]("ReturnAddress")
@@ -88,6 +96,11 @@ class Core(_Part):
     published = Global[Sequence[bool]]("Published")
     shared_lanes_used = Global[int]("SharedLanesUsed")
 
+    waiting_pes = Global[int]("WaitingPEs")
+    arrived_pes = Global[int]("ArrivedPEs")
+    leaving_pes = Global[int]("LeavingPEs")
+    arrivals = Global[Sequence[Arrival]]("Arrivals")
+
     observed = Global[bool]("Observed")
     sampling = Global[bool]("Sampling")
 
@@ -113,6 +126,11 @@ class Calls(_Part):
 
     read_gpr = Function[[int], int]("ReadGPR")
     set_gpr = Function[[int, int], None]("SetGPR")
+    register_on_pe = Function[[int, int], int]("RegisterOnPE")
+    set_gpr_on_pe = Function[[int, int, int], None]("SetGPROnPE")
+    absent_members = Function[[int], int]("AbsentMembers")
+    arrive_unseen = Function[[], None]("ArriveUnseen")
+    holders_of = Function[[TileDescriptor], int]("HoldersOf")
     read_system_register = Function[[int, str], int]("ReadSystemRegister")
     tlb_entry_of = Function[[int], int]("TlbEntryOf")
     notice_agent_write = Function[[int, int], None]("NoticeAgentWrite")
@@ -183,7 +201,11 @@ class Parts:
 class State(Parts, Instance):
     @property
     def core_variables(self) -> list[str]:
-        return [*CELL_BANKS, *(each.name for each in vars(Core).values() if isinstance(each, Global))]
+        return [
+            *CELL_BANKS,
+            *_OTHERS_OF_THE_CORE,
+            *(each.name for each in vars(Core).values() if isinstance(each, Global)),
+        ]
 
     @property
     def pe_variables(self) -> list[str]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ptoref.errors import InputError
 from ptoref.isa import DataType, Isa
+from ptoref.machine.contexts import members
 from ptoref.machine.state import State
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ class Tile:
     elements: "array[int]" = field(repr=False)  # the bits of each valid element, row by row
     undefined: frozenset[int] = field(repr=False)  # the places in `elements` that were never written: they hold 0
     data_type: DataType | None = field(default=None, repr=False, compare=False)  # its row in the catalog
+    pes: tuple[int, ...] = field(default=(0, 1, 2, 3), compare=False)  # those that it belongs to
 
     @property
     def format(self) -> "Format":
@@ -91,6 +93,7 @@ def copy_tile(isa: Isa, state: State, descriptor: Any) -> Tile:
         elements=elements,
         undefined=undefined,
         data_type=isa.data_types.get(dtype),
+        pes=members(state.call.holders_of(descriptor)),
     )
 
 

@@ -68,7 +68,8 @@ class OfficialMachine(Machine):
     def run(self, max_steps: int | None = None) -> RunResult:
         return run_stepwise(self, lambda _: None, max_steps)
 
-    def step(self) -> Step | None:
+    def step(self, pe: int | None = None) -> Step | None:
+        self.focus = pe or 0
         official, pc = self.official, self.pc
         fetched = self._fetch(pc)
         if not fetched:

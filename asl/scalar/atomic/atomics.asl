@@ -1,4 +1,4 @@
-// Atomic accesses. With one stream of instructions, the ordering bits aq and rl and the routing bit far change nothing.
+// Atomic accesses. Steps take effect one at a time, so the ordering bits aq and rl and the bit far change nothing.
 
 type AtomicUpdate of enumeration {
     Update_Swap, Update_Add, Update_And, Update_Or, Update_Xor,
@@ -79,8 +79,7 @@ end;
 func LoadReserved(size: AccessSize, dst: Selector, address: Word)
 begin
     WriteFetched(dst, size, Load(address, size));
-    Reserved = TRUE;
-    ReservedAddress = address;
+    Reserve(address);
 end;
 
 func Execute_LR_B(RegDst: Selector, SrcL: Selector)
@@ -106,8 +105,8 @@ end;
 // Gives 0 if it stored, and 1 if not. Only one that would store can fault, and even that ends the reservation.
 func StoreConditional(size: AccessSize, dst: Selector, value: Word, address: Word)
 begin
-    let holds = Reserved && address[63:6] == ReservedAddress[63:6];
-    Reserved = FALSE;
+    let holds = HasReserved(address);
+    DropReservation();
     if holds then
         Store(address, size, value);
     end;

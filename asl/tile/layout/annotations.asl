@@ -15,7 +15,7 @@ var Annotations: array [[4 * SlotsPerHand]] of Annotation;
 // Where the annotation of a local tile is, be it a named one or a destination. It starts blank.
 func AnnotationSlot(tile: Tile) => integer
 begin
-    let slot: integer = tile.base DIVRM MaxLocalLanes;
+    let slot: integer = SlotOfTile(tile);
     let last_serial = Written[[slot DIVRM SlotsPerHand]] + (SlotsPerHand - 16);
     let serial = last_serial - (last_serial - slot) MOD SlotsPerHand;
     if Annotations[[slot]].serial != serial then

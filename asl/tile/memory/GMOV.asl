@@ -1,4 +1,4 @@
-// GMOV: copies a tile from a peer PE. One stream drives all four, so every peer holds the same elements.
+// GMOV: each PE of the mask copies the source tile of its peer. All four PEs must offer one.
 //
 //     B.IOR    [peer], 0 to 3 on every PE
 
@@ -12,21 +12,31 @@ begin
     let src = SourceBytes(0);
     RequireType(src, Block.dtype);
     RequireLayout(src, ResultLayout());
-    if src.owners != AllPEs then
+    if StreamCount == 1 && src.owners != AllPEs then
         BadTile(NameOf(src) ++ " is on the PEs " ++ MaskText(src.owners) ++ "; it must be on all four");
     elsif src.capacity != Operands.capacities[[0]] then
         BadTile(NameOf(src) ++ " has " ++ src.capacity ++ " bytes, but the destination " ++ Operands.capacities[[0]]);
     end;
     for pe = 0 to 3 do
-        let peer = UInt(RegisterOperandOnPE(pe, 0, Zeros{64}));
-        if peer > 3 then
-            BadTile("the peer of PE " ++ pe ++ " is " ++ peer ++ "; it must be 0 to 3");
-        end;
+        RequirePeer(pe, RegisterOperandOnPE(pe, 0, Zeros{64}));
     end;
 
     let dst = NewTile(0, ResultType(), ShapeOf(src));
     RequireType(dst, src.dtype);
     RequireSameShape(dst, src);
-    CopyLanes(dst, src);
-    Publish(dst, src.padding);
+    CopyLanes(dst, PeerSource(src));
+    Publish(dst, PeerSource(src).padding);
+end;
+
+func RequirePeer(pe: integer, peer: Word)
+begin
+    if UInt(peer) > 3 then
+        BadTile("the peer of PE " ++ pe ++ " is " ++ UInt(peer) ++ "; it must be 0 to 3");
+    end;
+end;
+
+// What GMOV copies. Under one stream every peer holds the same elements.
+func PeerSource(own: Tile) => Tile
+begin
+    return if StreamCount == 1 then own else Arrivals[[UInt(RegisterOperand(0, Zeros{64})[1:0])]].source;
 end;

@@ -67,7 +67,7 @@ begin
     for row = 0 to dst.valid_rows - 1 do
         for column = 0 to dst.valid_columns - 1 do
             let pe = Quarter(dst, row, column);
-            if HasPE(dst.owners, pe) then
+            if HasPE(ActingPEs(dst.owners), pe) then
                 Element(dst, row, column) = LoadElement(rows[[pe]], dst.dtype, row, column);
             end;
         end;

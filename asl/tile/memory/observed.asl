@@ -30,7 +30,7 @@ begin
             for column = 0 to tile.valid_columns - 1 do
                 let pe = Quarter(tile, row, column);
                 if column == tile.valid_columns - 1 || Quarter(tile, row, column + 1) != pe then
-                    if HasPE(tile.owners, pe) then
+                    if HasPE(ActingPEs(tile.owners), pe) then
                         NoteStretch(tile, rows[[pe]], row, first, column, is_store);
                     end;
                     first = column + 1;

@@ -67,9 +67,9 @@ begin
         for row = 0 to src.valid_rows - 1 do
             for column = 0 to src.valid_columns - 1 do
                 let pe = Quarter(src, row, column);
-                if HasPE(src.owners, pe) && phase == Checking then
+                if HasPE(ActingPEs(src.owners), pe) && phase == Checking then
                     CheckAccess(ElementAddress(rows[[pe]], src.dtype, row, column), AccessSizeOf(src.dtype));
-                elsif HasPE(src.owners, pe) then
+                elsif HasPE(ActingPEs(src.owners), pe) then
                     StoreElement(rows[[pe]], src.dtype, row, column, Element(src, row, column));
                 end;
             end;

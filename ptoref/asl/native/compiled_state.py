@@ -147,12 +147,19 @@ class CompiledState(Channel):
                     self.namespace[symbol] = load()
             self.is_entered = False
 
-    def run(self) -> None:
-        """Runs the driver's entry. What the ASL throws comes out here, after an `exit`."""
+    def run(self, is_expected: Callable[[], bool] = bool) -> bool:
+        """Runs the driver's entry, and says whether it returned.
+
+        What the ASL throws comes out here, after an `exit`. If it `is_expected`, it is dropped instead, at no cost.
+        """
         assert self.is_entered
-        if self.code.entry(self.frame):
+        if not self.code.entry(self.frame):
+            return True
+        if not (self.frame[frame.SITE] and is_expected()):
             self.exit()
             self.leave()
+        self.frame[frame.SITE] = 0
+        return False
 
     def answer(self, number: int, _: int) -> None:
         if number == frame.LINK_UNIT:

@@ -85,7 +85,7 @@ begin
     var result = tile;
     if rows < tile.valid_rows || columns < tile.valid_columns then
         result.defined = '0000';
-        Corners[[tile.base DIVRM MaxLocalLanes]] = Shape { valid_rows = rows, valid_columns = columns, columns = 0 };
+        Corners[[SlotOfTile(tile)]] = Shape { valid_rows = rows, valid_columns = columns, columns = 0 };
     end;
     Publish(result, PadNull);
 end;
@@ -95,6 +95,6 @@ begin
     if !IsZero(tile.defined) then
         return HasPE(tile.defined, Quarter(tile, row, column));
     end;
-    let corner = Corners[[tile.base DIVRM MaxLocalLanes]];
+    let corner = Corners[[SlotOfTile(tile)]];
     return row < corner.valid_rows && column < corner.valid_columns;
 end;

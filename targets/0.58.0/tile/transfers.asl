@@ -66,7 +66,7 @@ begin
     if AnnotationOf(src).in_matrix_unit then
         BadTile(NameOf(src) ++ " is in the matrix unit; a TMOV takes it out");
     end;
-    CopyLanes(dst, src);
+    CopyLanes(dst, PeerSource(src));
     Publish(dst, PadNull);
 end;
 

@@ -1,0 +1,155 @@
+// How a tile block commits when each PE has its own stream. Most concern only the PE that runs them. One that needs
+// several PEs is a meeting: each member arrives, all wait for the last, and then each does its part and leaves.
+
+// Not a fault: the instruction has had no effect, and the host tries it again once the PE has left WaitingPEs.
+type MustWait of exception {-};
+
+var WaitingPEs: PESet;
+
+// What a PE brings to a meeting.
+type Arrival of record {
+    kind: BlockKind,
+    selector: integer,
+    members: PESet,
+    mask: PEMask,
+    dtype: DataType,
+    source: Tile,  // GMOV's, in cells that outlast the PE's own
+    peer: Word     // GMOV's
+};
+
+var Arrivals: array [[4]] of Arrival;
+var ArrivedPEs: PESet;
+
+// The members of a full meeting that have yet to do their part. Until they have, nobody arrives at another.
+var LeavingPEs: PESet;
+
+// A block with no tile operands selects all four.
+func SelectedPEs() => PEMask
+begin
+    let mask = Header.mask OR Header.shared_mask;
+    return if IsZero(mask) then AllPEs else mask;
+end;
+
+func WritesSharedTile() => boolean
+begin
+    return Header.shared > 0 && Operands.shared_capacities[[0]] != 0;
+end;
+
+// The PEs that must meet at the open block. A move of a PE's own quarter needs none.
+func MeetingMembers() => PESet
+begin
+    let name = DescribeTileOperation(Block.kind, Block.selector).name;
+    if name IN {"GMOV", "TMOV.S2L.BROADCAST"} || (Block.kind == MatrixBlock && Header.shared > 0) then
+        return '1111';
+    end;
+    return if name == "TMOV.S2L.EXTRACT" && BitCount(SelectedPEs()) > 1 then SetOfMask(SelectedPEs()) else '0000';
+end;
+
+func WaitUnless(may_go_on: boolean)
+begin
+    WaitingPEs[OwnPE] = AsBit(!may_go_on);
+    if !may_go_on then
+        throw MustWait {-};
+    end;
+end;
+
+func Arrive(members: PESet)
+begin
+    if !IsZero(LeavingPEs) || ArrivedPEs[OwnPE] == '1' then
+        return;
+    end;
+    let is_move = DescribeTileOperation(Block.kind, Block.selector).name == "GMOV";
+    Arrivals[[OwnPE]] = Arrival {
+        kind = Block.kind, selector = Block.selector, members = members, mask = SelectedPEs(), dtype = Block.dtype,
+        source = NoTile, peer = if is_move then RegisterOperand(0, Zeros{64}) else Zeros{64}
+    };
+    if is_move then
+        var offered = Source(0);
+        offered.base = OfferBase + OwnPE * MaxLocalLanes;
+        CopyLanes(offered, Source(0));
+        Arrivals[[OwnPE]].source = offered;
+    end;
+    ArrivedPEs[OwnPE] = '1';
+    if IsZero(AbsentMembers(OwnPE)) then
+        LeavingPEs = members;
+        ArrivedPEs = ArrivedPEs AND NOT members;
+        WaitingPEs = WaitingPEs AND NOT members;
+    end;
+end;
+
+// Every member makes these checks, so all fault or none does.
+func RequireAgreement(members: PESet)
+begin
+    let own = Arrivals[[OwnPE]];
+    for pe = 0 to 3 do
+        let other = Arrivals[[pe]];
+        if members[pe] == '1' then
+            if other.mask != own.mask || other.dtype != own.dtype then
+                BadTile("PE " ++ pe ++ " has the mask " ++ MaskText(other.mask) ++ " and the type " ++
+                        TypeName(other.dtype) ++ ", but this one " ++ MaskText(own.mask) ++ " and " ++
+                        TypeName(own.dtype));
+            elsif Operation.name == "GMOV" then
+                RequireMovable(pe, other, own.source);
+            end;
+        end;
+    end;
+end;
+
+func RequireMovable(pe: PENumber, arrival: Arrival, like: Tile)
+begin
+    let tile = arrival.source;
+    RequirePeer(pe, arrival.peer);
+    if !tile.allocated || !IsWhollyDefined(tile) then
+        BadTile("the source of PE " ++ pe ++ " has not been written in full");
+    elsif like.allocated && (!SameShape(tile, like) || tile.dtype != like.dtype || tile.capacity != like.capacity ||
+                             tile.layout != like.layout || tile.is_predicate != like.is_predicate) then
+        BadTile("the source of PE " ++ pe ++ " is " ++ Description(tile) ++ ", but this one's is " ++
+                Description(like));
+    end;
+end;
+
+// Waits as the open block requires, and says whether this PE then has a part in it.
+func JoinOtherPEs() => boolean
+begin
+    let (members, is_selected) = (MeetingMembers(), HasPE(SelectedPEs(), OwnPE));
+    if members[OwnPE] == '1' then
+        Arrive(members);
+        WaitUnless(LeavingPEs[OwnPE] == '1');
+        LeavingPEs[OwnPE] = '0';
+        if IsZero(LeavingPEs) then
+            WaitingPEs = WaitingPEs AND ArrivedPEs;
+        end;
+        if Observed then
+            NoteMeeting(members);
+        end;
+        RunningOperation = Operation.name;
+        RequireAgreement(members);
+        RunningOperation = "";
+    elsif is_selected && WritesSharedTile() then
+        WaitUnless(IsZero(LeavingPEs));  // They may have yet to read it.
+    end;
+    return is_selected;
+end;
+
+// Those for whom a PE that has arrived still waits.
+func AbsentMembers(pe: PENumber) => PESet
+begin
+    let own = Arrivals[[pe]];
+    var absent = own.members;
+    for member = 0 to 3 do
+        let other = Arrivals[[member]];
+        if ArrivedPEs[member] == '1' && other.kind == own.kind && other.selector == own.selector &&
+           other.members == own.members then
+            absent[member] = '0';
+        end;
+    end;
+    return absent;
+end;
+
+// A trace shows a meeting only when a member leaves it. The host then calls this for each PE that may be about to.
+func ArriveUnseen()
+begin
+    if IsTileBlock() && Header.tile_commands + Header.shared > 0 && MeetingMembers()[OwnPE] == '1' then
+        Arrive(MeetingMembers());
+    end;
+end;
