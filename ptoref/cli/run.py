@@ -1,8 +1,9 @@
 import json
+import math
 import sys
 from contextlib import redirect_stdout
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import click
 
@@ -11,7 +12,7 @@ from ptoref.cli.interrupts import arrange_interrupts, interrupt_options
 from ptoref.cli.paths import INPUT, OUTPUT
 from ptoref.cli.program import Setup, address_of, program_options, spec_option, split_setting, value_of
 from ptoref.cli.progress import run_with_progress
-from ptoref.compare.costs import Meter, cost_table
+from ptoref.compare.costs import Meter, cost_table, line_table
 from ptoref.errors import InputError
 from ptoref.files import declare_output
 from ptoref.image.data import write_data
@@ -27,6 +28,7 @@ class Dump(NamedTuple):
     address: int
     length: int
     path: str
+    like: Any  # the NumPy type and the shape of a kernel's array
 
 
 @click.command("run")
@@ -88,12 +90,13 @@ def command(
             result = run_with_progress(machine, run, setup.max_steps)
 
     for dump in wanted:
-        write_data(dump.path, machine.memory.read(dump.address, dump.length), setup.word_bytes)
+        write_data(dump.path, machine.memory.read(dump.address, dump.length), setup.word_bytes, dump.like)
     if as_json:
-        facts = _facts(machine, result) | ({"stats": meter.costs.facts()} if meter else {})
+        facts = _facts(machine, result) | ({"stats": meter.facts()} if meter else {})
         console.say(json.dumps(facts | ({"races": [each.facts() for each in finder.races]} if finder else {})))
     else:
-        console.say(_summary(machine, result) + (f"\n\n{cost_table({'': meter.costs})}" if meter else ""))
+        tables = [cost_table({"": meter.costs}), line_table(meter.lines)] if meter else []
+        console.say("\n\n".join(filter(None, [_summary(machine, result), *tables])))
         if finder:
             console.say("\n".join(map(finder.describe, finder.races)) or "no races")
     is_wrong = _uncommitted(machine, result) or (finder and finder.races)
@@ -121,7 +124,21 @@ def _parse_dump(setting: str, machine: Machine) -> Dump:
         raise InputError(f"--dump {setting}: the length must be 1 to {MAX_IMAGE_BYTES} bytes")
     machine.memory.require_range("dump", address, length)
     declare_output(path)
-    return Dump(address, length, path)
+    return Dump(address, length, path, None if size else _array_like(start, length, machine))
+
+
+def _array_like(symbol: str, length: int, machine: Machine) -> Any:
+    """Packed elements stay packed, so that --load takes the file back."""
+    if not machine.image or symbol not in machine.image.kernel.arrays:
+        return None
+    from ptoref.kernel.elements import find_element
+
+    dtype, (*rows, columns) = machine.image.kernel.arrays[symbol]
+    element = find_element(machine.isa, dtype)
+    if element.bits < 8:
+        element, columns = find_element(machine.isa, "U8"), element.row_bytes(columns)
+    is_whole = min(rows, default=1) > 0 and math.prod(rows) * element.row_bytes(columns) == length
+    return (element.numpy_dtype, (*rows, columns)) if is_whole else None
 
 
 def _facts(machine: Machine, result: RunResult) -> dict[str, object]:
@@ -131,6 +148,7 @@ def _facts(machine: Machine, result: RunResult) -> dict[str, object]:
         "pc": machine.pc,
         "flags": machine.flags,
         "fault": result.fault and result.fault._asdict(),
+        **({"source": source._asdict()} if (source := result.fault and machine.source_of(result.fault)) else {}),
         "exit_status": result.exit_status,
         "uncommitted": _uncommitted(machine, result),
         "output": machine.output.decode(errors="replace"),
@@ -151,9 +169,11 @@ def _registers(gpr: Registers) -> dict[str, int]:
 
 
 def _summary(machine: Machine, result: RunResult) -> str:
+    machine.focus = result.pe
     steps = f"{result.steps:,} step{'' if result.steps == 1 else 's'}"
     if result.fault:
         lines = [f"{result.fault.name} fault after {steps}: {result.fault.message}"]
+        lines += [f"  {source}"] if (source := machine.source_of(result.fault)) else []
     elif result.reason == "exit":
         lines = [f"exited with status {result.exit_status} after {steps}"]
     elif result.reason == "limit":

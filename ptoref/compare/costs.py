@@ -1,9 +1,10 @@
 """Counting what a run does."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from ptoref.image.kernel_info import SourceLine
 from ptoref.machine.environment import Environment
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import RunResult, Step
@@ -28,6 +29,8 @@ class Meter(Environment):
 
     def __init__(self, machine: Machine) -> None:
         self.costs = Costs()
+        self.lines: dict[SourceLine, Costs] = defaultdict(Costs)  # of a kernel that was written in Python
+        self._line: SourceLine | None = None  # of the last instruction
         self._machine = machine
         self._tile_bytes = 0  # that the current instruction has set out to read
         machine.observer.environment = self
@@ -44,8 +47,24 @@ class Meter(Environment):
     def before_tile_read(self, address: int, length: int, offset: int) -> None:
         self._tile_bytes += length
 
+    def facts(self) -> dict[str, object]:
+        lines = [line._asdict() | costs.facts() for line, costs in sorted(self.lines.items())]
+        return self.costs.facts() | ({"lines": lines} if lines else {})
+
     def _count(self, step: Step) -> None:
-        costs, block = self.costs, self._machine.state["Block"]
+        # A tile operation belongs to the line of its header, and not to that of the instruction that runs it.
+        earlier, self._line = self._line, self._machine.source_line(step.pc)
+        self._count_instruction(step, self.costs)
+        if self._line:
+            self._count_instruction(step, self.lines[self._line])
+        if step.operation and (step.tiles or step.stores or not step.fault):
+            self._count_operation(step, step.operation, self.costs)
+            if earlier:
+                self._count_operation(step, step.operation, self.lines[earlier])
+        self._tile_bytes = 0
+
+    def _count_instruction(self, step: Step, costs: Costs) -> None:
+        block = self._machine.state.pe.block
         costs.instructions += 1
         # A BSTART that only commits a branch to elsewhere starts nothing.
         costs.blocks += block.open and block.start == step.pc and not step.fault
@@ -54,12 +73,21 @@ class Meter(Environment):
                 costs.bytes_stored += access.size
             else:
                 costs.bytes_loaded += access.size
-        if step.operation and (step.tiles or step.stores or not step.fault):
-            costs.tile_blocks += 1
-            costs.operations[step.operation] += 1
-            costs.bytes_loaded += self._tile_bytes + sum(lane.size for lane in step.lanes if lane.expected is not None)
-            costs.bytes_stored += sum(len(span.data) for span in step.stores)
-        self._tile_bytes = 0
+
+    def _count_operation(self, step: Step, operation: str, costs: Costs) -> None:
+        costs.tile_blocks += 1
+        costs.operations[operation] += 1
+        costs.bytes_loaded += self._tile_bytes + sum(lane.size for lane in step.lanes if lane.expected is not None)
+        costs.bytes_stored += sum(len(span.data) for span in step.stores)
+
+
+def line_table(lines: Mapping[SourceLine, Costs]) -> str:
+    """Empty unless the program is a kernel."""
+    names = ("instructions", "tile_blocks", "bytes_loaded", "bytes_stored")
+    rows = [
+        [*(f"{vars(costs)[name]:>{len(name)},}" for name in names), str(line)] for line, costs in sorted(lines.items())
+    ]
+    return "\n".join("  ".join(row) for row in [[name.replace("_", " ") for name in names], *rows]) if rows else ""
 
 
 def cost_table(columns: Mapping[str, Costs]) -> str:

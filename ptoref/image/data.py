@@ -3,6 +3,7 @@
 import io
 import re
 from pathlib import Path
+from typing import Any
 
 from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.errors import InputError
@@ -29,15 +30,19 @@ def read_data(path: StrPath, address: int, word_bytes: int | None = None) -> tup
     return raw_image(content, name, address).segments
 
 
-def write_data(path: StrPath, data: bytes, word_bytes: int | None = None) -> None:
-    """Writes a file that `read_data` gives back at any address. An array is one of uint8."""
+def write_data(path: StrPath, data: bytes, word_bytes: int | None = None, like: Any = None) -> None:
+    """Writes a file that `read_data` gives back at any address.
+
+    An array is one of uint8, unless `like` is the type and the shape that it should have.
+    """
     if (kind := kind_of_name(path)) in TEXT_KINDS:
         write_bytes(path, format_image(Image(str(path), "raw", (Segment(0, data),), 0), kind, 0, word_bytes))
     elif _is_npy(path):
         import numpy as np
 
-        with replacing(path) as file:
-            np.save(file, np.frombuffer(data, np.uint8))
+        dtype, shape = like or (np.dtype(np.uint8), -1)
+        with replacing(path) as file:  # NumPy could not read the code that it would write for E5M2.
+            np.save(file, np.frombuffer(data, "V1" if dtype.str.endswith("f1") else dtype).reshape(shape))
     else:
         write_bytes(path, data)
 

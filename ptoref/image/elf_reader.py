@@ -13,6 +13,7 @@ from elftools.elf.elffile import ELFFile
 from ptoref.errors import InputError
 from ptoref.files import MIB
 from ptoref.image import elf_format as elf
+from ptoref.image.kernel_info import SECTION, KernelInfo
 from ptoref.image.model import ADDRESS_SPACE, MAX_IMAGE_BYTES, Image, Segment
 
 _MACHINE_BYTES = slice(18, 20)
@@ -121,6 +122,9 @@ class _Reader:
             unlinked=unlinked,
             relocations=relocations,
             code_sections=tuple(code),
+            kernel=next(
+                (KernelInfo.from_bytes(each.data()) for each in self.sections if each.name == SECTION), KernelInfo()
+            ),
         )
 
     def _shift(self, base: int) -> int:

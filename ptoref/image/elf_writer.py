@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ptoref.errors import InputError
 from ptoref.image import elf_format as elf
+from ptoref.image import kernel_info
 from ptoref.image.model import ADDRESS_SPACE, Image
 
 _PROGBITS, _SYMTAB, _STRTAB, _NOTE = 1, 2, 3, 7
@@ -53,6 +54,8 @@ def format_elf(image: Image) -> bytes:
         # The toolchain's note is allocated. Ours is not, or objcopy would put it where the program's free memory is.
         sections.append(_Section(elf.NOTE_SECTION, _NOTE, _note(image.identity), alignment=4))
     segment_count = len(sections)
+    if image.kernel.lines or image.kernel.arrays:
+        sections.append(_Section(kernel_info.SECTION, _PROGBITS, image.kernel.to_bytes()))
 
     strings = _Strings()
     symbols = _symbol_table(image, strings)

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from ptoref.errors import InputError
 from ptoref.files import MIB
+from ptoref.image.kernel_info import KernelInfo
 
 ADDRESS_SPACE = 1 << 64
 MAX_IMAGE_BYTES = 256 * MIB
@@ -43,6 +44,7 @@ class Image:
     unlinked: str | None = None  # what it still needs from a linker: it can then be listed, but not run
     relocations: Mapping[int, str] = field(default_factory=dict)  # the symbol that a linker is to fill in, by address
     code_sections: tuple[Segment, ...] = ()  # the instructions alone, where the file tells them from data
+    kernel: KernelInfo = field(default_factory=KernelInfo)  # empty unless it was written in Python
 
     def __post_init__(self) -> None:
         for segment in self.segments + self.code_sections:

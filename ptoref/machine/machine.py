@@ -16,6 +16,7 @@ from ptoref.errors import InputError, PtorefError
 from ptoref.extension import Extensions
 from ptoref.files import StrPath
 from ptoref.image import Image
+from ptoref.image.kernel_info import SourceLine
 from ptoref.image.model import ADDRESS_SPACE, LINKED_KINDS
 from ptoref.isa import DEFAULT_TARGET, load
 from ptoref.isa.listing import place_text
@@ -231,6 +232,15 @@ class Machine:
     def place(self, address: int) -> str:
         """An address, with the nearest symbol at or before it: `0x10008 <main+0x8>`."""
         return place_text(self.image, address) if self.image else f"{address:#x}"
+
+    def source_line(self, address: int) -> SourceLine | None:
+        """The line of Python that gave an instruction, if the program is a kernel."""
+        return self.image.kernel.line_at(address) if self.image else None
+
+    def source_of(self, fault: Fault) -> SourceLine | None:
+        """A tile operation faults only when the instruction after its header runs it."""
+        is_of_block = self.pending_operation and self.state.pe.block.start != fault.pc
+        return self.source_line(self.state.pe.block.start if is_of_block else fault.pc)
 
     def tile(self, name: str) -> Tile:
         """A copy of t#1 to n#16, or of S0 to S255."""

@@ -42,6 +42,7 @@ class Memory:
         self.end = ADDRESS_SPACE if ram is None else ram
         self.on_watched_write: Callable[[int, int], None] = lambda address, length: None
         self._pages: dict[int, Page] = {}
+        self._borrowed: set[int] = set()  # Mapped pages that must be copied before they are written.
         self._marks: dict[int, bytearray] = {}  # For each watched page, 1 at each watched byte.
         # Stores to these pages need no bookkeeping. Every other write goes through `_write`.
         self._unwatched: dict[int, Page] = {}
@@ -62,6 +63,33 @@ class Memory:
         content = data if type(data) is bytes else (data if hasattr(data, "tobytes") else memoryview(data)).tobytes()
         address, _ = self.require_range("write", address, len(content))
         self._write(address, content)
+
+    def map(self, address: int, buffer: Any, copy_on_write: bool = False) -> None:
+        """Makes a writable buffer of whole pages part of memory, without copying it.
+
+        The program's stores change the buffer, unless `copy_on_write`.
+        """
+        view = memoryview(buffer).cast("B")
+        address, length = self.require_range("map", address, len(view))
+        numbers = range(address >> PAGE_BITS, (address + length) >> PAGE_BITS)
+        if (address | length) & _OFFSET or view.readonly or any(number in numbers for number in self._marks):
+            raise InputError(
+                f"cannot map at {address:#x}: it takes whole, writable pages, with no code or device there"
+            )
+        pages = dict(zip(numbers, [view[at : at + PAGE_SIZE] for at in range(0, length, PAGE_SIZE)], strict=True))
+        for number in self._unwatched.keys() & pages.keys():
+            del self._unwatched[number]
+        self._pages |= pages
+        if copy_on_write:
+            self._borrowed.update(numbers)
+        else:
+            self._borrowed.difference_update(numbers)
+            self._unwatched |= pages
+        if self.tlb and length:
+            for edge in numbers[0], numbers[-1]:  # The entry of a neighbour may serve the whole group.
+                for number in range(edge & -GROUP_PAGES, (edge & -GROUP_PAGES) + GROUP_PAGES):
+                    self._evict(number)
+            self.tlb.enter_all(address, view, PAGE_SIZE, for_writes=not copy_on_write)
 
     def clear(self, address: int, length: int) -> None:
         """Zeroes a range, in time that depends on the pages in use and not on its length."""
@@ -92,6 +120,8 @@ class Memory:
     def watch(self, address: int, length: int) -> None:
         """From now on, `on_watched_write(address, length)` follows each write that touches one of these bytes."""
         for number, start, end in pieces(address, length):
+            if number in self._borrowed:
+                self._allocate(number)
             if number not in self._marks:
                 self._marks[number] = bytearray(PAGE_SIZE)
                 self._unwatched.pop(number, None)
@@ -137,7 +167,9 @@ class Memory:
                 return
         done, watched = 0, False
         for number, start, end in pieces(address, len(content)):
-            page = self._pages.get(number) or self._allocate(number)
+            page = self._pages.get(number)
+            if page is None or number in self._borrowed:
+                page = self._allocate(number)
             page[start:end] = content[done : done + end - start]
             done += end - start
             watched = watched or (number in self._marks and self._marks[number].find(1, start, end) >= 0)
@@ -145,7 +177,8 @@ class Memory:
             self.on_watched_write(address, len(content))
 
     def _allocate(self, number: int) -> bytearray:
-        page = self._pages[number] = bytearray(PAGE_SIZE)
+        page = self._pages[number] = bytearray(self._pages.get(number, _ZEROS))
+        self._borrowed.discard(number)
         if number not in self._marks:
             self._unwatched[number] = page
         self._evict(number)

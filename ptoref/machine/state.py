@@ -163,6 +163,10 @@ class Calls(_Part):
     float_type = Function[[int], int]("FloatType")
     requested_rounding = Function[[int], Any]("RequestedRounding")
     cube_cell = Function[[int, int], tuple[int, int]]("CubeCell")
+    quantization_mode = Function[[int, int], tuple[int, int, int]]("QuantizationMode")
+    is_shift_mode = Function[[int], bool]("IsShiftMode")
+    offset_bits = Function[[int], int]("OffsetBits")
+    group_columns = Function[[int], int]("GroupColumns")
 
     named_tile = Function[[int], TileDescriptor]("NamedTile")
     footprint = Function[[TileDescriptor], int]("Footprint")

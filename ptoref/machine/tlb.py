@@ -3,7 +3,7 @@
 import ctypes
 from array import array
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from ptoref.asl.numba.native import PEEK, POKE, Native
 from ptoref.machine.state import State
@@ -51,6 +51,21 @@ class Tlb:
         first = self._entry_of(address) & -len(pair) * GROUP_PAGES
         self._used.update(range(first, first + len(pair) * GROUP_PAGES, len(pair)))
         self._words[first : first + len(pair) * GROUP_PAGES] = pair * GROUP_PAGES
+
+    def enter_all(self, address: int, pages: memoryview, page_size: int, for_writes: bool) -> None:
+        """Enters many pages at once, for reads and perhaps for writes. A miss on each would cost more."""
+        import numpy as np
+
+        offsets = np.arange(0, len(pages), page_size, dtype=np.uint64)
+        addresses: Any = offsets + np.uint64(address)  # The function only shifts and masks, so it takes an array.
+        entries, chosen = np.unique(np.asarray(self._entry_of(addresses)), return_index=True)
+        self._used.update(entries.tolist())
+        rows = np.zeros((len(entries), 2, self._entry_words), np.uint64)
+        served = rows[:, : 1 + for_writes]
+        served[..., 0] = addresses[chosen, None]
+        served[..., 1] = offsets[chosen, None] + np.uint64(ctypes.addressof(ctypes.c_char.from_buffer(pages)))
+        served[..., 2:6] = page_size, page_size - 1, page_size - 3, page_size - 7
+        np.frombuffer(self._words, np.uint64).reshape(-1, *rows.shape[1:])[entries // rows[0].size] = rows
 
     def evict(self, address: int) -> None:
         if self._used and (entry := self._entry_of(address)) in self._used:

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ptoref import Machine, assemble
 from ptoref.asl import Source, translate
 from ptoref.errors import InputError
 from ptoref.machine import tlb
@@ -121,3 +122,19 @@ def test_write_reports_only_watched_bytes():
     memory.write(0x2004, b"data")
     memory.write(0x1000, bytes(0x1001))
     assert fired == [(0x1000, 0x1001)]
+
+
+@pytest.mark.parametrize("backend", ["python", "numba"])
+def test_mapped_buffers(backend):
+    machine, source, target = Machine(backend=backend), bytearray(range(256)) * 32, bytearray(8192)
+    machine.memory.map(0x2000_0000, source, copy_on_write=True)
+    machine.memory.map(0x3000_0000, target)
+    header = "BSTART.{} U8\nC.B.DIMI 128, ->lb0\nB.IOR [{}, zero]\nB.IOT {}mask=1111, last{}\n"
+    stores = "".join(header.format("TSTORE", register, "t#1, ", "") for register in ("a1", "a2"))
+    machine.load(assemble(header.format("TLOAD", "a0", "", ", ->t<128B>") + stores + "C.BSTOP"))
+    machine.gpr["a0"], machine.gpr["a1"], machine.gpr["a2"] = 0x2000_0FC0, 0x3000_0FC0, 0x2000_0000
+    assert machine.run().reason == "end"
+    assert target[0xFC0:0x1040] == machine.memory.read(0x2000_0000, 128) == bytes([*range(192, 256), *range(64)])
+    assert source == bytearray(range(256)) * 32
+    with pytest.raises(InputError, match="whole, writable pages"):
+        machine.memory.map(0x4000_0001, target)
