@@ -108,6 +108,13 @@ begin
     end;
 end;
 
+func RequirePeer(pe: integer, peer: Word)
+begin
+    if UInt(peer) > 3 then
+        BadTile("the peer of PE " ++ pe ++ " is " ++ UInt(peer) ++ "; it must be 0 to 3");
+    end;
+end;
+
 // Waits as the open block requires, and says whether this PE then has a part in it.
 func JoinOtherPEs() => boolean
 begin

@@ -38,7 +38,8 @@ class Meter(Environment):
 
     def run(self, max_steps: int | None = None, on_step: Callable[[Step], object] | None = None) -> RunResult:
         def note(step: Step) -> None:
-            self._count(step)
+            with self._machine.visiting(step.pe):
+                self._count(step)
             if on_step:
                 on_step(step)
 

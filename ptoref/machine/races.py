@@ -79,7 +79,12 @@ class RaceFinder(Environment):
 
     def run(self, max_steps: int | None = None, on_step: Callable[[Step], object] = id) -> RunResult:
         """As `Machine.run`."""
-        return run_stepwise(self._machine, lambda step: (self._note(step), on_step(step)), max_steps)
+
+        def note(step: Step) -> None:
+            self._note(step)
+            on_step(step)
+
+        return run_stepwise(self._machine, note, max_steps)
 
     def describe(self, race: Race) -> str:
         place = self._machine.place

@@ -28,13 +28,6 @@ begin
     Publish(dst, PeerSource(src).padding);
 end;
 
-func RequirePeer(pe: integer, peer: Word)
-begin
-    if UInt(peer) > 3 then
-        BadTile("the peer of PE " ++ pe ++ " is " ++ UInt(peer) ++ "; it must be 0 to 3");
-    end;
-end;
-
 // What GMOV copies. Under one stream every peer holds the same elements.
 func PeerSource(own: Tile) => Tile
 begin
