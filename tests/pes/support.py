@@ -1,0 +1,45 @@
+"""Small programs for four PEs. Each starts with its PE's number in s0."""
+
+from tests.programs import prepare
+
+PES = range(4)
+OWN_NUMBER = "BSTART.SYS\n ssrget THREAD_ID, ->s0\n C.BSTART.STD\n"
+
+
+def four(text, **setup):
+    return prepare(f"{OWN_NUMBER}{text}\n C.BSTART.STD\n C.BSTOP", pes=4, **setup)
+
+
+def ended(machine):
+    result = machine.run(1_000_000)
+    assert result.reason == "end", result
+    return machine
+
+
+def each(machine, register):
+    return [machine.pe(pe).gpr[register] for pe in PES]
+
+
+def only_on(pe, text, label="skip"):
+    return f"C.BSTART COND, {label}\n setc.nei s0, {pe}\n C.BSTART.STD\n {text}\n{label}:\n C.BSTART.STD\n"
+
+
+def fill(register, mask="1111"):
+    """t#1 becomes 32 copies of a register."""
+    return f"BSTART.VEC TEXPANDS, U32\n C.B.DIMI 32, ->LB0\n B.IOR [{register}]\n B.IOT mask={mask}, last, ->t<128B>\n"
+
+
+def move(peer, mask="1111"):
+    return f"BSTART.GMOV U32\n B.IOR [{peer}]\n B.IOT t#1, mask={mask}, last, ->t<128B>\n"
+
+
+def share(kind="PUBLISH"):
+    return f"BSTART.TMOV.L2S.{kind} U32\n B.IOT t#1, mask=1111, last\n B.IOS mask=1111, ->S1<128B>\n"
+
+
+def take(kind="BROADCAST", mask="1111"):
+    return f"BSTART.TMOV.S2L.{kind} U32\n B.IOS S1, mask={mask}\n B.IOT mask={mask}, last, ->u<128B>\n"
+
+
+def elements(machine, pe, name):
+    return list(machine.pe(pe).tile(name).elements)
