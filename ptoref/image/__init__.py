@@ -1,4 +1,4 @@
-"""Programs in files: raw binaries, ELF files, and text images: $readmemh, Intel HEX and S-records."""
+"""Programs in files: raw binaries, ELF files, listings, and text images: $readmemh, Intel HEX and S-records."""
 
 from pathlib import Path
 
@@ -29,6 +29,10 @@ def parse_image(data: bytes, name: str, base: int = 0, word_bytes: int | None = 
         raise InputError(f"{name}: it is named as an ELF file, but does not start as one")
     if Path(name).suffix.lower() in (".s", ".asm"):
         raise InputError(f"{name}: this is assembly source; make a program of it with `ptoref asm`")
+    if shown == "objdump" and named != "raw":
+        from ptoref.image.objdump import parse_objdump
+
+        return parse_objdump(decode_text(data, name), name, base)
     if named != "raw" and (kind := shown or named):
         return _text_image(decode_text(data, name), kind, name, base, word_bytes)
     if named is None and is_text(data):

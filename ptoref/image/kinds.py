@@ -15,8 +15,10 @@ _SUFFIXES: dict[Kind, tuple[str, ...]] = {
 }
 _BYTE_ORDER_MARK = rb"(?:\xef\xbb\xbf)?"
 _COMMENTS = rb"(?:\s|(?://|\#)[^\r\n]*|/\*(?s:.*?)\*/)*+"
+_LISTING_LINE = rb"(?:Disassembly of section |[0-9a-f]{8,16} <[^\r\n]+>:)"
 _SIGNATURES: dict[Kind, re.Pattern[bytes]] = {
     "elf": re.compile(rb"\x7fELF"),
+    "objdump": re.compile(rb"(?:[^\r\n\0]{0,4096}(?:\r\n?|\n)){0,8}?" + _BYTE_ORDER_MARK + _LISTING_LINE),
     "ihex": re.compile(_BYTE_ORDER_MARK + _COMMENTS + rb":[0-9a-fA-F]{10}"),
     "srec": re.compile(_BYTE_ORDER_MARK + _COMMENTS + rb"[sS][0-9][0-9a-fA-F]{8}"),
     "readmemh": re.compile(_BYTE_ORDER_MARK + _COMMENTS + rb"@(0x)?[0-9a-fA-F_]+\s++\S"),

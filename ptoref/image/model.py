@@ -14,8 +14,8 @@ from ptoref.image.kernel_info import KernelInfo
 ADDRESS_SPACE = 1 << 64
 MAX_IMAGE_BYTES = 256 * MIB
 
-Kind = Literal["raw", "elf", "readmemh", "ihex", "srec"]
-LINKED_KINDS: tuple[Kind, ...] = ("elf",)  # programs that expect a stack and devices
+Kind = Literal["raw", "elf", "readmemh", "ihex", "srec", "objdump"]
+LINKED_KINDS: tuple[Kind, ...] = ("elf", "objdump")  # programs that expect a stack and devices
 TEXT_KINDS: tuple[Kind, ...] = ("readmemh", "ihex", "srec")
 
 

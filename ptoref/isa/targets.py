@@ -9,6 +9,7 @@ from ptoref.errors import InputError
 from ptoref.extension import Extension
 from ptoref.image import Image
 from ptoref.image.elf_format import MACHINE
+from ptoref.image.model import LINKED_KINDS
 from ptoref.paths import CATALOGS, TARGET_FOLDERS
 
 DEFAULT_TARGET = "0.58.3"
@@ -80,7 +81,7 @@ def choose_target(image: Image, stated: str | None) -> str:
 def require_built_for(image: Image, target: Target, is_stated: bool) -> None:
     """An ELF file that does not name its target passes only if the user has stated one."""
     named = target_of(image)
-    if named is None and image.kind == "elf" and not is_stated:
+    if named is None and image.kind in LINKED_KINDS and not is_stated:
         raise InputError(f"{image.name}: it has no ISA note; name its target with --isa: one of {', '.join(TARGETS)}")
     if named not in (None, target.name):
         raise InputError(

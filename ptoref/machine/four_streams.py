@@ -87,7 +87,8 @@ class FourStreamMachine(Machine):
 
     def _stack_top(self) -> int:
         top = super()._stack_top()
-        return top - self.focus * (min(platform.STACK_BYTES, top // 8) & -16)
+        spacing = 0 if self.platform.common_stack else min(platform.STACK_BYTES, top // 8) & -16
+        return top - self.focus * spacing
 
     def has_finished(self, pe: int) -> bool:
         if not self.progress.live >> pe & 1:

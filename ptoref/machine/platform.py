@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ptoref.errors import NotModelledError
 from ptoref.image import Image
+from ptoref.image.model import LINKED_KINDS
 from ptoref.isa import Decoded, Illegal
 from ptoref.isa.targets import Target
 from ptoref.machine.memory import Memory
@@ -30,17 +31,18 @@ class Platform(NamedTuple):
 
     exit_register: int | None = None  # a store to it exits, with the value as the status
     serves_every_image: bool = False  # raw and text images get the stack and the devices too
+    common_stack: bool = False  # four PEs start with the same stack pointer
 
     @staticmethod
     def of(target: Target) -> "Platform":
         stated = target.platform
         exit_register = int(stated["exit_register"], 16) if "exit_register" in stated else None
-        return Platform(exit_register, stated.get("serves_every_image", False))
+        return Platform(exit_register, stated.get("serves_every_image", False), stated.get("common_stack", False))
 
 
 def ends_at(image: Image, pc: int) -> bool:
     """An ELF program ends by returning, or by running off the end of its code. Any other ends wherever it is left."""
-    if image.kind == "elf":
+    if image.kind in LINKED_KINDS:
         return pc == RETURN_STUB or pc in image.code_ends
     return not image.segment_at(pc)
 
@@ -48,7 +50,7 @@ def ends_at(image: Image, pc: int) -> bool:
 def edges(image: Image, pc: int) -> list[int]:
     """The addresses near `pc` at which a segment or the answer of `ends_at` may change."""
     after = bisect_right(image.segments, pc, key=attrgetter("address"))
-    ends = (RETURN_STUB, *image.code_ends) if image.kind == "elf" else ()
+    ends = (RETURN_STUB, *image.code_ends) if image.kind in LINKED_KINDS else ()
     near = image.segments[max(after - 1, 0) : after + 1]
     return [*(edge for each in near for edge in (each.address, each.end)), *ends, *(end + 1 for end in ends)]
 

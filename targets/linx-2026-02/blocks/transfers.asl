@@ -1,4 +1,4 @@
-// Where a block goes, for both Linx compilers. A block that is given no target by its BSTART takes one from a SETC.TGT
+// Where a block goes, for the Linx compilers. A block that is given no target by its BSTART takes one from a SETC.TGT
 // in its own body. A call does not write ra: the SETRET after it does.
 
 func StartBlock(kind: BlockKind, transfer: Transfer, offset: integer)

@@ -1,5 +1,3 @@
-// Fields of scalar forms whose values are coded otherwise.
-
 // SrcRType has the codes of an address in sums and logic too: none, .sw, .uw, and then .neg or .not.
 pure func SumOperand(value: Word, code: Modifier, shift: integer{0..31}) => Word
 begin
