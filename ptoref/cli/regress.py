@@ -13,12 +13,13 @@ from click.core import ParameterSource
 
 from ptoref import isa
 from ptoref.cli.checking import check_options
-from ptoref.cli.paths import INPUT, REPORT
+from ptoref.cli.paths import INPUT, OUTPUT, REPORT
 from ptoref.cli.program import Setup, program_options, split_setting
 from ptoref.errors import InputError, PtorefError
 from ptoref.files import declare_input, guarding_inputs, write_bytes
 from ptoref.isa.listing import printable
 from ptoref.junit import Case, Problem, junit_xml
+from ptoref.machine.machine import Machine
 from ptoref.numeric.numerics import NAMES, load_numerics
 from ptoref.trace.checker import check_trace
 from ptoref.trace.manifest import Pair, read_manifest
@@ -48,6 +49,7 @@ _SETUP_FIELDS = {field.name for field in fields(Setup)}
 @click.option("--scheduler", metavar="ADDRESS", help="Check on the Dask cluster that has this scheduler.")
 @click.option("--junit", type=REPORT, metavar="FILE", help="Also write JUnit XML, with the whole report of each pair.")
 @click.option("--html", type=REPORT, metavar="FILE", help="Also write one page that links each failure's report.")
+@click.option("--coverage", type=OUTPUT, metavar="FILE", help="Also write the coverage of the pairs that pass.")
 @click.option("--json", "as_json", is_flag=True, help="Report as one JSON object.")
 @check_options
 @program_options
@@ -57,6 +59,7 @@ def command(
     scheduler: str | None,
     junit: str | None,
     html: str | None,
+    coverage: str | None,
     as_json: bool,
     setup: Setup,
     **options: Any,
@@ -72,7 +75,7 @@ def command(
     waivers = Waivers(options["unchecked"], options["require"])
 
     setup = replace(setup, **{name: _in_folder(Path.cwd(), name, getattr(setup, name)) for name in _PATHS})
-    if junit or html:
+    if junit or html or coverage:
         _declare_inputs(setup, options, pairs)
     check = partial(check_pair, setup, options)
     with closing(on_cluster(check, pairs, scheduler) if scheduler else in_processes(check, pairs, jobs)) as running:
@@ -82,6 +85,11 @@ def command(
 
     if junit:  # First, since the standard output may be a closed pipe.
         write_bytes(junit, junit_xml(manifest, list(map(_junit_case, outcomes))))
+    if coverage:
+        from ptoref.coverage.replay import replayed
+
+        reports = [(each.pair, each.report) for each in outcomes if each.report is not None]
+        replayed(partial(_machine_for, setup, options), reports, jobs).write(coverage)
     waived = Counter(dict.fromkeys(waivers.kinds, 0))
     waived.update(kind for each in outcomes if each.report is not None for kind in each.report.unchecked)
     if html:
@@ -102,6 +110,10 @@ def check_pair(setup: Setup, options: dict[str, Any], pair: Pair) -> Report:
     setup, options = _with_own_options(setup, options, pair)
     machine = setup.machine(str(pair.folder / pair.program))
     return check_trace(machine, pair.folder / pair.trace, max_steps=setup.stated_max_steps, **options)
+
+
+def _machine_for(setup: Setup, options: dict[str, Any], pair: Pair) -> Machine:
+    return _with_own_options(setup, options, pair)[0].machine(str(pair.folder / pair.program))
 
 
 def _with_own_options(setup: Setup, options: dict[str, Any], pair: Pair) -> tuple[Setup, dict[str, Any]]:
