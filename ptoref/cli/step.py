@@ -48,7 +48,7 @@ def command(
             raise InputError("--interrupt, --timer and --keep-going do not go with a trace")
         if setup.spec is not None:
             raise InputError("--spec does not go with a trace")
-        report, script = recorded_check(setup.machine(program), trace, max_steps=setup.max_steps, **options)
+        report, script = recorded_check(setup.machine(program), trace, max_steps=setup.stated_max_steps, **options)
         session = Session(machine, console.say, console.print_guest, setup.max_steps, report, Replay(machine, script))
         session.mismatch()
     is_interactive = sys.stdin.isatty() and sys.stdout.isatty()
