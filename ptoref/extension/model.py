@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 VERSION = 2  # of the manifest
+MX_SCALE, MX_BLOCK = "E8M0", 32
 
 
 class AddedFormat(NamedTuple):
@@ -11,19 +12,27 @@ class AddedFormat(NamedTuple):
     exponent: int  # bits
     mantissa: int
     bias: int
-    specials: str  # ieee, nan-only or none
+    specials: str  # ieee, nan-only, fnuz or none
     saturates: bool
     allow: tuple[str, ...]  # of arithmetic, matrix and mx
+    packed: bool = False  # two to a byte
+    scale: str = MX_SCALE  # the type of its scales, as a factor of the MX forms
+    block: int = MX_BLOCK  # the elements that share one
 
     @property
     def bits(self) -> int:
         """Of an element. Any above the sign must be zero."""
-        return next(width for width in (8, 16, 32) if width > self.exponent + self.mantissa)
+        return 4 if self.packed else next(width for width in (8, 16, 32) if width > self.exponent + self.mantissa)
+
+    @property
+    def exponents(self) -> range:
+        """The powers of two that its bits weigh."""
+        return range(1 - self.bias - self.mantissa, (1 << self.exponent) - (self.specials == "ieee") - self.bias)
 
 
 class AddedOperation(NamedTuple):
     name: str
-    mode: int
+    mode: int | None  # which only VEC and SFU operations have
     function: int
     like: str
     more_sources: int

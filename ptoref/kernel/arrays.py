@@ -1,87 +1,286 @@
-"""Arrays in the machine's memory. Reading a slice loads a tile, and assigning to one stores it."""
+"""Arrays in the machine's memory, and views of them. Reading a slice loads a tile, and assigning to one stores it."""
 
+import copy
 import math
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ptoref.kernel import ir
-from ptoref.kernel.elements import Element
+from ptoref.kernel.capacity import LARGEST_TILE, fits_a_tile, new_tile
+from ptoref.kernel.elements import BOOL, Element, find_element
 from ptoref.kernel.errors import KernelError, here
 from ptoref.kernel.indexing import Extent, select
-from ptoref.kernel.operations import Addressable, new_tile
+from ptoref.kernel.operations import Addressable, SharedSource
 from ptoref.kernel.recorder import Recorder
 from ptoref.kernel.scalars import Scalar, compute, element_bits, terms_of
-from ptoref.kernel.tiles import SIZE_LETTERS, TileValue, as_tile, load_scalar
+from ptoref.kernel.sizes import as_number, as_size, checked_shape
+from ptoref.kernel.storage import Storage, pages_of
+from ptoref.kernel.tiles import SIZE_LETTERS, TileValue, as_tile, call, load_scalar
+
+_MOST_GATHERED = 4096  # elements, whose offsets must fit beside them
+
+
+def temporary(recorder: Recorder, sizes: tuple[int, ...], element: Element) -> "Array":
+    array = Array(recorder, recorder.temporary(tuple(map(int, sizes)), element))
+    return array._with(sizes, array.strides)
+
+
+def constant(recorder: Recorder, values: NDArray[Any]) -> "Array":
+    storage = recorder.temporary(checked_shape(values.shape), find_element(recorder.isa, values.dtype))
+    storage.content, storage.copies = pages_of(recorder.isa, values, storage.element), 1
+    return Array(recorder, storage)
+
+
+def stored(recorder: Recorder, tile: TileValue) -> "Array":
+    """A copy in memory."""
+    array = temporary(recorder, tile.sizes, tile.element)
+    array.store(tile)
+    return array
+
+
+def _dense_strides(sizes: Sequence[int], element: Element) -> tuple[int, ...]:
+    row = 8 * element.row_bytes(sizes[-1])
+    return *(row * math.prod(sizes[axis + 1 : -1]) for axis in range(len(sizes) - 1)), element.bits
 
 
 class Array(Addressable):
-    def __init__(self, recorder: Recorder, name: str, shape: tuple[int, ...], element: Element, data: bytes) -> None:
-        super().__init__(recorder, name, element)
-        self.shape = shape
-        self.data = data  # at the start of a run; empty for zeros
+    """`at`, `T`, `reshape` and `view` give views of the same memory."""
+
+    def __init__(self, recorder: Recorder, storage: Storage) -> None:
+        super().__init__(recorder, storage.element, storage.shape)
+        self._scope = recorder.open[0]
+        self.storage = storage
+        self.name = storage.name
+        self.strides = _dense_strides(storage.shape, storage.element)  # in bits
+        self._base: ir.Register | None = None  # an address, if the run computes one; otherwise the symbol
+        self._offset = 0  # in bytes
 
     def __repr__(self) -> str:
-        return f"<array {self.name}: {'x'.join(map(str, self.shape))} {self.element}>"
+        return f"<array{f' {self.name}:' * (self.name[0] != '_')} {'x'.join(map(str, self.sizes))} {self.element}>"
 
     def __len__(self) -> int:
-        return self.shape[0]
+        length: int = self.shape[0]
+        return length
 
     @property
     def nbytes(self) -> int:
-        return self._stride(-1)
+        return self.storage.nbytes
+
+    @property
+    def place(self) -> object:
+        """Equal for views that surely have the same elements in the same order."""
+        axes = [(size, stride) for size, stride in zip(self.sizes, self.strides, strict=True) if size != 1]
+        return self.storage, self._base, self._offset, self.element.bits, axes, self.sizes[-1] == 1
+
+    def is_all_of(self, storage: Storage) -> bool:
+        whole = Array(self._recorder, storage)
+        return (self.place, self.sizes, self.element) == (whole.place, whole.sizes, whole.element)
 
     def __getitem__(self, key: Any) -> Any:
-        extents = select(self._recorder, key, self.shape)
+        extents = select(self._recorder, key, self.sizes)
         if not any(extent.is_slice for extent in extents):
             return load_scalar(self._recorder, self._element_address(extents), self.element)
-        kind, stride = self._window(extents)
-        tile = new_tile(kind)
-        self._recorder.add(ir.load(tile, self._address(extents), stride, here()))
-        return TileValue(self._recorder, tile)
+        window = self.window(extents)
+        return window.load() if window.is_one_tile else window.copy()
 
     def __setitem__(self, key: Any, value: Any) -> None:
         recorder = self._recorder
-        extents = select(recorder, key, self.shape)
+        extents = select(recorder, key, self.sizes)
         if any(extent.is_slice for extent in extents):
-            kind, stride = self._window(extents)
-            tile = as_tile(recorder, value, kind).read(recorder)
-            recorder.add(ir.store(tile, self._address(extents), stride, here()))
+            self.window(extents)._assign(value)
         else:
             operands = element_bits(recorder, value, self.element), self._element_address(extents)
             recorder.add(ir.Compute(f"s{SIZE_LETTERS[self.element.bits]}i {{0}}, [{{1}}, 0]", operands, None, here()))
+            recorder.note_write(self.storage)
 
-    def _stride(self, axis: int) -> int:
-        """In bytes, of any axis but the last."""
-        return math.prod(self.shape[axis + 1 : -1]) * self.element.row_bytes(self.shape[-1])
+    @property
+    def at(self) -> "_Views":
+        """`a.at[i, :, 8:16]` is a view, where `a[i, :, 8:16]` is a copy."""
+        return _Views(self)
 
-    def _window(self, extents: list[Extent]) -> tuple[ir.TileType, int]:
-        """The tile that the extents select, and the stride of its rows."""
-        axes = [axis for axis, extent in enumerate(extents[:-1]) if extent.is_slice]
-        if len(axes) > 1:
-            raise KernelError(f"a tile has two axes: slice the last axis of {self!r} and at most one other")
-        rows, stride = (extents[axes[0]].size, self._stride(axes[0])) if axes else (1, 0)
-        return ir.TileType(self.element, rows, extents[-1].size), stride
+    @property
+    def T(self) -> "Array":
+        return self._with(self.sizes[::-1], self.strides[::-1])
+
+    def transpose(self, *axes: Any) -> "Array":
+        order = np.ravel(axes).tolist() if axes else list(range(self.ndim))[::-1]
+        if sorted(axis + self.ndim * (axis < 0) for axis in order) != list(range(self.ndim)):
+            raise KernelError(f"{order} does not name each axis of {self!r} once")
+        return self._with([self.sizes[axis] for axis in order], [self.strides[axis] for axis in order])
+
+    def copy(self) -> Any:
+        from ptoref.kernel.expressions import copied
+
+        return copied(self._recorder, self)
+
+    def reshape(self, *shape: Any) -> "Array":
+        """A view if the elements lie in order, and otherwise a copy."""
+        sizes = self._new_sizes(shape[0] if len(shape) == 1 and isinstance(shape[0], tuple | list) else shape)
+        dense = zip(self.sizes, self.strides, _dense_strides(self.sizes, self.element), strict=True)
+        if any(size != 1 and stride != wanted for size, stride, wanted in dense):
+            return self.copy().in_memory().reshape(*shape)  # type: ignore[no-any-return]
+        if self.element.bits < 8 and sizes[-1] != self.sizes[-1] and (sizes[-1] | self.sizes[-1]) % 2:
+            raise KernelError(f"the elements of {self!r} are packed in pairs, so its rows must stay even")
+        return self._with(sizes, _dense_strides(sizes, self.element))
+
+    def view(self, dtype: Any) -> "Array":
+        """The same bits as another type. If its width differs, so does the last axis."""
+        element, (*sizes, columns) = find_element(self._recorder.isa, dtype), self.sizes
+        if element == BOOL != self.element:
+            raise KernelError("not all bits are a bool; .astype(bool) converts")
+        stride = self.strides[-1]
+        if element.bits != self.element.bits:
+            is_dense = not isinstance(columns, ir.Ragged) and (columns == 1 or stride == self.element.bits)
+            if not is_dense or columns * self.element.bits % element.bits:
+                raise KernelError(f"the rows of {self!r} must be dense, of a known length, and whole in {element}")
+            columns, stride = columns * self.element.bits // element.bits, element.bits
+        view = self._with((*sizes, columns), (*self.strides[:-1], stride))
+        view.element = element
+        return view
+
+    def address(self) -> ir.Operand:
+        self._require_visible(self._recorder)
+        if self._base:
+            return compute(self._recorder, "add {0}, {1}", self._base, self._offset) if self._offset else self._base
+        return f"{self.name} + {self._offset}" if self._offset else self.name
+
+    def window(self, extents: Sequence[Extent]) -> "Array":
+        """With at most one slice before the last axis, it has the two axes of a tile."""
+        view = self._select([*extents[:-1], extents[-1]._replace(is_slice=True)])
+        if view.ndim == 1:
+            return view._with((1, *view.sizes), (0, *view.strides))
+        return view if view.ndim == 2 else self._select(extents)
+
+    def part(self, extents: Sequence[Extent]) -> "Array":
+        """The window for these extents of a shape that it broadcasts to."""
+        pairs = zip(self.sizes, extents[len(extents) - self.ndim :], strict=True)
+        return self.window([Extent(0, 1, extent.is_slice) if size == 1 else extent for size, extent in pairs])
+
+    def leaves(self) -> Iterator["Array"]:
+        yield self
+
+    @property
+    def is_one_tile(self) -> bool:
+        if self.ndim != 2 or not fits_a_tile(kind := ir.TileType(self.element, *self.sizes)):
+            return False
+        if self.has_dense_rows:
+            return True
+        if self.T.has_dense_rows:
+            return 2 * kind.capacity(ir.ROW_MAJOR) <= LARGEST_TILE
+        return kind.height * kind.width <= _MOST_GATHERED
+
+    @property
+    def has_dense_rows(self) -> bool:
+        return self.sizes[-1] == 1 or self.strides[-1] == self.element.bits
+
+    def load(self) -> TileValue:
+        recorder = self._recorder
+        if self.has_dense_rows:
+            tile = new_tile(ir.TileType(self.element, *self.sizes))
+            recorder.add(ir.load(tile, self.address(), self.row_stride, here()))
+            return TileValue(recorder, tile)
+        if self.T.has_dense_rows:
+            return self.T.load().T
+        return call(recorder, "MGATHER", self, self._offsets())  # type: ignore[no-any-return]
+
+    def store(self, tile: TileValue) -> None:
+        recorder = self._recorder
+        if self.has_dense_rows:
+            recorder.add(ir.store(tile.read(recorder), self.address(), self.row_stride, here()))
+        elif self.T.has_dense_rows:
+            self.T.store(tile.T)
+        else:
+            call(recorder, "MSCATTER", self, tile, self._offsets())
+
+    @property
+    def row_stride(self) -> int:
+        return self._in_bytes(self.strides[0]) if self.sizes[0] != 1 else 0
+
+    def _offsets(self) -> TileValue:
+        """Of each element, in bytes."""
+        strides = [self._in_bytes(stride) for stride in self.strides]
+        if sum(abs(stride) * size for stride, size in zip(strides, self.sizes, strict=True)) >> 31:
+            raise KernelError(f"a slice with a step in its last axis must lie within 2 GiB, and {self!r} does not")
+        down, across = (
+            call(self._recorder, "TCI", shape=size, dtype="S32") * stride
+            for size, stride in zip(self.sizes, strides, strict=True)
+        )
+        return down.T + across  # type: ignore[no-any-return]
+
+    def _assign(self, value: Any) -> "Array":
+        from ptoref.kernel.expressions import assign
+
+        value = self._operand(value)
+        if isinstance(value, SharedSource):
+            value.store(self)
+        elif self.is_one_tile and not getattr(value, "is_whole", False):
+            self.store(as_tile(self._recorder, value, ir.TileType(self.element, *self.sizes)))
+        else:
+            assign(self._recorder, self, value)
+        self._recorder.note_write(self.storage)
+        return self
+
+    def _with(self, sizes: Sequence[int], strides: Sequence[int]) -> "Array":
+        self._require_visible(self._recorder)
+        view = copy.copy(self)
+        view.sizes, view.strides = tuple(sizes), tuple(strides)
+        if any(isinstance(size, ir.Ragged) for size in sizes):
+            view._scope, view._site = self._recorder.open[-1], here()
+        return view
+
+    def _select(self, extents: Sequence[Extent]) -> "Array":
+        recorder, axes = self._recorder, list(zip(extents, self.strides, strict=True))
+        kept = [(extent.size, extent.step * stride) for extent, stride in axes if extent.is_slice]
+        view = self._with(*zip(*kept or [(1, self.element.bits)], strict=True))
+        for (start, *_), stride in axes:
+            if stride % 8 and not any(multiple % 2 for multiple in terms_of(start).values()):
+                start, stride = start >> 1, 2 * stride
+            if isinstance(start, Scalar):
+                base = view._base or self.name
+                view._base = compute(recorder, "madd {0}, {1}, {2}", start.read(recorder), self._in_bytes(stride), base)
+                view._scope, view._site = recorder.open[-1], here()
+            else:
+                view._offset += self._in_bytes(start * stride)
+        return view
+
+    def _in_bytes(self, bits: int) -> int:
+        if bits % 8:
+            raise KernelError(
+                f"the elements of {self!r} are packed in pairs; start a slice at twice some number, and keep rows dense"
+            )
+        return bits // 8
 
     def _element_address(self, extents: list[Extent]) -> ir.Operand:
         if self.element.bits < 8:
             raise KernelError(f"the elements of {self!r} are packed; take a slice")
-        return self._address(extents)
+        return self._select(extents).address()
 
-    def _address(self, extents: list[Extent]) -> ir.Operand:
-        starts = [extent.start for extent in extents]
-        strides = [*map(self._stride, range(len(starts) - 1)), max(self.element.bits // 8, 1)]
-        if self.element.bits < 8:
-            if not _is_surely_even(starts[-1]):
-                raise KernelError(f"the elements of {self!r} are packed in pairs; start a slice at twice some number")
-            starts[-1] = starts[-1] >> 1
-        steps = list(zip(starts, strides, strict=True))
-        offset = sum(start * stride for start, stride in steps if not isinstance(start, Scalar))
-        address: ir.Operand = f"{self.name} + {offset}" if offset else self.name
-        for start, stride in steps:
-            if isinstance(start, Scalar):
-                address = compute(self._recorder, "madd {0}, {1}, {2}", start.read(self._recorder), stride, address)
-        return address
+    def _new_sizes(self, shape: Sequence[Any]) -> tuple[int, ...]:
+        """Only the first axis may be ragged, and then the new one is -1."""
+        gaps = [axis for axis, size in enumerate(shape) if not isinstance(size, Scalar) and size == -1]
+        others = [size for axis, size in enumerate(shape) if axis not in gaps[:1]]
+        if any(isinstance(size, ir.Ragged) for size in self.sizes):
+            known, row = math.prod(checked_shape(others or 1)), math.prod(self.sizes[1:])
+            if gaps != [0] or row % known or any(isinstance(size, ir.Ragged) for size in self.sizes[1:]):
+                raise KernelError(f"{self!r} is ragged: only its first axis may be, and -1 must split that into more")
+            first = as_size(self._recorder, as_number(self._recorder, self.sizes[0]) * (row // known))
+            return self.sizes[0] if row == known else first, *others
+        missing = math.prod(self.sizes) // math.prod(checked_shape(others or 1))
+        sizes = tuple(missing if axis in gaps else int(size) for axis, size in enumerate(shape))
+        if not sizes or math.prod(sizes) != math.prod(self.sizes):
+            raise KernelError(f"{self!r} cannot take the shape {tuple(shape)}")
+        return sizes
 
 
-def _is_surely_even(value: Scalar | int) -> bool:
-    odd_terms = [unknown for unknown, multiple in terms_of(value).items() if multiple % 2]
-    return all(each and each.values and all(n % 2 == 0 for n in each.values[:2]) for each in odd_terms)
+class _Views:
+    def __init__(self, array: Array) -> None:
+        self._array = array
+
+    def __getitem__(self, key: Any) -> Array:
+        return self._array._select(select(self._array._recorder, key, self._array.sizes))
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self[key][...] = value

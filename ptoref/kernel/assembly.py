@@ -1,5 +1,6 @@
 """Writes a kernel's steps as assembly."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,10 +10,11 @@ from ptoref.isa.printer import printer
 from ptoref.kernel import ir
 from ptoref.kernel.errors import Site
 from ptoref.kernel.flat import Jump, Label, Placed, Step
-from ptoref.kernel.registers import TRANSIENT, choose_registers
+from ptoref.kernel.registers import PE_NUMBER, choose_registers, transient_registers
 from ptoref.machine.platform import FINISHER
 
 END_LABEL = ".Lend"  # after the data
+READ_PE_NUMBER = "ssrget THREAD_ID"
 _PASS = 0x5555
 
 
@@ -26,8 +28,13 @@ class Line(NamedTuple):
         return self.text.endswith(":")
 
 
-def write_code(isa: Isa, steps: list[Step], scratch: ir.Scratch) -> list[Line]:
-    return _Writer(isa, steps, scratch).lines
+class Addresses(NamedTuple):
+    far: Mapping[str, int]  # of the arrays that do not follow the code
+    strides: Mapping[str, int | str]  # of the symbols that each PE has a copy of; empty for one stream
+
+
+def write_code(isa: Isa, steps: list[Step], scratch: ir.Scratch, addresses: Addresses) -> list[Line]:
+    return _Writer(isa, steps, scratch, addresses).lines
 
 
 def code_text(lines: list[Line]) -> str:
@@ -51,20 +58,33 @@ def _constant(value: int | str, register: str) -> list[str]:
 
 
 class _Writer:
-    def __init__(self, isa: Isa, steps: list[Step], scratch: ir.Scratch) -> None:
+    def __init__(self, isa: Isa, steps: list[Step], scratch: ir.Scratch, addresses: Addresses) -> None:
         self.lines = [Line("_start:")]
         self._isa = isa
+        self._addresses = addresses
+        self._transient = transient_registers(steps)
         self._scratch = scratch
-        self._registers = choose_registers(steps)
+        self._registers = choose_registers(steps, [PE_NUMBER] if addresses.strides else [])
         self._labels = {step: f".L{n}" for n, step in enumerate(each for each in steps if isinstance(each, Label))}
         self._body: list[Line] = []  # scalar instructions, until it is known what kind of block they are in
 
+        if addresses.strides:
+            self._body.append(Line(f"{READ_PE_NUMBER}, ->{PE_NUMBER}"))
+            self._close("C.BSTART.SYS")
         for operand, register in self._registers.items():
             if not isinstance(operand, ir.Register):
-                self._body += map(Line, _constant(operand, register))
+                self._body += map(Line, self._constant(operand, register))
         for step in steps:
             self._step(step)
         self._finish()
+
+    def _constant(self, value: int | str, register: str) -> list[str]:
+        name, _, offset = str(value).partition(" + ")
+        address = self._addresses.far.get(name, 0) + int(offset or 0)
+        value = address if address >> 32 else value  # A symbol can stand for only 32 bits.
+        if (stride := self._addresses.strides.get(name)) is None:
+            return _constant(value, register)
+        return [*_constant(stride, "u"), *_constant(value, "u"), f"madd {PE_NUMBER}, u#2, u#1, ->{register}"]
 
     def _step(self, step: Step) -> None:
         match step:
@@ -80,7 +100,7 @@ class _Writer:
             case ir.Compute():
                 self._compute(step)
             case Placed(block):
-                registers = self._read(block.operands, block.site)
+                registers = self._read(step.operands, block.site)
                 self._close()
                 self.lines += (Line(text, block.site, block) for text in _header(self._isa, step, registers))
 
@@ -91,12 +111,12 @@ class _Writer:
 
     def _read(self, operands: tuple[ir.Operand, ...], site: Site) -> list[str]:
         names = []
-        for operand, transient in zip(operands, TRANSIENT, strict=False):
+        for operand, transient in zip(operands, self._transient, strict=False):
             names.append("zero" if operand == 0 else self._registers.get(operand, transient))
             if names[-1] == transient and isinstance(operand, ir.Register):
-                texts = [*_constant(self._scratch.address(operand, 8), "t"), f"ldi [t#1, 0], ->{transient}"]
+                texts = [*self._constant(self._scratch.address(operand, 8), "t"), f"ldi [t#1, 0], ->{transient}"]
             else:
-                texts = _constant(operand, transient) if names[-1] == transient else []  # type: ignore[arg-type]
+                texts = self._constant(operand, transient) if names[-1] == transient else []  # type: ignore[arg-type]
             self._body += (Line(text, site) for text in texts)
         return names
 
@@ -107,9 +127,9 @@ class _Writer:
             texts[0] += f"{arrow}{self._registers[step.result]}"
         elif step.result:
             texts[0] += f"{arrow}t"
-            texts += [*_constant(self._scratch.address(step.result, 8), "t"), "sdi t#2, [t#1, 0]"]
+            texts += [*self._constant(self._scratch.address(step.result, 8), "t"), "sdi t#2, [t#1, 0]"]
         self._body += (Line(text, step.site, step) for text in texts)
-        if step.complaint:
+        if step.is_system:
             self._close("C.BSTART.SYS")
 
     def _finish(self) -> None:
@@ -122,47 +142,55 @@ class _Writer:
 
 
 def _start(isa: Isa, block: ir.Block) -> str:
-    operation = isa.tile_operations[block.operation]
-    form = isa.forms[operation.forms[0]]
-    fields = {"DataType": isa.data_types[block.dtype].code} | (
-        {form.selector: operation.selector} if form.selector else {}
-    )
+    fields = {"DataType": isa.data_types[block.dtype].code}
+    if operation := isa.tile_operations.get(block.operation):
+        form = isa.forms[operation.forms[0]]
+        fields |= {form.selector: operation.selector} if form.selector else {}
+    else:  # The moves of shared tiles are forms, but no operations of the catalog.
+        form = isa.forms[f"BSTART.{block.operation}"]
     return printer(isa, form).text(int.from_bytes(form.encode(**fields), "little"), 0)
 
 
 def _header(isa: Isa, placed: Placed, registers: list[str]) -> list[str]:
-    block, attributes, dimensions = placed.block, placed.block.attributes, placed.block.dimensions
-    if block.operation in ("TLOAD", "TSTORE"):
+    block, attributes = placed.block, placed.block.attributes
+    if block.operation in ("TLOAD", "TSTORE") and not block.shared:
         (tile,) = block.sources + block.results
-        dimensions = tile.type.dimensions if block.results else ()
-        if tile.layout in ir.CUBE_LAYOUTS:
-            conversion = f"ND2{tile.layout}" if block.results else f"{tile.layout}2ND"
-            attributes, dimensions = attributes._replace(layout=conversion), tile.type.dimensions[:2]
+        if tile.layout != ir.ROW_MAJOR:
+            attributes = attributes._replace(layout=f"ND2{tile.layout}" if block.results else f"{tile.layout}2ND")
 
     texts = [_start(isa, block)]
     if attributes != ir.Attributes():
         layout, dtype, pad, comparison, rounding, saturate = attributes
         more = f", cmode{comparison}" * bool(comparison) + f", rmode{rounding}" * bool(rounding) + ", sat" * saturate
         texts.append(f"B.DATR {layout}, {dtype}, {pad}{more}")
-    if isa.tile_operations[block.operation].family == "CUBE":
-        texts.append("B.FPATR 0, 0, 0, 0, 0, 0, 0, 0, 0")
-    texts += (f"{'C.B.DIMI' if size < 256 else 'B.DIM zero,'} {size}, ->lb{n}" for n, size in enumerate(dimensions))
-    if registers:
-        texts.append(f"B.IOR [{', '.join(registers)}]")
+    if block.post:
+        texts.append(f"B.FPATR {', '.join(str(int(field)) for field in block.post)}")
+    sizes = iter(registers[len(block.operands) :])
+    for n, size in enumerate(block.stated_dimensions):
+        if isinstance(size, ir.Ragged):
+            texts.append(f"B.DIM {next(sizes)}, 0, ->lb{n}")
+        else:
+            texts.append(f"{'C.B.DIMI' if size < 256 else 'B.DIM zero,'} {size}, ->lb{n}")
+    if block.operands:
+        texts.append(f"B.IOR [{', '.join(registers[: len(block.operands)])}]")
+    for number, kind, is_result in block.shared:
+        result = f"mask={block.mask}, ->S{number}{_capacity(kind.capacity(ir.ROW_MAJOR))}"
+        texts.append(f"B.IOS {result if is_result else f'S{number}, mask={block.mask}'}")
     return texts + _bindings(placed)
+
+
+def _capacity(size: int) -> str:
+    return f"<{size}B>" if size < 1024 else f"<{size // 1024}KB>"
 
 
 def _bindings(placed: Placed) -> list[str]:
     """Sources go two to a B.IOT, and the first result with the last of them."""
     sizes = [tile.type.capacity(tile.layout) for tile in placed.block.results]
-    results = [
-        f", ->{hand}<{size}B>" if size < 1024 else f", ->{hand}<{size // 1024}KB>"
-        for hand, size in zip(placed.hands, sizes, strict=True)
-    ]
+    results = [f", ->{hand}{_capacity(size)}" for hand, size in zip(placed.hands, sizes, strict=True)]
     pairs = ["".join(f"{name}, " for name in placed.names[n : n + 2]) for n in range(0, len(placed.names), 2)]
     results = [""] * (len(pairs) - 1) + (results or [""] * bool(pairs))
     pairs += [""] * (len(results) - len(pairs))
     return [
-        f"B.IOT {pair}mask=1111{', last' * (n == len(pairs))}{result}"
+        f"B.IOT {pair}mask={placed.block.mask}{', last' * (n == len(pairs))}{result}"
         for n, (pair, result) in enumerate(zip(pairs, results, strict=True), 1)
     ]

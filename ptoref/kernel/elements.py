@@ -74,16 +74,28 @@ def encode(value: Any, element: Element) -> int:
     return int(value)
 
 
-def pack(isa: Isa, values: NDArray[Any], element: Element) -> bytes:
-    """Row by row, each row starting on a byte."""
-    bits = (values if values.dtype == bool else numeric.from_numpy(values, isa)[0]).astype(element.carrier)
+def element_of(isa: Isa, values: NDArray[Any], dtype: Any) -> Element:
+    """The type of an array's elements. With `dtype`, its bits are taken as that type's."""
+    own = find_element(isa, values.dtype)
+    element = own if dtype is None else find_element(isa, dtype)
+    if own != element:
+        is_bits = values.dtype == element.carrier and not (element.bits < 8 and (values >> element.bits).any())
+        has_same_layout = own.is_float and values.dtype.newbyteorder("=") == element.numpy_dtype  # as TF32 has FP32's
+        if element.kind == "bool" or not (is_bits or has_same_layout):
+            raise KernelError(f"an array of {values.dtype} does not hold the bits of {element}; convert it in NumPy")
+    return element
+
+
+def pack(isa: Isa, values: NDArray[Any], element: Element) -> NDArray[Any]:
+    """Unsigned integers whose bytes are the rows, each starting on a byte. They may share the values' memory."""
+    bits = (values if values.dtype == bool else numeric.from_numpy(values, isa)[0]).astype(element.carrier, copy=False)
     if element.bits == 4:
         bits = np.pad(bits, [(0, 0)] * (bits.ndim - 1) + [(0, bits.shape[-1] % 2)])
         bits = bits[..., 0::2] | bits[..., 1::2] << 4
-    return bits.tobytes()
+    return bits
 
 
-def unpack(data: bytes, shape: tuple[int, ...], element: Element) -> NDArray[Any]:
+def unpack(data: bytes | memoryview, shape: tuple[int, ...], element: Element) -> NDArray[Any]:
     """A type that NumPy does not have comes as its bits."""
     bits = np.frombuffer(data, element.carrier).reshape(*shape[:-1], -1).copy()
     if element.bits == 4:

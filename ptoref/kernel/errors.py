@@ -3,6 +3,8 @@
 import contextlib
 import linecache
 import sys
+from collections.abc import Iterator
+from contextvars import ContextVar
 from pathlib import Path
 from types import FrameType
 from typing import NamedTuple
@@ -22,6 +24,19 @@ class Site(NamedTuple):
         return f"{self.file}:{self.line}: {message}" + f"\n    {self.text}" * bool(self.text)
 
 
+_stated_site: ContextVar[Site | None] = ContextVar("site", default=None)
+
+
+@contextlib.contextmanager
+def as_if_at(site: Site) -> Iterator[None]:
+    """For an expression that is recorded later than it was written."""
+    token = _stated_site.set(site)
+    try:
+        yield
+    finally:
+        _stated_site.reset(token)
+
+
 def user_frame() -> FrameType:
     frame = sys._getframe()
     while frame.f_back and frame.f_code.co_filename.startswith((_PACKAGE, contextlib.__file__)):
@@ -30,6 +45,8 @@ def user_frame() -> FrameType:
 
 
 def here() -> Site:
+    if site := _stated_site.get():
+        return site
     frame = user_frame()
     file, line = frame.f_code.co_filename, frame.f_lineno
     return Site(file, line, linecache.getline(file, line).strip())

@@ -26,7 +26,9 @@ class Placed(NamedTuple):
 
     @property
     def operands(self) -> tuple[ir.Operand, ...]:
-        return self.block.operands
+        """Those of B.IOR, and then those of B.DIM."""
+        sizes = (size.register for size in self.block.stated_dimensions if isinstance(size, ir.Ragged))
+        return *self.block.operands, *sizes
 
 
 Step = ir.Compute | Placed | Jump | Label

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ptoref.kernel import ir
+from ptoref.kernel.capacity import CORE_CAPACITY
 from ptoref.kernel.elements import BOOL
 from ptoref.kernel.errors import KernelError, Site
 from ptoref.kernel.flat import Jump, Label, Placed, Step
@@ -205,8 +206,9 @@ class _Allocator:
             self._move(missing[0], _TEMPORARY, live, site)
 
     def _move(self, tile: ir.Tile, hand: str, live: Live, site: Site) -> None:
-        if tile.layout == ir.ROW_MAJOR and self._places.name(tile):
-            block = ir.Block("TMOV", tile.type.element.name, [tile], [tile], site)
+        has_room = 2 * tile.mask.count("1") * tile.type.capacity(tile.layout) <= CORE_CAPACITY
+        if tile.layout == ir.ROW_MAJOR and has_room and self._places.name(tile):
+            block = ir.Block("TMOV", tile.type.element.name, [tile], [tile], site, mask=tile.mask)
         else:
             self._spill([tile], site)
             block = ir.load(tile, *self._scratch.rows(tile, tile.type), site)

@@ -1,17 +1,19 @@
-"""What a subscript selects. Where a window starts may depend on data, but its size may not."""
+"""What a subscript selects."""
 
 from typing import Any, NamedTuple
 
-from ptoref.kernel import ir
-from ptoref.kernel.errors import KernelError, here
-from ptoref.kernel.recorder import Recorder
-from ptoref.kernel.scalars import Scalar, combined, compute, constant_of, integer, terms_of
+from ptoref.kernel.errors import KernelError
+from ptoref.kernel.recorder import Recorder, Value
+from ptoref.kernel.scalars import Scalar, compute, integer, require, terms_of
+from ptoref.kernel.sizes import as_number, as_size
+from ptoref.kernel.terms import values_of
 
 
 class Extent(NamedTuple):
     start: Scalar | int
     size: int
-    is_slice: bool
+    is_slice: bool = True
+    step: int = 1
 
 
 def select(recorder: Recorder, key: Any, shape: tuple[int, ...]) -> list[Extent]:
@@ -22,50 +24,62 @@ def select(recorder: Recorder, key: Any, shape: tuple[int, ...]) -> list[Extent]
     if given > len(shape):
         raise KernelError(f"there are {given} subscripts for the shape {shape}")
     keys[gap : gap + 1] = [slice(None)] * (len(shape) - given)
-    extents = [_extent(recorder, each, length) for each, length in zip(keys, shape, strict=True)]
-    for extent, length in zip(extents, shape, strict=True):
-        _require_within(recorder, extent, length)
-    return extents
+    return [_extent(recorder, each, length) for each, length in zip(keys, shape, strict=True)]
 
 
 def _extent(recorder: Recorder, key: Any, length: int) -> Extent:
-    def position(value: Any, default: int = 0) -> Scalar | int:
-        operand = default if value is None else integer(recorder, value)
-        return operand + length * (operand < 0) if isinstance(operand, int) else value
+    end = as_number(recorder, length)
+
+    def position(value: Any, default: Any = None) -> Any:
+        if value is None and default is not None:
+            return default
+        operand = integer(recorder, value)
+        return value if not isinstance(operand, int) else end + operand if operand < 0 else operand
 
     if not isinstance(key, slice):
-        integer(recorder, key)
-        return Extent(position(key), 1, is_slice=False)
-    if key.step is not None:
-        raise KernelError("a slice cannot have a step")
-    start, stop = position(key.start), position(key.stop, length)
-    size = constant_of(combined(terms_of(stop), terms_of(start), -1))
-    if size is None:
-        raise KernelError("the size of a slice must not depend on the run; write it as `start : start + size`")
+        return _within(recorder, Extent(position(key), 1, is_slice=False), length)
+    if key.start is key.stop is key.step is None:
+        return Extent(0, length)
+    step = 1 if key.step is None else checked_step(recorder, key.step)
+    if step > 0:
+        start = position(key.start, 0)
+        distance = position(key.stop, end) - start
+    else:
+        start = position(key.start, end - 1)
+        distance = start - position(key.stop, -1)
+    count = distance if abs(step) == 1 else (distance + abs(step) - 1) // abs(step)
+    size = as_size(recorder, count, -(-length // abs(step)))
     if size < 1:
         raise KernelError("the slice is empty")
-    return Extent(start, size, is_slice=True)
+    return _within(recorder, Extent(start, size, step=step), length)
 
 
-def _require_within(recorder: Recorder, extent: Extent, length: int) -> None:
-    start, last = extent.start, length - extent.size
-    if not isinstance(start, Scalar):
-        if not 0 <= start <= last:
-            raise KernelError(f"{start}:{start + extent.size} is out of bounds for an axis of {length}")
+def checked_step(recorder: Recorder, step: Any) -> int:
+    if isinstance(step, Value) or integer(recorder, step) == 0:
+        raise KernelError("the step must be a number other than zero, known before the run")
+    return int(step)
+
+
+def _within(recorder: Recorder, extent: Extent, length: int) -> Extent:
+    span = (as_number(recorder, extent.size) - 1) * abs(extent.step) + 1
+    lowest = extent.start if extent.step > 0 else extent.start - span + 1
+    last = as_number(recorder, length) - span  # the greatest that `lowest` may be
+    if isinstance(last, Scalar):
+        if recorder.check_bounds:
+            holds = (lowest <= last) & (lowest >= 0 if isinstance(lowest, Scalar) else int(lowest >= 0))
+            require(recorder, holds.read(recorder), f"a subscript is out of bounds for an axis of {length}")
+    elif not isinstance(lowest, Scalar):
+        if not 0 <= lowest <= last:
+            raise KernelError(f"{lowest}:{lowest + span} is out of bounds for an axis of {length}")
     elif last < 0:
-        raise KernelError(f"a slice of {extent.size} is out of bounds for an axis of {length}")
-    elif recorder.check_bounds and not _is_surely_within(start, last):
-        holds = compute(recorder, "cmp.geu {0}, {1}", last, start.read(recorder))
-        complaint = f"a subscript is out of bounds: on an axis of {length}, it must start at 0 to {last}"
-        recorder.add(ir.Compute("assert {0}", (holds,), None, here(), complaint))
+        raise KernelError(f"a slice of {span} is out of bounds for an axis of {length}")
+    elif recorder.check_bounds and not _is_surely_within(lowest, last):
+        is_within = compute(recorder, "cmp.geu {0}, {1}", last, lowest.read(recorder))
+        starts = f"0 to {last}" if extent.step > 0 else f"{span - 1} to {length - 1}"
+        require(recorder, is_within, f"a subscript is out of bounds: on an axis of {length}, it must start at {starts}")
+    return extent
 
 
 def _is_surely_within(start: Scalar, last: int) -> bool:
-    lowest = highest = 0
-    for unknown, multiple in start.terms.items():
-        values = range(1, 2) if unknown is None else unknown.values
-        if not values:
-            return False
-        ends = multiple * values[0], multiple * values[-1]
-        lowest, highest = lowest + min(ends), highest + max(ends)
-    return lowest >= 0 and highest <= last
+    values = values_of(terms_of(start))
+    return values is not None and values[0] >= 0 and values[-1] <= last

@@ -37,6 +37,7 @@ def call_instruction(recorder: Recorder, form: Form, *arguments: Any) -> Scalar 
             operands.append(integer(recorder, next(given)))
         elif isinstance(part, Number):
             text += str(_immediate(part.field, next(given)))
+    recorder.note_write(None)  # Its ASL may store.
     result = ir.Register() if has_result else None
     recorder.add(ir.Compute(text, tuple(operands), result, here(), has_effects=True))
     return Scalar(recorder, result) if result else None

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from ptoref.kernel.elements import Element
 from ptoref.kernel.errors import Site
+from ptoref.machine.feature_map import FeatureMap
 
 ROW_MAJOR = "ND"
 PREDICATE = "predicate"  # Treated as a layout: a mask is a predicate only while it is on its way to be used.
 CUBE_LAYOUTS = ("M16", "M32", "N8")
+ALL_PES = "1111"  # a mask, with PE 0 first
 
 _CELL_BYTES = 128  # a cell of a cube layout, and the smallest tile
 # Some operations need the same physical rows in tiles of different types. This many fill a tile even of 4-bit ones.
@@ -18,6 +20,36 @@ _FEWEST_ELEMENTS = 256
 
 def power_of_two(at_least: int) -> int:
     return 1 << (at_least - 1).bit_length()
+
+
+class Register:
+    """Holds a 64-bit integer."""
+
+
+Operand = Register | int | str  # A string is an address, in the assembler's terms.
+
+
+class Ragged(int):
+    """A size that only the run can tell, in a register that never changes. As an int, it is the most that it may be."""
+
+    register: Register
+
+    def __new__(cls, most: int, register: Register) -> "Ragged":
+        size = super().__new__(cls, most)
+        size.register = register
+        return size
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    def __ne__(self, other: object) -> bool:
+        return self is not other
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    def __repr__(self) -> str:
+        return f"(up to {int(self)})"
 
 
 class TileType(NamedTuple):
@@ -62,13 +94,7 @@ class TileType(NamedTuple):
 class Tile:
     type: TileType
     layout: str = ROW_MAJOR
-
-
-class Register:
-    """Holds a 64-bit integer."""
-
-
-Operand = Register | int | str  # A string is an address, in the assembler's terms.
+    mask: str = ALL_PES  # the PEs that have it
 
 
 @dataclass(eq=False)
@@ -80,6 +106,7 @@ class Compute:
     result: Register | None
     site: Site
     complaint: str = ""  # of an assertion: what is wrong if it fails
+    is_system: bool = False  # if so, it must be in a system block
     has_effects: bool = False  # if so, it stays even if nothing reads its result
 
 
@@ -92,6 +119,28 @@ class Attributes(NamedTuple):
     comparison: int = 0
     rounding: int = 0
     saturate: bool = False
+
+
+class PostProcessing(NamedTuple):
+    """The fields of B.FPATR."""
+
+    quantization: int = 0
+    activation: int = 0
+    group_code: int = 0
+    row_max: bool = False
+    group_max: bool = False
+    row_max_init: bool = False
+    max_abs: bool = False
+    transpose_a: bool = False
+    transpose_b: bool = False
+
+
+class Shared(NamedTuple):
+    """An operand of B.IOS."""
+
+    number: int
+    type: TileType
+    is_result: bool = False
 
 
 @dataclass(eq=False)
@@ -108,9 +157,24 @@ class Block:
     attributes: Attributes = field(default_factory=Attributes)
     # The layouts that it reads and writes. A load or a store has none: it suits any.
     source_layouts: tuple[str, ...] = ()
-    result_layout: str | None = None
+    result_layout: str | None = None  # of a matrix operation's D alone
     accumulates: bool = False  # its first source is a matrix operation's C
     watch: str | None = None
+    mask: str = ALL_PES
+    shared: tuple[Shared, ...] = ()
+    post: PostProcessing | None = None
+    feature_map: FeatureMap | None = None  # which the host must give its source
+
+    def layout_of_result(self, n: int) -> str | None:
+        return ROW_MAJOR if n and self.post else self.result_layout
+
+    @property
+    def stated_dimensions(self) -> tuple[int, ...]:
+        """What B.DIM holds, once the tiles have their layouts."""
+        if self.operation not in ("TLOAD", "TSTORE") or self.shared:
+            return self.dimensions
+        (tile,) = self.sources + self.results
+        return tile.type.dimensions[: 2 if tile.layout in CUBE_LAYOUTS else 3 if self.results else 0]
 
 
 @dataclass(eq=False)
@@ -160,17 +224,17 @@ def tile_statements(body: list[Statement], depth: int = 0) -> Iterator[tuple[Blo
 
 
 def load(tile: Tile, address: Operand, stride: Operand, site: Site) -> Block:
-    return Block("TLOAD", tile.type.element.name, [], [tile], site, operands=(address, stride))
+    return Block("TLOAD", tile.type.element.name, [], [tile], site, operands=(address, stride), mask=tile.mask)
 
 
 def store(tile: Tile, address: Operand, stride: Operand, site: Site) -> Block:
-    return Block("TSTORE", tile.type.element.name, [tile], [], site, operands=(address, stride))
+    return Block("TSTORE", tile.type.element.name, [tile], [], site, operands=(address, stride), mask=tile.mask)
 
 
 def elementwise(operation: str, sources: list[Tile], result: Tile, site: Site, *operands: Operand) -> Block:
     """For the blocks that the compiler adds, whose tiles have their layouts already."""
     dtype = (sources[-1] if sources else result).type.element.name
-    return Block(operation, dtype, sources, [result], site, result.type.dimensions, operands)
+    return Block(operation, dtype, sources, [result], site, result.type.dimensions, operands, mask=result.mask)
 
 
 class Scratch:

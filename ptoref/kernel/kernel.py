@@ -13,35 +13,48 @@ from numpy.typing import ArrayLike
 
 from ptoref import isa
 from ptoref.extension import Extensions
-from ptoref.files import MIB, StrPath
-from ptoref.kernel import ir
+from ptoref.files import StrPath
+from ptoref.kernel import functions, ir
 from ptoref.kernel.arrays import Array
-from ptoref.kernel.elements import find_element, pack
+from ptoref.kernel.assembly import READ_PE_NUMBER
+from ptoref.kernel.elements import element_of, find_element
 from ptoref.kernel.errors import KernelError, here
+from ptoref.kernel.indexing import checked_step
 from ptoref.kernel.instructions import call_instruction
-from ptoref.kernel.operations import checked_shape, signature
+from ptoref.kernel.operations import signature
+from ptoref.kernel.placement import Inputs
+from ptoref.kernel.products import product
 from ptoref.kernel.program import DEFAULT_MAX_STEPS, Program, Result
-from ptoref.kernel.recorder import Recorder, Value
-from ptoref.kernel.scalars import Counter, Scalar, Unknown, compute, in_new_register, integer
-from ptoref.kernel.tiles import TileValue, as_tile, call, combine
+from ptoref.kernel.recorder import Recorder
+from ptoref.kernel.scalars import Fixed, Scalar, binary, compute, in_new_register, integer, require
+from ptoref.kernel.shared import SharedTile
+from ptoref.kernel.sizes import checked_shape
+from ptoref.kernel.storage import Buffer, Storage, pages_of
+from ptoref.kernel.tensor import Tensor, elementwise
+from ptoref.kernel.terms import Unknown, counter_terms
+from ptoref.kernel.tiles import TileValue, call
 from ptoref.numeric.numerics import NumericsLike, load_numerics
 
-MAX_DATA_BYTES = 48 * MIB
+_ELEMENTWISE_GROUPS = ("elementwise-tile-tile", "tile-scalar-and-immediate")
+_PES = range(len(ir.ALL_PES))
 
 
 class Kernel:
     """Records a program as Python runs. Each tile operation of the catalog is a method: `k.trowmax(x)`.
 
     `extensions` are folders that add instructions and types. With `check_bounds`, the program tests the subscripts
-    that cannot be shown to be in bounds. `numerics` are those that it runs with, as for a Machine.
+    that cannot be shown to be in bounds. `numerics` are those that it runs with, as for a Machine. With `pes=4`
+    each PE runs the kernel in a stream of its own.
     """
 
     def __init__(
-        self, *, extensions: Extensions = (), check_bounds: bool = True, numerics: NumericsLike = None
+        self, *, extensions: Extensions = (), check_bounds: bool = True, numerics: NumericsLike = None, pes: int = 1
     ) -> None:
-        self._recorder = Recorder(isa.load(extensions=extensions), check_bounds)
+        if pes not in (1, len(_PES)):
+            raise KernelError(f"pes is {pes!r}; it must be 1 or {len(_PES)}")
+        self._recorder = Recorder(isa.load(extensions=extensions), check_bounds, pes)
         self._numerics = load_numerics(numerics, self._recorder.isa)
-        self._arrays: dict[str, Array] = {}
+        self._named = 0
         self._last_branch: ir.Branch | None = None
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
@@ -52,7 +65,7 @@ class Kernel:
             raise AttributeError(f"there is no operation {name!r}" + "".join(f"; did you mean {n}?" for n in similar))
         if form := self._recorder.isa.forms.get(operation):
             return partial(call_instruction, self._recorder, form)
-        method: Any = partial(call, self._recorder, operation)
+        method: Any = partial(self._call, operation)
         method.__signature__ = signature(self._recorder.isa, operation)
         method.__doc__ = f"{name}{method.__signature__}\n\n`ptoref explain {operation}` says what it does."
         return method  # type: ignore[no-any-return]
@@ -65,36 +78,54 @@ class Kernel:
         added = (each.name for extension in self._recorder.isa.extensions for each in extension.instructions)
         return {name.lower().replace(".", "_"): name for name in (*self._recorder.isa.tile_operations, *added)}
 
-    def array(self, values: ArrayLike, name: str | None = None, dtype: Any = None) -> Array:
-        """A copy of an array, in memory. With `dtype`, its bits are taken as that type's; nothing is converted."""
+    def _call(self, name: str, /, *arguments: Any, **keywords: Any) -> Any:
+        def on_tiles(recorder: Recorder, *tiles: Any) -> Any:
+            return call(recorder, name, *tiles, **keywords)
+
+        if self._recorder.isa.tile_operations[name].group in _ELEMENTWISE_GROUPS:
+            return elementwise(self._recorder, on_tiles, *arguments)
+        return on_tiles(self._recorder, *arguments)
+
+    def array(self, values: ArrayLike | Buffer, name: str | None = None, dtype: Any = None) -> Array:
+        """A copy of an array, in memory, or a buffer itself. With `dtype`, its bits are taken as that type's."""
+        if isinstance(values, Tensor):
+            raise KernelError(f"{values!r} is in a kernel already; a Buffer can be given to several")
+        if isinstance(values, Buffer):
+            if dtype is not None:
+                raise KernelError(f"{values!r} has its type; .view() takes an array's bits as another's")
+            array = self.zeros(values.shape, values.element, name)
+            array.storage.content = values
+            return array
         values = np.asarray(values)
-        own = find_element(self._recorder.isa, values.dtype)
-        element = own if dtype is None else find_element(self._recorder.isa, dtype)
-        is_bits = values.dtype == element.carrier and not (element.bits < 8 and (values >> element.bits).any())
-        is_narrower_float = own.name == "FP32" and element.name in ("TF32", "HF32")
-        if own != element and (element.kind == "bool" or not (is_bits or is_narrower_float)):
-            raise KernelError(f"an array of {values.dtype} does not hold the bits of {element}; convert it in NumPy")
-        array = self.zeros(values.shape, element, name)
-        array.data = pack(self._recorder.isa, values, element)
+        array = self.zeros(values.shape, element_of(self._recorder.isa, values, dtype), name)
+        array.storage.content = pages_of(self._recorder.isa, values, array.element)
         return array
 
     def zeros(self, shape: int | Sequence[int], dtype: Any, name: str | None = None) -> Array:
-        """An array in memory, as for a result. `name` is its symbol in the program."""
-        name = f"array{len(self._arrays)}" if name is None else name
-        is_register = name.lower() in self._recorder.isa.registers or re.fullmatch(r"[rR]\d+", name)
-        if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) or is_register or name in self._arrays:
+        """An array in memory, as for a result or an input. `name` is its symbol in the program."""
+        recorder = self._recorder
+        name = f"array{self._named}" if name is None else name
+        is_register = name.lower() in recorder.isa.registers or re.fullmatch(r"[rR]\d+", name)
+        if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) or is_register or name in recorder.storages:
             raise KernelError(f"{name!r} cannot name an array: it must be a word that no register or other array has")
-        array = Array(self._recorder, name, checked_shape(shape), find_element(self._recorder.isa, dtype), b"")
-        if sum(each.nbytes for each in (array, *self._arrays.values())) > MAX_DATA_BYTES:
-            raise KernelError(f"with {array!r}, the arrays would pass the limit of {MAX_DATA_BYTES // MIB} MiB")
-        self._arrays[name] = array
+        storage = Storage(name, checked_shape(shape), find_element(recorder.isa, dtype))
+        if sum(each.nbytes for each in (storage, *recorder.storages.values())) >> 63:
+            raise KernelError(f"with {name}, the arrays would not fit in the machine's memory")
+        recorder.storages[name] = storage
+        self._named += 1
+        return Array(recorder, storage)
+
+    def output(self, tile: Tensor, name: str | None = None) -> Array:
+        """Stores a tile or an expression in a new array of its own shape. A ragged axis gets all its room."""
+        if not isinstance(tile, Tensor):
+            raise KernelError(f"a tile is needed here, not {tile!r}")
+        array = self.zeros(tuple(map(int, tile.sizes)), tile.element, name)
+        array._with(tile.sizes, array.strides)._assign(tile)
         return array
 
-    def output(self, tile: TileValue, name: str | None = None) -> Array:
-        """Stores a tile in a new array of its own shape."""
-        array = self.zeros(self._tile(tile).type.shape, tile.type.element, name)
-        array[:] = tile
-        return array
+    def shared(self, value: Tensor, layout: str = ir.ROW_MAJOR) -> SharedTile:
+        """Publishes a tile, or loads an array, in a shared tile of its own."""
+        return SharedTile(self._recorder, value, layout)
 
     def watch(self, tile: TileValue, name: str) -> None:
         """Keeps a copy of the tile, in the result's `watched[name]`, each time that the run comes here."""
@@ -112,40 +143,74 @@ class Kernel:
         return in_new_register(self._recorder, value)
 
     def maximum(self, left: Any, right: Any) -> Any:
-        return self._extremum("MAX", left, right)
+        return self._extremum("maximum", left, right)
 
     def minimum(self, left: Any, right: Any) -> Any:
-        return self._extremum("MIN", left, right)
+        return self._extremum("minimum", left, right)
 
-    def where(self, mask: TileValue, chosen: Any, other: Any) -> Any:
-        """TSEL or TSELS, with broadcasting. At least one of the choices is a tile."""
-        typed = self._tile(chosen if isinstance(chosen, TileValue) else other).type
-        types = [self._tile(mask).type, *(each.type for each in (chosen, other) if isinstance(each, TileValue))]
-        kind = ir.TileType(typed.element, max(each.rows for each in types), max(each.columns for each in types))
-        mask = as_tile(self._recorder, mask, kind._replace(element=mask.type.element))
-        chosen = as_tile(self._recorder, chosen, kind)
-        if isinstance(other, TileValue) or kind.element.kind == "bool":
-            return call(self._recorder, "TSEL", mask, chosen, as_tile(self._recorder, other, kind))
-        return call(self._recorder, "TSELS", mask, chosen, other)
+    def where(self, mask: Tensor, chosen: Any, other: Any) -> Any:
+        """TSEL or TSELS, with broadcasting. At least one of the choices is a tile or an array."""
+        return elementwise(self._recorder, functions.where, mask, chosen, other)
+
+    def tanh(self, x: Tensor) -> Any:
+        return np.tanh(x)
+
+    def matmul(self, left: Tensor, right: Tensor, left_scales: Any = None, right_scales: Any = None) -> Any:
+        """As `@`, but a factor may have MX scales."""
+        return product(self._recorder, left, right, left_scales, right_scales)
+
+    @property
+    def pe(self) -> Scalar:
+        """The number of the PE that runs this."""
+        recorder, register = self._recorder, ir.Register()
+        if recorder.streams == 1:
+            raise KernelError("one stream drives all four PEs; Kernel(pes=4) gives each its own, and k.pes() unrolls")
+        recorder.add(ir.Compute(READ_PE_NUMBER, (), register, here(), is_system=True))
+        return Fixed(recorder, register, terms={Unknown(READ_PE_NUMBER, _PES): 1})
+
+    def barrier(self) -> None:
+        """Each PE waits here for the other three."""
+        self.gmov(self.full(1, 0, "U8"), 0)
+
+    @contextmanager
+    def on_pes(self, *numbers: int) -> Iterator[None]:
+        """Only these PEs take part in the tile operations of its body."""
+        recorder, mask = self._recorder, "".join("01"[pe in numbers] for pe in _PES)
+        if recorder.streams > 1:
+            raise KernelError("each PE has its own stream here, so choose one with `with k.when(k.pe == ...)`")
+        masks = [each for each in recorder.isa.spellings["PE_mask"].values() if "1" in each]
+        if mask not in masks or not set(numbers) <= set(_PES):
+            choices = ", ".join(str([pe for pe in _PES if each[pe] == "1"]) for each in masks)
+            raise KernelError(f"the ISA has no mask for the PEs {list(numbers)}; it has {choices}")
+        outer, recorder.mask = recorder.mask, mask
+        try:
+            yield
+        finally:
+            recorder.mask = outer
+
+    def pes(self) -> Iterator[int]:
+        """Unrolls its body for the PEs 0 to 3, each under its own mask."""
+        for pe in _PES:
+            with self.on_pes(pe):
+                yield pe
 
     def range(self, start: Scalar | int, stop: Scalar | int | None = None, step: int = 1) -> Iterator[Scalar]:
         """A loop in the program. Python's own `range` unrolls."""
         recorder = self._recorder
         if stop is None:
             start, stop = 0, start
-        if isinstance(step, Value) or integer(recorder, step) == 0:
-            raise KernelError("the step must be a number other than zero, known before the run")
+        step = checked_step(recorder, step)
         first, end = integer(recorder, start), integer(recorder, stop)
         values = builtins.range(first, end, step) if isinstance(first, int) and isinstance(end, int) else None
         limit = self.scalar(stop) if isinstance(stop, Scalar) else stop  # The body may change `stop`.
         register = compute(recorder, "c.movr {0}", first)
 
         with self.loop():
-            counter = Counter(recorder, register, terms={Unknown(values): 1})
+            counter = Fixed(recorder, register, terms=counter_terms(first, step, values))
             if not values:
                 self.break_if(counter >= limit if step > 0 else counter <= limit)
             yield counter
-            recorder.add(ir.Compute("add {0}, {1}", (register, int(step)), register, here()))
+            recorder.add(ir.Compute("add {0}, {1}", (register, step), register, here()))
             if values:
                 self.break_if(counter >= limit if step > 0 else counter <= limit)
 
@@ -183,24 +248,42 @@ class Kernel:
 
     def compile(self, base: int = 0) -> Program:
         """The program so far, with its code at `base` and its arrays after that."""
-        return Program(self._recorder.isa, self._recorder.finished(), list(self._arrays.values()), base, self._numerics)
+        recorder = self._recorder
+        body = recorder.finished()
+        with recorder.aside() as ending:
+            if recorder.streams > 1:
+                self._gather_pes()
+        storages = list(recorder.storages.values())
+        return Program(recorder.isa, [*body, *ending], storages, base, self._numerics, recorder.streams)
+
+    def _gather_pes(self) -> None:
+        """The first PE at the finisher ends them all. The odd shape faults if it meets a barrier instead."""
+        peer = self.gmov(self.full(3, self.pe, "U16"), 1)[0, 0]
+        require(self._recorder, (peer == 1).read(self._recorder), "this kernel must be run with --pes 4")
 
     def run(
-        self, *, backend: str = "auto", max_steps: int = DEFAULT_MAX_STEPS, numerics: NumericsLike = None
+        self,
+        *,
+        inputs: Inputs | None = None,
+        backend: str = "auto",
+        max_steps: int = DEFAULT_MAX_STEPS,
+        numerics: NumericsLike = None,
+        trace: StrPath | None = None,
+        schedule: int | None = None,
     ) -> Result:
-        return self.compile().run(backend=backend, max_steps=max_steps, numerics=numerics)
+        return self.compile().run(
+            inputs=inputs, backend=backend, max_steps=max_steps, numerics=numerics, trace=trace, schedule=schedule
+        )
 
-    def save(self, path: StrPath) -> None:
-        self.compile().save(path)
+    def save(self, path: StrPath, inputs: Inputs | None = None) -> None:
+        self.compile().save(path, inputs)
 
     def _tile(self, value: Any) -> ir.Tile:
         if not isinstance(value, TileValue):
             raise KernelError(f"a tile is needed here, not {value!r}")
         return value.read(self._recorder)
 
-    def _extremum(self, stem: str, left: Any, right: Any) -> Any:
-        recorder = self._recorder
-        if isinstance(left, TileValue) or isinstance(right, TileValue):
-            return combine(recorder, stem, left, right)
-        operands = integer(recorder, left), integer(recorder, right)
-        return Scalar(recorder, compute(recorder, stem.lower() + " {0}, {1}", *operands))
+    def _extremum(self, name: str, left: Any, right: Any) -> Any:
+        if isinstance(left, Tensor) or isinstance(right, Tensor):
+            return getattr(np, name)(left, right)
+        return binary(self._recorder, name[:3], left, right)

@@ -24,8 +24,8 @@ def _choose(body: list[ir.Statement]) -> dict[ir.Tile, ir.Tile]:
         block = statement if isinstance(statement, ir.Block) else None
         for n, tile in enumerate(statement.sources):
             wanted[tile].append(block.source_layouts[n] if block and block.source_layouts else None)
-        for tile in statement.results:
-            made[tile].append(block.result_layout if block else None)
+        for n, tile in enumerate(statement.results):
+            made[tile].append(block.layout_of_result(n) if block else None)
 
     brief, chosen = brief_tiles(body), {}
     for tile in made:
@@ -35,7 +35,7 @@ def _choose(body: list[ir.Statement]) -> dict[ir.Tile, ir.Tile]:
         else:
             votes = [each for each in wanted[tile] if each] or [each for each in made[tile] if each]
             layout = mode([ir.ROW_MAJOR if each == ir.PREDICATE else each for each in votes] or [ir.ROW_MAJOR])
-        chosen[tile] = ir.Tile(tile.type, layout)
+        chosen[tile] = replace(tile, layout=layout)
     return chosen
 
 
@@ -68,11 +68,12 @@ class _Rewriter:
         after: list[ir.Statement] = []
         for n, layout in enumerate(block.source_layouts):
             if (tile := sources[n]).layout != layout:
-                sources[n] = ir.Tile(tile.type._replace(element=BOOL) if layout == ir.PREDICATE else tile.type, layout)
+                kind = tile.type._replace(element=BOOL) if layout == ir.PREDICATE else tile.type
+                sources[n] = ir.Tile(kind, layout, block.mask)
                 before += self._convert(tile, sources[n], block.site)
         for n, tile in enumerate(results):
-            if block.result_layout and tile.layout != block.result_layout:
-                results[n] = ir.Tile(tile.type, block.result_layout)
+            if (made := block.layout_of_result(n)) and tile.layout != made:
+                results[n] = replace(tile, layout=made)
                 after += self._convert(results[n], tile, block.site)
         if block.watch is not None:
             block.operands = self._scratch.rows("exchange", sources[0].type)
@@ -85,7 +86,7 @@ class _Rewriter:
         if ir.PREDICATE not in layouts:  # Only a load or a store changes to or from a cube layout.
             rows = self._scratch.rows("exchange", source.type)
             return [ir.store(source, *rows, site), ir.load(result, *rows, site)]
-        numbers = ir.Tile(source.type)
+        numbers = ir.Tile(source.type, mask=result.mask)
         if ir.ROW_MAJOR not in layouts:
             return self._convert(source, numbers, site) + self._convert(numbers, result, site)
         if source.layout == ir.PREDICATE:

@@ -3,46 +3,52 @@
 from collections.abc import Sequence
 from functools import cache
 from inspect import Parameter, Signature
-from numbers import Integral
 from typing import Any
 
 from ptoref.isa import Isa, TileOperation
 from ptoref.kernel import ir, shapes
+from ptoref.kernel.capacity import new_tile
 from ptoref.kernel.elements import BOOL, Element, find_element
 from ptoref.kernel.errors import KernelError, here
 from ptoref.kernel.recorder import Recorder, Value
 from ptoref.kernel.scalars import element_bits, integer
-
-LARGEST_TILE = 64 * 1024
-_MOST_MATRIX_ROWS = 32
+from ptoref.kernel.sizes import checked_shape
+from ptoref.kernel.storage import Storage
+from ptoref.kernel.tensor import Tensor
+from ptoref.machine.feature_map import FeatureMap
 
 _NO_PARAMETER = ("destination", "positive", "numeric_control")  # results, and slots that keywords fill
 _REGISTER_SLOTS = ("address", "scalar", "natural", "diagonal", "flag")  # in the order of B.IOR
 _INTEGER_ROLES = ("row-stride-bytes", "row-stride-elements", "peer-tid", "zero-point")
 _PLAINER_NAMES = {"direction": "descending", "orientation": "upper"}
 _DEFAULTS = {"descending": False, "upper": False, "multiplier": 1.0, "sort_width": 32}
-_ZERO_BY_DEFAULT = ("start", "diagonal", "zero_point", "row_offset", "column_offset")
+_ZERO_BY_DEFAULT = ("start", "diagonal", "zero_point", "row_offset", "column_offset", "position_m", "position_k")
 _KEYWORDS = {"RMode": ("rounding", None), "Sat": ("saturate", False)}
 _COMPARISONS = ("EQ", "NE", "LT", "GT", "LE", "GE")
 _ROUNDINGS = (None, "RNE", "RTZ", "RTM", "RTP", "RNA", "RTO", "RHB")
 _PADS = ("Zero", "Max", "Min")
+_LAYOUTS = (ir.ROW_MAJOR, "DN", "ZN", "NZ")
+_ONLY_READ = ("TLOAD", "TPREFETCH", "MGATHER", "MGATHER_MASK")
+_KEEP_LAYOUT = ("TMOV", "GMOV", "TINSERT", "MGATHER_MASK")  # A source must have the layout of the result.
+_POST_PROCESSING = {"scale": None, "offset": 0, "shift": None, "relu": False}
+_POST_PROCESSING |= {"row_max": False, "group_max": None, "max_abs": False}
 
 
-class Addressable(Value):
+class Addressable(Tensor):
     """What an operation needs to know of an array."""
 
-    def __init__(self, recorder: Recorder, name: str, element: Element) -> None:
-        super().__init__(recorder)
-        self._scope = recorder.open[0]
-        self.name = name
-        self.element = element
+    is_whole = True
+    storage: Storage
+
+    def address(self) -> ir.Operand:
+        raise NotImplementedError
 
 
-class Source(Value):
+class Source(Tensor):
     """What an operation needs to know of a tile value."""
 
     def __init__(self, recorder: Recorder, tile: ir.Tile) -> None:
-        super().__init__(recorder)
+        super().__init__(recorder, tile.type.element, tile.type.shape)
         self._tile = tile
         self.type = tile.type
 
@@ -50,14 +56,25 @@ class Source(Value):
         self._require_visible(recorder)
         return self._tile
 
+    def view(self, dtype: Any) -> Any:
+        raise NotImplementedError
 
-def new_tile(kind: ir.TileType) -> ir.Tile:
-    if (size := kind.capacity(ir.ROW_MAJOR)) > LARGEST_TILE or kind.width > 0xFFFF or kind.height > 0xFFFF:
-        raise KernelError(
-            f"a tile of {kind} is too large: padded to {kind.height}x{kind.width} it takes {size} bytes, "
-            f"and a tile has at most {LARGEST_TILE} bytes and 32768 rows or columns"
-        )
-    return ir.Tile(kind)
+
+class SharedSource(Value):
+    """What an operation needs to know of a shared tile."""
+
+    def __init__(self, recorder: Recorder, operand: ir.Shared) -> None:
+        super().__init__(recorder)
+        self.operand = operand
+        self.is_transposed = False
+
+    @property
+    def type(self) -> ir.TileType:
+        kind = self.operand.type
+        return kind._replace(rows=kind.columns, columns=kind.rows) if self.is_transposed else kind
+
+    def store(self, target: Addressable) -> None:
+        raise NotImplementedError
 
 
 def _parameter_name(role: str) -> str:
@@ -85,6 +102,12 @@ def signature(isa: Isa, name: str) -> Signature:
     keywords |= dict(_KEYWORDS[field] for field in operation.attributes if field in _KEYWORDS)
     if operation.pad_field == "pad-value":
         keywords["pad"] = "Zero"
+    if "Layout" in operation.attributes and "destination0" in operation.operands and operation.name not in _KEEP_LAYOUT:
+        keywords["layout"] = ir.ROW_MAJOR
+    if operation.family == "CUBE":
+        keywords |= _POST_PROCESSING
+    if shapes.kind_of(operation) == "TIMG2COL":
+        keywords["feature_map"] = None
     return Signature(parameters + [Parameter(n, Parameter.KEYWORD_ONLY, default=v) for n, v in keywords.items()])
 
 
@@ -95,11 +118,8 @@ def _choice(what: str, value: Any, choices: Sequence[str | None]) -> int:
     raise KernelError(f"{what} is {value!r}; it must be one of {', '.join(filter(None, choices))}")
 
 
-def checked_shape(shape: Any) -> tuple[int, ...]:
-    sizes = tuple(shape) if isinstance(shape, tuple | list) else (shape,)
-    if not sizes or not all(isinstance(size, Integral) and int(size) > 0 for size in sizes):
-        raise KernelError(f"a shape is made of positive integers, not {shape!r}")
-    return tuple(map(int, sizes))
+def checked_layout(layout: Any) -> str:
+    return _LAYOUTS[_choice("layout", layout, _LAYOUTS)]
 
 
 class Call:
@@ -125,7 +145,13 @@ class Call:
 
     def record(self) -> list[ir.Tile]:
         """Gives the results."""
-        block = self._matrix_block() if self._operation.family == "CUBE" else self._block()
+        from ptoref.kernel.matrix import MatrixCall
+
+        if self._operation.family == "CUBE":
+            matrix = MatrixCall(self._recorder, self._operation, self._sources, self._keywords)
+            block = matrix.block(self._operands(self._element("S64")))
+        else:
+            block = self._block()
         block.attributes = block.attributes._replace(
             rounding=_choice("rounding", self._keywords.get("rounding"), _ROUNDINGS),
             saturate=bool(self._keywords.get("saturate")),
@@ -134,14 +160,33 @@ class Call:
         )
         if block.operation in ("TLOAD", "TSTORE"):
             block.source_layouts, block.result_layout = (), None
+        if (layout := checked_layout(self._keywords.get("layout", ir.ROW_MAJOR))) != ir.ROW_MAJOR:
+            block.result_layout, block.attributes = layout, block.attributes._replace(layout=f"ND2{layout}")
+        if (feature_map := self._keywords.get("feature_map")) is not None:
+            block.sources, block.feature_map = [self._described(block.sources[0], feature_map)], feature_map
         self._recorder.add(block)
-        if self._operation.like and block.result_layout != ir.PREDICATE:
+        if "address" in self._values and (self._operation.like or block.operation not in _ONLY_READ):
+            self._recorder.note_write(getattr(self._values["address"], "storage", None))
+        if block.feature_map or (self._operation.like and block.result_layout == ir.ROW_MAJOR):
             return [self._in_usual_size(self._moved(tile)) for tile in block.results]
         return [self._in_usual_size(tile) for tile in block.results]
 
-    def _tile(self, role: str, value: Any) -> ir.Tile:
+    def _described(self, source: ir.Tile, feature_map: Any) -> ir.Tile:
+        """A copy to take the descriptor, which changes how other operations must read a tile."""
+        if not isinstance(feature_map, FeatureMap):
+            raise KernelError(f"feature_map must be a FeatureMap, not {feature_map!r}")
+        if source.type.rows != 1 and source.type.columns != source.type.width:
+            raise KernelError(
+                f"a feature map cannot have padding between its rows, as {source.type} has; .reshape() it"
+            )
+        return self._moved(source)
+
+    def _tile(self, role: str, value: Any) -> Any:
+        if isinstance(value, SharedSource) and self._operation.family == "CUBE":
+            value._require_visible(self._recorder)
+            return value
         if not isinstance(value, Source):
-            hint = "; a slice of it, such as [:], is one" * isinstance(value, Addressable)
+            hint = "; a slice of it, such as [:], is one if it is small enough" * isinstance(value, Tensor)
             raise KernelError(f"{self._name} needs a tile for {_parameter_name(role)}, not {value!r}{hint}")
         return value.read(self._recorder)
 
@@ -209,7 +254,7 @@ class Call:
             if shape := shapes.result_shape(self._operation, sources):
                 return shape
             raise KernelError(f"{self._name} needs shape=(rows, columns)")
-        *more, rows, columns = 1, *checked_shape(self._keywords["shape"])
+        *more, rows, columns = 1, *checked_shape(self._keywords["shape"], self._recorder)
         if len(more) > 1:
             raise KernelError(f"a tile has two axes, not the shape {self._keywords['shape']}")
         fixed = shapes.result_shape(self._operation, sources) if shapes.is_implied(self._operation) else None
@@ -226,41 +271,17 @@ class Call:
     def _operand(self, slot: str, value: Any, element: Element) -> ir.Operand:
         if slot == "address" and isinstance(value, Addressable):
             value._require_visible(self._recorder)
-            return value.name
+            return value.address()
         if slot.startswith("scalar") and self._operation.operands[slot] not in _INTEGER_ROLES:
             is_scale = self._operation.operands[slot] == "multiplier"
             return element_bits(self._recorder, value, self._element("FP32") if is_scale else element)
         return integer(self._recorder, value)
 
-    def _matrix_block(self) -> ir.Block:
-        tiles = {role.removesuffix("-vector").removesuffix("-matrix"): tile for role, tile in self._sources}
-        a, b = tiles["left"].type, tiles["right"].type
-        if a.columns != b.rows:
-            raise KernelError(f"{a} cannot be multiplied by {b}")
-        if a.rows > _MOST_MATRIX_ROWS:
-            raise KernelError(f"the left factor has at most {_MOST_MATRIX_ROWS} rows, not {a.rows}")
-        if self._keywords["shape"] is not None or self._keywords["dtype"] is not None:
-            raise KernelError(f"the factors fix the shape and the type of what {self._name} gives")
-        sums = ir.TileType(self._element(shapes.SUM_TYPES.get(a.element.kind, "U32")), a.rows, b.columns)
-        if "accumulator" in tiles and tiles["accumulator"].type != sums:
-            raise KernelError(f"the accumulator is {tiles['accumulator'].type}; it must be {sums}")
-        by_rows = "M16" if a.rows <= 16 else "M32"
-        layouts = {"accumulator": by_rows, "left": by_rows, "right": "N8"}
-        return ir.Block(
-            self._operation.name,
-            a.element.name,
-            list(tiles.values()),
-            [new_tile(sums)],
-            here(),
-            (a.rows, b.columns, a.columns),
-            attributes=ir.Attributes() if b.element == a.element else ir.Attributes(dtype=b.element.name),
-            source_layouts=tuple(layouts.get(role, ir.ROW_MAJOR) for role in tiles),
-            result_layout=by_rows,
-            accumulates="accumulator" in tiles,
-        )
-
     def _moved(self, tile: ir.Tile) -> ir.Tile:
-        """TMOV faults if an extension's result has another type or shape than we expect. TSTORE would not."""
+        """TMOV faults if an extension's result has another type or shape than we expect. TSTORE would not.
+
+        It also takes what TIMG2COL gives out of the matrix unit.
+        """
         copy = ir.Tile(tile.type)
         block = ir.elementwise("TMOV", [tile], copy, here())
         block.source_layouts, block.result_layout = (ir.ROW_MAJOR,), ir.ROW_MAJOR

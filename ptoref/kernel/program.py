@@ -2,7 +2,12 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -11,27 +16,31 @@ from numpy.typing import NDArray
 from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.extension.model import procedure
 from ptoref.files import StrPath, write_bytes
-from ptoref.image import Image, format_image, kind_of_name
+from ptoref.image import Image, Segment, format_image, kind_of_name
+from ptoref.image.kernel_info import ArrayType, KernelInfo, SourceLine
 from ptoref.isa import Isa
 from ptoref.isa.assembler import assemble_program
 from ptoref.isa.disassembler import disassemble
 from ptoref.kernel import ir
 from ptoref.kernel.arrays import Array
-from ptoref.kernel.assembly import END_LABEL, Line, code_text, write_code
+from ptoref.kernel.assembly import END_LABEL, Addresses, Line, code_text, write_code
 from ptoref.kernel.elements import unpack
 from ptoref.kernel.errors import KernelError, KernelFault, here
-from ptoref.kernel.flat import tidied
+from ptoref.kernel.flat import Placed, tidied
 from ptoref.kernel.hands import with_names
 from ptoref.kernel.layouts import with_layouts
+from ptoref.kernel.placement import Contents, Inputs, Placement
+from ptoref.kernel.storage import Buffer, Storage
 from ptoref.kernel.tiles import ELEMENT_SYMBOL
 from ptoref.machine.machine import Machine
-from ptoref.machine.records import Fault, Step
+from ptoref.machine.records import Fault, RunResult, Step
 from ptoref.machine.stepwise import run_stepwise
 from ptoref.machine.tiles import Tile
-from ptoref.numeric.numerics import DEFAULT, Numerics, NumericsLike
+from ptoref.numeric.numerics import Numerics, NumericsLike
 
 DEFAULT_MAX_STEPS = 10_000_000
 _ALIGNMENT = 64
+_SCRATCH_STRIDE = "__scratch_stride"
 
 
 @dataclass(frozen=True)
@@ -40,65 +49,100 @@ class Result:
 
     machine: Machine
     watched: dict[str, list[Tile]]
-    arrays: dict[str, Array]
+    arrays: dict[str, Storage]
 
     def __repr__(self) -> str:
         return f"<Result after {self.machine.steps:,} steps: {', '.join(self.arrays)}>"
 
     def __getitem__(self, key: Array | str) -> NDArray[Any]:
         array = self.arrays.get(key.name if isinstance(key, Array) else key if isinstance(key, str) else "")
-        if array is None or (isinstance(key, Array) and key is not array):
-            raise KernelError(f"{key!r} is not an array of this kernel; k.output() makes one of a tile")
+        if array is None or (isinstance(key, Array) and not key.is_all_of(array)):
+            raise KernelError(f"{key!r} is not an array of this kernel; k.output() makes one of a tile or a view")
         data = self.machine.memory.read(self.machine.symbols[array.name], array.nbytes)
         return unpack(data, array.shape, array.element)
 
 
 class Program:
-    """`assembly` is its text, in which the arrays are zeros. `image` is its code and data as they lie in memory."""
+    """`assembly` is its text, in which the arrays are zeros."""
 
     def __init__(
-        self, isa: Isa, body: list[ir.Statement], arrays: list[Array], base: int, numerics: Numerics = DEFAULT
+        self, isa: Isa, body: list[ir.Statement], storages: list[Storage], base: int, numerics: Numerics, pes: int
     ) -> None:
-        self._arrays = {array.name: array for array in arrays}
+        self._pes = pes
+        self._arrays = {each.name: each for each in storages if not each.name.startswith("_")}
         self._isa = isa
         self._base = base
         self._numerics = numerics
+        self._placement = Placement(storages, base)
         scratch = ir.Scratch()
-        lines = write_code(isa, tidied(with_names(with_layouts(body, scratch), scratch)), scratch)
-        sizes = {array.name: array.nbytes for array in arrays} | {ELEMENT_SYMBOL: 8, scratch.SYMBOL: scratch.size}
-        data = "".join(f"        .balign {_ALIGNMENT}\n{name}: .space {size}\n" for name, size in sizes.items())
-        self.assembly = f"{code_text(lines)}\n\n        .data\n{data}        .balign 2\n{END_LABEL}:\n"
-        self.image = self._with_data(assemble_program(self.assembly, base, isa, "<kernel>").image, sizes)
+        steps = tidied(with_names(with_layouts(body, scratch), scratch))
+        strides: dict[str, int | str] = {each.name: each.nbytes // pes for each in storages if each.copies > 1}
+        strides |= {ELEMENT_SYMBOL: 8, scratch.SYMBOL: _SCRATCH_STRIDE} if pes > 1 else {}
+        lines = write_code(isa, steps, scratch, Addresses(self._placement.far, strides))
+        own = {ELEMENT_SYMBOL: 8 * pes, scratch.SYMBOL: scratch.size * pes}
+        data = "".join(f"        .balign {_ALIGNMENT}\n{name}: .space {size}\n" for name, size in own.items())
+        data += f"        .set {_SCRATCH_STRIDE}, {scratch.size}\n" * (pes > 1)
+        self.assembly = (
+            f"{code_text(lines)}\n\n        .data\n{self._placement.assembly()}{data}        .balign 2\n{END_LABEL}:\n"
+        )
+        image = assemble_program(self.assembly, base, isa, "<kernel>").image
+        code, zeros = image.segments
 
         # For each address, its line and the one before.
         instructions = [line for line in lines if not line.is_label]
-        addresses = [each.address for each in disassemble(self.image.segments[0].bytes, base, isa)]
+        addresses = [each.address for each in disassemble(code.bytes, base, isa)]
         self._lines = dict(zip(addresses, zip(instructions, [Line(""), *instructions], strict=False), strict=True))
+        self._source_names = {step.block: step.names for step in steps if isinstance(step, Placed)}
+        self._blank = replace(
+            image,
+            segments=(code, Segment(zeros.address, b"", executable=False, zeros=len(zeros.bytes))),
+            symbol_sizes={each.name: each.nbytes for each in storages} | own,
+            kernel=self._info(),
+        )
 
-    def _with_data(self, image: Image, sizes: dict[str, int]) -> Image:
-        code, data = image.segments
-        content = bytearray(data.bytes)
-        for name, array in self._arrays.items():
-            offset = image.symbols[name] - data.address
-            content[offset : offset + len(array.data)] = array.data
-        return replace(image, segments=(code, data._replace(bytes=bytes(content))), symbol_sizes=sizes)
+    def _info(self) -> KernelInfo:
+        sites = [(address, line.site and SourceLine(*line.site)) for address, (line, _) in self._lines.items()]
+        return KernelInfo(
+            tuple(next(run) for _, run in groupby(sites, key=itemgetter(1))),
+            {name: ArrayType(str(each.element), each.shape) for name, each in self._arrays.items()},
+        )
 
-    def save(self, path: StrPath) -> None:
+    @cached_property
+    def image(self) -> Image:
+        """Its code and data, as they lie in memory."""
+        return self._placement.filled(self._blank, self._placement.contents(self._isa, {}))
+
+    def save(self, path: StrPath, inputs: Inputs | None = None) -> None:
         """By the suffix: assembly for .s, an ELF file, a text image such as $readmemh, or else a raw binary."""
         if Path(path).suffix.lower() in (".s", ".asm"):
             write_bytes(path, self.assembly.encode())
-        else:
-            write_bytes(path, format_image(self.image, kind_of_name(str(path)), self._base))
+            return
+        if described := next((block for block in self._source_names if block.feature_map), None):
+            raise KernelError("no instruction can set a feature map, so no file can hold this kernel", described.site)
+        image = self._placement.filled(self._blank, self._placement.contents(self._isa, inputs or {}))
+        write_bytes(path, format_image(image, kind_of_name(str(path)), self._base))
 
     @default_float_mode()
     def run(
-        self, *, backend: str = "auto", max_steps: int = DEFAULT_MAX_STEPS, numerics: NumericsLike = None
+        self,
+        *,
+        inputs: Inputs | None = None,
+        backend: str = "auto",
+        max_steps: int = DEFAULT_MAX_STEPS,
+        numerics: NumericsLike = None,
+        trace: StrPath | None = None,
+        schedule: int | None = None,
     ) -> Result:
         """Runs on a new machine. Raises KernelFault unless the program reaches its end.
 
-        `numerics` take the place of the kernel's own.
+        `inputs` take the place of what arrays hold, and `numerics` of the kernel's own. `trace` is a file to write.
+        `schedule` is a seed for the order in which four PEs take their turns.
         """
-        machine = self._machine(backend, self._numerics if numerics is None else numerics)
+        contents = self._placement.contents(self._isa, inputs or {})
+        new_machine = partial(
+            self._machine, backend, self._numerics if numerics is None else numerics, schedule, contents
+        )
+        machine = new_machine()
         watched: dict[str, list[Tile]] = defaultdict(list)
         watches = {address: block.watch for address, block in self._commits().items() if block.watch is not None}
 
@@ -106,18 +150,52 @@ class Program:
             if step.pc in watches and step.operation:
                 watched[watches[step.pc]] += step.sources
 
-        ending = run_stepwise(machine, note, max_steps) if watches else machine.run(max_steps)
+        ending = self._run(machine, [note] * bool(watches), max_steps, trace)
+        self._placement.update_buffers(contents, self._blank.symbols, machine.memory)
         if ending.fault:
-            self._check_added_results(backend, machine.numerics, ending.steps)
+            if not any(isinstance(each, Buffer) for each in contents.values()):  # Those must not change twice.
+                self._check_added_results(new_machine, ending.steps)
             raise self._explain(ending.fault)
+        site = next((line.site for line in self._lines.get(machine.pc, ())[::-1] if line.site), here())
+        if ending.reason == "deadlock":
+            raise KernelFault(f"the PEs are in a deadlock: {'; '.join(ending.waits)}", site, None)
         if ending.reason == "limit":
-            site = next((line.site for line in self._lines.get(machine.pc, ()) if line.site), here())
+            site = next((line.site for line in self._lines.get(machine.pc, ()) if line.site), site)
             raise KernelFault(f"still running after {max_steps:,} steps; max_steps= raises the limit", site, None)
         return Result(machine, dict(watched), self._arrays)
 
-    def _machine(self, backend: str, numerics: NumericsLike) -> Machine:
-        machine = Machine(backend=backend, extensions=self._isa.extensions, numerics=numerics)
-        machine.load(self.image)
+    def _run(
+        self, machine: Machine, listeners: list[Callable[[Step], None]], max_steps: int, trace: StrPath | None = None
+    ) -> RunResult:
+        # Once the first command of a block has run, the block before it has named its results.
+        described = {
+            address: (self._source_names[line.origin][0], line.origin.feature_map)
+            for address, (line, before) in self._lines.items()
+            if isinstance(line.origin, ir.Block) and line.origin.feature_map and before.origin is not line.origin
+        }
+
+        def on_step(step: Step) -> None:
+            if step.pc in described and not step.fault:
+                machine.focus = step.pe
+                machine.set_feature_map(*described[step.pc])
+            for listener in listeners:
+                listener(step)
+
+        is_stepwise, run = bool(listeners or described), machine.run
+        with ExitStack() as files:
+            if trace is not None:
+                from ptoref.trace.writer import tracing
+
+                writer = files.enter_context(tracing(machine, trace))
+                listeners, run = [*listeners, writer.write], writer.run
+            return run_stepwise(machine, on_step, max_steps) if is_stepwise else run(max_steps)
+
+    def _machine(self, backend: str, numerics: NumericsLike, schedule: int | None, contents: Contents) -> Machine:
+        machine = Machine(
+            backend=backend, extensions=self._isa.extensions, numerics=numerics, pes=self._pes, schedule=schedule
+        )
+        machine.load(self._blank)
+        self._placement.bind(contents, self._blank.symbols, machine.memory)
         return machine
 
     def _commits(self) -> dict[int, ir.Block]:
@@ -128,21 +206,22 @@ class Program:
             if isinstance(before.origin, ir.Block) and line.origin is not before.origin
         }
 
-    def _check_added_results(self, backend: str, numerics: Numerics, steps: int) -> None:
+    def _check_added_results(self, new_machine: Callable[[], Machine], steps: int) -> None:
         """Runs again, to see whether a fault comes from an extension's result that is not what we expected."""
-        operations = self._isa.tile_operations
-        added = {address: block for address, block in self._commits().items() if operations[block.operation].like}
+        names = {name for name, operation in self._isa.tile_operations.items() if operation.like}
+        added = {address: block for address, block in self._commits().items() if block.operation in names}
 
         def check(step: Step) -> None:
             if (block := added.get(step.pc)) and step.operation:
                 for tile, result in zip(step.tiles, block.results, strict=False):
                     found = f"{tile.rows}x{tile.columns} {'bool' if tile.is_predicate else tile.dtype}"
                     element = "bool" if result.layout == ir.PREDICATE else result.type.element.name
-                    if found != (expected := f"{result.type.rows}x{result.type.columns} {element}"):
+                    is_ragged = any(isinstance(size, ir.Ragged) for size in result.type.shape)
+                    if not is_ragged and found != (expected := f"{result.type.rows}x{result.type.columns} {element}"):
                         raise KernelError(self._misfit(block.operation, found, expected), block.site)
 
         if added:
-            run_stepwise(self._machine(backend, numerics), check, steps)
+            self._run(new_machine(), [check], steps)
 
     def _misfit(self, name: str, found: str, expected: str) -> str:
         heading = re.compile(rf"\bfunc\s+{procedure(name)}\b")

@@ -5,26 +5,97 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
-from typing import NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from ptoref.isa import Isa
 from ptoref.kernel import ir
+from ptoref.kernel.capacity import require_room
+from ptoref.kernel.elements import Element
 from ptoref.kernel.errors import KernelError, here, user_frame
+from ptoref.kernel.storage import Storage
+
+
+class Mark(NamedTuple):
+    """A point of the program at which statements can be inserted later."""
+
+    open: list[list[ir.Statement]]
+    statement: ir.Statement  # does nothing
+    mask: str
+    time: int
 
 
 class Recorder:
-    def __init__(self, isa: Isa, check_bounds: bool) -> None:
+    def __init__(self, isa: Isa, check_bounds: bool, streams: int) -> None:
         self.isa = isa
+        self.streams = streams  # 4 if each PE follows its own
         self.check_bounds = check_bounds
         self.open: list[list[ir.Statement]] = [[]]  # the bodies that are being written, outermost first
         self.loops = 0
         self.epoch = 0  # counts the points at which control flow may have changed any scalar
+        self.mask = ir.ALL_PES
+        self.storages: dict[str, Storage] = {}
+        self.shared_tiles = 0
+        self.clock = 0  # counts the writes to memory
+        self.written_anywhere_at = 0  # the latest through an address that names no array
+        self._copies: set[ir.Tile] = set()
         self._broken: KernelError | None = None
 
     def add(self, statement: ir.Statement) -> None:
         if self._broken:
             raise self._broken
+        if isinstance(statement, ir.Block):
+            statement.mask = self.mask
+            for tile in statement.results:
+                tile.mask = self.mask
+            require_room(self.isa, statement, self._copies)
+            if self.streams > 1 and (statement.operation == "GMOV" or statement.shared):
+                self.note_write(None)  # The PEs may meet here, and then see each other's stores.
+        elif isinstance(statement, ir.Copy):
+            self._copies.update(statement.results)
+        if isinstance(statement, ir.Block | ir.Copy):
+            self._require_on_these_pes(statement)
         self.open[-1].append(statement)
+
+    def _require_on_these_pes(self, statement: ir.Block | ir.Copy) -> None:
+        for tile in statement.sources:
+            if int(self.mask, 2) & ~int(tile.mask, 2):
+                raise KernelError(
+                    f"a tile that was made under the mask {tile.mask} is read under {self.mask}; "
+                    "pass it through memory or a shared tile"
+                )
+        for tile in statement.results:
+            if tile.mask != self.mask:
+                raise KernelError(f"a tile that was made under the mask {tile.mask} is changed under {self.mask}")
+
+    def temporary(self, shape: tuple[int, ...], element: Element) -> Storage:
+        name = f"__array{len(self.storages)}"
+        self.storages[name] = Storage(name, shape, element, copies=self.streams)
+        return self.storages[name]
+
+    def note_write(self, storage: Storage | None) -> None:
+        self.clock += 1
+        if storage:
+            storage.written_at = self.clock
+        else:
+            self.written_anywhere_at = self.clock
+
+    def mark(self) -> Mark:
+        statement = ir.Compute("c.movr {0}", (0,), ir.Register(), here())
+        self.add(statement)
+        return Mark(list(self.open), statement, self.mask, self.clock)
+
+    @contextmanager
+    def aside(self, mark: Mark | None = None) -> Iterator[list[ir.Statement]]:
+        """Records into a body of its own, which is then inserted at the mark, if there is one."""
+        saved, body = (self.open, self.mask), list[ir.Statement]()
+        self.open, self.mask = ([*mark.open, body], mark.mask) if mark else ([*self.open, body], self.mask)
+        try:
+            yield body
+        finally:
+            self.open, self.mask = saved
+        if mark:
+            at = mark.open[-1].index(mark.statement)
+            mark.open[-1][at:at] = body
 
     def finished(self) -> list[ir.Statement]:
         if self._broken:
@@ -81,7 +152,7 @@ def _read_first(frame: FrameType, variables: set[str], start: int) -> str | None
 class Value:
     """Something that the kernel computes when it runs."""
 
-    __array_ufunc__ = None  # NumPy's numbers then leave the operators to us.
+    __array_ufunc__: Any = None  # NumPy's numbers then leave the operators to us.
 
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder

@@ -10,31 +10,11 @@ from ptoref.kernel import ir
 from ptoref.kernel.elements import BOOL, Element, encode
 from ptoref.kernel.errors import KernelError, here
 from ptoref.kernel.recorder import Recorder, Value
-
-
-class Unknown:
-    """A number that the kernel will compute. That of a loop's counter may have known values."""
-
-    def __init__(self, values: range | None = None) -> None:
-        self.values = values
-
-
-# A sum of multiples of unknowns, with the constant under None. It tells that a[i : i + 32] has 32 rows.
-Terms = dict[Unknown | None, int]
-
-
-def combined(left: Terms, right: Terms, factor: int) -> Terms:
-    """left + factor * right."""
-    sums = {key: left.get(key, 0) + factor * right.get(key, 0) for key in left | right}
-    return {key: multiple for key, multiple in sums.items() if multiple}
-
-
-def constant_of(terms: Terms) -> int | None:
-    return None if terms.keys() - {None} else terms.get(None, 0)
+from ptoref.kernel.terms import Terms, Unknown, combined, forgotten, result_terms
 
 
 def terms_of(value: "Scalar | int") -> Terms:
-    return value.terms if isinstance(value, Scalar) else {None: int(value)}
+    return value.terms if isinstance(value, Scalar) else combined({}, {None: int(value)}, 1)
 
 
 def integer(recorder: Recorder, value: Any) -> ir.Operand:
@@ -66,37 +46,26 @@ def in_new_register(recorder: Recorder, value: Any) -> "Scalar":
     return Scalar(recorder, compute(recorder, "c.movr {0}", integer(recorder, value)))
 
 
-def _sum(left: Terms, right: Terms) -> Terms:
-    return combined(left, right, 1)
+def require(recorder: Recorder, holds: ir.Register, complaint: str) -> None:
+    recorder.add(ir.Compute("assert {0}", (holds,), None, here(), complaint, is_system=True))
 
 
-def _difference(left: Terms, right: Terms) -> Terms:
-    return combined(left, right, -1)
-
-
-def _product(left: Terms, right: Terms) -> Terms | None:
-    for terms, factor in (left, constant_of(right)), (right, constant_of(left)):
-        if factor is not None:
-            return combined({}, terms, factor)
-    return None
+def binary(recorder: Recorder, mnemonic: str, left: Any, right: Any) -> Any:
+    if isinstance(right, Value) and not isinstance(right, Scalar):
+        return NotImplemented
+    register = compute(recorder, mnemonic + " {0}, {1}", integer(recorder, left), integer(recorder, right))
+    return Scalar(recorder, register, terms=result_terms(mnemonic, terms_of(left), terms_of(right)))
 
 
 Operator = Callable[["Scalar", Any], "Scalar"]
 
 
-def _operators(mnemonic: str, follow: Callable[[Terms, Terms], Terms | None] | None = None) -> tuple[Operator, ...]:
+def _operators(mnemonic: str) -> tuple[Operator, ...]:
     """The plain, the reflected and the in-place form."""
-
-    def apply(recorder: Recorder, left: Any, right: Any) -> Any:
-        if isinstance(right, Value) and not isinstance(right, Scalar):
-            return NotImplemented
-        register = compute(recorder, mnemonic + " {0}, {1}", integer(recorder, left), integer(recorder, right))
-        return Scalar(recorder, register, terms=follow(terms_of(left), terms_of(right)) if follow else None)
-
     return (
-        lambda self, other: apply(self._recorder, self, other),
-        lambda self, other: apply(self._recorder, other, self),
-        lambda self, other: self._assign(apply(self._recorder, self, other)),
+        lambda self, other: binary(self._recorder, mnemonic, self, other),
+        lambda self, other: binary(self._recorder, mnemonic, other, self),
+        lambda self, other: self._assign(binary(self._recorder, mnemonic, self, other)),
     )
 
 
@@ -122,7 +91,7 @@ class Scalar(Value):
     @property
     def terms(self) -> Terms:
         if self._epoch != self._recorder.epoch:
-            self._terms, self._epoch = {Unknown(): 1}, self._recorder.epoch
+            self._terms, self._epoch = forgotten(self._terms), self._recorder.epoch
         return self._terms
 
     def __setitem__(self, key: Any, value: Any) -> None:
@@ -140,9 +109,9 @@ class Scalar(Value):
     def __index__(self) -> NoReturn:
         raise KernelError(f"{self!r} has no value until the kernel runs; to loop up to it, use k.range()")
 
-    __add__, __radd__, __iadd__ = _operators("add", _sum)
-    __sub__, __rsub__, __isub__ = _operators("sub", _difference)
-    __mul__, __rmul__, __imul__ = _operators("mul", _product)
+    __add__, __radd__, __iadd__ = _operators("add")
+    __sub__, __rsub__, __isub__ = _operators("sub")
+    __mul__, __rmul__, __imul__ = _operators("mul")
     __and__, __rand__, __iand__ = _operators("and")
     __or__, __ror__, __ior__ = _operators("or")
     __xor__, __rxor__, __ixor__ = _operators("xor")
@@ -159,9 +128,12 @@ class Scalar(Value):
 
     def __floordiv__(self, divisor: Any) -> "Scalar":
         """Rounds down as Python does, where the instruction rounds toward zero."""
+        if isinstance(divisor, int) and 0 < divisor < 1 << 63 and divisor.bit_count() == 1:
+            return self.__rshift__(divisor.bit_length() - 1)
         quotient = self._truncated_quotient(divisor)
         rest = self - quotient * divisor
-        return quotient.__sub__(((rest ^ divisor) < 0) & (rest != 0))
+        register = quotient.__sub__(((rest ^ divisor) < 0) & (rest != 0)).read(self._recorder)
+        return Scalar(self._recorder, register, terms=result_terms("floordiv", self.terms, terms_of(divisor)))
 
     def __mod__(self, divisor: Any) -> "Scalar":
         return self.__sub__(self // divisor * divisor)
@@ -179,12 +151,12 @@ class Scalar(Value):
         return self._assign(self % divisor)
 
 
-class Counter(Scalar):
-    """The variable of k.range. Only its loop changes it, so what is known of it stays true."""
+class Fixed(Scalar):
+    """The counter of a loop, or a size. The user cannot change it, so what is known of it stays true."""
 
     @property
     def terms(self) -> Terms:
         return self._terms
 
     def _assign(self, value: Any) -> NoReturn:
-        raise KernelError("the counter of k.range() cannot be changed; copy it with k.scalar()")
+        raise KernelError("a size or the counter of k.range() cannot be changed; copy it with k.scalar()")

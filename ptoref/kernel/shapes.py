@@ -3,14 +3,22 @@
 from collections.abc import Callable, Sequence
 
 from ptoref.isa import TileOperation
-from ptoref.kernel.ir import TileType
+from ptoref.kernel.errors import KernelError
+from ptoref.kernel.ir import Ragged, TileType
 
 Shape = tuple[int, int]
 
+
+def _joined(left: TileType, right: TileType) -> int:
+    if isinstance(left.columns, Ragged) or isinstance(right.columns, Ragged):
+        raise KernelError("tiles with ragged columns cannot be joined; assign them to slices of a larger one")
+    return left.columns + right.columns
+
+
 # An extension's operation may have more sources.
 _RESULT_SHAPES: dict[str, Callable[..., Shape]] = {
-    "TCONCAT": lambda left, right, *_: (left.rows, left.columns + right.columns),
-    "TMRGSORT": lambda left, right, *_: (1, left.columns + right.columns),
+    "TCONCAT": lambda left, right, *_: (left.rows, _joined(left, right)),
+    "TMRGSORT": lambda left, right, *_: (1, _joined(left, right)),
     "TTRANS": lambda source, *_: (source.columns, source.rows),
     "TGATHER": lambda source, indices, *_: indices.shape,
     "THISTOGRAM": lambda source, *_: (source.rows, 256),
@@ -19,7 +27,6 @@ _RESULT_SHAPES: dict[str, Callable[..., Shape]] = {
     ),
 }
 RESULT_TYPES = {"TDEQUANT": "FP32", "THISTOGRAM": "U32"}
-SUM_TYPES = {"floating": "FP32", "signed-integer": "S32"}  # and otherwise U32
 _WITHOUT_DIMENSIONS = ("THISTOGRAM", "TMRGSORT", "GMOV")
 
 

@@ -1,15 +1,16 @@
-"""Tile values. Their operators choose among the operations of the catalog, and broadcast as NumPy's do."""
+"""Tile values. Arithmetic chooses among the operations of the catalog, and broadcasts as NumPy's does."""
 
-from collections.abc import Callable
 from typing import Any
 
 from ptoref.kernel import ir
-from ptoref.kernel.elements import BOOL, Element, find_element
+from ptoref.kernel.elements import BOOL, Element
 from ptoref.kernel.errors import KernelError, here
 from ptoref.kernel.indexing import select
-from ptoref.kernel.operations import Addressable, Call, Source
+from ptoref.kernel.operations import Call, Source
 from ptoref.kernel.recorder import Recorder
 from ptoref.kernel.scalars import Scalar, compute
+from ptoref.kernel.sizes import agree
+from ptoref.kernel.tensor import Tensor
 
 SIZE_LETTERS = {8: "b", 16: "h", 32: "w", 64: "d"}
 ELEMENT_SYMBOL = "__element"  # eight bytes, through which an element goes from a tile to a register
@@ -28,50 +29,56 @@ def load_scalar(recorder: Recorder, address: ir.Operand, element: Element) -> Sc
 
 def as_tile(recorder: Recorder, value: Any, kind: ir.TileType) -> "TileValue":
     """A tile of just this type and shape, from a tile or a scalar that broadcasts to it."""
-    if isinstance(value, Addressable):
-        raise KernelError(f"{value!r} is no tile; a slice of it, such as [:], is one")
-    tile: TileValue = value
-    if not isinstance(value, TileValue):
+    tile: TileValue = value[...] if isinstance(value, Tensor) and value.is_whole else value
+    if not isinstance(tile, Tensor):
         tile = call(recorder, "TEXPANDS", value, shape=kind.shape, dtype=kind.element)
-    if tile.type.element != kind.element:
+    if tile.element != kind.element:
         raise KernelError(f"{tile!r} stands where {kind.element} is needed; .astype() converts")
-    if any(size not in (1, wanted) for size, wanted in zip(tile.shape, kind.shape, strict=True)):
+    pairs = list(zip(tile.sizes, kind.shape, strict=False))
+    if tile.is_whole or not all(size == 1 or agree(recorder, size, wanted) for size, wanted in pairs):
         raise KernelError(f"{tile!r} does not broadcast to {kind.rows}x{kind.columns}")
-    if tile.type.columns != kind.columns:
+    if any(size != 1 and int(size) != int(wanted) for size, wanted in pairs):  # Ragged sizes may differ in their room.
+        tile = call(recorder, "TEXTRACT", tile, shape=[1 if size == 1 else wanted for size, wanted in pairs])
+    if tile.type.columns == 1 != kind.columns:
         tile = call(recorder, "TROWEXPAND", tile, shape=(tile.type.rows, kind.columns))
-    if tile.type.rows != kind.rows:
+    if tile.type.rows == 1 != kind.rows:
         tile = call(recorder, "TCOLEXPAND", tile, shape=kind.shape)
     return tile
 
 
+def _common_type(element: Element, *values: Any) -> ir.TileType:
+    types = [each.type for each in values if isinstance(each, TileValue)]
+    return ir.TileType(element, max(each.rows for each in types), max(each.columns for each in types))
+
+
 def combine(recorder: Recorder, stem: str, left: Any, right: Any, *more: Any) -> Any:
     """With the stem ADD, one of TADD, TADDS, TROWEXPANDADD and TCOLEXPANDADD."""
-    types = [each.type for each in (left, right) if isinstance(each, TileValue)]
-    kind = ir.TileType(types[0].element, max(each.rows for each in types), max(each.columns for each in types))
+    kind = _common_type((left if isinstance(left, TileValue) else right).element, left, right)
+    if stem in ("ADD", "MUL") and not isinstance(left, TileValue) and kind.element.is_float:
+        left, right = right, left  # That saves filling a tile.
     left = as_tile(recorder, left, kind)
-    if not isinstance(right, TileValue | Addressable) and kind.element != BOOL:
-        return call(recorder, f"T{stem}S", left, right, *more)
-    if isinstance(right, TileValue) and right.type != kind and right.type.element == kind.element:
-        for name, shape in (f"TROWEXPAND{stem}", (kind.rows, 1)), (f"TCOLEXPAND{stem}", (1, kind.columns)):
-            if right.shape == shape and name in recorder.isa.tile_operations:
-                return call(recorder, name, left, right)
+    if not isinstance(right, TileValue):
+        if kind.element != BOOL:
+            return call(recorder, f"T{stem}S", left, right, *more)
+    elif right.sizes.count(1) == 1 and 1 not in kind.shape:
+        is_column = right.type.columns == 1
+        if (name := f"T{'ROW' if is_column else 'COL'}EXPAND{stem}") in recorder.isa.tile_operations:
+            vector = kind._replace(columns=1) if is_column else kind._replace(rows=1)
+            return call(recorder, name, left, as_tile(recorder, right, vector))
     return call(recorder, f"T{stem}", left, as_tile(recorder, right, kind), *more)
 
 
-Operator = Callable[["TileValue", Any], "TileValue"]
-
-
-def _operators(stem: str) -> tuple[Operator, ...]:
-    """The plain, the reflected and the in-place form."""
-    return (
-        lambda self, other: combine(self._recorder, stem, self, other),
-        lambda self, other: combine(self._recorder, stem, other, self),
-        lambda self, other: self._assign(combine(self._recorder, stem, self, other)),
-    )
-
-
-def _comparison(name: str) -> Operator:
-    return lambda self, other: combine(self._recorder, "CMP", self, other, name)
+def select_between(recorder: Recorder, mask: Any, chosen: Any, other: Any) -> Any:
+    """TSEL or TSELS, with broadcasting."""
+    typed = chosen if isinstance(chosen, TileValue) else other
+    for each in typed, mask:
+        if not isinstance(each, TileValue):
+            raise KernelError(f"a tile is needed here, not {each!r}")
+    kind = _common_type(typed.element, mask, chosen, other)
+    mask, chosen = as_tile(recorder, mask, kind._replace(element=mask.element)), as_tile(recorder, chosen, kind)
+    if isinstance(other, TileValue) or kind.element == BOOL:
+        return call(recorder, "TSEL", mask, chosen, as_tile(recorder, other, kind))
+    return call(recorder, "TSELS", mask, chosen, other)
 
 
 class TileValue(Source):
@@ -81,24 +88,19 @@ class TileValue(Source):
         return f"<{self.type} tile>"
 
     @property
-    def shape(self) -> tuple[int, int]:
-        return self.type.shape
-
-    @property
-    def dtype(self) -> str:
-        return str(self.type.element)
-
-    @property
     def T(self) -> "TileValue":
         return self._apply("TTRANS")
 
-    def astype(self, dtype: Any, rounding: str | None = None, saturate: bool = False) -> "TileValue":
-        if find_element(self._recorder.isa, dtype) == BOOL:
-            return self._is_not(0)
-        return self._apply("TCVT", dtype=dtype, rounding=rounding, saturate=saturate)
-
     def copy(self) -> "TileValue":
-        return TileValue(self._recorder, ir.Tile(self.type))._assign(self)
+        return TileValue(self._recorder, ir.Tile(self.type, mask=self._recorder.mask))._assign(self)
+
+    def reshape(self, *shape: Any) -> Any:
+        """A copy, by way of memory."""
+        return self._in_memory().reshape(*shape)[...]
+
+    def view(self, dtype: Any) -> Any:
+        """A copy of its bits as another type, by way of memory."""
+        return self._in_memory().view(dtype)[...]
 
     def any(self) -> Scalar:
         truths = self if self.type.element == BOOL else self.astype(bool)
@@ -109,16 +111,28 @@ class TileValue(Source):
         return truths._apply("TROWMIN")._apply("TCOLMIN")._first_element()
 
     def __getitem__(self, key: Any) -> Any:
-        rows, columns = select(self._recorder, key, self.shape)
+        rows, columns = select(self._recorder, key, self.sizes)
+        if (rows.step, columns.step) != (1, 1):
+            return self._in_memory().window([rows, columns])[...]
         window = self._apply("TEXTRACT", rows.start, columns.start, shape=(rows.size, columns.size))
         return window if rows.is_slice or columns.is_slice else window._first_element()
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        rows, columns = select(self._recorder, key, self.shape)
-        if (rows.size, columns.size) != self.shape:
+        rows, columns = select(self._recorder, key, self.sizes)
+        value = self._operand(value)
+        if (rows.step, columns.step) != (1, 1):
+            array = self._in_memory()
+            array.window([rows, columns])[...] = value
+            value = array
+        elif (rows.size, columns.size) != self.sizes:
             patch = as_tile(self._recorder, value, ir.TileType(self.type.element, rows.size, columns.size))
             value = self._apply("TINSERT", patch, rows.start, columns.start)
         self._assign(value)
+
+    def _in_memory(self) -> Any:
+        from ptoref.kernel.arrays import stored
+
+        return stored(self._recorder, self)
 
     def _apply(self, name: str, *arguments: Any, **keywords: Any) -> "TileValue":
         result: TileValue = call(self._recorder, name, self, *arguments, **keywords)
@@ -134,32 +148,3 @@ class TileValue(Source):
             raise KernelError(f"the elements of {self!r} are packed; convert it with .astype() first")
         self._recorder.add(ir.store(self._tile, ELEMENT_SYMBOL, 0, here()))
         return load_scalar(self._recorder, ELEMENT_SYMBOL, self.type.element)
-
-    __add__, __radd__, __iadd__ = _operators("ADD")
-    __sub__, __rsub__, __isub__ = _operators("SUB")
-    __mul__, __rmul__, __imul__ = _operators("MUL")
-    __truediv__, __rtruediv__, __itruediv__ = _operators("DIV")
-    __mod__, __rmod__, __imod__ = _operators("REM")
-    __and__, __rand__, __iand__ = _operators("AND")
-    __or__, __ror__, __ior__ = _operators("OR")
-    __xor__, __rxor__, __ixor__ = _operators("XOR")
-    __lshift__, __rlshift__, __ilshift__ = _operators("SHL")
-    __rshift__, __rrshift__, __irshift__ = _operators("SHR")
-    __lt__, __le__, __gt__, __ge__ = map(_comparison, ("LT", "LE", "GT", "GE"))
-    __eq__ = _comparison("EQ")  # type: ignore[assignment]
-    __ne__ = _is_not = _comparison("NE")  # type: ignore[assignment]
-
-    def __matmul__(self, other: Any) -> "TileValue":
-        return self._apply("TMATMUL", other)
-
-    def __imatmul__(self, other: Any) -> "TileValue":
-        return self._assign(self @ other)
-
-    def __neg__(self) -> "TileValue":
-        return self._apply("TNEG")
-
-    def __abs__(self) -> "TileValue":
-        return self._apply("TABS")
-
-    def __invert__(self) -> "TileValue":
-        return self ^ True if self.type.element == BOOL else self._apply("TNOT")

@@ -3,8 +3,9 @@ import runpy
 
 import numpy as np
 import pytest
-from ml_dtypes import float8_e4m3fn
+from ml_dtypes import bfloat16, float8_e4m3fn
 
+from ptoref.kernel import Kernel
 from tests.cli.test_manual import block
 from tests.cli.user import ROOT, ptoref
 
@@ -19,6 +20,12 @@ def test_an_example_is_short(name):
 def test_top_k(capsys):
     runpy.run_path(str(EXAMPLES / "topk.py"), run_name="__main__")
     assert "all 32 agree with NumPy" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", ["convolution.py", "four_pes.py"])
+def test_an_example_that_checks_itself(name, capsys):
+    runpy.run_path(str(EXAMPLES / name))
+    assert "agree with NumPy" in capsys.readouterr().out
 
 
 def test_flash_attention():
@@ -44,4 +51,18 @@ def test_the_manual(tmp_path, monkeypatch):
     for example in block("writing-kernels.md", "console").split("$ ptoref ")[1:]:
         line, _, shown = example.partition("\n")
         assert ptoref(line).stdout.startswith(shown.removesuffix("...\n"))
-    assert np.load("roots.npy").view(np.float32).tolist() == [2, 3, 12, 100]
+    assert np.load("roots.npy").tolist() == [[2, 3], [12, 100]]
+
+
+def test_the_tools_name_the_line(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    source = "x = a[:]\nfor i in k.range(3):\n    b[:] = x.astype('BF16')\nx << x\nx + 1\n"
+    (tmp_path / "mine.py").write_text(source)
+    k = Kernel()
+    names = {"k": k, "a": k.array(np.float32([[1, 2, 3]] * 2)), "b": k.zeros((2, 3), "BF16", "b")}
+    exec(compile(source, str(tmp_path / "mine.py"), "exec"), names)
+    k.save("k.elf")
+    lines = ptoref("run k.elf --backend python --stats --dump b=b.npy", 1).stdout.splitlines()
+    assert lines[0].startswith("TileLegality fault") and lines[1] == "  mine.py:4: x << x"
+    assert next(line for line in lines if "mine.py:3" in line).split()[1:4] == ["6", "0", "36"]
+    assert np.load("b.npy").view(bfloat16).tolist() == [[1, 2, 3]] * 2
