@@ -81,18 +81,18 @@ class CallStack:
 
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
-        self._notes: dict[int, Frame | None] = {timeline.first_step: None}
+        self._notes: list[dict[int, Frame | None]] = [{timeline.first_step: None} for _ in range(timeline.machine.pes)]
 
     def innermost(self) -> Frame | None:
         timeline, machine = self._timeline, self._timeline.machine
-        now = machine.steps
+        now, notes = machine.steps, self._notes[machine.focus]
         with timeline.excursion():
-            start = max(step for step in self._notes if step <= now)
+            start = max(step for step in notes if step <= now)
             timeline.go_to(start)
-            watch = CallWatch(machine, self._notes[start])
+            watch = CallWatch(machine, notes[start])
             while machine.steps < now and not (timeline.interrupted or timeline.ended):
                 timeline.advance(min(now, machine.steps + _STEPS_BETWEEN_NOTES), watch)
-                self._notes[machine.steps] = watch.innermost
+                notes[machine.steps] = watch.innermost
         return watch.innermost
 
 

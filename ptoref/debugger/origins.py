@@ -1,6 +1,7 @@
 """The operands of an instruction, and the earlier instructions that produced them."""
 
 import re
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from ptoref.debugger import values
@@ -14,6 +15,7 @@ from ptoref.trace.report import Difference
 
 _AGES = 16
 _MOST_LOADS = 8
+_MOST_STEPS_OF_OTHERS = 100_000  # before the turn of the PE in focus
 
 
 class Operand(NamedTuple):
@@ -31,7 +33,8 @@ def operands(timeline: Timeline) -> list[Operand]:
     machine = timeline.machine
     of_block = _block_operands(machine) if machine.pending_operation else []
     with timeline.excursion():
-        record = timeline.step()
+        records = islice(iter(timeline.step, None), _MOST_STEPS_OF_OTHERS)
+        record = next((each for each in records if each.pe == machine.focus), None)
     if record is None:
         raise InputError("no instruction runs next; `back` goes to the last one")
     names = machine.isa.spellings["source_register"]
@@ -140,6 +143,7 @@ class _RegisterWritten(Stop):
     def hit(self) -> str | None:
         record, counts = self._timeline.latest, self._counts
         self.begin()
+        counts = counts and record is not None and record.pe == self.machine.focus
         if counts and record and (writes := sum(write.selector in self._selectors for write in record.writes)):
             self.writes_at[self.machine.steps] = writes
             return "written"

@@ -7,7 +7,7 @@ recorded, step by step, and done again each time that the debugger's machine pas
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ptoref.files import StrPath
 from ptoref.machine.environment import Environment
@@ -21,14 +21,18 @@ _ENTRY = "TakeInterrupt"
 _ASL_EDITS = ("Adopt", "RaiseInterrupt", _ENTRY, "NoticeAgentWrite")  # how their names start
 _MEMORY_EDITS = ("store", "write")
 
-Edit = tuple[str, tuple[Any, ...]]
-"""A function of the ASL or a method of the memory, and its arguments."""
+
+class Edit(NamedTuple):
+    name: str  # of a function of the ASL or a method of the memory
+    arguments: tuple[Any, ...]
+    pe: int
 
 
 class Script:
-    """Both tables go by how many instructions have run."""
+    """The tables go by how many instructions have run."""
 
     def __init__(self) -> None:
+        self.order = bytearray()  # with four streams, the PE of each instruction
         self.edits: dict[int, list[Edit]] = defaultdict(list)
         self.answers: dict[int, dict[tuple[str, int], Any]] = defaultdict(dict)  # by the question and its subject
 
@@ -42,6 +46,15 @@ def recorded_check(machine: Machine, trace: StrPath, **options: Any) -> tuple[Re
         witness.noting(name, find(name)) if name.startswith(_ASL_EDITS) else find(name)
     )
     vars(machine.memory).update({name: witness.noting(name, getattr(machine.memory, name)) for name in _MEMORY_EDITS})
+    if machine.pes > 1:
+        step = machine.step
+
+        def noted_step(pe: int | None = None) -> Step | None:
+            if record := step(pe):
+                script.order.append(record.pe)
+            return record
+
+        vars(machine)["step"] = noted_step
     return checker.check_file(trace), script
 
 
@@ -49,14 +62,15 @@ class _Witness(Environment):
     """Stands between a machine and the check that answers it."""
 
     def __init__(self, machine: Machine, script: Script) -> None:
-        self._pe, self._script, self._check = machine.state.pe, script, machine.observer.environment
+        self._machine, self._script, self._check = machine, script, machine.observer.environment
         self._is_in_step = False
 
     def noting(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def noted(*arguments: Any) -> Any:
             result = function(*arguments)
             # An edit for the instruction that is running can as well come before it.
-            self._script.edits[self._pe.cycle - self._is_in_step].append((name, arguments))
+            edit = Edit(name, arguments, self._machine.focus)
+            self._script.edits[self._machine.steps - self._is_in_step].append(edit)
             return result
 
         return noted
@@ -68,7 +82,7 @@ class _Witness(Environment):
         finally:
             self._is_in_step = False
         if answer != usual:
-            self._script.answers[self._pe.cycle][question, subject] = answer
+            self._script.answers[self._machine.steps][question, subject] = answer
         return answer
 
     def timer(self, value: int) -> int:
@@ -99,17 +113,21 @@ class Replay(Environment):
 
     def interrupt_at(self, step: int) -> int | None:
         """The number of the one that was taken once so many instructions had run."""
-        return next((arguments[0] for name, arguments in self._script.edits.get(step, ()) if name == _ENTRY), None)
+        return next((edit.arguments[0] for edit in self._script.edits.get(step, ()) if edit.name == _ENTRY), None)
 
     def is_agent_write(self, step: int) -> bool:
-        return any(name == "NoticeAgentWrite" for name, _ in self._script.edits.get(step, ()))
+        return any(edit.name == "NoticeAgentWrite" for edit in self._script.edits.get(step, ()))
+
+    def pe_at(self, step: int) -> int | None:
+        """Of four, the one that ran next."""
+        return self._script.order[step] if step < len(self._script.order) else None
 
     def step(self) -> Step | None:
         machine = self._machine
         self._answers = self._script.answers.get(machine.steps + 1, {})
         machine.state.core.sampling = bool(self._answers)
         try:
-            record = machine.step()
+            record = machine.step(self.pe_at(machine.steps))
         finally:
             self._answers, machine.state.core.sampling = {}, False
         if record:
@@ -120,7 +138,7 @@ class Replay(Environment):
         machine = self._machine
         at = bisect_right(self._events, machine.steps)
         quiet = self._events[at] - 1 - machine.steps if at < len(self._events) else steps
-        if quiet:
+        if quiet and self.pe_at(machine.steps) is None:
             return machine.run(min(quiet, steps))
         record = self.step()
         fault = record.fault if record and record.fault and not machine.is_handled(record.fault) else None
@@ -128,8 +146,9 @@ class Replay(Environment):
 
     def _edit(self) -> None:
         machine = self._machine
-        for name, arguments in self._script.edits.get(machine.steps, ()):
-            (getattr(machine.memory, name) if name in _MEMORY_EDITS else machine.state.function(name))(*arguments)
+        for name, arguments, pe in self._script.edits.get(machine.steps, ()):
+            with machine.visiting(pe):
+                (getattr(machine.memory, name) if name in _MEMORY_EDITS else machine.state.function(name))(*arguments)
 
     def timer(self, value: int) -> int:
         return int(self._answers.get(("timer", 0), value))

@@ -57,7 +57,7 @@ class Session:
                 inspect.signature(chosen.method).bind(self, *words[1:])
             except TypeError:
                 raise InputError(f"usage: {chosen.usage}") from None
-            self.timeline.interrupted = False
+            self.timeline.interrupted, self._stops.last_pe = False, None
             chosen.method(self, *words[1:])
 
     @command("step [N]", "s", "si", "stepi", repeats=True)
@@ -134,6 +134,7 @@ class Session:
         self._write(str(self._report))
         if not self._report.passed:
             self.timeline.go_to(self._failing_step(self._report))
+            self._stops.last_pe = self.timeline.replay.pe_at(self.machine.steps) if self.timeline.replay else None
         self._arrive(None)
 
     @command("operands")
@@ -220,14 +221,22 @@ class Session:
             text = f"cannot go on: {failure}"
         elif machine.exit_status is not None:
             text = f"exited with status {machine.exit_status}"
-        elif machine.finished:
+        elif machine.has_finished(machine.focus):
             text = f"ended at {place}"
         else:
             upcoming = views.decoded(machine, machine.pc, 1)
             text = f"=> {place}: {views.instruction_text(machine, upcoming[0]) if upcoming else 'not mapped'}"
         if (number := self.timeline.interrupt) is not None:
             self._write(f"interrupt {number} is taken")
-        self._write(f"[step {machine.steps}] {text}")
+        self._write(f"[step {machine.steps}{f', PE {machine.focus}' * (machine.pes > 1)}] {text}")
+
+    @command("pe [N]")
+    def focus(self, number: str | None = None) -> None:
+        """With --pes 4, look at another PE, or list them all."""
+        if number is None:
+            return self._show(views.streams(self.machine))
+        self.machine.focus = values.evaluate(number, self.machine)
+        return self.where()
 
     @command("backtrace", "bt")
     def backtrace(self) -> None:
@@ -375,6 +384,8 @@ class Session:
         return "this is where the state was last set" if self.timeline.first_step else "this is the start"
 
     def _arrive(self, reason: str | None) -> None:
+        if self._stops.last_pe is not None:
+            self.machine.focus = self._stops.last_pe
         if reason or self.timeline.interrupted:
             self._write("interrupted" if self.timeline.interrupted else reason or "")
         self.where()

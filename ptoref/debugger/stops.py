@@ -34,7 +34,10 @@ class Breakpoint(Stop):
         return f"breakpoint at {self.machine.place(self._address)}"
 
     def hit(self) -> str | None:
-        return str(self) if self.machine.pc == self._address else None
+        if self.machine.pes == 1:
+            return str(self) if self.machine.pc == self._address else None
+        step = self.machine.observer.step
+        return str(self) if step.next_pc == self._address else None
 
 
 class OperationBreakpoint(Stop):
@@ -129,7 +132,10 @@ class Conditional(Stop):
 
     def hit(self) -> str | None:
         reason = self._stop.hit()
-        return reason if reason and values.holds(self._condition, self.machine) else None
+        if not reason:
+            return None
+        with self.machine.visiting(self.machine.observer.step.pe if self.machine.pes > 1 else 0):
+            return reason if values.holds(self._condition, self.machine) else None
 
 
 class Commit(Stop):
@@ -153,6 +159,8 @@ class Stops:
     needs_records = False
 
     def __init__(self, machine: Machine) -> None:
+        self.last_pe: int | None = None  # of four, the one that has last hit any
+        self._machine = machine
         self.numbered: dict[int, Stop] = {}
         self._added = 0
         self._guest: Stop | None = None
@@ -183,6 +191,8 @@ class Stops:
 
     def hit(self) -> str | None:
         reasons = [f"#{number} {reason}" for number, stop in self.numbered.items() if (reason := stop.hit())]
+        if reasons and self._machine.pes > 1:
+            self.last_pe = self._machine.observer.step.pe
         if self._guest and (reason := self._guest.hit()):
             reasons.append(reason)
         return "\n".join(reasons) or None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 from ptoref.debugger.history import History
 from ptoref.errors import PtorefError
 from ptoref.machine.machine import Machine
-from ptoref.machine.records import Fault, Step
+from ptoref.machine.records import Fault, RunResult, Step
 
 if TYPE_CHECKING:
     from ptoref.debugger.replay import Replay
@@ -82,6 +82,8 @@ class Timeline:
             self.latest = record = (self.replay or self.machine).step()
             if record and record.fault and not self.machine.is_handled(record.fault):
                 self.failure = record.fault
+            elif record is None:
+                self._note(self.machine.result(0, None))
             self._take_interrupt()
         except PtorefError as error:
             self.failure = error
@@ -138,12 +140,14 @@ class Timeline:
     def _run(self, count: int, probe: Probe | None) -> str | None:
         run = (self.replay or self.machine).run
         if probe is None:
-            self.failure = run(count).fault
+            self._note(run(count))
             self._take_interrupt()
             return None
         for _ in range(count):
-            if probe.needs_records:
-                goes_on = self.step() is not None and not self.failure
+            if probe.needs_records or self.machine.pes > 1:
+                if self.step() is None:
+                    return None
+                goes_on = not self.failure
             else:
                 result = run(1)
                 self.failure, goes_on = result.fault, result.reason == "limit"
@@ -153,6 +157,10 @@ class Timeline:
                 return reason
         return None
 
+    def _note(self, result: RunResult) -> None:
+        is_stuck = result.reason == "deadlock"
+        self.failure = PtorefError("\n  ".join(["deadlock", *result.waits])) if is_stuck else result.fault
+
     def _take_interrupt(self) -> None:
         """At once, and not as the next instruction starts, so that the machine can rest at the handler's first."""
         if self.machine.interrupts.is_active and not self.failure:
@@ -161,8 +169,9 @@ class Timeline:
                 self._entries[self.machine.steps] = taken.number
 
     def _rewind(self, step: int) -> None:
+        focus = self.machine.focus
         self._printed = self.history.rewind(max(step, self.first_step)).printed
-        self.failure = None
+        self.failure, self.machine.focus = None, focus
 
     def _checkpoint_if_due(self) -> None:
         if time.process_time() >= self._checkpoint_due:

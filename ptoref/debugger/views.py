@@ -57,7 +57,8 @@ def effects(machine: Machine, record: Step) -> str:
         notes.append(" ".join([f"ran {record.operation}", *(f"-> {summary(tile)}" for tile in record.tiles)]))
     if record.fault and machine.take_traps:
         notes.append(f"trapped: {record.fault.name}: {record.fault.message}")
-    return f"   {record.pc:#x}: {record.text:<44}{'  # ' * bool(notes)}{'; '.join(notes)}".rstrip()
+    pe = f"PE {record.pe} " * (machine.pes > 1)
+    return f"   {pe}{record.pc:#x}: {record.text:<44}{'  # ' * bool(notes)}{'; '.join(notes)}".rstrip()
 
 
 def registers(machine: Machine) -> Iterator[str]:
@@ -69,6 +70,12 @@ def registers(machine: Machine) -> Iterator[str]:
         yield " ".join(held).rstrip() or f"{queue:>4} (empty)"
     flags = " ".join(flag_names(machine.flags)) or "none"
     yield f"  pc {machine.place(machine.pc)}   flags {flags}   ring {machine.state.pe.ring}"
+
+
+def streams(machine: Machine) -> Iterator[str]:
+    for pe in range(machine.pes):
+        doing = "has finished" if machine.has_finished(pe) else f"is at {machine.place(machine.pe(pe).pc)}"
+        yield f"{'=>' if pe == machine.focus else '  '} PE {pe} {machine.wait_of(pe) or doing}"
 
 
 def system_registers(machine: Machine) -> Iterator[str]:

@@ -98,6 +98,18 @@ def test_the_session_has_another_agents_write():
     assert text.startswith("PASS") and "a3 = 0x55" in text and "another agent" in text and places(text)[-1][0] == load
 
 
+def test_the_session_has_the_rtls_approximate_results():
+    Path("loose.toml").write_text("error_bound.exp = 2")
+    exp = "BSTART.SFU TEXP, FP16\n C.B.DIMI 1, ->LB0\n B.IOT t#1, mask=1111, last, ->t<128B>\n BSTOP"
+    load = tload("FP16", 1, 1, "a0", "zero", 128)
+    build(f"C.BSTART.STD\n hl.liu one, ->a0\n {load}\n {exp}\n C.BSTART.STD RET\n C.BSTOP\n .data\n one: .float16 1")
+    records = traced("p.elf")
+    records[-3]["tiles"][0]["data"] = "7141"  # e is 0x4170
+    save(records)
+    text = debug("continue; tile hex; goto 0; continue; tile hex", "p.elf t.jsonl --numerics loose.toml")
+    assert text.startswith("PASS") and text.count("4171") == 2
+
+
 def test_a_trace_that_passes_or_is_short():
     records = traced("p.elf")
     assert re.match(r"PASS (?s:.*)\[step 0\]", debug("", "p.elf t.jsonl"))
@@ -183,3 +195,18 @@ def test_saving_tiles():
     )
     assert ".view(ml_dtypes.float8_e5m2)" in debug("next 2; save t#1 bits.npy")
     assert np.load("bits.npy").view(ml_dtypes.float8_e5m2).tolist() == [[1, -2]]
+
+
+def test_four_pes_have_breakpoints_and_origins():
+    build(
+        "BSTART.SYS\n mine: ssrget THREAD_ID, ->a0\n add: addi a0, 1, ->a1\n store: sbi a1, [a0, 0x100]\n BSTOP",
+        "4.elf",
+    )
+    text = debug("break store if a1 == 3; c; print a0; origin a0; pe 0; pe", "4.elf --pes 4")
+    assert re.findall(r"PE (\d)\] => \w+ <(\w+)>", text)[:2] == [("2", "store"), ("2", "mine")] and "a0 = 0x2" in text
+
+
+@pytest.mark.parametrize("commands", ["continue", "break 0; continue", "continue; back 5; step 50"])
+def test_a_deadlock_ends_the_run(commands):
+    build("spin: C.BSTART COND, spin\n ldi [zero, 0x100], ->t\n setc.eqi t#1, 0\n C.BSTOP", "4.elf")
+    assert "cannot go on: deadlock\n  PE 0 loops" in debug(commands, "4.elf --pes 4").rpartition("[step")[2]
