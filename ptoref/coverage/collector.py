@@ -26,6 +26,7 @@ class _Instruction(NamedTuple):
     decoded: Decoded
     fields: dict[str, int]
     starts_tile_block: bool
+    ends_block: bool
     is_header: bool
     names_target: bool  # Its fields matter only if it branches.
 
@@ -37,7 +38,8 @@ def _instruction(isa: Isa, data: bytes) -> _Instruction:
     form = decoded.form
     starts, is_header = bool(form.starts or form.selector), form.is_command and form.name.startswith(("B.", "C.B."))
     fields = decoded.operands if starts or is_header else {}
-    return _Instruction(form.name, decoded, fields, starts, is_header, form.is_command and ":pc*" in form.syntax[0])
+    names_target = form.is_command and ":pc*" in form.syntax[0]
+    return _Instruction(form.name, decoded, fields, starts, "BST" in form.name, is_header, names_target)
 
 
 class Collector(Environment):
@@ -67,7 +69,7 @@ class Collector(Environment):
             self._fault(step)
             return
         instruction = _instruction(step.isa, step.bytes)
-        if step.operation or (self._header and self._machine.pending_operation is None and self._is_void()):
+        if step.operation or (instruction.ends_block and self._header and self._is_void()):
             self._tile_block(step)
         if step.accesses:
             self._accesses(step)
@@ -90,7 +92,7 @@ class Collector(Environment):
             self._coverage.instructions[instruction.name] += 1
         elif self._has_checked_effect(step):
             self._count(instruction)
-            if "BST" in instruction.name:
+            if instruction.ends_block:
                 self._branch = None
 
     def _has_checked_effect(self, step: Step) -> bool:
