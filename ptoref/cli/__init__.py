@@ -19,6 +19,7 @@ COMMANDS: list[str] = [
     "asm",
     "check",
     "compare",
+    "config",
     "cosim",
     "coverage",
     "diff",

@@ -2,12 +2,92 @@
 //
 // commits.py gives the layout, as the constants Field_<name>, CommitWords and CommitsCapacity. The fields of a record
 // are followed by its listed writes, of two words each, and its listed accesses, of four.
+//
+// Nothing here runs an instruction, so the C interface builds on it too.
+
+// The effects of a step
+
+// Of one kind. The host takes over from an instruction that has more.
+type EffectCount of integer{0..MostEffects};
+
+// The latest instructions each have a slot, because a report shows what led to a difference.
+constant EffectSlotWords = 16 * MostEffects;
+
+// A slot starts with the pc, the instruction word, the next pc, the flags, the three counts, and the traits.
+constant FirstRead = 8;                             // the selector and the value
+constant FirstWrite = FirstRead + 2 * MostEffects;    // likewise
+constant FirstAccess = FirstWrite + 2 * MostEffects;  // whether it stores, the address, the size and the value
+
+var Effects: array [[EffectSlots * EffectSlotWords]] of bits(64);
+var EffectSlot: integer{0..(EffectSlots - 1) * EffectSlotWords};
+var ReadsKept, WritesKept, AccessesKept: EffectCount;
+
+// FENTRY, FEXIT or an FRET is running. The decoder sets it.
+var IsFrame: boolean;
+
+// Set once the host has taken over the effects of the running instruction.
+var Spilt: boolean;
+
+func AsWord(condition: boolean) => Word
+begin
+    return if condition then 1[63:0] else Zeros{64};
+end;
+
+// What else the matcher needs to know of the step that has just run.
+func Traits(flags_before: bits(5)) => Word
+begin
+    return ZeroExtend{64}(flags_before :: AsWord(IsFrame)[0] :: AsWord(IsCommand)[0] :: InstructionLength[3:0]);
+end;
+
+func KeptWrite(n: integer{0..MostEffects - 1}) => (Word, Word)
+begin
+    let at = EffectSlot + FirstWrite + 2 * n;
+    return (Effects[[at]], Effects[[at + 1]]);
+end;
+
+type KeptAccess of record { is_store: Word, address: Word, size: Word, value: Word };
+
+// The value has only the bytes that were moved.
+func AccessKept(n: integer{0..MostEffects - 1}) => KeptAccess
+begin
+    let at = EffectSlot + FirstAccess + 4 * n;
+    let size = Effects[[at + 2]];
+    return KeptAccess {
+        is_store = Effects[[at]], address = Effects[[at + 1]], size = size, value = LowBytes(Effects[[at + 3]], size)
+    };
+end;
+
+func LowBytes(value: Word, bytes: Word) => Word
+begin
+    return value AND NOT LSL(Ones{64}, 8 * UInt(bytes[3:0]));
+end;
+
+// Whether the n effects that start at `first` include this selector with this value.
+func WasUsed(first: integer{FirstRead, FirstWrite}, count: EffectCount, selector: Word, value: Word) => boolean
+begin
+    for n = 0 to count - 1 do
+        let at = EffectSlot + first + 2 * n;
+        if Effects[[at]] == selector && Effects[[at + 1]] == value then
+            return TRUE;
+        end;
+    end;
+    return FALSE;
+end;
+
+func WasValueRead(value: Word) => boolean
+begin
+    for n = 0 to ReadsKept - 1 do
+        if Effects[[EffectSlot + FirstRead + 2 * n + 1]] == value then
+            return TRUE;
+        end;
+    end;
+    return FALSE;
+end;
+
+// Records
 
 var Commits: array [[CommitsCapacity]] of bits(64);
 var CommitAt, CommitsEnd: integer{0..CommitsCapacity};
-
-// Set when the last step has no record here, or does not plainly match it. The host decides.
-var Unusual: boolean;
 
 func CommitField(field: integer{0..CommitWords - 1}) => Word
 begin
@@ -110,22 +190,15 @@ begin
     end;
 end;
 
-func WriteCommits()
+func WriteCommit()
 begin
-    while MayStep() && CommitAt + LongestCommit <= CommitsCapacity && StepAndKeepEffects() do
-        if Spilt then
-            Unusual = TRUE;
-            return;
-        end;
-        SetCommitField(Field_pc, InstructionAddress);
-        SetCommitField(Field_insn, LowBytes(InstructionWord, InstructionLength[63:0]));
-        SetCommitField(Field_len, InstructionLength[63:0]);
-        SetCommitField(Field_next_pc, PC);
-        SetCommitField(Field_flags, ZeroExtend{64}(Flags));
-        WriteWrites();
-        WriteAccesses();
-        PassCommit();
-    end;
+    SetCommitField(Field_pc, InstructionAddress);
+    SetCommitField(Field_insn, LowBytes(InstructionWord, InstructionLength[63:0]));
+    SetCommitField(Field_len, InstructionLength[63:0]);
+    SetCommitField(Field_next_pc, PC);
+    SetCommitField(Field_flags, ZeroExtend{64}(Flags));
+    WriteWrites();
+    WriteAccesses();
 end;
 
 // Matching. It can only agree: whatever it is unsure of is Unusual.
@@ -143,6 +216,12 @@ var Counts: array [[GapKinds + 3]] of bits(64);
 func Lacks(gap: integer{0..GapKinds - 1})
 begin
     Gaps[gap] = '1';
+end;
+
+// A command may have more rows, and the effects of a frame are of kinds of their own.
+func MayLackEffect() => boolean
+begin
+    return !IsCommand || (!IsZero(CommitField(Field_is_whole)) && !IsFrame);
 end;
 
 func ListedWritesMatch() => boolean
@@ -173,9 +252,13 @@ begin
     elsif kept == 1 then
         (flat, flat_value) = KeptWrite(0);
         if IsZero(CommitField(Field_wb_valid)) then
-            Lacks(if IsRegister(flat) then Gap_registers else Gap_queues);
+            if IsZero(CommitField(Field_is_bare_slot)) then
+                Lacks(if IsRegister(flat) then Gap_registers else Gap_queues);
+            else
+                Lacks(if IsRegister(flat) then Gap_slot_registers else Gap_slot_queues);
+            end;
             WritesShown = 0;
-            return !IsCommand;
+            return MayLackEffect();
         end;
     end;
     return CommitField(Field_wb_valid) == AsWord(!IsZero(flat)) &&
@@ -216,7 +299,7 @@ begin
     elsif IsZero(CommitField(Field_mem_valid)) then
         Lacks(Gap_memory);
         AccessesShown = 0;
-        return !IsCommand;
+        return MayLackEffect();
     end;
 
     let flat = FlatAccess();
@@ -230,6 +313,29 @@ begin
     return UInt(CommitField(Field_mem_valid)) == 1 && Shows(Field_mem_addr) && Shows(data) &&
            CommitField(Field_mem_addr) == flat.address && CommitField(Field_mem_size) == flat.size &&
            DataMatches(flat, CommitField(data));
+end;
+
+// A port may show nothing of a frame command but that it ran.
+func IsBareFrame() => boolean
+begin
+    let shown = CommitField(Field_wb_valid) OR CommitField(Field_writes) OR
+                CommitField(Field_mem_valid) OR CommitField(Field_accesses);
+    if !IsFrame || IsZero(CommitField(Field_is_whole)) || !IsZero(shown) then
+        return FALSE;
+    end;
+    for n = 0 to WritesKept - 1 do
+        if !IsRegister(KeptWrite(n).item0) then
+            return FALSE;
+        end;
+    end;
+    if WritesKept > 0 then
+        Lacks(if IsZero(CommitField(Field_is_bare_slot)) then Gap_frame_writes else Gap_slot_frame_writes);
+    end;
+    if AccessesKept > 0 then
+        Lacks(Gap_frame_accesses);
+    end;
+    (WritesShown, AccessesShown) = (0, 0);
+    return TRUE;
 end;
 
 // `valid` is followed by the operand's register and its data.
@@ -258,7 +364,7 @@ begin
     return !Spilt && PC != InstructionAddress &&
            (!Shows(Field_len) || UInt(CommitField(Field_len)) == InstructionLength) &&
            UInt(Flags) == (if Shows(Field_flags) then UInt(CommitField(Field_flags)) else UInt(flags_before)) &&
-           WritesMatch() && AccessesMatch() &&
+           (IsBareFrame() || (WritesMatch() && AccessesMatch())) &&
            OperandMatches(Field_src0_valid, FirstRead, ReadsKept) &&
            OperandMatches(Field_src1_valid, FirstRead, ReadsKept) &&
            OperandMatches(Field_dst_valid, FirstWrite, WritesKept) &&
@@ -268,7 +374,9 @@ end;
 func CountMatch()
 begin
     for gap = 0 to (if IsZero(Gaps) then 0 else GapKinds) - 1 do
-        Counts[[gap]] = Counts[[gap]] + UInt(Gaps[gap]);
+        let effects = if gap IN {Gap_frame_writes, Gap_slot_frame_writes} then WritesKept
+                      else if gap == Gap_frame_accesses then AccessesKept else 1;
+        Counts[[gap]] = Counts[[gap]] + effects * UInt(Gaps[gap]);
     end;
     Counts[[GapKinds]] = Counts[[GapKinds]] + WritesShown;
     Counts[[GapKinds + 1]] = Counts[[GapKinds + 1]] + AccessesShown;
@@ -279,19 +387,4 @@ end;
 func IsOfNextStep() => boolean
 begin
     return CommitField(Field_pc) == PC && !(Shows(Field_next_pc) && CommitField(Field_next_pc) == PC);
-end;
-
-func MatchCommits()
-begin
-    while MayStep() && CommitAt < CommitsEnd && IsOfNextStep() do
-        let flags_before = Flags;
-        if !StepAndKeepEffects() then
-            return;
-        elsif !CommitMatches(flags_before) then
-            Unusual = TRUE;
-            return;
-        end;
-        CountMatch();
-        PassCommit();
-    end;
 end;

@@ -7,7 +7,7 @@ from ptoref.asl import Source
 
 SHOWN_FIELDS = (
     *("pc", "insn", "len", "next_pc", "flags", "wb_valid", "wb_rd", "wb_data"),
-    *("mem_valid", "mem_is_store", "mem_is_load", "mem_addr", "mem_size", "mem_wdata", "mem_rdata"),
+    *("mem_valid", "mem_is_store", "mem_addr", "mem_size", "mem_wdata", "mem_rdata", "mem_is_load"),
     *(f"{operand}_{part}" for operand in ("src0", "src1", "dst") for part in ("valid", "reg", "data")),
 )
 """Those of a trace, by their names there. One that a record does not show must be 0."""
@@ -18,23 +18,35 @@ LISTS = {"writes": ("rd", "data"), "accesses": ("is_store", "addr", "size", "dat
 MOST_LISTED = 32
 
 # `shown` has a bit for each field that the record shows, and `place` is for whoever made the record.
-FIELDS = {name: word for word, name in enumerate((*SHOWN_FIELDS, *LISTS, "shown", "place"))}
+# `is_whole` says that its instruction has no other row, and `is_bare_slot` is as in a Commit.
+FIELDS = {name: word for word, name in enumerate((*SHOWN_FIELDS, *LISTS, "shown", "place", "is_whole", "is_bare_slot"))}
 
 LONGEST_RECORD = len(FIELDS) + MOST_LISTED * sum(map(len, LISTS.values()))
-CAPACITY = 1 << 17  # words in the buffer
+BUFFER_WORDS = 1 << 19
+CAPACITY = 1 << 17  # as much of it as goes to or from text at once, so that both stay in the processor's cache
+SLOTS, SLOT_WORDS = 8, 16 * MOST_LISTED  # for the effects of the latest steps
 
-GAPS = ("insn", "next_pc", "direction", "memory", "registers", "queues")
+FRAME_COMMANDS = ("FENTRY", "FEXIT", "FRET")
+
+GAPS = (
+    *("insn", "next_pc", "direction", "memory", "registers", "queues"),
+    *("slot_registers", "slot_queues", "frame_writes", "slot_frame_writes", "frame_accesses"),
+)
 """What a record that matches may have left out."""
 
 COUNTED = (*GAPS, "register writes", "memory accesses", "source values")
 
 
-def layout_asl() -> Source:
+def layout_asl(slots: int = SLOTS, capacity: int = BUFFER_WORDS) -> Source:
     constants = {f"Field_{name}": word for name, word in FIELDS.items()}
     constants |= {f"Gap_{name}": bit for bit, name in enumerate(GAPS)}
-    constants |= {"CommitWords": len(FIELDS), "CommitsCapacity": CAPACITY, "GapKinds": len(GAPS)}
+    constants |= {"CommitWords": len(FIELDS), "CommitsCapacity": capacity, "EffectSlots": slots, "GapKinds": len(GAPS)}
     constants |= {"MostEffects": MOST_LISTED, "LongestCommit": LONGEST_RECORD}
     return Source("<commit layout>", "".join(f"constant {name} = {value};\n" for name, value in constants.items()))
+
+
+def record_words(words: Sequence[int], at: int) -> int:
+    return len(FIELDS) + sum(len(keys) * words[at + FIELDS[name]] for name, keys in LISTS.items())
 
 
 def record_at(words: Sequence[int], at: int) -> dict[str, Any]:

@@ -1,24 +1,5 @@
 // How compiled code hears of an instruction's effects: it calls these in place of the notes of observer.asl.
-// effects.py makes a Step of what they have kept.
-
-// Of one kind. The host takes over from an instruction that has more.
-type EffectCount of integer{0..MostEffects};
-
-// The latest instructions each have a slot, because a report shows what led to a difference.
-constant EffectSlots = 8;
-constant EffectSlotWords = 16 * MostEffects;
-
-// A slot starts with the pc, the instruction word, the next pc, the flags, and the three counts.
-constant FirstRead = 8;                             // the selector and the value
-constant FirstWrite = FirstRead + 2 * MostEffects;    // likewise
-constant FirstAccess = FirstWrite + 2 * MostEffects;  // whether it stores, the address, the size and the value
-
-var Effects: array [[EffectSlots * EffectSlotWords]] of bits(64);
-var EffectSlot: integer{0..(EffectSlots - 1) * EffectSlotWords};
-var ReadsKept, WritesKept, AccessesKept: EffectCount;
-
-// Set once the host has taken over the effects of the running instruction.
-var Spilt: boolean;
+// recorder.py makes a Step of what they have kept, and starts the two loops at the end.
 
 // Loads within these bytes may be a device's.
 var FirstSampled, SampledBytes: Word;
@@ -81,11 +62,6 @@ begin
     return if overlaps then SampleLoad(address, size, value) else value;
 end;
 
-func AsWord(condition: boolean) => Word
-begin
-    return if condition then 1[63:0] else Zeros{64};
-end;
-
 // Says whether it took a step. Tiles are the host's to report, so it leaves it their blocks.
 func StepAndKeepEffects() => boolean
 begin
@@ -94,7 +70,8 @@ begin
         return FALSE;
     end;
     EffectSlot = EffectSlotWords * (((Cycle + 1) MOD EffectSlots) as integer{0..EffectSlots - 1});
-    (ReadsKept, WritesKept, AccessesKept) = (0, 0, 0);
+    (ReadsKept, WritesKept, AccessesKept, IsFrame) = (0, 0, 0, FALSE);
+    let flags_before = Flags;
     - = StepOnce();
     if Declined then
         return FALSE;
@@ -106,50 +83,53 @@ begin
     Effects[[EffectSlot + 4]] = ReadsKept[63:0];
     Effects[[EffectSlot + 5]] = WritesKept[63:0];
     Effects[[EffectSlot + 6]] = AccessesKept[63:0];
+    Effects[[EffectSlot + 7]] = Traits(flags_before);
     return TRUE;
 end;
 
-func KeptWrite(n: integer{0..MostEffects - 1}) => (Word, Word)
+// Set when the last step has no record here, or does not plainly match it. The host decides.
+var Unusual: boolean;
+
+// Whether WriteCommits gives each step's slot, without its empty parts, in place of its record.
+var WritesSlots: boolean;
+
+func AppendWords(first: integer{0, FirstRead, FirstWrite, FirstAccess}, words: integer{0..4 * MostEffects})
 begin
-    let at = EffectSlot + FirstWrite + 2 * n;
-    return (Effects[[at]], Effects[[at + 1]]);
+    for n = 0 to words - 1 do
+        Commits[[CommitAt + n]] = Effects[[EffectSlot + first + n]];
+    end;
+    CommitAt = (CommitAt + words) as integer{0..CommitsCapacity};
 end;
 
-type KeptAccess of record { is_store: Word, address: Word, size: Word, value: Word };
-
-// The value has only the bytes that were moved.
-func AccessKept(n: integer{0..MostEffects - 1}) => KeptAccess
+func WriteCommits()
 begin
-    let at = EffectSlot + FirstAccess + 4 * n;
-    let size = Effects[[at + 2]];
-    return KeptAccess {
-        is_store = Effects[[at]], address = Effects[[at + 1]], size = size, value = LowBytes(Effects[[at + 3]], size)
-    };
-end;
-
-func LowBytes(value: Word, bytes: Word) => Word
-begin
-    return value AND NOT LSL(Ones{64}, 8 * UInt(bytes[3:0]));
-end;
-
-// Whether the n effects that start at `first` include this selector with this value.
-func WasUsed(first: integer{FirstRead, FirstWrite}, count: EffectCount, selector: Word, value: Word) => boolean
-begin
-    for n = 0 to count - 1 do
-        let at = EffectSlot + first + 2 * n;
-        if Effects[[at]] == selector && Effects[[at + 1]] == value then
-            return TRUE;
+    while MayStep() && CommitAt + EffectSlotWords <= CommitsEnd && StepAndKeepEffects() do
+        if Spilt then
+            Unusual = TRUE;
+            return;
+        elsif WritesSlots then
+            AppendWords(0, FirstRead);
+            AppendWords(FirstRead, 2 * ReadsKept);
+            AppendWords(FirstWrite, 2 * WritesKept);
+            AppendWords(FirstAccess, 4 * AccessesKept);
+        else
+            WriteCommit();
+            PassCommit();
         end;
     end;
-    return FALSE;
 end;
 
-func WasValueRead(value: Word) => boolean
+func MatchCommits()
 begin
-    for n = 0 to ReadsKept - 1 do
-        if Effects[[EffectSlot + FirstRead + 2 * n + 1]] == value then
-            return TRUE;
+    while MayStep() && CommitAt < CommitsEnd && IsOfNextStep() do
+        let flags_before = Flags;
+        if !StepAndKeepEffects() then
+            return;
+        elsif !CommitMatches(flags_before) then
+            Unusual = TRUE;
+            return;
         end;
+        CountMatch();
+        PassCommit();
     end;
-    return FALSE;
 end;

@@ -1,5 +1,6 @@
 """Runs compiled code that writes commit records, or matches them. It is the host's side of commits.asl."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ptoref.asl import AslException
@@ -10,9 +11,10 @@ from ptoref.machine.compiled import CompiledMachine, Task
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Step
 
-# As effects.asl lays them out.
-_SLOTS, _SLOT_WORDS = 8, 16 * commits.MOST_LISTED
+# As commits.asl lays them out.
+_SLOTS, _SLOT_WORDS = commits.SLOTS, commits.SLOT_WORDS
 _FIRST_READ, _FIRST_WRITE, _FIRST_ACCESS = (8 + 2 * commits.MOST_LISTED * n for n in range(3))
+_WORDS_FOR_SLOTS = commits.BUFFER_WORDS // 3  # The records of as many steps then fit in the buffer.
 
 
 class Stretch(NamedTuple):
@@ -21,6 +23,12 @@ class Stretch(NamedTuple):
     steps: int  # that each have a record
     end: int  # the word of the buffer that follows those records
     unusual: Step | None  # one more step, which it ran and leaves to the caller
+
+
+def slot_words(words: Sequence[int], at: int) -> int:
+    """The length of the slot that `Recorder.write` has put at this word."""
+    reads, writes, accesses = words[at + 4 : at + 7]
+    return _FIRST_READ + 2 * (reads + writes) + 4 * accesses
 
 
 class Recorder:
@@ -36,10 +44,12 @@ class Recorder:
 
     @property
     def is_full(self) -> bool:
-        return self.commit_at + commits.LONGEST_RECORD > commits.CAPACITY
+        return self.commit_at + _SLOT_WORDS > commits.CAPACITY
 
-    def write(self, max_steps: int) -> Stretch:
-        """Fills the buffer from its start."""
+    def write(self, max_steps: int, as_slots: bool = False) -> Stretch:
+        """Fills the buffer from its start, with each step's record or with the slot of its effects."""
+        self._compiled["WritesSlots"] = as_slots
+        self._compiled["CommitsEnd"] = _WORDS_FOR_SLOTS if as_slots else commits.CAPACITY
         return self._run(Task.WRITE_COMMITS, 0, max_steps)
 
     def match(self, span: range, max_steps: int, allowed_gaps: int, sampled: range) -> tuple[Stretch, dict[str, int]]:

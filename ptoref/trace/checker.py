@@ -103,9 +103,13 @@ class Checker:
                 mismatch.report.notes.append("seq is ignored; if commits come out of order, say --out-of-order")
             raise
         except PtorefError as error:
-            if comparison.tally.differences:  # The RTL's values may have led anywhere.
-                comparison.fail("mismatch", str(error))
+            self.require_no_difference(error)
             raise
+
+    def require_no_difference(self, error: PtorefError) -> None:
+        """After a difference, the RTL's values may have led the reference anywhere. So that comes before this error."""
+        if self.comparison.tally.differences:
+            self.comparison.fail("mismatch", str(error))
 
     def check_file(self, trace: StrPath) -> Report:
         feed = self.feed

@@ -64,6 +64,7 @@ class Commit:
     sources: Sequence[tuple[str, RegisterUse]] = ()  # each with the start of its fields' names
     destination: RegisterUse | None = None  # QEMU's second copy of the write
     is_bare_slot: bool = False  # it is from a later slot of a row, which has no fields for a write
+    is_whole: bool = False  # its instruction has no other row
     seq: int | None = None  # its place in the program's order, where commits come out of order
     block_tag: int | None = None  # the tiles and stores of its block may follow in pieces that have this tag
     late_tile: SeenTile | None = None  # the first of those tiles, where the reference has to see it before it runs

@@ -4,6 +4,7 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from ptoref.isa import Isa
+from ptoref.machine.commits import FRAME_COMMANDS
 from ptoref.machine.records import Step
 
 
@@ -15,7 +16,7 @@ class Role(Enum):
     COMMAND = auto()  # any other command
 
 
-_BY_MNEMONIC = {"BSTART": Role.HEADER, "BSTOP": Role.STOP} | dict.fromkeys(("FENTRY", "FEXIT", "FRET"), Role.FRAME)
+_BY_MNEMONIC = {"BSTART": Role.HEADER, "BSTOP": Role.STOP} | dict.fromkeys(FRAME_COMMANDS, Role.FRAME)
 
 
 def role_of(step: Step) -> Role:

@@ -44,6 +44,7 @@ class Choices(Environment):
         self._swap_ends: dict[int, set[int]] = {}
         self.followed: Counter[str] = Counter()
         self.guessed: Counter[str] = Counter()
+        self.raises = 0  # of interrupts
         machine.observer.environment = self
         self._listen()
 
@@ -122,6 +123,7 @@ class Choices(Environment):
         for number in NUMBERS:
             if commit.raised >> number & 1:
                 interrupts.pend(number)
+                self.raises += 1
         if not commit.interrupt:
             return
         number, cause = commit.interrupt

@@ -89,7 +89,7 @@ class Instruction:
         # There is room for a row for each effect, and a command may first come with none.
         is_command = self._role is not Role.SCALAR
         most_rows = max(len(writes.all) + len(accesses.all) + bool(step.fault), 1) + is_command
-        if commit.trap or commit.next_pc not in (None, commit.pc) or self._rows >= most_rows:
+        if commit.is_whole or commit.trap or commit.next_pc not in (None, commit.pc) or self._rows >= most_rows:
             return False
         owes_more = writes.has_more or accesses.has_more
         if commit.next_pc is None or (step.next_pc == step.pc and not step.fault):  # So next_pc cannot tell.

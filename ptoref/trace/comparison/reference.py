@@ -109,6 +109,15 @@ class Reference:
         return step
 
     @property
+    def departures(self) -> int:
+        """It grows whenever the reference may have left the course that it would take alone."""
+        return self._choices.followed.total() + self._choices.raises + self.tally.differences
+
+    @property
+    def steps_left(self) -> int:
+        return self._most_steps - self.steps
+
+    @property
     def latest_pc(self) -> int:
         return self._recent[-1].pc
 
@@ -119,7 +128,7 @@ class Reference:
     def leave_to_caller(self, evidence: Callable[[], Commit | None]) -> int:
         """The caller is about to run the machine itself. Gives the most steps that it may take."""
         self._choices.evidence = evidence
-        return self._most_steps - self.steps
+        return self.steps_left
 
     def count_matched(self, instructions: int, last: Sequence[Step]) -> None:
         """The caller knows that the records of so many match. `last` has the steps of the last few."""

@@ -56,7 +56,7 @@ class Comparison(Reference):
                 self._echo = None
                 self._compare(echo, self.advance(lambda: commit))
             if (commit.interrupt or commit.raised) and not step:
-                self._follow_interrupts(commit)
+                self.follow_interrupts(commit)
             is_new = not (echo or step or self._open)
             if is_new and self._is_repeat(commit):
                 return
@@ -108,7 +108,8 @@ class Comparison(Reference):
             self.fail("mismatch", f"the program {window_end or self.ending}")
         return self._report("match", f"all {matched} match; the program {window_end or self.ending}")
 
-    def _follow_interrupts(self, commit: Commit) -> None:
+    def follow_interrupts(self, commit: Commit) -> None:
+        """Those that came just before this commit. Raises Differs if one is not legal."""
         self._close()
         self.line = commit.line
         if not self.done:

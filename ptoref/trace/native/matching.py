@@ -1,6 +1,7 @@
 """Has compiled code match the usual records for a comparison, and leaves each other record to it."""
 
 import re
+from collections.abc import Sequence
 
 import orjson
 
@@ -19,19 +20,39 @@ from ptoref.trace.readers.fields import Fields, read_commit
 from ptoref.trace.readers.names import COUNTERS, LINX_MODEL
 from ptoref.trace.readers.ports import Reader
 
+_TO_REGISTER, _TO_QUEUE = RegisterUse(min(REGISTERS), 0), RegisterUse(min(QUEUES), 0)
 _KINDS_OF_GAP = {
     "insn": ("insn",),
     "next_pc": ("next_pc",),
     "direction": ("direction", "memory"),
     "memory": ("memory",),
-    "registers": write_kinds(RegisterUse(min(REGISTERS), 0), in_bare_slot=False),
-    "queues": write_kinds(RegisterUse(min(QUEUES), 0), in_bare_slot=False),
+    "registers": write_kinds(_TO_REGISTER, in_bare_slot=False),
+    "queues": write_kinds(_TO_QUEUE, in_bare_slot=False),
+    "slot_registers": write_kinds(_TO_REGISTER, in_bare_slot=True),
+    "slot_queues": write_kinds(_TO_QUEUE, in_bare_slot=True),
+    "frame_writes": write_kinds(_TO_REGISTER, in_bare_slot=False, of_frame=True),
+    "slot_frame_writes": write_kinds(_TO_REGISTER, in_bare_slot=True, of_frame=True),
+    "frame_accesses": ("frames", "memory"),
 }
 _MEANINGLESS = ("cycle", "time", "seq", "block_tag", "trap_cause", "traparg0")  # in the usual record, taken in order
 _STEADY = ("ptoref", "valid", "type")  # Any other field must be 0 or empty.
 _HEX = re.compile("(0x)?[0-9a-fA-F]+")
 _LONGEST_SAMPLE = 1 << 13
 _FIRST_BATCH = 64
+
+
+def allowed_gaps(comparison: Comparison) -> int:
+    """A mask of those that compiled code may count. The first of each kind needs the full comparison."""
+    return sum(1 << bit for bit, gap in enumerate(commits.GAPS) if _KINDS_OF_GAP[gap] in comparison.tally.unshown)
+
+
+def commit_at(words: Sequence[int], at: int, line: int | None = None) -> Commit:
+    """Of the binary record that starts at this word."""
+    commit = read_commit(Fields(commits.record_at(words, at), "", 10), line)
+    commit.is_bare_slot, commit.is_whole = (
+        bool(words[at + commits.FIELDS[name]]) for name in ("is_bare_slot", "is_whole")
+    )
+    return commit
 
 
 def match_records(comparison: Comparison, recorder: Recorder, span: range) -> tuple[int, int, Step | None]:
@@ -41,11 +62,10 @@ def match_records(comparison: Comparison, recorder: Recorder, span: range) -> tu
     `comparison.take` must then have that step.
     """
     tally = comparison.tally
-    # The first gap of each kind needs the full comparison.
-    allowed = sum(1 << bit for bit, gap in enumerate(commits.GAPS) if _KINDS_OF_GAP[gap] in tally.unshown)
+    allowed = allowed_gaps(comparison)
 
     def evidence() -> Commit:
-        return read_commit(Fields(commits.record_at(recorder.words, recorder.commit_at), "", 10), None)
+        return commit_at(recorder.words, recorder.commit_at)
 
     stretch, counts = recorder.match(span, comparison.leave_to_caller(evidence), allowed, comparison.volatile_hull)
     for name, count in counts.items():

@@ -1,0 +1,225 @@
+"""The process behind one handle of the C interface. Its standard input is the socket to the shim."""
+
+import json
+import os
+import shlex
+import sys
+import traceback
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ptoref.c import wire
+from ptoref.c.wire import Call, Link, Reply, Request
+from ptoref.cli.checking import check_options, report_options
+from ptoref.cli.paths import INPUT, remove_old_reports
+from ptoref.cli.program import Setup, program_options
+from ptoref.errors import InputError, PtorefError
+from ptoref.files import guarding_inputs, write_bytes
+from ptoref.trace.checker import Checker
+from ptoref.trace.commit import Commit, Record, SeenInterrupt
+from ptoref.trace.readers.fields import Fields, read_agent_write, read_commit, read_piece
+from ptoref.trace.records import record_of
+from ptoref.trace.report import Differs, Mismatch, Report
+
+if TYPE_CHECKING:
+    from ptoref.c.ahead import Ahead
+
+_REFUSED = 2
+_COMMITS_BETWEEN_LOOKS = 256  # at whether compiled code is worth having
+# In plain steps. The first is enough to load that code from the cache, and the others add up to compiling it.
+_FIRST_WORK, _LATER_WORK = 40_000, 50 * _COMMITS_BETWEEN_LOOKS
+_WAIVABLE = {"insn": "insn", "next_pc": "next_pc", "flags": "flags", "mem_is_store": "direction"}
+
+Parts = list[bytes | memoryview]
+
+
+class Model:
+    """Its methods raise Mismatch or PtorefError when the check fails."""
+
+    def __init__(self, program: str, as_json: bool, html: str | None, setup: Setup, **options: Any) -> None:
+        self._new_machine = partial(setup.machine, program)
+        self._as_json, self._html = as_json, html
+        self._checker = Checker(self._new_machine(), "commit", max_steps=setup.max_steps, **options)
+        self._comparison, self._window = self._checker.comparison, self._checker.window
+        self._first_seq = options["first_seq"]
+        # A struct has no way to leave a field out.
+        waived = self._comparison.tally.waivers.kinds
+        self._absent_if_zero = {"len", *(field for field, kind in _WAIVABLE.items() if kind in waived)}
+        self._ahead: Ahead | None = None
+        self._commits, self._next_look = 0, _COMMITS_BETWEEN_LOOKS
+        self._interrupt: SeenInterrupt | None = None  # for the next commit
+        self._verdict: Report | None = None
+
+    def answer(self, request: Request, link: Link) -> Parts:
+        """Reads the rest of the request, and gives the parts of the reply."""
+        if self._ahead:
+            link.read_into(self._ahead.buffer[: request.answered_bytes])
+        record = {} if request.call == Call.STEP else wire.read_record(link, self._absent_if_zero)
+        if self._verdict is not None and request.call != Call.FINISH:
+            raise InputError(f"ptoref_finish has ended this check, so it takes no {Call(request.call).name.lower()}")
+        differences = self._comparison.tally.differences
+        try:
+            if self._ahead:
+                self._commits += self._ahead.catch_up(request, self._commits)
+            if request.call == Call.STEP:
+                return self._step()
+            if request.call == Call.FINISH:
+                return self._reply(0, self.text_of(self._finish()))
+            self._take(request, record)
+        except PtorefError as error:
+            self._checker.require_no_difference(error)
+            raise
+        self._comparison.require_no_gap()
+        if self._comparison.tally.differences > differences:
+            return self._reply(1, self.text_of(self._comparison.report_so_far()))
+        return self._reply(0)
+
+    def text_of(self, report: Report) -> str:
+        if self._html:
+            write_bytes(self._html, report.to_html().encode(errors="replace"))
+        return json.dumps(report.to_json()) if self._as_json else str(report)
+
+    def _take(self, request: Request, record: Record) -> None:
+        self._commits += request.call == Call.CHECK
+        fields = Fields(record, f"commit:{self._commits}: ", 10)
+        match request.call:
+            case Call.CHECK:
+                self._window.take(self._commit_of(fields))
+            case Call.LATE:
+                for part in record["tiles"] or ():
+                    part |= {"index": request.tile_index, "offset": request.offset}
+                self._window.take(read_piece(fields, self._commits))
+            case Call.AGENT_WRITE:
+                self._window.take(read_agent_write(fields, self._commits)._replace(seq=None))
+            case Call.INTERRUPT:
+                self._require_no_interrupt("another")
+                self._interrupt = SeenInterrupt(record["interrupt"], record["interrupt_cause"])
+
+    def _commit_of(self, fields: Fields) -> Commit:
+        commit = read_commit(fields, self._commits)
+        commit.seq, commit.block_tag = (
+            fields.number("seq"),
+            commit.block_tag if fields.flag("block_tag_valid") else None,
+        )
+        commit.is_bare_slot, commit.is_whole = fields.number("slot") > 0 and not commit.all_writes, True
+        if commit.interrupt:
+            self._require_no_interrupt("a commit with its own")
+        commit.interrupt, self._interrupt = commit.interrupt or self._interrupt, None
+        return commit
+
+    def _step(self) -> Parts:
+        """The model checks its own record, so that its report counts as any other's."""
+        comparison, seq = self._comparison, self._first_seq + self._commits
+        if self._interrupt:
+            try:
+                comparison.follow_interrupts(Commit(self._commits, 0, interrupt=self._interrupt))
+            except Differs as differs:
+                comparison.differ(differs)
+            self._interrupt = None
+        if not (step := comparison.advance(lambda: None)):
+            return self._reply(0, f"the program {comparison.ending}") if comparison.done else comparison.give_up()
+        self._commits += 1
+        record = record_of(step) | {"seq": seq}
+        own = read_commit(Fields(record, "", 10), self._commits)
+        own.is_whole = True
+        comparison.take(own, step)
+        commit, lists = wire.packed_record(record, step.isa.data_types)
+        return [*self._reply(1, list_bytes=len(lists)), commit, lists]
+
+    def _finish(self) -> Report:
+        self._require_no_interrupt("the end")
+        if self._verdict is None:
+            self._verdict = self._checker.finish()
+        return self._verdict
+
+    def _require_no_interrupt(self, follower: str) -> None:
+        if self._interrupt:
+            raise InputError(f"ptoref_interrupt must be followed by its handler's first commit, not by {follower}")
+
+    def _reply(self, status: int, text: str = "", list_bytes: int = 0) -> Parts:
+        comparison, report = self._comparison, text.encode(errors="replace")
+        reply = Reply(status, False, len(report), list_bytes, seq=self._first_seq + self._commits)
+        if not (self._window.is_open and comparison.can_be_left and not self._interrupt and self._is_ahead()):
+            return [wire.packed(reply), report]
+        assert self._ahead
+        absent = self._absent_if_zero - ({"len"} if comparison.has_lengths else set())
+        reply, foreseen = self._ahead.foresee(reply, absent)
+        return [wire.packed(reply), report, foreseen]
+
+    def _is_ahead(self) -> bool:
+        machine = self._comparison.machine
+        if not self._ahead and self._commits >= self._next_look and machine.specialise != "never":
+            work = _FIRST_WORK if self._next_look == _COMMITS_BETWEEN_LOOKS else _LATER_WORK
+            self._next_look += _COMMITS_BETWEEN_LOOKS
+            if compiled := machine.compiled(work):
+                from ptoref.c.ahead import Ahead
+
+                self._ahead = Ahead(self._comparison, compiled, self._new_machine)
+        return self._ahead is not None
+
+
+@click.command("ptoref_open", add_help_option=False)
+@click.argument("program", type=INPUT)
+@report_options
+@check_options
+@program_options
+def _open(**arguments: Any) -> None:
+    click.get_current_context().obj.append(Model(**arguments))
+
+
+def _model_of(words: Sequence[str]) -> Model:
+    """SystemVerilog gives its words as one line."""
+    try:
+        words = shlex.split(words[1]) if len(words) == 2 and words[0] == "--line" else list(words)
+    except ValueError as error:
+        raise InputError(f"{words[1]}: {str(error).lower()}") from None
+    opened: list[Model] = []
+    remove_old_reports(_open, words)
+    try:
+        with _open.make_context("ptoref_open", words, obj=opened) as context:
+            _open.invoke(context)
+    except click.ClickException as error:
+        raise InputError(error.format_message()) from None
+    return opened[0]
+
+
+def _failure(error: Exception, model: Model | None) -> tuple[int, str]:
+    if isinstance(error, Mismatch) and model:
+        try:
+            return error.report.status, model.text_of(error.report)
+        except (PtorefError, OSError) as unwritten:
+            return error.report.status, f"{error.report}\n{unwritten}"
+    if isinstance(error, PtorefError | OSError):
+        return _REFUSED, str(error)
+    if isinstance(error, MemoryError):
+        return _REFUSED, "there is not enough memory"
+    return _REFUSED, f"ptoref itself has failed:\n{''.join(traceback.format_exception(error))}"
+
+
+def serve(version: str) -> None:
+    """`version` is the shim's. The process ends with the first failure, or when the shim hangs up."""
+    link, model = Link(os.dup(0)), None
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+
+    def send(status: int, has_failed: bool, text: str) -> None:
+        report = text.encode(errors="replace")
+        link.send([wire.packed(Reply(status, has_failed, len(report))), report])
+
+    with suppress(EOFError, ConnectionError), guarding_inputs():
+        try:
+            if version != wire.version():
+                raise InputError("ptoref has changed since this bench was built; build it again")
+            model = _model_of(sys.argv[1:])
+            send(0, False, "no difference so far; ptoref_finish gives the verdict")
+            while True:
+                request = Request(*link.words(len(Request._fields)))
+                link.send(model.answer(request, link))
+        except (EOFError, ConnectionError):
+            raise
+        except Exception as error:
+            status, text = _failure(error, model)
+            send(status, True, text)
