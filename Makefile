@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install demo test sweep coverage lint benchmark wheel
+.PHONY: install demo test dpi sweep coverage lint benchmark wheel
 
 install: $(VENV)/installed
 
@@ -16,6 +16,10 @@ demo: install
 
 test: install
 	$(BIN)/pytest --numprocesses auto --walk-catalogs
+
+# Each planted bug of the example core and its variant, under Verilator.
+dpi: install
+	$(BIN)/pytest -m slow tests/rtl/test_dpi.py
 
 sweep: install
 	$(BIN)/pytest --numprocesses auto -m slow
@@ -39,3 +43,6 @@ wheel: install
 	build/user/bin/pip install --quiet dist/*.whl
 	cp -r examples/topk build/user/
 	cd build/user && bin/ptoref --version && bin/python topk/demo.py
+	cp tools/benchmark/pair.c examples/factorial/factorial.s build/user/
+	cd build/user && cc pair.c $$(bin/ptoref config --cflags --libs) -o pair && test -f $$(bin/ptoref config --sv)
+	cd build/user && bin/ptoref asm factorial.s -o factorial.elf && ./pair factorial.elf

@@ -38,7 +38,12 @@ module core #(parameter BUG = "none", parameter RAM_BYTES = 16384) (
   end
 
   always @(posedge clk)
-    if (!reset && mem_is_store) for (int n = 0; n < mem_size; n++) ram[mem_addr+n] <= mem_wdata[8*n+:8];
+    for (int n = 0; n < 8; n++) if (!reset && mem_is_store && n < mem_size) ram[mem_addr+n] <= mem_wdata[8*n+:8];
+
+  // ---- The variant adds system instructions and interrupts. Without it, these are all 0.
+
+  logic        in_system_code, is_system_start, is_system, reads_system, redirects, returns;
+  logic [63:0] system_data, return_pc;
 
   // ---- Decode
 
@@ -67,7 +72,7 @@ module core #(parameter BUG = "none", parameter RAM_BYTES = 16384) (
   wire is_tstore    = !is_long && word[26:0] == 27'h0111181;
   wire is_tcvt      = !is_long && word[26:0] == 27'h1b19181;
   wire is_tsort     = !is_long && word[26:0] == 27'h6c19181;
-  wire is_start     = is_plain | is_direct | is_cond | is_tload | is_tstore | is_tcvt | is_tsort;
+  wire is_start     = is_plain | is_direct | is_cond | is_tload | is_tstore | is_tcvt | is_tsort | is_system_start;
 
   wire is_short_dim = len == 2 && insn[5:0] == 6'h3c;
   wire is_dim       = !is_long && opcode == 7'h43 && funct <= 2;
@@ -76,8 +81,9 @@ module core #(parameter BUG = "none", parameter RAM_BYTES = 16384) (
   wire is_iot       = !is_long && opcode == 7'h13 && (funct == 5 || funct == 6);
 
   wire is_known = is_alu | is_alu_imm | is_setc | is_setc_nei | is_liu | is_ldi | is_sdi | is_stop | is_start
-                  | is_short_dim | is_dim | is_datr | is_ior | is_iot;
-  assign halted = pc >= end_pc || !is_known;
+                  | is_short_dim | is_dim | is_datr | is_ior | is_iot | is_system;
+  assign halted = (pc >= end_pc && !in_system_code) || !is_known;
+  wire   runs = !halted && !redirects;
 
   // ---- Scalar instructions. Sources 24 to 27 are the queue T, and 28 to 31 the queue U, each newest first.
 
@@ -98,10 +104,10 @@ module core #(parameter BUG = "none", parameter RAM_BYTES = 16384) (
 
   wire [21:0] offset = is_sdi ? {insn[15:6], word[11:7], word[31:25]} : {insn[15:6], word[31:20]};
   wire [63:0] scalar_address = (is_sdi ? right : left) + {{39{offset[21]}}, offset, 3'b0};
-  wire        writes = is_alu | is_alu_imm | is_liu | is_ldi;
+  wire        writes = is_alu | is_alu_imm | is_liu | is_ldi | reads_system;
 
   assign wb_rd       = word[11:7];
-  assign wb_data     = is_liu ? {insn[15:4], word[31:12]} : is_ldi ? mem_rdata : alu;
+  assign wb_data     = is_liu ? {insn[15:4], word[31:12]} : is_ldi ? mem_rdata : reads_system ? system_data : alu;
   assign wb_valid    = writes && wb_rd >= 1 && wb_rd <= 23;
   assign queue_valid = writes && wb_rd >= 30;
   wire [4:0] newest = wb_rd == 31 ? 24 : 28;
@@ -128,9 +134,9 @@ module core #(parameter BUG = "none", parameter RAM_BYTES = 16384) (
   wire leaves = closes && branches && !(is_start && target == pc);
   wire tile_is_last;
 
-  assign tile_valid = !halted && closes && (loads | stores | converts | sorts);
-  assign commit     = !halted && (!tile_valid || tile_is_last);
-  assign next_pc    = leaves ? target : pc + len;
+  assign tile_valid = runs && closes && (loads | stores | converts | sorts);
+  assign commit     = runs && (!tile_valid || tile_is_last);
+  assign next_pc    = returns ? return_pc : leaves ? target : pc + len;
 
   always @(posedge clk)
     if (reset) begin
@@ -186,8 +192,14 @@ module core #(parameter BUG = "none", parameter RAM_BYTES = 16384) (
 
   assign flags        = sticky_flags | (tile_valid ? tile_flags : 0);
   assign mem_valid    = is_ldi | is_sdi;
-  assign mem_is_store = tile_valid ? stores : is_sdi && !halted;
+  assign mem_is_store = tile_valid ? stores : is_sdi && runs;
   assign mem_addr     = tile_valid ? tile_address : mem_valid ? scalar_address : 0;
   assign mem_size     = tile_valid ? tile_size : mem_valid ? 8 : 0;
   assign mem_wdata    = tile_valid ? tile_write_data : left;
+
+`ifdef VARIANT
+  `include "interrupts.svh"
+`else
+  assign {in_system_code, is_system_start, is_system, reads_system, redirects, returns, system_data, return_pc} = 0;
+`endif
 endmodule

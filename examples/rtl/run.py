@@ -1,4 +1,4 @@
-"""Checks the example core against ptoref on random programs: by trace, through the scoreboard, or in lockstep."""
+"""Checks the example core against ptoref on random programs: by trace, through DPI or cocotb, or in lockstep."""
 
 import argparse
 import subprocess
@@ -33,6 +33,8 @@ BUGS = (
     "wide_store",
     "lost_sign",
 )
+VARIANT_BUGS = ("lost_tile", "masked_interrupt", "wrong_return")
+SYSTEM_CODE = 0x4010  # where the variant starts, above any program
 
 
 def save_programs(folder: Path, count: int, seed: int = 1) -> list[Program]:
@@ -55,6 +57,24 @@ def by_trace(folder: Path, programs: list[Program], bug: str) -> Iterator[Report
         yield ptoref.check_trace(program.machine(), trace)
 
 
+def by_dpi(folder: Path, programs: list[Program], bug: str, is_variant: bool = False) -> Iterator[tuple[bool, str]]:
+    """Under Verilator, the testbench calls ptoref itself. Gives whether each program passed, and the report."""
+    bench = "variant_bench" if is_variant else "dpi_bench"
+    config = subprocess.check_output([sys.executable, "-m", "ptoref", "config", "--sv", "--libs"], text=True).split()
+    options = ["--binary", "-Wno-lint", "-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0", "--Mdir", folder / bench]
+    options += ["--top-module", bench, f'-GBUG="{bug}"', f"-I{HERE}", *["-DVARIANT"] * is_variant]
+    subprocess.run(["verilator", *options, *config, HERE / f"{bench}.sv"], stdout=subprocess.DEVNULL, check=True)
+    for program in programs:
+        image = f"{program.name}.memh"
+        if is_variant:
+            image = f"{program.name}.variant.memh"
+            system = ptoref.assemble((HERE / "system.s").read_text(), base=SYSTEM_CODE)
+            (folder / image).write_text((program.code.ljust(SYSTEM_CODE, b"\0") + system).hex("\n") + "\n")
+        command = [folder / bench / f"V{bench}", f"+image={image}", f"+bytes={len(program.code)}"]
+        result = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, text=True)
+        yield result.returncode == 0, result.stdout
+
+
 def by_cocotb(folder: Path, programs: list[Program], bug: str, test: str) -> tuple[bool, str]:
     """Runs one test of cocotb_bench.py. Gives whether it passed, and its log."""
     from cocotb_tools.check_results import get_results
@@ -74,12 +94,16 @@ def by_cocotb(folder: Path, programs: list[Program], bug: str, test: str) -> tup
 
 def check(folder: Path, method: str, bug: str, count: int, seed: int) -> bool:
     programs = save_programs(folder, count, seed)
-    if method != "trace":
+    if method in ("scoreboard", "lockstep"):
         passed, log = by_cocotb(folder, programs, bug, method)
         print(log)
         return passed
-    for report in by_trace(folder, programs, bug):
-        if not report.passed:
+    if method == "trace":
+        outcomes = ((report.passed, str(report)) for report in by_trace(folder, programs, bug))
+    else:
+        outcomes = by_dpi(folder, programs, bug, is_variant=method == "variant")
+    for passed, report in outcomes:
+        if not passed:
             print(report)
             return False
     print(f"all {count} programs match")
@@ -88,14 +112,16 @@ def check(folder: Path, method: str, bug: str, count: int, seed: int) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("method", choices=("trace", "scoreboard", "lockstep"))
-    parser.add_argument("--bug", choices=("none", *BUGS), default="none")
+    parser.add_argument("method", choices=("trace", "dpi", "variant", "scoreboard", "lockstep"))
+    parser.add_argument("--bug", choices=("none", *BUGS, *VARIANT_BUGS), default="none")
     parser.add_argument("--count", type=int, default=200, help="how many programs (200)")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the programs, traces and logs here")
     given = parser.parse_args()
     if given.count < 1:
         parser.error("--count must be at least 1")
+    if given.bug in VARIANT_BUGS and given.method != "variant":
+        parser.error(f"only the variant has the bug {given.bug}")
     with TemporaryDirectory() as temporary:
         folder = (given.keep or Path(temporary)).resolve()
         folder.mkdir(parents=True, exist_ok=True)

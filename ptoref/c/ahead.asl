@@ -57,7 +57,8 @@ begin
     WritesKept = UInt(Get(slot, 5)) as EffectCount;
     AccessesKept = UInt(Get(slot, 6)) as EffectCount;
     let traits = Get(slot, 7);
-    (InstructionLength, IsCommand, IsFrame) = (UInt(traits[3:0]) as integer{0..8}, traits[4] == '1', traits[5] == '1');
+    InstructionLength = UInt(traits[3:0]) as integer{0..8};
+    (IsCommand, IsFrame, IsHeader) = (traits[4] == '1', traits[5] == '1', traits[6] == '1');
     let writes = ReadEffects(slot + 8 * FirstRead, FirstRead, 2 * ReadsKept);
     return ReadEffects(ReadEffects(writes, FirstWrite, 2 * WritesKept), FirstAccess, 4 * AccessesKept);
 end;
@@ -121,21 +122,24 @@ end;
 func Answer(cursor: Word)
 begin
     pragma kernel 1;
-    let (slot, commit) = (Get(cursor, Cursor_foreseen), Get(cursor, Cursor_commit));
-    let answered = Get(cursor, Cursor_answered);
+    let (commit, answered) = (Get(cursor, Cursor_commit), Get(cursor, Cursor_answered));
+    let (is_step, previous) = (!IsZero(Get(cursor, Cursor_is_step)), Get(cursor, Cursor_previous));
+    let is_again = !is_step && !IsZero(previous) && Get(previous, 0) == Get(commit, Bench_pc);
+    let slot = if is_again then previous else Get(cursor, Cursor_foreseen);
     let next_slot = ReadSlot(slot);
     AllowedGaps = Get(cursor, Cursor_allowed_gaps);
     SetCommitField(Field_is_whole, AsWord(TRUE));
     if UInt(answered) > UInt(Get(cursor, Cursor_answered_end)) || PC == InstructionAddress then
         return;
-    elsif !IsZero(Get(cursor, Cursor_is_step)) then
+    elsif is_step then
         FillCommit(cursor, commit);
     elsif !ReadCommit(commit, Get(cursor, Cursor_absent_if_zero)) || CommitField(Field_pc) != InstructionAddress ||
-          !CommitMatches(Get(slot, 7)[10:6]) then
+          !(if is_again then IsRepeat() else CommitMatches(Get(slot, 7)[11:7])) then
         return;
     end;
     let (write_words, access_words) = ListedWords();
     Put(cursor, Cursor_answered, CopyOut(answered, 0, CommitWords + write_words + access_words));
+    Put(cursor, Cursor_previous, if is_again then Zeros{64} else slot);
     Put(cursor, Cursor_foreseen, next_slot);
     Put(cursor, Cursor_seq, Get(cursor, Cursor_seq) + 1);
     Put(cursor, Cursor_has_answered, AsWord(TRUE));

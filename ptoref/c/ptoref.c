@@ -34,6 +34,7 @@ struct reply {
 /* What ahead.asl reads, and moves on. */
 struct cursor {
     char *foreseen, *foreseen_end; /* the effects of the coming instructions */
+    char *previous;                /* those of the last one, if its record may come again */
     char *answered, *answered_end; /* room for the records that the model has yet to see */
     char *lists;
     const ptoref_commit *commit;
@@ -178,7 +179,7 @@ static int get_reply(ptoref *model, ptoref_commit *filled) {
     if (filled && reply.status && !get_commit(model, filled, reply.list_bytes)) return lose(model);
     struct cursor *cursor = &model->cursor;
     cursor->foreseen = model->foreseen + reply.foreseen_at, cursor->foreseen_end = model->foreseen + reply.foreseen_end;
-    cursor->answered = model->answered;
+    cursor->answered = model->answered, cursor->previous = NULL;
     cursor->allowed_gaps = reply.allowed_gaps, cursor->absent_if_zero = reply.absent_if_zero, cursor->seq = reply.seq;
     return (int)reply.status;
 }

@@ -33,7 +33,7 @@ COMMIT = (
     *("seq", "slot", "block_tag_valid", "block_tag", *_COUNTS.values(), *_COUNTS),
 )
 CURSOR = (
-    *("foreseen", "foreseen_end", "answered", "answered_end", "lists", "commit"),
+    *("foreseen", "foreseen_end", "previous", "answered", "answered_end", "lists", "commit"),
     *("is_step", "allowed_gaps", "absent_if_zero", "seq", "has_answered"),
 )
 

@@ -22,8 +22,8 @@ var Effects: array [[EffectSlots * EffectSlotWords]] of bits(64);
 var EffectSlot: integer{0..(EffectSlots - 1) * EffectSlotWords};
 var ReadsKept, WritesKept, AccessesKept: EffectCount;
 
-// FENTRY, FEXIT or an FRET is running. The decoder sets it.
-var IsFrame: boolean;
+// The decoder sets these for a BSTART, and for FENTRY, FEXIT or an FRET.
+var IsHeader, IsFrame: boolean;
 
 // Set once the host has taken over the effects of the running instruction.
 var Spilt: boolean;
@@ -36,7 +36,8 @@ end;
 // What else the matcher needs to know of the step that has just run.
 func Traits(flags_before: bits(5)) => Word
 begin
-    return ZeroExtend{64}(flags_before :: AsWord(IsFrame)[0] :: AsWord(IsCommand)[0] :: InstructionLength[3:0]);
+    let roles = AsWord(IsHeader)[0] :: AsWord(IsFrame)[0] :: AsWord(IsCommand)[0];
+    return ZeroExtend{64}(flags_before :: roles :: InstructionLength[3:0]);
 end;
 
 func KeptWrite(n: integer{0..MostEffects - 1}) => (Word, Word)
@@ -210,8 +211,8 @@ var AllowedGaps: Word;
 var Gaps: Word;
 var WritesShown, AccessesShown, SourcesShown: integer;
 
-// The same, over all the records that have matched. The gaps come first.
-var Counts: array [[GapKinds + 3]] of bits(64);
+// The same, over all the records that have matched. The gaps come first, and the repeats last.
+var Counts: array [[GapKinds + 4]] of bits(64);
 
 func Lacks(gap: integer{0..GapKinds - 1})
 begin
@@ -315,12 +316,17 @@ begin
            DataMatches(flat, CommitField(data));
 end;
 
-// A port may show nothing of a frame command but that it ran.
-func IsBareFrame() => boolean
+func IsWholeWithoutEffects() => boolean
 begin
     let shown = CommitField(Field_wb_valid) OR CommitField(Field_writes) OR
                 CommitField(Field_mem_valid) OR CommitField(Field_accesses);
-    if !IsFrame || IsZero(CommitField(Field_is_whole)) || !IsZero(shown) then
+    return IsZero(shown) && !IsZero(CommitField(Field_is_whole));
+end;
+
+// A port may show nothing of a frame command but that it ran.
+func IsBareFrame() => boolean
+begin
+    if !IsFrame || !IsWholeWithoutEffects() then
         return FALSE;
     end;
     for n = 0 to WritesKept - 1 do
@@ -381,6 +387,15 @@ begin
     Counts[[GapKinds]] = Counts[[GapKinds]] + WritesShown;
     Counts[[GapKinds + 1]] = Counts[[GapKinds + 1]] + AccessesShown;
     Counts[[GapKinds + 2]] = Counts[[GapKinds + 2]] + SourcesShown;
+end;
+
+// A port without next pcs may show a header twice. The step that has just matched must not have been repeated yet.
+func IsRepeat() => boolean
+begin
+    return CommitField(Field_pc) == InstructionAddress && IsHeader && IsWholeWithoutEffects() &&
+           !Shows(Field_next_pc) && AllowedGaps[Gap_next_pc] == '1' &&
+           (!Shows(Field_insn) || CommitField(Field_insn) == LowBytes(InstructionWord, InstructionLength[63:0])) &&
+           (!Shows(Field_flags) || UInt(CommitField(Field_flags)) == UInt(Flags));
 end;
 
 // A record that stays at its pc may be one of several for an instruction.

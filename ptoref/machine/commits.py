@@ -34,7 +34,7 @@ GAPS = (
 )
 """What a record that matches may have left out."""
 
-COUNTED = (*GAPS, "register writes", "memory accesses", "source values")
+COUNTED = (*GAPS, "register writes", "memory accesses", "source values", "repeats")
 
 
 def layout_asl(slots: int = SLOTS, capacity: int = BUFFER_WORDS) -> Source:

@@ -70,7 +70,7 @@ begin
         return FALSE;
     end;
     EffectSlot = EffectSlotWords * (((Cycle + 1) MOD EffectSlots) as integer{0..EffectSlots - 1});
-    (ReadsKept, WritesKept, AccessesKept, IsFrame) = (0, 0, 0, FALSE);
+    (ReadsKept, WritesKept, AccessesKept, IsHeader, IsFrame) = (0, 0, 0, FALSE, FALSE);
     let flags_before = Flags;
     - = StepOnce();
     if Declined then
@@ -119,6 +119,9 @@ begin
     end;
 end;
 
+// Whether the last step that matched had a second record.
+var HasRepeated: boolean;
+
 func MatchCommits()
 begin
     while MayStep() && CommitAt < CommitsEnd && IsOfNextStep() do
@@ -131,5 +134,10 @@ begin
         end;
         CountMatch();
         PassCommit();
+        HasRepeated = CommitAt < CommitsEnd && IsRepeat();
+        if HasRepeated then
+            Counts[[GapKinds + 3]] = Counts[[GapKinds + 3]] + 1;
+            PassCommit();
+        end;
     end;
 end;

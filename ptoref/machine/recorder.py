@@ -43,6 +43,11 @@ class Recorder:
         return self._compiled["CommitAt"]
 
     @property
+    def has_repeated(self) -> bool:
+        """Whether the last step that matched had a second record."""
+        return bool(self._compiled["HasRepeated"])
+
+    @property
     def is_full(self) -> bool:
         return self.commit_at + _SLOT_WORDS > commits.CAPACITY
 

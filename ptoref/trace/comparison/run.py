@@ -31,7 +31,7 @@ class Comparison(Reference):
         self.is_between_instructions = True
         self._open: Instruction | None = None  # one that may have another row
         self._echo: Commit | None = None  # the first row of a header that comes twice
-        self._repeated = 0  # the latest step whose header came twice without a next pc
+        self.repeated = 0  # the latest step whose header came twice without a next pc
         self.has_lengths: bool | None = None
         self._has_differed: Instruction | None = None  # the latest that the check has gone on after
         self.late = LateResults(self)
@@ -124,12 +124,12 @@ class Comparison(Reference):
     def _is_repeat(self, commit: Commit) -> bool:
         """Without next pcs, only the second row shows that a header comes twice."""
         has_next_pcs = commit.next_pc is not None or ("next_pc",) not in self.tally.unshown
-        if has_next_pcs or commit.has_effect or not self._recent or self._repeated == self.steps:
+        if has_next_pcs or commit.has_effect or not self._recent or self.repeated == self.steps:
             return False
         latest = self._recent[-1]
         if commit.pc != latest.pc or commit.pc == latest.next_pc or role_of(latest) is not Role.HEADER:
             return False
-        self._repeated = self.steps
+        self.repeated = self.steps
         return commit.insn in (None, latest.word) and commit.flags in (None, latest.flags)
 
     def _compare(self, commit: Commit, step: Step | None) -> None:

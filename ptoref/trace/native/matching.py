@@ -68,12 +68,15 @@ def match_records(comparison: Comparison, recorder: Recorder, span: range) -> tu
         return commit_at(recorder.words, recorder.commit_at)
 
     stretch, counts = recorder.match(span, comparison.leave_to_caller(evidence), allowed, comparison.volatile_hull)
+    comparison.records += counts.pop("repeats")
     for name, count in counts.items():
         if name not in _KINDS_OF_GAP:
             tally.compared[name] += count
         elif count:
             tally.unshown[_KINDS_OF_GAP[name]] += count
     comparison.count_matched(stretch.steps, recorder.recent(RECENT, stretch))
+    if stretch.steps and recorder.has_repeated:
+        comparison.repeated = comparison.steps
     return stretch.steps, stretch.end, stretch.unusual
 
 
