@@ -2,7 +2,11 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
+<<<<<<< ours
 .PHONY: install demo test dpi sweep coverage lint benchmark wheel
+=======
+.PHONY: install demo test sweep coverage mutation lint benchmark wheel
+>>>>>>> theirs
 
 install: $(VENV)/installed
 
@@ -26,6 +30,9 @@ sweep: install
 
 coverage: install
 	$(BIN)/python -m tools.coverage
+
+mutation: install
+	$(BIN)/python -m tools.mutate
 
 lint: install
 	$(BIN)/ruff check .
