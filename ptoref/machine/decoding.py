@@ -6,6 +6,7 @@ from ptoref.isa import Field, Form, Isa
 from ptoref.isa.decoder import Branching
 from ptoref.isa.forms import ranges_text
 from ptoref.machine.bindings import step_function
+from ptoref.machine.commits import FRAME_COMMANDS
 
 
 def decoder_asl(isa: Isa, stepped: Container[str]) -> str:
@@ -31,7 +32,10 @@ def _attempt(form: Form, stepped: Container[str]) -> str:
         rules = (f"{_value(field)} IN {{{_ranges(allowed)}}}" for field, allowed in form.constraints)
         fields = (f"{_value(each)} as integer{{{each.values[0]}..{each.values[-1]}}}" for each in form.fields)
         call = f"- = {step_function(form)}({', '.join(fields)}); return {form.length};"
-        call = "IsCommand = TRUE; " * form.is_command + call
+        if form.is_command:
+            words = form.mnemonic.split(".")
+            role = "IsHeader = TRUE; " * ("BSTART" in words) + "IsFrame = TRUE; " * (words[0] in FRAME_COMMANDS)
+            call = f"IsCommand = TRUE; {role}{call}"
         step = f"if {' && '.join([f'room >= {form.length}', *rules])} then {call} end;"
     return f"if UInt(word AND {form.mask}[63:0]) == {form.match} then {step} return 0; end;"
 
