@@ -2,11 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-<<<<<<< ours
-.PHONY: install demo test dpi sweep coverage lint benchmark wheel
-=======
-.PHONY: install demo test sweep coverage mutation lint benchmark wheel
->>>>>>> theirs
+.PHONY: install demo test dpi sweep coverage lint benchmark wheel mutation
 
 install: $(VENV)/installed
 

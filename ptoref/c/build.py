@@ -88,7 +88,7 @@ def _ahead() -> tuple[bytes, int]:
     """The machine code of ahead.asl for any processor of this family, and the words in its frame."""
     import llvmlite.binding as llvm
 
-    from ptoref.asl.native import linker
+    from ptoref.asl.native import linker, store
 
     constants = {f"Bench_{name}": word for word, name in enumerate(wire.COMMIT)}
     constants |= {f"Cursor_{name}": word for word, name in enumerate(wire.CURSOR)}
@@ -105,7 +105,7 @@ def _ahead() -> tuple[bytes, int]:
     assert not plan.buffers
     # The frame ends with the inputs, of which the argument is the first.
     entry = _ENTRY.format(word=plan.words - struct.calcsize(plan.pack_format) // 8)
-    with linker.optimised(kernel.routines([None] * len(plan.modes)), [], "kernel") as module:
+    with linker.optimised(kernel.routines([None] * len(plan.modes)), store.bitcode, "kernel") as module:
         joined = llvm.parse_assembly(str(module))
     joined.link_in(llvm.parse_assembly(entry))
     joined.get_function("exported").linkage = llvm.Linkage.internal
