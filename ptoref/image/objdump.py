@@ -5,10 +5,10 @@ import re
 from ptoref.errors import InputError
 from ptoref.image.model import MAX_IMAGE_BYTES, Image, Segment
 
-# Bytes come singly or as little-endian words. Two spaces or a tab end them, since a mnemonic may be all hex digits.
-_INSTRUCTION = re.compile(
-    r"\s*([0-9a-f]+):\s+((?:[0-9a-f]{2})++(?: (?:[0-9a-f]{2})++)*+)(?: ?\t|  | ?$| (?=\S*[^\s0-9a-f]))"
-)
+# Bytes come singly or as little-endian words. The mnemonic follows a tab or several spaces, or the last of many bytes.
+_WORDS = r"(?:[0-9a-f]{2})++(?: (?:[0-9a-f]{2})++(?=\s|$))*+(?=\t|  | \t| ?$)"
+_MANY_BYTES = r"(?:[0-9a-f]{2} ){9}[0-9a-f]{2}"
+_INSTRUCTION = re.compile(rf"\s*([0-9a-f]+):\s+({_WORDS}|{_MANY_BYTES})")
 _PLACED = re.compile(r"\s*[0-9a-f]+:\s")
 _SYMBOL = re.compile(r"([0-9a-f]+) <(.+)>:\s*")
 _RELOCATION = re.compile(r"\s*[0-9a-f]+:\s+R_\w+")

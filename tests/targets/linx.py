@@ -2,7 +2,7 @@
 
 import ptoref
 
-FEBRUARY, AUGUST = "linx-2026-02", "linx-2026-08"
+FEBRUARY, AUGUST, LATER = "linx-2026-02", "linx-2026-08", "linx-0.58.4"
 CODE = 0x10000
 STACK = 0x9000
 MASK = (1 << 64) - 1
