@@ -229,6 +229,8 @@ class Session:
         if (number := self.timeline.interrupt) is not None:
             self._write(f"interrupt {number} is taken")
         self._write(f"[step {machine.steps}{f', PE {machine.focus}' * (machine.pes > 1)}] {text}")
+        if source := machine.source_of(failure) if isinstance(failure, Fault) else machine.source_line(machine.pc):
+            self._write(f"   {source}")
 
     @command("pe [N]")
     def focus(self, number: str | None = None) -> None:

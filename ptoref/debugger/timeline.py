@@ -144,7 +144,8 @@ class Timeline:
             self._take_interrupt()
             return None
         for _ in range(count):
-            if probe.needs_records or self.machine.pes > 1:
+            # A step is quicker than a run of one, unless it has tiles to copy.
+            if probe.needs_records or self.machine.pes > 1 or not self.machine.pending_operation:
                 if self.step() is None:
                     return None
                 goes_on = not self.failure

@@ -8,6 +8,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+from ptoref.kernel import Kernel
 from tests.cli.user import ROOT, build, ptoref, refusal
 from tests.debugger.test_step import FIRST_ROUND, PROGRAM, ROUND, debug
 from tests.programs import tload
@@ -210,3 +211,11 @@ def test_four_pes_have_breakpoints_and_origins():
 def test_a_deadlock_ends_the_run(commands):
     build("spin: C.BSTART COND, spin\n ldi [zero, 0x100], ->t\n setc.eqi t#1, 0\n C.BSTOP", "4.elf")
     assert "cannot go on: deadlock\n  PE 0 loops" in debug(commands, "4.elf --pes 4").rpartition("[step")[2]
+
+
+def test_a_kernel_has_its_lines_of_python():
+    k = Kernel()
+    x = k.array(np.float32([[1, 2]]))[:]
+    k.output(x + x)
+    k.save("k.elf")
+    assert re.search(r"\n   test_causes.py:\d+: k.output\(x \+ x\)\n$", debug("break TADD; continue", "k.elf"))
