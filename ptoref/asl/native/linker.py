@@ -75,7 +75,8 @@ def optimised(routines: Sequence[Code], bitcode: Callable[[Code], bytes], kind: 
                 module.link_in(llvm.parse_bitcode(bitcode(natives[name]), context))
                 module.get_function(name).linkage = llvm.Linkage.internal
         module.verify()
-        (_optimise_loops if kind == "kernel" else _tidy)(module, machine)
+        # Only the full passes prove that a native never takes Numba's path for exceptions.
+        (_optimise_loops if kind == "kernel" or natives else _tidy)(module, machine)
         yield module
 
 
