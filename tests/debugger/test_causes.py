@@ -99,6 +99,7 @@ def test_the_session_has_another_agents_write():
     assert text.startswith("PASS") and "a3 = 0x55" in text and "another agent" in text and places(text)[-1][0] == load
 
 
+@pytest.mark.slow
 def test_the_session_has_the_rtls_approximate_results():
     Path("loose.toml").write_text("error_bound.exp = 2")
     exp = "BSTART.SFU TEXP, FP16\n C.B.DIMI 1, ->LB0\n B.IOT t#1, mask=1111, last, ->t<128B>\n BSTOP"
