@@ -30,6 +30,7 @@ from ptoref.image import Image, read_image
 from ptoref.image.data import read_data
 from ptoref.image.model import ADDRESS_SPACE
 from ptoref.isa.targets import choose_target
+from ptoref.machine.feature_map import FeatureMap
 from ptoref.machine.machine import Machine
 from ptoref.machine.spec import PROFILES
 
@@ -57,6 +58,7 @@ class Setup:
     numerics: str | None = None
     pes: int = 1
     schedule: int | None = None
+    feature_map: str | None = None
 
     @property
     def max_steps(self) -> int:
@@ -114,6 +116,8 @@ class Setup:
                     machine.memory.write(segment.address, segment.bytes)
                 except InputError as error:
                     raise InputError(f"{path}: {error}") from None
+        if self.feature_map is not None:
+            machine.set_feature_map(None, FeatureMap.parse(self.feature_map))
         for setting in self.registers:
             _set_register(machine, setting)
         if self.entry is not None:
@@ -194,6 +198,9 @@ _OPTIONS = [
     extension_option,
     click.option("--take-traps", is_flag=True, help="Run a fault's handler instead of stopping."),
     click.option("--devices", is_flag=True, help="Have the UART, the finisher and the exit call, as ELF programs do."),
+    click.option(
+        "--feature-map", metavar="FIELD=VALUE,...", help="For TIMG2COL: shape=1x1x8x8x4,filter=3x3 and so on."
+    ),
 ]
 
 

@@ -246,8 +246,8 @@ class Machine:
         """A copy of t#1 to n#16, or of S0 to S255."""
         return copy_tile(self.isa, self.state, find_tile(self.state, name))
 
-    def set_feature_map(self, name: str, feature_map: FeatureMap) -> None:
-        """Tells TIMG2COL how to read the tile that has this name now."""
+    def set_feature_map(self, name: str | None, feature_map: FeatureMap) -> None:
+        """Tells TIMG2COL how to read the tile that has this name now or, with None, every other tile."""
         set_feature_map(self.state, name, feature_map)
 
     @default_float_mode()

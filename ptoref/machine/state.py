@@ -96,6 +96,9 @@ class Core(_Part):
     published = Global[Sequence[bool]]("Published")
     shared_lanes_used = Global[int]("SharedLanesUsed")
 
+    has_standing_map = Global[bool]("HasStandingMap")
+    standing_map = Global[Any]("StandingMap")
+
     waiting_pes = Global[int]("WaitingPEs")
     arrived_pes = Global[int]("ArrivedPEs")
     leaving_pes = Global[int]("LeavingPEs")
@@ -173,6 +176,8 @@ class Calls(_Part):
     is_defined = Function[[TileDescriptor, int, int], bool]("IsDefined")
     is_wholly_defined = Function[[TileDescriptor], bool]("IsWhollyDefined")
     new_sweep = Function[..., Any]("NewSweep")
+    stops = Function[[Any], int]("Stops")
+    new_feature_map = Function[..., Any]("NewFeatureMap")
     set_feature_map = Function[..., None]("SetFeatureMap")
 
     adopt_scalar_result = Function[[int, int], None]("AdoptScalarResult")

@@ -58,7 +58,7 @@ class OfficialMachine(Machine):
     def tile(self, name: str) -> Tile:
         return copy_tile(self._view, find_tile(self.state, name))
 
-    def set_feature_map(self, name: str, feature_map: FeatureMap) -> None:
+    def set_feature_map(self, name: str | None, feature_map: FeatureMap) -> None:
         raise NotModelledError("a feature map cannot be given to the official model")
 
     def attach_devices(self) -> None:

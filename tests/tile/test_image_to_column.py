@@ -124,3 +124,16 @@ def test_a_wrong_descriptor_is_an_input_error(name, changes, words):
     load(machine, Source("U8", IMAGE))
     with pytest.raises(ptoref.InputError, match=words):
         machine.set_feature_map(name, dataclasses.replace(SMALL, **changes))
+
+
+def test_a_standing_descriptor_serves_a_tile_that_has_none():
+    def standing(machine):
+        machine.set_feature_map(None, ptoref.FeatureMap.parse(str(SMALL)))
+
+    tiles = [
+        attempt("TIMG2COL", "U8", IMAGE, shape=(3, 4), prepared=each)[0].tile("u#1")
+        for each in (standing, described(SMALL))
+    ]
+    assert tiles[0] == tiles[1]
+    with pytest.raises(ptoref.InputError, match="needs the first two of shape="):
+        ptoref.FeatureMap.parse("filter=3x3")

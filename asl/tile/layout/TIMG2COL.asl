@@ -18,10 +18,10 @@ begin
     RequireType(src, dst.dtype);
     RequireLayout(src, RowMajor);
     let about = AnnotationOf(src);
-    if !about.is_feature_map then
-        BadTile(NameOf(src) ++ " has no feature map descriptor; give it one with Machine.set_feature_map");
+    if !about.is_feature_map && !HasStandingMap then
+        BadTile(NameOf(src) ++ " has no feature map descriptor; give one with --feature-map or Machine.set_feature_map");
     end;
-    let map = about.feature_map;
+    let map = if about.is_feature_map then about.feature_map else StandingMap;
     RequireFeatureMapFits(map, src);
     let (top, left) = (OffsetOperand(0), OffsetOperand(1));
     RequireUnrolledWindow(map, dst, top, left);

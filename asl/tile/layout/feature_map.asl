@@ -38,7 +38,17 @@ begin
     let slot = AnnotationSlot(tile);
     Annotations[[slot]].in_matrix_unit = TRUE;
     Annotations[[slot]].is_feature_map = TRUE;
-    Annotations[[slot]].feature_map = FeatureMap {
+    Annotations[[slot]].feature_map = NewFeatureMap(batches, depth, groups, group_channels, channels, y, x, padding);
+end;
+
+// The host may also give one for every source that has none of its own.
+var HasStandingMap: boolean;
+var StandingMap: FeatureMap;
+
+func NewFeatureMap(batches: Size, depth: Size, groups: Size, group_channels: Size, channels: Size, y: Sweep, x: Sweep,
+                   padding: bits(64)) => FeatureMap
+begin
+    return FeatureMap {
         batches = batches, depth = depth, groups = groups, group_channels = group_channels, channels = channels,
         y = y, x = x, padding = padding
     };
