@@ -58,6 +58,7 @@ def _setting(name: str, kind: Any, text: str) -> Callable[[_Command], _Command]:
     "--end", type=click.Choice(ENDS), help="How they end. [default: fall; finisher with --elf or --self-check]"
 )
 @click.option("--self-check", is_flag=True, help="They check their own results, and exit with 0 only if all are right.")
+@click.option("--feature-maps", is_flag=True, help="Let TIMG2COL succeed. Such programs need --feature-map.")
 @click.option("--aim", type=INPUT, metavar="FILE", multiple=True, help="Favour the holes of this coverage file.")
 @click.option("--coverage", "coverage_file", type=OUTPUT, metavar="FILE", help="Write their coverage.")
 @click.option("--jobs", "-j", type=click.IntRange(1), default=1, show_default=True, help="Use this many processes.")

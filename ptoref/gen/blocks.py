@@ -79,7 +79,9 @@ class Writer:
         dice, hand = self.piece.dice, self.piece.dice.pick(sources).hand
         assert hand is not None
         oldest = max(self._age(hand, name.number) % AGES for name in sources if name.hand == hand)
-        if count := min(dice.below(AGES + 2 - oldest), AGES - 1 - oldest):
+        counts, holes = range(AGES - oldest), self.piece.context.holes
+        wanted = [count for count in counts if f"{'tumn'[hand]}#{oldest + count + 1}" in holes] if holes else []
+        if count := dice.pick(wanted or [*counts, counts[-1], counts[-1]]):
             block = self._filler(hand)
             registers, dimensions = self._set_registers(block)
             for _ in range(count):

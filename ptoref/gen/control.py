@@ -39,7 +39,13 @@ def subjects(menu: Menu, can_fault: bool) -> list[list[Subject]]:
         [each for each in pool if can_fault or not always_faults(each, menu)]
         for pool in (menu.operations, [f for f in forms if f.is_command], [f for f in forms if not f.is_command])
     )
+    operations += [each for each in operations if _has_many_modes(each)]
     return [operations, operations, operations, commands, scalar_forms, scalar_forms]
+
+
+def _has_many_modes(subject: Subject) -> bool:
+    """Such an operation is twice as likely as another."""
+    return isinstance(subject, Selection) and "DataType" in subject.operation.attributes
 
 
 @cache
@@ -52,7 +58,7 @@ def prone_to_faults(menu: Menu) -> list[Subject]:
 def always_faults(subject: Subject, menu: Menu) -> bool:
     if isinstance(subject, Form):
         return subject.refused or subject.name in FAULTING or menu.is_refused(subject.name)
-    return hints.needs_descriptor(subject) or menu.is_refused(subject.name)
+    return (hints.needs_descriptor(subject) and not menu.has_feature_map) or menu.is_refused(subject.name)
 
 
 def can_stand_alone(form: Form) -> bool:

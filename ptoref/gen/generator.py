@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from ptoref.coverage.bins import unreached_names
 from ptoref.errors import InputError, NotModelledError
-from ptoref.gen import boot, control, hazards, hints, traps
+from ptoref.gen import boot, control, convolution, hazards, hints, traps
 from ptoref.gen.bench import AGES, Bench, Faulted, Name, Unfit
 from ptoref.gen.blocks import Writer
 from ptoref.gen.control import Subject
@@ -55,6 +55,13 @@ def generate(
     raise InputError(f"no program of seed {seed} ran twice to the same end in {_ATTEMPTS} attempts")
 
 
+def _holes(options: Options) -> set[str]:
+    isa = load(options.isa, options.extensions)
+    if options.aim and options.aim.isa not in (None, isa.target.name):
+        raise InputError(f"the coverage to aim with is of {options.aim.isa}, but the programs are for {options.isa}")
+    return unreached_names(options.aim, isa) if options.aim else set()
+
+
 class _Builder:
     def __init__(self, options: Options, dice: Dice) -> None:
         self.options, self.dice = options, dice
@@ -62,9 +69,12 @@ class _Builder:
         if (options.traps or options.interrupts) and not menu.traits.runs_handlers:
             raise NotModelledError(f"{options.isa}: ptoref does not model its handlers, for traps or interrupts")
         self.bench = Bench(options, dice.pick(_BASE_REGISTERS))
-        self.context = Context(self.bench, menu, options, dice)
+        self._holes = _holes(options)
+        self.context = Context(self.bench, menu, options, dice, self._holes)
+        if options.feature_maps and any(map(hints.needs_descriptor, menu.operations)):
+            self.context.feature_map = convolution.feature_map(dice)
+            self.bench.machine.set_feature_map(None, self.context.feature_map)
         self._pools = control.subjects(menu, can_fault=False)
-        self._holes = unreached_names(options.aim, menu.isa) if options.aim else set()
         self._unstored: list[Name] = []
         self._open: list[Loop | Function] = []
         self._functions: list[Function] = []
@@ -98,7 +108,8 @@ class _Builder:
         steps = self.context.steps
         raised = {dice.below(steps): dice.between(4, 63) for _ in range(dice.size(8) * is_interrupted)}
         parts, result = tuple(sorted(bench.parts)), RunResult("fault" if fault else "end", steps, fault)
-        return Program(name, options, parts, result, self._has_trapped, tuple(sorted(raised.items())))
+        interrupts = tuple(sorted(raised.items()))
+        return Program(name, options, parts, result, self._has_trapped, interrupts, self.context.feature_map)
 
     def _add_tests(self, wanted: int, takes_traps: bool, check: boot.SelfCheck | None) -> int:
         options, dice, done = self.options, self.dice, 0

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 from math import isqrt
 
-from ptoref.gen import blocks, matrix, values
+from ptoref.gen import blocks, convolution, matrix, values
 from ptoref.gen.bench import AGES
 from ptoref.gen.code import legal_values
 from ptoref.gen.piece import Piece
@@ -273,6 +273,8 @@ def _unrolls(piece: Piece, block: Block, tile: Tile) -> None:
     if piece.traits.header_describes_result:  # The dimensions are the filter's too, so only the least one fits.
         block.sources, block.destinations = [tile.but(columns=1)], [tile.but(columns=1)]
         block.registers, block.inherits_shape = block.registers[:1], True
+    elif piece.context.feature_map:
+        convolution.propose(piece, block, tile, piece.context.feature_map)
 
 
 def _one_row(piece: Piece, block: Block, tile: Tile) -> None:

@@ -15,6 +15,8 @@ def propose(piece: Piece, block: Block, operation: TileOperation, earlier: Tile 
     roles = [role.partition("-")[0] for slot, role in operation.operands.items() if slot.startswith("source")]
     is_vector = "left-vector" in operation.operands.values()
     a_type = block.dtype
+    if not earlier and dice.chance(0.25):  # Integer factors are few, but have post-processing of their own.
+        a_type = block.dtype = dice.pick([t for t in piece.menu.types if t.kind in _SUMS and t.bits == 8] or [a_type])
     if earlier and "accumulator" in roles:
         a_type = block.dtype = dice.pick([t for t in piece.menu.types if t.kind == a_type.kind])
     b_type = a_type if dice.chance(0.5) else dice.pick([t for t in piece.menu.types if t.kind == a_type.kind])
@@ -31,7 +33,7 @@ def propose(piece: Piece, block: Block, operation: TileOperation, earlier: Tile 
     if earlier:
         m, layout = earlier.rows, earlier.layout
         n, k = (earlier.columns, k) if "accumulator" in roles else (n, earlier.columns)
-    post = block.post = _post_processing(piece, sums) if dice.chance(0.6) else {}
+    post = block.post = _post_processing(piece, sums) if dice.chance(0.75) else {}
     post |= {"TransA": dice.bits(1) * (shared == 2), "TransB": dice.bits(1) * (shared > 0)}
 
     def factor(dtype: DataType, rows: int, columns: int, cube: str, is_shared: bool, turned: int) -> Tile:

@@ -51,6 +51,7 @@ class Menu:
         self.types = [isa.data_types[name] for name in _chosen(options.types, isa.data_types, "data type")]
         self.layouts = _chosen(options.layouts, isa.layouts, "layout")
         self.masks = [int(mask, 2) for mask in isa.spellings["PE_mask"].values() if "1" in mask]
+        self.has_feature_map = options.feature_maps
         self._like: dict[tuple[str, ...], list[Form]] = {}
 
     def is_refused(self, name: str) -> bool:

@@ -50,6 +50,7 @@ class Options:
     elf: bool = False
     end: str | None = None  # one of ENDS; by default the finisher if the program is ELF or checks itself
     self_check: bool = False
+    feature_maps: bool = False  # each program has a descriptor from the host, without which TIMG2COL only faults
     aim: Coverage | None = field(default=None, compare=False)  # what it has not reached is favoured
 
     def __post_init__(self) -> None:

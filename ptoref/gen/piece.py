@@ -12,6 +12,7 @@ from ptoref.gen.menu import Menu
 from ptoref.gen.options import Options
 from ptoref.gen.program import FILLER, Part
 from ptoref.isa import Form
+from ptoref.machine.feature_map import FeatureMap
 
 REGISTERS = range(1, 24)
 PUSH_U, PUSH_T = 30, 31
@@ -35,7 +36,9 @@ class Context:
     menu: Menu
     options: Options
     dice: Dice
+    holes: set[str]  # the bins of coverage to aim at
     has_handlers: bool = False
+    feature_map: FeatureMap | None = None
     computed: list[Name] = field(default_factory=list)  # the results of tile operations, oldest first
     floor: list[int] = field(default_factory=lambda: [0] * HANDS)  # A loop cannot name the tiles from before it.
     counters: list[int] = field(default_factory=list)  # the addresses of those of the open loops

@@ -13,6 +13,7 @@ from ptoref.gen.options import Options
 from ptoref.image import Image
 from ptoref.isa import Isa, load
 from ptoref.isa.disassembler import scan
+from ptoref.machine.feature_map import FeatureMap
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import RunResult
 
@@ -35,6 +36,7 @@ class Program:
     result: RunResult  # how it ends on the reference
     take_traps: bool = False
     interrupts: tuple[tuple[int, int], ...] = ()  # each is raised after so many steps, with this number
+    feature_map: FeatureMap | None = None
 
     @cached_property
     def code(self) -> bytes:
@@ -52,7 +54,8 @@ class Program:
     @property
     def arguments(self) -> list[str]:
         """The options with which a command runs it."""
-        return self.options.arguments + ["--take-traps"] * self.take_traps
+        described = ["--feature-map", str(self.feature_map)] if self.feature_map else []
+        return self.options.arguments + ["--take-traps"] * self.take_traps + described
 
     def machine(self) -> Machine:
         """A new machine, ready to run it."""
@@ -63,6 +66,8 @@ class Program:
         machine.take_traps = self.take_traps
         if self.options.end != "fall":
             machine.attach_devices()
+        if self.feature_map:
+            machine.set_feature_map(None, self.feature_map)
         for step, number in self.interrupts:
             machine.interrupts.raise_at(step, number)
         return machine

@@ -174,12 +174,16 @@ def _dma(piece: Piece, form: Form) -> Fields:
 
 
 def _managed_queue(piece: Piece, form: Form) -> Fields:
-    address = piece.dice.below(3)
-    if form.name != "HL.QMT" and piece.dice.chance(0.6):
-        queue, capacity = piece.registers(address, piece.dice.between(1, 3))
+    """Pushes at either end, and pops, show the order in which a queue keeps its entries."""
+    dice, address = piece.dice, piece.dice.below(3)
+    if dice.chance(0.7):
+        queue, capacity, status, popped = piece.registers(address, dice.between(1, 5), 0, 0)
         piece.emit("HL.QMT", SrcL=queue, SrcR=capacity, i=1)
-        for _ in range(piece.dice.below(3)):
-            piece.emit("HL.QPUSH", SrcL=queue, SrcR=piece.dice.pick(REGISTERS))
+        for _ in range(dice.below(10)):
+            if piece.menu.like("HL.QPOP") and dice.chance(0.4):
+                piece.emit("HL.QPOP", SrcL=queue, RegDst0=popped, RegDst1=status)
+            else:
+                piece.emit("HL.QPUSH", SrcL=queue, SrcR=dice.pick(REGISTERS), RegDst=status, h=dice.bits(1))
     return operands(piece, form, {"SrcL": address})
 
 

@@ -13,7 +13,6 @@ from ptoref.gen.linker import Opening
 from ptoref.gen.piece import Context, Piece
 
 CALLS = ("*BSTART.*CALL",)
-_MOST_TURNS = 300
 _WORK_OF_A_LOOP = 1500
 _STEPS_PER_WORK = 8  # A later turn may take the longer way at each branch.
 
@@ -42,7 +41,7 @@ class Loop:
     def close(self, piece: Piece) -> None:
         context, written = piece.context, list(piece.bench.state.pe.written)
         body = context.work - self.work + 8
-        turns = 1 + piece.dice.size(min(max(_WORK_OF_A_LOOP // body, 1), _MOST_TURNS))
+        turns = 1 + piece.dice.size(max(_WORK_OF_A_LOOP // body, 1))
         (register,) = piece.unused_registers(1)
         with control.deciding(piece, piece.any_of("BSTART.COND", "*.COND"), self.top):
             piece.load(register, self.counter)

@@ -21,6 +21,7 @@ def invoke(*arguments):
         "--base 0x80000002 --end finisher",
         "--base 0xffff000000000000 --elf --end exit --self-check",
         "--base 0x10000 --ram 0x14000 --faults 0.5 --traps 0.5",
+        "--only TIMG2COL --feature-maps",
         "--elf --interrupts 1 --jobs 2",
     ],
 )

@@ -68,6 +68,11 @@ def test_large_tiles_occur():
     assert max(len(tile.elements) for step in steps for tile in step.tiles) > 1000
 
 
+def test_a_feature_map_lets_timg2col_succeed():
+    coverage, _ = run(3, only="TIMG2COL", feature_maps=True, length=3, **PLAIN)
+    assert coverage.operations["TIMG2COL"] >= 9 and not coverage.faults
+
+
 def test_handlers_return_from_faults_in_any_ring():
     coverage, _ = run(4, traps=1, length=10, max_elements=8, **PLAIN)
     assert coverage.traps["return"] == coverage.faults.total() > 30 and len(coverage.faults) >= 6
