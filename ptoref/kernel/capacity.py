@@ -4,6 +4,7 @@ from collections.abc import Container
 
 from ptoref.isa import Isa
 from ptoref.kernel import ir
+from ptoref.kernel.elements import BOOL
 from ptoref.kernel.errors import KernelError
 
 CORE_CAPACITY = 256 * 1024  # CoreCapacity in the ASL
@@ -36,7 +37,11 @@ def require_room(isa: Isa, block: ir.Block, copies: Container[ir.Tile]) -> None:
         if not any(other.type == tile.type and (tile in copies or other in copies) for other in sources):
             sources[tile] = layout
     results = {tile: block.layout_of_result(n) or ir.ROW_MAJOR for n, tile in enumerate(block.results)}
-    sizes = [tile.mask.count("1") * tile.type.capacity(layout) for tile, layout in (sources | results).items()]
+    sizes = [
+        tile.mask.count("1")
+        * (tile.type._replace(element=BOOL) if layout == ir.PREDICATE else tile.type).capacity(layout)
+        for tile, layout in (sources | results).items()
+    ]
     sizes += (len(ir.ALL_PES) * each.type.capacity(ir.ROW_MAJOR) for each in block.shared)
     if sum(sizes) > CORE_CAPACITY:
         kinds = ", ".join(str(each.type) for each in (*sources, *results, *block.shared))  # type: ignore[attr-defined]

@@ -65,4 +65,6 @@ def test_the_tools_name_the_line(tmp_path, monkeypatch):
     lines = ptoref("run k.elf --backend python --stats --dump b=b.npy", 1).stdout.splitlines()
     assert lines[0].startswith("TileLegality fault") and lines[1] == "  mine.py:4: x << x"
     assert next(line for line in lines if "mine.py:3" in line).split()[1:4] == ["6", "0", "36"]
+    shown = ptoref("step k.elf --backend python", stdin="where\ncontinue\n").stdout
+    assert shown.endswith("   mine.py:4: x << x\n")
     assert np.load("b.npy").view(bfloat16).tolist() == [[1, 2, 3]] * 2

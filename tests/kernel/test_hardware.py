@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from ptoref.kernel import FeatureMap, Kernel, KernelError, KernelFault
+from ptoref.kernel.capacity import CORE_CAPACITY
 from tests.cli.user import facts
 from tests.kernel.test_whole_arrays import integers
 
@@ -78,6 +79,13 @@ def test_shared_factors_are_transposed_as_they_are_read():
     k, a, b = Kernel(), integers(8, 4), integers(16, 8)
     out = k.output(k.shared(k.array(a)).T @ k.shared(k.array(b)[:]).T)
     assert np.array_equal(run(k)[out], a.T @ b.T)
+
+
+def test_the_room_is_the_asls():
+    k = Kernel()
+    mask, ones = k.full((128, 128), 1, "S16"), k.full((128, 128), 1, "U8")
+    k.where(mask, ones, ones + 1)  # These fill the core, once the mask is a predicate.
+    assert run(k).machine.state.constants.core_capacity == CORE_CAPACITY
 
 
 def test_one_pe_has_room_for_more():
