@@ -75,7 +75,7 @@ begin
     let (write_list, access_list) = (Get(commit, Bench_writes), Get(commit, Bench_accesses));
     let beyond = Get(commit, Bench_trap_valid) OR Get(commit, Bench_interrupt_valid) OR
                  Get(commit, Bench_interrupts_raised) OR Get(commit, Bench_tile_count) OR
-                 Get(commit, Bench_store_count) OR LSR(Get(commit, Bench_block_tag_valid), 1);
+                 Get(commit, Bench_store_count) OR Get(commit, Bench_pe) OR LSR(Get(commit, Bench_block_tag_valid), 1);
     if !IsZero(beyond) || UInt(writes) > WritesKept || UInt(accesses) > AccessesKept ||
        (!IsZero(writes) && IsZero(write_list)) || (!IsZero(accesses) && IsZero(access_list)) then
         return FALSE;

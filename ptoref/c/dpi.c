@@ -72,13 +72,14 @@ void ptoref_dpi_add_access(struct bench *bench, uint64_t is_store, uint64_t addr
 }
 
 void ptoref_dpi_add_tile(struct bench *bench, uint64_t index, uint64_t dtype, uint64_t rows, uint64_t columns,
-                         const uint32_t *data, int bytes) {
+                         const uint32_t *data, int bytes, uint64_t pes) {
     if (!is_sound(bench, bytes)) return;
     if (index >= MOST_TILES) return (void)ptoref_dpi_refuse(bench, "the index of a tile must be 0 to 7");
     ptoref_tile *tile = &bench->tiles[index];
-    if (bench->tile_data[index].length && (tile->dtype != dtype || tile->rows != rows || tile->columns != columns))
-        return (void)ptoref_dpi_refuse(bench, "the parts of one tile differ in their type or their shape");
-    *tile = (ptoref_tile){.dtype = dtype, .rows = rows, .columns = columns};
+    bool is_same = tile->dtype == dtype && tile->rows == rows && tile->columns == columns && tile->pes == pes;
+    if (bench->tile_data[index].length && !is_same)
+        return (void)ptoref_dpi_refuse(bench, "the parts of one tile differ in their type, their shape or their PEs");
+    *tile = (ptoref_tile){.dtype = dtype, .rows = rows, .columns = columns, .pes = pes};
     append(bench, &bench->tile_data[index], data, bytes);
     if (index >= bench->tile_count) bench->tile_count = index + 1;
 }
@@ -110,9 +111,10 @@ int ptoref_dpi_check(struct bench *bench, const uint32_t *fields) {
 }
 
 int ptoref_dpi_late_tile(struct bench *bench, uint64_t block_tag, uint64_t index, uint64_t dtype, uint64_t rows,
-                         uint64_t columns, uint64_t offset, const uint32_t *data, int bytes, uint64_t flags) {
+                         uint64_t columns, uint64_t offset, const uint32_t *data, int bytes, uint64_t flags,
+                         uint64_t pes) {
     is_sound(bench, bytes);
-    ptoref_tile part = {dtype, rows, columns, bytes, data};
+    ptoref_tile part = {dtype, rows, columns, bytes, data, pes};
     return ptoref_late_tile(model_of(bench), block_tag, index, offset, &part, flags);
 }
 

@@ -120,10 +120,16 @@ class Model:
             except Differs as differs:
                 comparison.differ(differs)
             self._interrupt = None
-        if not (step := comparison.advance(lambda: None)):
-            return self._reply(0, f"the program {comparison.ending}") if comparison.done else comparison.give_up()
+        if not (step := comparison.advance(lambda: None, as_scheduled=True)):
+            if comparison.done:
+                return self._reply(0, f"the program {comparison.ending}")
+            if comparison.steps_left <= 0:
+                comparison.give_up()
+            comparison.fail(
+                "unfinished", f"the PEs are deadlocked: {'; '.join(comparison.machine.result(0, None).waits)}"
+            )
         self._commits += 1
-        record = record_of(step) | {"seq": seq}
+        record = record_of(step) | {"pe": step.pe, "seq": seq}
         own = read_commit(Fields(record, "", 10), self._commits)
         own.is_whole = True
         comparison.take(own, step)

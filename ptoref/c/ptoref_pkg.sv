@@ -20,15 +20,17 @@ package ptoref_pkg;
 
   // DPI would turn an x into 0, so the functions further down stand between a bench and these.
   import "DPI-C" function int ptoref_dpi_refuse(chandle model, string why);
-  import "DPI-C" function int ptoref_dpi_check(chandle model, bit [64*25-1:0] fields);
+  import "DPI-C" function int ptoref_dpi_check(chandle model, bit [64*26-1:0] fields);
   import "DPI-C" function void ptoref_dpi_add_write(chandle model, longint rd, data);
   import "DPI-C" function void ptoref_dpi_add_access(chandle model, longint is_store, addr, size, data);
   import "DPI-C" function void ptoref_dpi_add_tile(
-      chandle model, longint index, dtype, rows, columns, bit [511:0] data, int bytes);
+      chandle model, longint index, dtype, rows, columns, bit [511:0] data, int bytes, longint pes);
   import "DPI-C" function void ptoref_dpi_add_store(chandle model, longint addr, bit [511:0] data, int bytes);
   import "DPI-C" function int ptoref_dpi_late_tile(
-      chandle model, longint block_tag, index, dtype, rows, columns, offset, bit [511:0] data, int bytes, longint flags);
-  import "DPI-C" function int ptoref_dpi_late_store(chandle model, longint block_tag, addr, bit [511:0] data, int bytes);
+      chandle model, longint block_tag, index, dtype, rows, columns, offset, bit [511:0] data, int bytes,
+      longint flags, pes);
+  import "DPI-C" function int ptoref_dpi_late_store(
+      chandle model, longint block_tag, addr, bit [511:0] data, int bytes);
   import "DPI-C" function int ptoref_dpi_agent_write(chandle model, longint addr, bit [511:0] data, int bytes);
   import "DPI-C" function int ptoref_dpi_interrupt(chandle model, longint number, cause);
 
@@ -51,9 +53,9 @@ package ptoref_pkg;
       mem_valid = 0, mem_is_store = 0, mem_addr = 0, mem_size = 0, mem_wdata = 0, mem_rdata = 0,
       trap_valid = 0, trap_cause = 0, traparg0 = 0,
       interrupt_valid = 0, interrupt_number = 0, interrupt_cause = 0, interrupts_raised = 0,
-      seq = 0, slot = 0, block_tag_valid = 0, block_tag = 0);
+      pe = 0, seq = 0, slot = 0, block_tag_valid = 0, block_tag = 0);
     ptoref_require_known(model,
-        $isunknown({pc, len == 0 ? insn : insn << 64 - 8 * len, len, next_pc, flags, interrupts_raised, seq, slot})
+        $isunknown({pc, len == 0 ? insn : insn << 64 - 8 * len, len, next_pc, flags, interrupts_raised, pe, seq, slot})
         || $isunknown({wb_valid, mem_valid, trap_valid, interrupt_valid, block_tag_valid})
         || wb_valid[0] && $isunknown({wb_rd, wb_data})
         || mem_valid[0] && $isunknown({mem_is_store, mem_addr, mem_size, mem_is_store[0] ? mem_wdata : mem_rdata})
@@ -61,9 +63,9 @@ package ptoref_pkg;
         || interrupt_valid[0] && $isunknown({interrupt_number, interrupt_cause})
         || block_tag_valid[0] && $isunknown(block_tag), "ptoref_check");
     return ptoref_dpi_check(model, {
-        block_tag, block_tag_valid, slot, seq, interrupts_raised, interrupt_cause, interrupt_number, interrupt_valid,
-        traparg0, trap_cause, trap_valid, mem_rdata, mem_wdata, mem_size, mem_addr, mem_is_store, mem_valid,
-        wb_data, wb_rd, wb_valid, flags, next_pc, len, insn, pc});
+        block_tag, block_tag_valid, slot, seq, pe, interrupts_raised, interrupt_cause, interrupt_number,
+        interrupt_valid, traparg0, trap_cause, trap_valid, mem_rdata, mem_wdata, mem_size, mem_addr, mem_is_store,
+        mem_valid, wb_data, wb_rd, wb_valid, flags, next_pc, len, insn, pc});
   endfunction
 
   // These four add to the lists of the next commit.
@@ -79,10 +81,10 @@ package ptoref_pkg;
 
   // The next bytes of tile `index`, whose type is given by its code.
   function automatic void ptoref_add_tile(
-      chandle model, ptoref_word index, dtype, rows, columns, ptoref_data data, int bytes);
+      chandle model, ptoref_word index, dtype, rows, columns, ptoref_data data, int bytes, ptoref_word pes = 0);
     ptoref_require_known(
-        model, $isunknown({index, dtype, rows, columns}) || ptoref_has_unknown(data, bytes), "ptoref_add_tile");
-    ptoref_dpi_add_tile(model, index, dtype, rows, columns, data, bytes);
+        model, $isunknown({index, dtype, rows, columns, pes}) || ptoref_has_unknown(data, bytes), "ptoref_add_tile");
+    ptoref_dpi_add_tile(model, index, dtype, rows, columns, data, bytes, pes);
   endfunction
 
   function automatic void ptoref_add_store(chandle model, ptoref_word addr, ptoref_data data, int bytes);
@@ -93,11 +95,11 @@ package ptoref_pkg;
   // A part of tile `index` of a tagged block, from byte `offset`, or some of its stores. `flags` are those it raised.
   function automatic int ptoref_late_tile(
       chandle model, ptoref_word block_tag, index, dtype, rows, columns, offset, ptoref_data data, int bytes,
-      ptoref_word flags = 0);
+      ptoref_word flags = 0, pes = 0);
     ptoref_require_known(model,
-        $isunknown({block_tag, index, dtype, rows, columns, offset, flags}) || ptoref_has_unknown(data, bytes),
+        $isunknown({block_tag, index, dtype, rows, columns, offset, flags, pes}) || ptoref_has_unknown(data, bytes),
         "ptoref_late_tile");
-    return ptoref_dpi_late_tile(model, block_tag, index, dtype, rows, columns, offset, data, bytes, flags);
+    return ptoref_dpi_late_tile(model, block_tag, index, dtype, rows, columns, offset, data, bytes, flags, pes);
   endfunction
 
   function automatic int ptoref_late_store(chandle model, ptoref_word block_tag, addr, ptoref_data data, int bytes);

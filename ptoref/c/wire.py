@@ -24,13 +24,13 @@ SHARED_FIELDS = commits.SHOWN_FIELDS[: commits.SHOWN_FIELDS.index("mem_rdata") +
 
 _COUNTS = {"writes": "write_count", "accesses": "access_count", "tiles": "tile_count", "stores": "store_count"}
 _ENTRIES = commits.LISTS | {
-    "tiles": ("dtype", "rows", "columns", "length", "data"),
+    "tiles": ("dtype", "rows", "columns", "length", "data", "pes"),
     "stores": ("addr", "length", "data"),
 }
 COMMIT = (
     *SHARED_FIELDS,
     *("trap_valid", "trap_cause", "traparg0", "interrupt_valid", "interrupt", "interrupt_cause", "interrupts_raised"),
-    *("seq", "slot", "block_tag_valid", "block_tag", *_COUNTS.values(), *_COUNTS),
+    *("pe", "seq", "slot", "block_tag_valid", "block_tag", *_COUNTS.values(), *_COUNTS),
 )
 CURSOR = (
     *("foreseen", "foreseen_end", "previous", "answered", "answered_end", "lists", "commit"),
@@ -114,6 +114,8 @@ def read_record(link: Link, absent_if_zero: Container[str]) -> Record:
         record[name] = [dict(zip(keys, link.words(len(keys)), strict=True)) for _ in entries] or None
     for entry in chain(record["tiles"] or (), record["stores"] or ()):
         entry["data"] = link.read(entry["length"])
+    for tile in record["tiles"] or ():
+        tile["pes"] = [pe for pe in range(64) if tile["pes"] >> pe & 1] or None
     return {name: value for name, value in record.items() if value or name not in absent_if_zero}
 
 
@@ -131,7 +133,8 @@ def packed_record(record: Record, data_types: Mapping[str, DataType]) -> tuple[b
         for entry in entries if "length" in keys else ():
             data = bytes.fromhex(entry["data"])
             entry |= {"length": len(data), "data": append(data)}
-            entry |= {"dtype": data_types[entry["dtype"]].code} if "dtype" in keys else {}
+            if name == "tiles":
+                entry |= {"dtype": data_types[entry["dtype"]].code, "pes": sum(1 << pe for pe in entry["pes"])}
         fields[_COUNTS[name]] = len(entries)
         fields[name] = append(packed([entry[key] for entry in entries for key in keys]))
     if len(lists) > MOST_LIST_BYTES:

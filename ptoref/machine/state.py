@@ -182,6 +182,8 @@ class Calls(_Part):
 
     adopt_scalar_result = Function[[int, int], None]("AdoptScalarResult")
     adopt_result_lane = Function[[int, int], None]("AdoptResultLane")
+    adopt_lane = Function[[int, int, int, int], None]("AdoptLane")
+    latest_result = Function[[int, int], TileDescriptor]("LatestResult")
     repeat_tile_operation = Function[[int], TileDescriptor]("RepeatTileOperation")
     choice_for_all = Function[[int], Any]("ChoiceForAll")
     choice_for_one = Function[[Any, int, int], Any]("ChoiceForOne")

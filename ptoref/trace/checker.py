@@ -57,7 +57,8 @@ class Checker:
     @property
     def is_caught_up(self) -> bool:
         """Whether the next record is of the reference's next instruction, so that a short cut may take it."""
-        return self.window.is_open and self.comparison.is_between_instructions
+        comparison = self.comparison
+        return self.window.is_open and comparison.is_between_instructions and comparison.machine.pes == 1
 
     def feed(self, line: int, record: Record) -> None:
         """Raises Mismatch at a difference."""

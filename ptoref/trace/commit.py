@@ -42,6 +42,7 @@ class SeenTile(NamedTuple):
     columns: int
     data: bytes
     unknown: tuple[int, ...]  # the hex digits that were x or z, which `data` has as 0
+    pes: tuple[int, ...] | None = None  # those that it belongs to
 
 
 @dataclass(slots=True)
@@ -64,6 +65,7 @@ class Commit:
     sources: Sequence[tuple[str, RegisterUse]] = ()  # each with the start of its fields' names
     destination: RegisterUse | None = None  # QEMU's second copy of the write
     is_bare_slot: bool = False  # it is from a later slot of a row, which has no fields for a write
+    pe: int | None = None
     is_whole: bool = False  # its instruction has no other row
     seq: int | None = None  # its place in the program's order, where commits come out of order
     block_tag: int | None = None  # the tiles and stores of its block may follow in pieces that have this tag

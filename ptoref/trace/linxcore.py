@@ -28,6 +28,8 @@ class LinxCoreRows:
             pairs = zip_longest([[write] for write in writes], [[]] * alone + accesses, fillvalue=())
             rows = [self._row(step, *pair) for pair in pairs]
         rows[-1] |= closing_fields(step)
+        for tile in rows[-1].get("tiles", ()):
+            del tile["pes"]  # A runner may compare tiles whole.
         if not self._in_lockstep and role not in (Role.SCALAR, Role.COMMAND):
             rows = self._of_marker(step, role, rows)
         return [rows[0] | opening_fields(step), *rows[1:]] if rows else rows

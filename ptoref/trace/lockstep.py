@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ptoref.errors import NotModelledError
 from ptoref.files import StrPath
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Step
@@ -132,6 +133,8 @@ def cosim(
 
     The rules are the options of Reference.
     """
+    if machine.pes > 1:
+        raise NotModelledError("LinxCore's protocol has one stream of instructions, so cosim cannot go with four PEs")
     comparison = Comparison(machine, str(socket_path), **rules)
     notes = []
     try:

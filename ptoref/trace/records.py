@@ -3,6 +3,7 @@
 from collections.abc import Container, Sequence
 
 from ptoref.machine.records import Access, RegisterUse, Step
+from ptoref.machine.tiles import Tile
 from ptoref.trace import lanes
 from ptoref.trace.commit import KEPT, REGISTERS, Record
 
@@ -66,10 +67,12 @@ def closing_fields(step: Step) -> Record:
     if step.fault:
         fields |= {"trap_valid": 1, "trap_cause": step.fault.trap_cause, "traparg0": step.fault.address}
     if step.tiles or (step.operation and not step.fault):
-        fields["tiles"] = [
-            {"dtype": tile.dtype, "rows": tile.rows, "columns": tile.columns, "data": tile.to_bytes().hex()}
-            for tile in step.tiles
-        ]
+        fields["tiles"] = list(map(_tile_fields, step.tiles))
     if step.stores:
         fields["stores"] = [{"addr": address, "data": data.hex()} for address, data in lanes.final_stores(step)]
     return fields
+
+
+def _tile_fields(tile: Tile) -> Record:
+    shape = {"dtype": tile.dtype, "rows": tile.rows, "columns": tile.columns}
+    return shape | {"data": tile.to_bytes().hex(), "pes": list(tile.pes)}

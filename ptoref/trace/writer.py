@@ -11,7 +11,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 import orjson
 
-from ptoref.errors import InputError
+from ptoref.errors import InputError, NotModelledError
 from ptoref.files import MIB, StrPath, replacing
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Fault, RunResult, Step
@@ -41,6 +41,10 @@ class TraceWriter:
     def __init__(self, machine: Machine, file: IO[Any], dialect: str = "ptoref") -> None:
         if dialect not in TRACE_DIALECTS:
             raise InputError(f"the dialect is {dialect!r}; it must be one of {', '.join(TRACE_DIALECTS)}")
+        if machine.pes > 1 and dialect != "ptoref":
+            raise NotModelledError(
+                f"the dialect {dialect} has one stream of instructions, so it cannot go with four PEs"
+            )
         self._machine, self._file, self._rows = machine, file, TRACE_DIALECTS[dialect]()
         self._written = 0
         self._turns = Turns(machine) if dialect == "ptoref" else None
@@ -48,6 +52,8 @@ class TraceWriter:
 
     def write(self, step: Step) -> None:
         for row in self._rows(step):
+            if self._machine.pes > 1:
+                row = {"pe": step.pe} | row
             if not self._written:
                 row = row | recorded(self._machine)
             line = _line(row, self._written)

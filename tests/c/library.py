@@ -57,7 +57,10 @@ def entry_of(kind, entry, keep):
     if isinstance(entry["data"], str):
         keep.append(data := ctypes.create_string_buffer(bytes.fromhex(entry["data"])))
         entry = {"length": len(data) - 1} | entry | {"data": ctypes.addressof(data)}
-    return kind(**entry | ({"dtype": CODES[entry["dtype"]]} if "dtype" in entry else {}))
+    return kind(
+        **entry
+        | ({"dtype": CODES[entry["dtype"]], "pes": sum(1 << pe for pe in entry["pes"])} if "dtype" in entry else {})
+    )
 
 
 def commit_of(record):

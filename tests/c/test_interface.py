@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.c.library import Commit, Tile, check, commit_of, contents, entry_of, opened, report, try_open
+from tests.pes.support import OWN_NUMBER, fill, move
 from tests.scalar.test_interrupts import COUNT, LOGGER
 from tests.trace.samples import DATA, cli, lines_of, machine_for, save_program, trace_of
 from tests.trace.test_keep_going import SUM, faulty
@@ -82,6 +83,16 @@ def test_a_stepping_model_takes_an_interrupt_and_a_write(c, tmp_path):
                 assert c.ptoref_interrupt(core, 9, 0) == 0
                 assert c.ptoref_agent_write(core, 64, b"M", 1) == c.ptoref_agent_write(model, 64, b"M", 1) == 0
         assert c.ptoref_finish(model) == 0 and "interrupts (1)" in report(c, model) and ord("M") in written
+
+
+def test_four_pes(c, tmp_path):
+    words = [*save_program(tmp_path, f"{OWN_NUMBER}{fill('s0')}{move('zero')} C.BSTOP"), "--pes", 4]
+    with opened(c, *words, "--schedule", 5) as core, opened(c, *words) as model:
+        commit, pes = Commit(), set()
+        while c.ptoref_step(core, byref(commit)):
+            assert c.ptoref_check(model, byref(commit)) == 0
+            pes.add(commit.pe)
+        assert c.ptoref_finish(model) == c.ptoref_finish(core) == 0 and len(pes) == 4
 
 
 def test_it_keeps_going_and_still_fails(c, words):

@@ -53,6 +53,8 @@ def changed(record, path, chance):
     key, value = path[-1], holder[path[-1]]
     if key == "dtype":
         holder[key] = "S32"
+    elif key == "pes":
+        holder[key] = value[1:]
     elif isinstance(value, str):
         holder[key] = f"{int(value, 16) ^ 1 << chance.randrange(4 * len(value)):0{len(value)}x}"
     else:

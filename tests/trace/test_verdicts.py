@@ -303,7 +303,7 @@ def test_the_stored_format(tmp_path):
             {"is_store": 0, "addr": 0x20008, "size": 8, "data": two},
         ],
     }
-    assert extra[8] == {"tiles": [{"dtype": "U16", "rows": 1, "columns": 2, "data": "0000803f"}]}
+    assert extra[8] == {"tiles": [{"dtype": "U16", "rows": 1, "columns": 2, "data": "0000803f", "pes": [0, 1, 2, 3]}]}
     assert extra[10] == {"tiles": [], "stores": [{"addr": 0, "data": "0000803f"}]}
     assert cli("check", program, "-", *options, "--require", "all", stdin=lines_of(records)).exit_code == 0
 

@@ -29,6 +29,7 @@ typedef struct ptoref_tile {
     uint64_t rows, columns;
     uint64_t length;  /* in bytes */
     const void *data; /* the valid region, row by row, little-endian */
+    uint64_t pes;     /* a bit for each PE that it belongs to, or 0 if the RTL does not say */
 } ptoref_tile;
 
 typedef struct ptoref_store {
@@ -44,6 +45,7 @@ typedef struct ptoref_commit {
     uint64_t trap_valid, trap_cause, traparg0;
     uint64_t interrupt_valid, interrupt, interrupt_cause; /* taken just before this instruction */
     uint64_t interrupts_raised;                           /* a bit for each that became pending just before it */
+    uint64_t pe;                                          /* that ran it, with --pes 4 */
     uint64_t seq;                                         /* its number, for --out-of-order */
     uint64_t slot;                                        /* not 0 for a later slot of its cycle */
     uint64_t block_tag_valid, block_tag;                  /* the results of the block that it commits come late */

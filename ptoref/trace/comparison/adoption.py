@@ -5,6 +5,7 @@ from contextlib import suppress
 from ptoref.errors import InputError
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Step
+from ptoref.machine.tiles import copy_tile
 from ptoref.trace.commit import QUEUES, Commit
 from ptoref.trace.numerics.bounds import seen_bits
 from ptoref.trace.roles import Role, role_of
@@ -31,15 +32,20 @@ def adopt(machine: Machine, step: Step, commit: Commit, is_last_row: bool) -> No
 
 def _adopt_next_pc(machine: Machine, step: Step, next_pc: int) -> None:
     """A header opens its block only if the block before it does not branch."""
+    pe = machine.pe(step.pe) if machine.pes > 1 else machine
     if role_of(step) is Role.HEADER:
         machine.state.call.abandon_block()
         if next_pc == step.pc + len(step.bytes):
-            machine.pc = step.pc
-            machine.step()
-    machine.pc = next_pc
+            pe.pc = step.pc
+            machine.step(step.pe)
+    pe.pc = next_pc
 
 
 def _adopt_tiles(machine: Machine, step: Step, commit: Commit) -> None:
-    if len(step.tiles) == len(commit.tiles) == 1 and len(commit.tiles[0].data) == len(step.tiles[0].to_bytes()):
-        for lane, value in enumerate(seen_bits(commit.tiles[0], step.tiles[0]).ravel().tolist()):
-            machine.state.call.adopt_result_lane(lane, value)
+    state, count = machine.state, len(step.tiles)
+    for n, (tile, seen) in enumerate(zip(step.tiles, commit.tiles, strict=False)):
+        is_local = copy_tile(machine.isa, state, state.call.latest_result(n, count)) == tile
+        if is_local and len(seen.data) == len(tile.to_bytes()):
+            actual = seen_bits(seen, tile).ravel()
+            for lane in (actual != tile.to_bits().ravel()).nonzero()[0].tolist():
+                state.call.adopt_lane(n, count, lane, int(actual[lane]))

@@ -6,6 +6,8 @@ A block that is whole goes to the comparison that it would have had in its commi
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import reduce
+from operator import or_
 
 from ptoref.errors import InputError
 from ptoref.files import MIB
@@ -27,7 +29,7 @@ class OwedBlock:
     def __init__(self, instruction: Instruction, moment: Moment, tally: Tally) -> None:
         assert instruction.block_tag is not None
         self.tag, self.moment = instruction.block_tag, moment
-        self.flags = instruction.flags_owed
+        self.pe, self.flags = instruction.step.pe, instruction.flags_owed
         self._step, self._effects, self._tally = instruction.step, instruction.block, tally
         self._flags_shown = 0
         self._sizes = [] if self._effects.has_tiles else [len(tile.to_bytes()) for tile in self._step.tiles]
@@ -98,7 +100,7 @@ class LateResults:
         self._owed: dict[int, OwedBlock] = {}  # oldest first
         self._early: dict[int, _EarlyPieces] = {}
         self._early_bytes = 0
-        self.flags = 0  # that those blocks have raised, and that commits need not show yet
+        self.flags = [0] * reference.machine.pes  # that those blocks have raised, and that commits need not show yet
 
     @property
     def is_owed(self) -> bool:
@@ -111,7 +113,7 @@ class LateResults:
         if len(self._owed) == MOST_OWED:
             self._close(next(iter(self._owed.values())), f"with {MOST_OWED:,} later blocks in flight")
         self._owed[block.tag] = block
-        self.flags |= block.flags
+        self.flags[block.pe] |= block.flags
         if block.is_whole:
             self._close(block)
         while block.tag in self._owed and block.tag in self._early:
@@ -153,9 +155,9 @@ class LateResults:
 
     def _close(self, block: OwedBlock, when: str = "") -> None:
         del self._owed[block.tag]
-        self.flags = 0
-        for other in self._owed.values():
-            self.flags |= other.flags
+        if block.flags:
+            others = (other.flags for other in self._owed.values() if other.pe == block.pe)
+            self.flags[block.pe] = reduce(or_, others, 0)
         with self._reporting(block):
             block.compare(when)
         self._reference.note_gap(block.moment)

@@ -67,7 +67,8 @@ class Reference:
         self.unchecked_steps = 0  # those of them that the user has had run before the check begins
         self.notes: list[str] = []
         self.line: int | None = None  # of the latest commit
-        self.flags_before = self._flags = machine.flags  # before and after the latest step
+        self.flags_before = machine.flags  # of the latest step
+        self._flags = [machine.pe(pe).flags for pe in range(machine.pes)]  # after the latest step of each stream
         self._recent: deque[Step] = deque(maxlen=RECENT)
         self._fatal: Fault | None = None  # the fault that has ended the run
         self._first_gap: Difference | None = None
@@ -82,15 +83,20 @@ class Reference:
             return f"ended in the fault {self._fatal.name}"
         if self.machine.exit_status is not None:
             return f"exited with status {self.machine.exit_status}"
+        if self.machine.pes > 1:
+            return "ended on all four PEs"
         return f"ended at {self.machine.place(self.machine.pc)}"
 
-    def advance(self, evidence: Callable[[], Commit | None]) -> Step | None:
+    def advance(self, evidence: Callable[[], Commit | None], as_scheduled: bool = False) -> Step | None:
         """Runs the next instruction, for a caller that then either takes its commit or knows that it matches.
 
         Where the ISA leaves the outcome open, the reference follows the commit that `evidence` gives.
+        Of four streams, it runs the one in focus, unless the schedule is to choose.
         """
         self._choices.evidence = evidence
-        step = None if self._fatal or self.steps >= self._most_steps else self.machine.step()
+        if self._fatal or self.steps >= self._most_steps:
+            return None
+        step = self.machine.step(None if as_scheduled else self.machine.focus)
         return step and self.adopt(step)
 
     def adopt(self, step: Step) -> Step:
@@ -98,7 +104,7 @@ class Reference:
         choices = self._choices
         self.steps += 1
         self._recent.append(step)
-        self.flags_before, self._flags = self._flags, step.flags
+        self.flags_before, self._flags[step.pe] = self._flags[step.pe], step.flags
         if step.fault and not self.machine.is_handled(step.fault):
             self._fatal = step.fault
         if step.operation or choices.is_busy:
@@ -135,7 +141,7 @@ class Reference:
         self.records += instructions
         self.steps += instructions
         self._recent += last
-        self._flags = last[-1].flags if last else self._flags
+        self._flags[0] = last[-1].flags if last else self._flags[0]
 
     def bad_ending(self) -> tuple[Verdict, str] | None:
         """Why the program has failed, though both sides may agree."""
@@ -147,7 +153,8 @@ class Reference:
             return "unfinished", f"the program does not end in the expected {expected} fault"
         if machine.exit_status:
             return "guest_failed", f"the program {self.ending}"
-        if not fault and machine.finished and (operation := machine.pending_operation):
+        pending = (machine.pe(pe).pending_operation for pe in range(machine.pes))
+        if not fault and machine.finished and (operation := next(filter(None, pending), None)):
             return "unfinished", f"the last block never committed, so {operation} did not run; is a BSTOP missing?"
         return None
 

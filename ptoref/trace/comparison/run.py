@@ -3,7 +3,7 @@
 import sys
 from typing import Any, NoReturn
 
-from ptoref.errors import InputError
+from ptoref.errors import InputError, NotModelledError
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Step
 from ptoref.trace.commit import AgentWrite, Commit
@@ -51,6 +51,8 @@ class Comparison(Reference):
         """`step` is its instruction, if `advance` has run that already."""
         self.records += 1
         try:
+            if (commit.pe or self.machine.pes > 1) and commit.pe != self.machine.focus:
+                self._turn_to(commit)
             self._close_unless_at(commit.pc)
             if echo := self._echo:
                 self._echo = None
@@ -77,7 +79,7 @@ class Comparison(Reference):
         """Whether the reference must see a late tile before it runs this commit. One that is here joins the commit."""
         if commit.block_tag is None or commit.tiles or commit.trap or self.tally.waivers.covering(("tiles",)):
             return False
-        operation = self.machine.pending_operation
+        operation = self.machine.pe((commit.pe or 0) % self.machine.pes).pending_operation
         if not operation or not (self._choices.depends_on_tile(operation) or self._bounds.covers(operation)):
             return False
         commit.late_tile = self.late.first_tile(commit.block_tag)
@@ -97,7 +99,9 @@ class Comparison(Reference):
         if not self.records:
             self.fail("empty", "the trace has no commit records")
         if not window_end:
-            self._require_end()
+            for pe in range(self.machine.pes):
+                self.machine.focus = pe
+                self._require_end()
         self.late.finish()
         if failure := self.bad_ending():
             verdict, cause = failure
@@ -115,6 +119,19 @@ class Comparison(Reference):
         if not self.done:
             self._choices.follow_interrupts(commit)
 
+    def _turn_to(self, commit: Commit) -> None:
+        """The rows of one instruction have no other PE's between them."""
+        machine, where = self.machine, f"{self.name}:{commit.line}: pe is"
+        if machine.pes == 1:
+            raise NotModelledError(f"{where} {commit.pe}, but there is one stream of instructions; say --pes 4")
+        if commit.pe is None or commit.pe >= machine.pes:
+            raise InputError(f"{where} {'missing' if commit.pe is None else commit.pe}; it must be 0 to 3")
+        if echo := self._echo:
+            self._echo = None
+            self._compare(echo, None)
+        self._close()
+        machine.focus = commit.pe
+
     def _is_echo(self, commit: Commit) -> bool:
         """A header may come twice. If it commits a tile block, the second row shows the RTL's choices, so wait."""
         machine = self.machine
@@ -127,7 +144,11 @@ class Comparison(Reference):
         if has_next_pcs or commit.has_effect or not self._recent or self.repeated == self.steps:
             return False
         latest = self._recent[-1]
-        if commit.pc != latest.pc or commit.pc == latest.next_pc or role_of(latest) is not Role.HEADER:
+        if (
+            (commit.pe or 0, commit.pc) != (latest.pe, latest.pc)
+            or commit.pc == latest.next_pc
+            or role_of(latest) is not Role.HEADER
+        ):
             return False
         self.repeated = self.steps
         return commit.insn in (None, latest.word) and commit.flags in (None, latest.flags)
@@ -158,7 +179,7 @@ class Comparison(Reference):
 
     def _adopt(self, instruction: Instruction, commit: Commit, goes_on: bool) -> None:
         adopt(self.machine, instruction.step, commit, is_last_row=not goes_on)
-        self._flags = self.machine.flags
+        self._flags[instruction.step.pe] = self.machine.flags
 
     def _instruction_for(self, commit: Commit, step: Step | None) -> Instruction:
         """Passes over the block markers that have no row."""
@@ -178,7 +199,7 @@ class Comparison(Reference):
         return instruction
 
     def _instruction(self, step: Step) -> Instruction:
-        return Instruction(step, self.flags_before, self.late.flags, self.machine, self._choices, self.tally)
+        return Instruction(step, self.flags_before, self.late.flags[step.pe], self.machine, self._choices, self.tally)
 
     def _close_unless_at(self, pc: int) -> None:
         if self._open and self._open.step.pc != pc:
@@ -202,22 +223,35 @@ class Comparison(Reference):
         matched = counted(self.steps, "instruction")
         may_omit = self.tally.waivers.covering(("markers",))
         for _ in range(_MOST_OMITTED + 1):
-            if self.done:
+            if self.done or self.machine.pe(self.machine.focus).finished:
                 return
             self._most_steps = sys.maxsize
             step = self.advance(lambda: None)
-            assert step
+            if not step:
+                self.fail("short", f"the trace ends after {matched}, but {self._hold_up()}")
             if not (may_omit and (instruction := self._instruction(step)).is_bare_marker):
                 break
             self._open = instruction
             self._close()
         difference = self.difference()
         self.steps -= 1
-        self.fail("short", f"the trace ends after {matched}, but the program goes on", difference)
+        self.fail("short", f"the trace ends after {matched}, but {self._stream} goes on", difference)
+
+    @property
+    def _stream(self) -> str:
+        return f"PE {self.machine.focus}" if self.machine.pes > 1 else "the program"
+
+    def _hold_up(self) -> str:
+        """Why the PE in focus takes no step."""
+        return f"{self._stream} {self.machine.pe(self.machine.focus).waits_for or 'has finished'}"
 
     def _stop_early(self, commit: Commit) -> NoReturn:
-        if not self.done:
+        if not self.done and self.steps_left <= 0:
             self.give_up()
+        if not self.done:
+            raise Differs(
+                "pe", "another", self.machine.focus, f"the trace commits {commit.pc:#x}, but {self._hold_up()}"
+            )
         detail = f"the trace goes on at {self.machine.place(commit.pc)}"
         if self._fatal:
             detail += "; --take-traps runs a fault's handler"

@@ -57,6 +57,8 @@ class BlockEffects:
             raise Differs(f"{field}.dtype", tile.dtype, dtype.name if dtype else seen.dtype)
         same(f"{field}.rows", tile.rows, seen.rows)
         same(f"{field}.columns", tile.columns, seen.columns)
+        if seen.pes not in (None, tile.pes):
+            raise Differs(f"{field}.pes", str(list(tile.pes)), str(list(seen.pes or ())))
 
     def _compare_tile(self, index: int, seen: SeenTile) -> None:
         self.compare_shape(index, seen)
@@ -69,7 +71,7 @@ class BlockEffects:
             if difference := tile_difference(self._step, index, seen):
                 first = difference.elements[0]
                 actual = elements_of(seen.data, self._step.tiles[index])
-                is_worth_trials = not seen.unknown and not self._tally.differences
+                is_worth_trials = not seen.unknown and not self._tally.differences and self._machine.pes == 1
                 why = explanation(self._machine, self._step, index, actual) if is_worth_trials else ""
                 raise Differs(f"{field}.data", first.expected.bits, first.actual.bits, why, difference)
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any
 
-from ptoref.errors import InputError, NotModelledError
+from ptoref.errors import InputError
 from ptoref.machine.records import RegisterUse, Span
 from ptoref.trace.commit import (
     FORMAT_VERSION,
@@ -80,21 +80,19 @@ class Fields:
         return (Fields(entry, f"{self.where}{key}[{n}].", self._radix) for n, entry in enumerate(entries))
 
 
-def _require_known_kind(fields: Fields) -> None:
+def _require_known_version(fields: Fields) -> None:
     if (version := fields.optional("ptoref") or 1) > FORMAT_VERSION:
         raise fields.refuse("ptoref", f"is {version}; this ptoref reads the format up to version {FORMAT_VERSION}")
-    if pe := fields.optional("pe"):
-        raise NotModelledError(f"{fields.where}pe is {pe}, but ptoref models one stream of instructions, that of PE 0")
 
 
 def read_commit(fields: Fields, line: int | None) -> Commit:
-    _require_known_kind(fields)
+    _require_known_version(fields)
     commit = Commit(
         line, fields.number("pc"), fields.optional("insn"), fields.optional("len"), fields.optional("next_pc")
     )
     if (bits := fields.optional("len_bits")) is not None:
         commit.length = bits / 8 if bits % 8 else bits // 8
-    commit.flags = fields.optional("flags")
+    commit.pe, commit.flags = fields.optional("pe"), fields.optional("flags")
     commit.write = fields.register("wb_valid", "wb_rd", "wb_data")
     if commit.write and fields.optional("wb_kind") not in (None, REGISTER_KIND):
         raise fields.refuse("dst0_kind", f"is not {REGISTER_KIND}, a register; ptoref knows no other kind")
@@ -124,7 +122,7 @@ def read_commit(fields: Fields, line: int | None) -> Commit:
 
 
 def read_piece(fields: Fields, line: int | None) -> Piece:
-    _require_known_kind(fields)
+    _require_known_version(fields)
     parts = [
         TilePart(entry.optional("index") or 0, entry.optional("offset") or 0, _tile(entry))
         for entry in fields.entries("tiles")
@@ -136,7 +134,7 @@ def read_piece(fields: Fields, line: int | None) -> Piece:
 
 
 def read_agent_write(fields: Fields, line: int | None) -> AgentWrite:
-    _require_known_kind(fields)
+    _require_known_version(fields)
     fields.value("stores")
     return AgentWrite(line, list(map(_span, fields.entries("stores"))), fields.optional("seq"))
 
@@ -163,12 +161,11 @@ def _listed_access(entry: Fields) -> SeenAccess:
 def _tile(entry: Fields) -> SeenTile:
     dtype = entry.value("dtype")
     is_name = isinstance(dtype, str) and not dtype.strip()[:1].isdigit()
-    return SeenTile(
-        dtype.strip() if is_name else entry.number("dtype"),
-        entry.number("rows"),
-        entry.number("columns"),
-        *entry.data(),
-    )
+    pes = entry.record.get("pes")
+    if pes is not None and not (isinstance(pes, list | tuple) and all(type(pe) is int for pe in pes)):
+        raise entry.refuse("pes", f"is {shown(pes)}; it must be a list of numbers")
+    shape = dtype.strip() if is_name else entry.number("dtype"), entry.number("rows"), entry.number("columns")
+    return SeenTile(*shape, *entry.data(), None if pes is None else tuple(sorted(pes)))
 
 
 def _span(entry: Fields) -> Span:

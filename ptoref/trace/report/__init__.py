@@ -184,7 +184,8 @@ def listed(step: Step, number: int, machine: Machine) -> Listed:
         effects.append(f"{step.operation} -> {tiles}" if tiles else step.operation)
     if step.fault:
         effects.append(f"{step.fault.name} fault")
-    return Listed(number, step.pc, machine.place(step.pc), step.bytes.hex(), step.text, "; ".join(effects))
+    place = f"PE {step.pe} " * (machine.pes > 1) + machine.place(step.pc)
+    return Listed(number, step.pc, place, step.bytes.hex(), step.text, "; ".join(effects))
 
 
 def difference_at(
