@@ -4,7 +4,19 @@ import os
 import sys
 from importlib import import_module
 
-PARTS = ("compiled", "layer", "check", "blocks", "operations", "scalar", "commands", "programs", "numeric", "pes")
+PARTS = (
+    "compiled",
+    "layer",
+    "check",
+    "bench",
+    "blocks",
+    "operations",
+    "scalar",
+    "commands",
+    "programs",
+    "numeric",
+    "pes",
+)
 
 
 def duration(seconds: float) -> str:

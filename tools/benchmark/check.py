@@ -23,7 +23,7 @@ def _as_pycircuit(record: Record) -> Record:
     return {key: value for key, value in record.items() if key not in _NOT_IN_PYCIRCUIT}
 
 
-def _parse(traces: Iterable[Path]) -> None:
+def parse(traces: Iterable[Path]) -> None:
     for trace in traces:
         with trace.open() as lines:
             for line in lines:
@@ -36,7 +36,7 @@ def _respell(trace: Path, other: Path, spell: Callable[[Record], Record]) -> Non
 
 
 def _beside_parsing(work: str, words: Iterable[str | Path], traces: list[Path], target: float) -> Row:
-    return compare(work, partial(call, *PTOREF, *words), "`json.loads`", partial(_parse, traces), target, rounds=2)
+    return compare(work, partial(call, *PTOREF, *words), "`json.loads`", partial(parse, traces), target, rounds=2)
 
 
 def rows() -> Iterator[Row]:
