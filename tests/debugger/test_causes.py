@@ -199,13 +199,19 @@ def test_saving_tiles():
     assert np.load("bits.npy").view(ml_dtypes.float8_e5m2).tolist() == [[1, -2]]
 
 
-def test_four_pes_have_breakpoints_and_origins():
+def test_four_pes_have_breakpoints_origins_and_the_order_of_their_trace():
     build(
         "BSTART.SYS\n mine: ssrget THREAD_ID, ->a0\n add: addi a0, 1, ->a1\n store: sbi a1, [a0, 0x100]\n BSTOP",
         "4.elf",
     )
     text = debug("break store if a1 == 3; c; print a0; origin a0; pe 0; pe", "4.elf --pes 4")
     assert re.findall(r"PE (\d)\] => \w+ <(\w+)>", text)[:2] == [("2", "store"), ("2", "mine")] and "a0 = 0x2" in text
+    records = sorted(traced("4.elf --pes 4 --stop-pc 0x10010"), key=lambda record: -record["pe"])
+    records[6]["wb_data"] += 1
+    save(records)
+    text = debug("origin; goto 0; step", "4.elf t.jsonl --pes 4 --stop-pc 0x10010")
+    assert re.findall(r"step (\d+), PE (\d)\] => \w+ <(\w+)>", text)[:2] == [("6", "2", "add"), ("5", "2", "mine")]
+    assert "PE 3 0x10000: BSTART.SYS" in text
 
 
 @pytest.mark.parametrize("commands", ["continue", "break 0; continue", "continue; back 5; step 50"])
