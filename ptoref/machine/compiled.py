@@ -109,16 +109,19 @@ class CompiledMachine:
 
     @property
     def needs_python(self) -> bool:
-        return bool(self["Interrupted"] or self["Declined"] or not self.state.is_entered)
+        words, at = self._words, self._at
+        return bool(words[at["Interrupted"]] or words[at["Declined"]] or not self.state.is_entered)
 
-    def run_until(self, cycle: int, is_expected: Callable[[], bool] = bool) -> None:
-        """Stops sooner where Python must take a step. What the ASL throws comes out here, unless it `is_expected`."""
-        while self["Cycle"] < cycle and not self.needs_python:
-            self["StepLimit"] = limit = min(cycle, self["Cycle"] + _STEPS_BETWEEN_SIGNALS)
-            if not self.state.run(is_expected):
-                return
-            if self["Cycle"] < limit and not self.needs_python:
+    def run_until(self, cycle: int, is_expected: Callable[[], bool] = bool) -> bool:
+        """Gives False where Python must take a step. What the ASL throws comes out here, unless it `is_expected`."""
+        words, now, step_limit = self._words, self._at["Cycle"], self._at["StepLimit"]
+        while not self.needs_python:
+            words[step_limit] = limit = min(cycle, words[now] + _STEPS_BETWEEN_SIGNALS)
+            if not self.state.run(is_expected) or words[now] >= cycle:
+                return not self.needs_python
+            if words[now] < limit and not self.needs_python:
                 self._look()
+        return False
 
     def run_task(self, task: Task, cycle: int) -> None:
         """Takes single steps until the task stops."""

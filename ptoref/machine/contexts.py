@@ -39,7 +39,7 @@ class _Frame:
         self._views = [state.bytes[8 * span.start : 8 * span.stop] for span in spans]
 
     def read(self) -> list[bytes]:
-        return [view.tobytes() for view in self._views]
+        return list(map(memoryview.tobytes, self._views))
 
     def write(self, image: list[bytes]) -> None:
         for view, data in zip(self._views, image, strict=True):

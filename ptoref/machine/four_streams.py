@@ -163,7 +163,7 @@ class FourStreamMachine(Machine):
                 return None
             step = self._try_step()
         if (now := self.state.pe.cycle) > progress.next_watch:
-            progress.next_watch, progress.watch = 2 * now - progress.started, PollingWatch()
+            progress.next_watch, progress.watch = now + 3 * (now - progress.started), PollingWatch()
         if watch := progress.watch:
             if not watch.note(step) or self.interrupts.deadline:
                 progress.watch = None

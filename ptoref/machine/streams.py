@@ -61,7 +61,8 @@ class StreamsRunner(Runner):
         schedule, runnable = self.progress.schedule, self.progress.live & ~waiting
         if not runnable:
             return False
-        self.contexts.switch(schedule.pe)
+        if self.contexts.current != schedule.pe:
+            self.contexts.switch(schedule.pe)
         if now >= schedule.quantum_end or not runnable >> schedule.pe & 1:
             schedule.next_quantum(now, runnable, registers())
             self.contexts.switch(schedule.pe)
@@ -90,15 +91,15 @@ class StreamsRunner(Runner):
     def _run_compiled(self, compiled: CompiledMachine, end: int) -> None:
         """The globals stay with compiled code from one PE to the next."""
         self.contexts.follow(compiled.state)
-        gpr, contexts = compiled.array("GPR"), self.contexts
+        contexts, registers = self.contexts, compiled.array("GPR").tolist
+        cycle, waiting = compiled.array("Cycle"), compiled.array("WaitingPEs")
 
         def has_to_wait() -> bool:
-            if waits := bool(compiled["WaitingPEs"] >> contexts.current & 1):
-                compiled["Cycle"] -= 1
+            if waits := bool(waiting[0] >> contexts.current & 1):
+                cycle[0] -= 1
             return waits
 
         with compiled.entered():
-            while not compiled.needs_python and compiled["Cycle"] < end:
-                if not self._dispatch(compiled["Cycle"], compiled["WaitingPEs"], gpr.tolist):
-                    return
-                compiled.run_until(min(end, self.progress.schedule.quantum_end), has_to_wait)
+            goes_on = compiled.state.is_entered
+            while goes_on and cycle[0] < end and self._dispatch(cycle[0], waiting[0], registers):
+                goes_on = compiled.run_until(min(end, self.progress.schedule.quantum_end), has_to_wait)
