@@ -1,7 +1,7 @@
 """What tiles and whole arrays have in common: NumPy's operators, ufuncs and methods."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -97,6 +97,16 @@ class Tensor(Value):
         if ufunc is np.matmul:
             return self._product(*operands)
         return self._map(functions.UFUNCS[ufunc.__name__], *operands)
+
+    def __array_function__(self, function: Any, _: Any, arguments: Any, keywords: Any) -> Any:
+        if function is np.where and len(arguments) == 3:
+            return self._map(functions.where, *arguments)
+        if function not in (np.sum, np.max, np.min, np.mean, np.reshape) or arguments[0] is not self:
+            raise KernelError(f"np.{function.__name__} cannot be recorded; the manual lists what can")
+        return getattr(self, function.__name__)(*arguments[1:], **keywords)
+
+    def __array__(self, *_: Any, **__: Any) -> NoReturn:
+        raise KernelError(f"{self!r} has no value until the kernel runs; read it from the result")
 
     def _product(self, left: Any, right: Any) -> Any:
         from ptoref.kernel.products import product

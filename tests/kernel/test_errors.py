@@ -31,6 +31,8 @@ REFUSED = {
     "np.sin(x)  # here": "np.sin cannot be recorded",
     "a + a.T  # here": "4x8 and 8x4 do not broadcast",
     "a + a.astype('FP16')  # here": "astype",
+    "np.cumsum(x)  # here": "np.cumsum cannot be recorded",
+    "np.asarray(a)  # here": "read it from the result",
     "k.pe  # here": "pes=4",
     "k.array(a)  # here": "Buffer",
     "with k.on_pes(1, 2): pass  # here": "no mask for the PEs",

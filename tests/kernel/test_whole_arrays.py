@@ -45,6 +45,8 @@ VIEWS = [
     "np.maximum(a, np.float32(1)) * np.arange(9, dtype=np.float32)",
     "np.float32(2) - np.square(a[0])",
     "np.logical_or(np.float32(2) < a, np.logical_not(a))",
+    "np.where(a > 0, a, np.mean(a, 1, keepdims=True))",
+    "np.reshape(a, (6, 18))",
     "a @ a[0].T",
 ]
 
