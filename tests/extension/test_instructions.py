@@ -117,7 +117,7 @@ def test_disasm_and_explain(command):
 def test_check_finds_a_wrong_element(command, tmp_path):
     command("check", "p.bin", "p.jsonl", "--load", "0x1000=in.bin")
     *rows, last = map(json.loads, (tmp_path / "p.jsonl").read_text().splitlines())
-    assert last["tiles"] == [{"dtype": "E3M4", "rows": 1, "columns": 8, "data": "30" * 8}]
+    assert last["tiles"] == [{"dtype": "E3M4", "rows": 1, "columns": 8, "data": "30" * 8, "pes": [0, 1, 2, 3]}]
     last["tiles"][0]["data"] = "31" + "30" * 7
     (tmp_path / "bad.jsonl").write_text("\n".join(map(json.dumps, [*rows, last])))
     report = command("check", "p.bin", "bad.jsonl", "--load", "0x1000=in.bin", status=1)
