@@ -33,7 +33,7 @@ def product(schedule):
     """Small whole numbers, so that the order of a sum does not matter."""
     random = np.random.default_rng(schedule or 0)
     a, b = (random.integers(-9, 10, shape).astype(np.float32) for shape in ((64, 48), (48, 16)))
-    machine = ptoref.Machine(pes=4, schedule=schedule)
+    machine = ptoref.Machine(pes=4, schedule=schedule, specialise="never")
     machine.load(assembled("product.s"))
     machine.memory.write(0x10000, a)
     machine.memory.write(0x20000, b)
