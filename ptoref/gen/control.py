@@ -110,7 +110,18 @@ def _straight(piece: Piece, form: Form) -> None:
         piece.start(piece.any_of("C.BSTART.SYS", "BSTART.SYS") if is_system else piece.any_of(*_FALLING))
         most = 3 if packs else 8
         written = _fill(piece, most) + scalars.instruction(piece, form) + _fill(piece, most)
+    if form.name.startswith(("LR.", "SC.")):
+        written += _contend(piece)
     scalars.keep_results(piece, sorted(set(written)))
+
+
+def _contend(piece: Piece) -> list[int]:
+    """Reserves some bytes and stores to them conditionally, among the things that may end a reservation."""
+    dice, menu = piece.dice, piece.menu
+    kinds = [forms for pattern in ("LR.*", "SC.*", "SC.*", "FENCE*", "S?I") if (forms := menu.like(pattern))]
+    piece.start("C.BSTART.SYS" if menu.like("FENCE*") else "C.BSTART.STD")
+    with piece.aimed_at(piece.place(scalars.noise(piece, 32)) + 8):
+        return [each for _ in range(10) for each in scalars.instruction(piece, dice.pick(dice.pick(kinds)))]
 
 
 def _start(piece: Piece, form: Form) -> None:

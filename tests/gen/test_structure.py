@@ -63,6 +63,11 @@ def test_a_function_is_called_from_two_places():
     assert max(map(len, returns.values())) > 1
 
 
+def test_a_conditional_store_both_succeeds_and_fails():
+    _, steps = run(only="LR.D SC.D FENCE.D", **PLAIN)
+    assert {bool(step.accesses) for step in steps if name(step) == "SC.D"} == {False, True}
+
+
 def test_large_tiles_occur():
     _, steps = run(3, only="TNOT", length=40, types="U8", chains=0, **PLAIN)
     assert max(len(tile.elements) for step in steps for tile in step.tiles) > 1000
