@@ -41,7 +41,7 @@ def kind_of_name(path: StrPath) -> Kind | None:
 def kind_of_content(data: bytes) -> Kind | None:
     """The kind of file that starts like this, where only one does."""
     kind = next((kind for kind, signature in _SIGNATURES.items() if signature.match(data)), None)
-    return kind if kind in (None, "elf") or not _CONTROL_BYTE.search(data) else None
+    return kind if kind in (None, "elf", "objdump") or not _CONTROL_BYTE.search(data) else None
 
 
 def is_text(data: bytes) -> bool:

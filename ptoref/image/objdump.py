@@ -12,6 +12,7 @@ _INSTRUCTION = re.compile(rf"\s*([0-9a-f]+):\s+({_WORDS}|{_MANY_BYTES})")
 _PLACED = re.compile(r"\s*[0-9a-f]+:\s")
 _SYMBOL = re.compile(r"([0-9a-f]+) <(.+)>:\s*")
 _RELOCATION = re.compile(r"\s*[0-9a-f]+:\s+R_\w+")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _SECTION = "Disassembly of section"
 _ZEROS = "..."
 
@@ -22,7 +23,7 @@ def parse_objdump(text: str, name: str, base: int) -> Image:
     symbols: dict[str, int] = {}
     labels: dict[int, list[str]] = {}
     follows_zeros = False
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, line in enumerate(_COLOUR.sub("", text).splitlines(), 1):
         if symbol := _SYMBOL.fullmatch(line):
             symbols.setdefault(symbol[2], int(symbol[1], 16))
             labels.setdefault(int(symbol[1], 16), []).append(symbol[2])

@@ -28,7 +28,14 @@ Disassembly of section .text:
 
 @pytest.mark.parametrize(
     "saved",
-    [LISTING, LISTING.replace("\n", "\r\n"), "\ufeff" + LISTING, LISTING.expandtabs(), LISTING.split("\n", 5)[5]],
+    [
+        LISTING,
+        LISTING.replace("\n", "\r\n"),
+        "\ufeff" + LISTING,
+        LISTING.expandtabs(),
+        LISTING.replace("0800", "\x1b[32m0800\x1b[0m"),
+        LISTING.split("\n", 5)[5],
+    ],
 )
 @pytest.mark.parametrize("name", ["p.elf.diss", "p.txt"])
 def test_words_bytes_zeros_and_symbols(saved, name):
