@@ -10,15 +10,20 @@ from ptoref.asl.numba.fingerprint import fingerprint
 from ptoref.machine import spec
 from ptoref.numeric import twins
 
-TESTS = "numeric/test_twins.py", "numeric/test_product_twin.py", "numeric/test_sums.py", "tile/test_row_twins.py"
+TESTS = (
+    "numeric/test_twins.py",
+    "numeric/test_product_twin.py",
+    "numeric/test_sums.py",
+    "numeric/test_wary_twins.py",
+    "tile/test_row_twins.py",
+)
 
 
 def main() -> int:
     if status := pytest.main(["-q", *(str(paths.DATA / "tests" / name) for name in TESTS)]):
         return status
     checked = spec.program(isa.load(), "hardware").kernels().checked()
-    every = twins.TWINS | twins.ROW_TWINS
-    found = {name: fingerprint(checked, name, twin.unreached) for name, twin in every.items()}
+    found = {key: fingerprint(checked, key.split(", ")[0], twin.unreached) for key, twin in twins.RECORDED.items()}
     twins.FINGERPRINTS.write_text(json.dumps(found, indent=2) + "\n")
     return 0
 

@@ -1,10 +1,15 @@
 // The steps of a matrix product. Their operands have been widened to 32 bits. pto-v0 multiplies and adds the raw bits
 // of floats and of scales as it does integers, and raises no flag (E7, E8).
 
+readonly func MayBeTinyInFP32(dtype: DataType, x: bits(64)) => boolean
+begin
+    return Formats[[dtype]].bias > 127 || IsZero(WithoutSign(dtype, WithoutSubnormal(dtype, x)));
+end;
+
 // A signaling NaN raises NV here, as it would have in its first product.
 func WidenedInput(dtype: DataType, x: bits(64)) => bits(64)
 begin
-    if ChoiceOf(Numerics_FlushResults, FP32) == Choice_True && IsRealFloat(dtype) then
+    if ChoiceOf(Numerics_FlushResults, FP32) == Choice_True && IsRealFloat(dtype) && MayBeTinyInFP32(dtype, x) then
         // Widening gives no result that could be flushed, and the quantizers' rules flush nothing.
         return RoundByRules(FP32, Unpack(dtype, x), Nearest, Rules_Quantizer);
     elsif IsRealFloat(dtype) then

@@ -132,7 +132,8 @@ def _facts(selection: Selection, has_memory_function: bool) -> str:
 
 def _execution(isa: Isa, name: str, functions: Mapping[str, Heading]) -> str:
     if procedure(name) in functions and name not in isa.not_modelled:
-        return f"{procedure(name)}();"
+        is_added = any(each.name == name for extension in isa.extensions for each in extension.operations)
+        return f"{'ClearDestinations(); ' * is_added}{procedure(name)}();"
     return f'throw NotModelled {{ reason = "{name} of {isa.target.name}" }};'
 
 

@@ -1,5 +1,6 @@
 """Guest memory: sparse, little-endian, and shared by the Python backend and compiled code."""
 
+import ctypes
 from collections.abc import Callable, Iterator, Mapping
 from struct import Struct
 from struct import error as PastPageEnd
@@ -32,6 +33,14 @@ def pieces(address: int, length: int) -> Iterator[tuple[int, int, int]]:
         length -= count
 
 
+def _as_if_writable(content: bytes) -> memoryview:
+    """ctypes gives the address only of a view that may be written. Nothing writes to this one."""
+    address = ctypes.cast(ctypes.c_char_p(content), ctypes.c_void_p).value or 0
+    array: Any = (ctypes.c_char * len(content)).from_address(address)
+    array.owner = content
+    return memoryview(array).cast("B")
+
+
 class Memory:
     """A 64-bit address space that reads as zero. With `ram`, only the addresses below it exist."""
 
@@ -42,7 +51,7 @@ class Memory:
         self.end = ADDRESS_SPACE if ram is None else ram
         self.on_watched_write: Callable[[int, int], None] = lambda address, length: None
         self._pages: dict[int, Page] = {}
-        self._borrowed: set[int] = set()  # Mapped pages that must be copied before they are written.
+        self._borrowed: set[int] = set()  # Pages that must be copied before they are written.
         self._marks: dict[int, bytearray] = {}  # For each watched page, 1 at each watched byte.
         # Stores to these pages need no bookkeeping. Every other write goes through `_write`.
         self._unwatched: dict[int, Page] = {}
@@ -86,14 +95,14 @@ class Memory:
             self._borrowed.difference_update(numbers)
             self._unwatched |= pages
         if self.tlb and length:
-            for edge in numbers[0], numbers[-1]:  # The entry of a neighbour may serve the whole group.
-                for number in range(edge & -GROUP_PAGES, (edge & -GROUP_PAGES) + GROUP_PAGES):
-                    self._evict(number)
+            for edge in numbers[0], numbers[-1]:
+                self._evict_group(edge)
             self.tlb.enter_all(address, view, PAGE_SIZE, for_writes=not copy_on_write)
 
     def clear(self, address: int, length: int) -> None:
         """Zeroes a range, in time that depends on the pages in use and not on its length."""
-        for number in list(self._pages):
+        numbers = range(address >> PAGE_BITS, (address + length >> PAGE_BITS) + 1)
+        for number in list(filter(numbers.__contains__, self._pages)):
             start, end = max(address, number << PAGE_BITS), min(address + length, (number + 1) << PAGE_BITS)
             if start < end:
                 self._write(start, bytes(end - start))
@@ -161,7 +170,7 @@ class Memory:
             first, end = address + head >> PAGE_BITS, head + groups * _GROUP_SIZE
             numbers = range(first, first + groups * GROUP_PAGES)
             if self._pages.keys().isdisjoint(numbers) and self._marks.keys().isdisjoint(numbers):
-                self._allocate_groups(numbers, memoryview(content)[head:end])
+                self._borrow(numbers, _as_if_writable(content)[head:end])
                 self._write(address, content[:head])
                 self._write(address + end, content[end:])
                 return
@@ -178,18 +187,18 @@ class Memory:
 
     def _allocate(self, number: int) -> bytearray:
         page = self._pages[number] = bytearray(self._pages.get(number, _ZEROS))
-        self._borrowed.discard(number)
+        if number in self._borrowed:
+            self._borrowed.remove(number)
+            self._evict_group(number)
         if number not in self._marks:
             self._unwatched[number] = page
         self._evict(number)
         return page
 
-    def _allocate_groups(self, numbers: range, content: memoryview) -> None:
-        """Large data, such as a model's weights, takes one copy, and no miss in the TLB."""
-        block = memoryview(bytearray(content))
-        pages = {number: block[n * PAGE_SIZE : (n + 1) * PAGE_SIZE] for n, number in enumerate(numbers)}
-        self._pages |= pages
-        self._unwatched |= pages
+    def _borrow(self, numbers: range, block: memoryview) -> None:
+        """Large data, such as a model's weights, is copied only where it is changed, and takes no miss in the TLB."""
+        self._pages |= {number: block[n * PAGE_SIZE : (n + 1) * PAGE_SIZE] for n, number in enumerate(numbers)}
+        self._borrowed.update(numbers)
         if self.tlb:
             for n, number in enumerate(numbers[::GROUP_PAGES]):
                 self.tlb.enter_group(number << PAGE_BITS, block[n * _GROUP_SIZE : (n + 1) * _GROUP_SIZE])
@@ -197,6 +206,11 @@ class Memory:
     def _evict(self, number: int) -> None:
         if self.tlb:
             self.tlb.evict(number << PAGE_BITS)
+
+    def _evict_group(self, number: int) -> None:
+        """The entry of a neighbour may serve this page too."""
+        for each in range(number & -GROUP_PAGES, (number & -GROUP_PAGES) + GROUP_PAGES):
+            self._evict(each)
 
     def _load_past_tlb(self, address: int, size: int) -> int:
         assert self.tlb

@@ -41,6 +41,14 @@ begin
     end;
 end;
 
+// Rows are far apart, so the host would wait for each. One that is this far ahead is likely to lie in the same block.
+constant RowsAhead = 12;
+
+func PrefetchHostMemory(address: Word)
+begin
+    pragma twin;
+end;
+
 func LoadRowAsRuns(dst: Tile, rows: Rows, row: integer{0..65535}) => boolean
 begin
     let (size, is_packed) = (AccessSizeOf(dst.dtype), ElementBits(dst.dtype) == 4);
@@ -53,6 +61,9 @@ begin
         let start = done;
         let address = ElementAddress(rows, dst.dtype, row, 0) + start * size;
         let (place, count) = RunAt(TlbEntryOf(address), address, size, (accesses - start) as Extent);
+        for line = 0 to 2 do
+            PrefetchHostMemory(place + LowProduct(rows.stride, RowsAhead[63:0]) + Min(64 * line, count * size));
+        end;
         if count == 0 then
             return FALSE;
         elsif is_packed then

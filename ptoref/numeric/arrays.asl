@@ -1,6 +1,6 @@
 // What ptoref.numeric adds to asl/numeric: a loop over each operation, and buffers that the host fills and empties.
 
-constant ChunkLength = 8192;
+constant ChunkLength = 16384;
 type Count of integer{0..ChunkLength};
 
 var Firsts: array[[ChunkLength]] of bits(64);
@@ -9,10 +9,36 @@ var Thirds: array[[ChunkLength]] of bits(64);
 var Results: array[[ChunkLength]] of bits(64);
 var ResultFlags: array[[ChunkLength]] of bits(8);
 
+// These serve instead while no type has more than 32 bits.
+var IsNarrow: boolean;
+var NarrowFirsts: array[[ChunkLength]] of bits(32);
+var NarrowSeconds: array[[ChunkLength]] of bits(32);
+var NarrowThirds: array[[ChunkLength]] of bits(32);
+var NarrowResults: array[[ChunkLength]] of bits(32);
+
+func First(i: integer) => bits(64)
+begin
+    return if IsNarrow then ZeroExtend{64}(NarrowFirsts[[i]]) else Firsts[[i]];
+end;
+
+func Second(i: integer) => bits(64)
+begin
+    return if IsNarrow then ZeroExtend{64}(NarrowSeconds[[i]]) else Seconds[[i]];
+end;
+
+func Third(i: integer) => bits(64)
+begin
+    return if IsNarrow then ZeroExtend{64}(NarrowThirds[[i]]) else Thirds[[i]];
+end;
+
 // Stores an element's result beside the flags that it alone raised.
 func Deliver(i: integer, result: bits(64))
 begin
-    Results[[i]] = result;
+    if IsNarrow then
+        NarrowResults[[i]] = result[31:0];
+    else
+        Results[[i]] = result;
+    end;
     ResultFlags[[i]] = ZeroExtend{8}(Flags);
 end;
 
@@ -21,7 +47,7 @@ begin
     pragma kernel count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
-        Deliver(i, Convert(src, dst, Firsts[[i]], rounding));
+        Deliver(i, Convert(src, dst, First(i), rounding));
     end;
 end;
 
@@ -30,7 +56,7 @@ begin
     pragma kernel count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
-        Deliver(i, FloatAdd(dtype, Firsts[[i]], Seconds[[i]], rounding));
+        Deliver(i, FloatAdd(dtype, First(i), Second(i), rounding));
     end;
 end;
 
@@ -39,7 +65,7 @@ begin
     pragma kernel count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
-        Deliver(i, FloatSub(dtype, Firsts[[i]], Seconds[[i]], rounding));
+        Deliver(i, FloatSub(dtype, First(i), Second(i), rounding));
     end;
 end;
 
@@ -48,7 +74,7 @@ begin
     pragma kernel count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
-        Deliver(i, FloatMul(dtype, Firsts[[i]], Seconds[[i]], rounding));
+        Deliver(i, FloatMul(dtype, First(i), Second(i), rounding));
     end;
 end;
 
@@ -57,7 +83,7 @@ begin
     pragma kernel count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
-        Deliver(i, FloatDiv(dtype, Firsts[[i]], Seconds[[i]], rounding));
+        Deliver(i, FloatDiv(dtype, First(i), Second(i), rounding));
     end;
 end;
 
@@ -66,7 +92,7 @@ begin
     pragma kernel count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
-        Deliver(i, FloatRemainder(dtype, Firsts[[i]], Seconds[[i]], rounding));
+        Deliver(i, FloatRemainder(dtype, First(i), Second(i), rounding));
     end;
 end;
 
@@ -75,7 +101,7 @@ begin
     pragma kernel count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
-        Deliver(i, FloatMulAdd(dtype, Firsts[[i]], Seconds[[i]], Thirds[[i]], rounding));
+        Deliver(i, FloatMulAdd(dtype, First(i), Second(i), Third(i), rounding));
     end;
 end;
 
@@ -84,7 +110,7 @@ begin
     pragma kernel count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
-        Deliver(i, FloatSqrt(dtype, Firsts[[i]], rounding));
+        Deliver(i, FloatSqrt(dtype, First(i), rounding));
     end;
 end;
 
@@ -93,7 +119,7 @@ begin
     pragma kernel count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
-        Deliver(i, FloatRecip(dtype, Firsts[[i]], rounding));
+        Deliver(i, FloatRecip(dtype, First(i), rounding));
     end;
 end;
 
@@ -102,7 +128,7 @@ begin
     pragma kernel count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
-        Deliver(i, FloatRsqrt(dtype, Firsts[[i]], rounding));
+        Deliver(i, FloatRsqrt(dtype, First(i), rounding));
     end;
 end;
 
@@ -111,7 +137,7 @@ begin
     pragma kernel count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
-        Deliver(i, FloatExp(dtype, Firsts[[i]], rounding));
+        Deliver(i, FloatExp(dtype, First(i), rounding));
     end;
 end;
 
@@ -120,7 +146,7 @@ begin
     pragma kernel count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
-        Deliver(i, FloatLog(dtype, Firsts[[i]], rounding));
+        Deliver(i, FloatLog(dtype, First(i), rounding));
     end;
 end;
 
@@ -129,7 +155,7 @@ begin
     pragma kernel count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
-        Deliver(i, Convert(dtype, dtype, Extremum(dtype, Firsts[[i]], Seconds[[i]], greater), rounding));
+        Deliver(i, Convert(dtype, dtype, Extremum(dtype, First(i), Second(i), greater), rounding));
     end;
 end;
 
@@ -138,6 +164,6 @@ begin
     pragma kernel count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
-        Deliver(i, if Compare(dtype, comparison, Firsts[[i]], Seconds[[i]]) then 1[63:0] else 0[63:0]);
+        Deliver(i, if Compare(dtype, comparison, First(i), Second(i)) then 1[63:0] else 0[63:0]);
     end;
 end;

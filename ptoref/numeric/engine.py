@@ -78,6 +78,7 @@ def run_once(
 ) -> tuple[int, int]:
     with _lock:
         asl = instance("python" if backend == "auto" else backend, variant)
+        asl["IsNarrow"] = False
         for name, operand in zip(_OPERAND_BUFFERS, operands, strict=False):
             asl[name][0] = operand
         asl.function(loop)(1, *arguments)
@@ -105,9 +106,9 @@ def run_arrays(
     with _lock:
         asl = instance(backend, variant)
         run = asl.function(loop)
-        *inputs, chunk_results, chunk_flags = (
-            np.asarray(asl[n]) for n in (*_OPERAND_BUFFERS, "Results", "ResultFlags")
-        )
+        asl["IsNarrow"] = is_narrow = all(each.itemsize <= 4 for each in (*sources, results))
+        *inputs, chunk_results = (np.asarray(asl["Narrow" * is_narrow + n]) for n in (*_OPERAND_BUFFERS, "Results"))
+        chunk_flags = np.asarray(asl["ResultFlags"])
         for start in range(0, len(results), len(chunk_results)):
             count = min(len(chunk_results), len(results) - start)
             chunk = slice(start, start + count)
@@ -128,6 +129,7 @@ def run_dots(
     results, flags = np.empty(c.size, np.uint32), np.empty(c.size, np.uint8)
     with _lock:
         asl = instance(backend, variant)
+        asl["IsNarrow"] = False
         cells, chunk_results, chunk_flags = (np.asarray(asl[name]) for name in ("Cells32", "Results", "ResultFlags"))
         most = min(len(chunk_results), len(cells) // (2 * depth + 1))
         for start in range(0, c.size, most):

@@ -13,12 +13,14 @@ from ptoref.asl.numba.halves import choose, half, single, single_bits, whole
 from ptoref.asl.numba.intrinsics import native
 from ptoref.numeric.native_formats import (
     DZ,
+    E2M1X2,
     FP32,
     HF32,
     NAN,
     NV,
     NX,
     OF,
+    is_convertible,
     is_known,
     is_signaling,
     narrow,
@@ -127,7 +129,7 @@ def _round_estimate(dtype: int, estimate: float, saturate: bool, flags: Any) -> 
 
 @native
 def convert(src: int, dst: int, x: Any, rounding: Any, flags: Any) -> Any:
-    if not is_known(src) & _takes(dst, rounding):
+    if not is_convertible(src) & (_takes(dst, rounding) | (dst == E2M1X2) & (rounding.mode == _RNE)):
         return None
     code, raised = narrow(dst, widen(src, x), rounding.saturate)
     flags[0] |= whole(raised)

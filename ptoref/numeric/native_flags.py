@@ -21,7 +21,7 @@ from ptoref.numeric.native_formats import INFINITY, MAGNITUDE, NAN, NV, NX, UF
 
 _TRIAL_COLUMNS = 64
 _trial_room = stack_array(int32, _TRIAL_COLUMNS)
-_ROUNDING_ALLOWANCE = 1.01  # 65,535 roundings add less than that.
+ROUNDING_ALLOWANCE = 1.01  # 65,535 roundings add less than that.
 _LEAST_NORMAL = np.float32(2.0**-126)
 _LEAST_CHECKED_PRODUCT = np.float32(2.0**-100)  # From here up, FP32 holds the error of a product.
 
@@ -40,7 +40,7 @@ def _span(values: Any, count: int, ignored: int) -> tuple[float, float]:
 
 
 @native
-def _ends(values: Any, count: int) -> tuple[float, float]:
+def ends(values: Any, count: int) -> tuple[float, float]:
     """The greatest magnitude, which may be a NaN, and the least that is not zero. They are quicker to find."""
     greatest, below_least = half(0), half(INFINITY - 1)
     for n in range(count):
@@ -56,8 +56,8 @@ def raises_nothing_new(sums: Any, a: Any, b: Any, rows: int, columns: int, depth
     """The usual case: NX is set already, and the operands are finite and far from both ends of the range."""
     if not flags & NX:
         return False
-    (a_most, a_least), (b_most, b_least) = _ends(a, rows * depth), _ends(b, depth * columns)
-    bound = (_ends(sums, rows * columns)[0] + depth * a_most * b_most) * _ROUNDING_ALLOWANCE
+    (a_most, a_least), (b_most, b_least) = ends(a, rows * depth), ends(b, depth * columns)
+    bound = (ends(sums, rows * columns)[0] + depth * a_most * b_most) * ROUNDING_ALLOWANCE
     # The grain of a value is more than 2^-24 of it.
     return bound < 2.0**127 and (flags & UF != 0 or a_least * b_least * 2.0**-48 >= 2.0**-149)
 
@@ -99,7 +99,7 @@ def raise_product_flags(sums: Any, a: Any, b: Any, rows: int, columns: int, dept
     a_most, a_grain = _span(a, rows * depth, ignored)
     b_most, b_grain = _span(b, depth * columns, ignored)
     sums_most, sums_grain = _span(sums, rows * columns, ignored)
-    bound = (sums_most + depth * a_most * b_most) * _ROUNDING_ALLOWANCE
+    bound = (sums_most + depth * a_most * b_most) * ROUNDING_ALLOWANCE
     if not bound < 2.0**127:
         return False
     grain = min(a_grain * b_grain, sums_grain)

@@ -1,4 +1,5 @@
 """How the twins get from FP32, TF32, HF32, FP16, BF16, E4M3 and E5M2 to the host's floats, and back under RNE.
+E2M1X2 is only converted.
 
 Nothing here branches on a value, so a loop of these becomes vector code. Codes and flags are halves, and what
 rounds gives both.
@@ -12,7 +13,7 @@ import numpy as np
 from ptoref.asl.numba.halves import choose, half, single, single_bits
 from ptoref.asl.numba.intrinsics import native
 
-FP32, TF32, HF32, FP16, BF16, E4M3, E5M2 = 1, 2, 3, 4, 5, 7, 8
+FP32, TF32, HF32, FP16, BF16, E4M3, E5M2, E2M1X2 = 1, 2, 3, 4, 5, 7, 8, 11
 NV, DZ, OF, UF, NX = 1, 2, 4, 8, 16
 MAGNITUDE, INFINITY, NAN = 0x7FFFFFFF, 0x7F800000, 0x7FC00000  # in FP32
 
@@ -36,15 +37,34 @@ def is_known(dtype: int) -> Any:
 
 
 @native
+def is_convertible(dtype: int) -> Any:
+    return is_known(dtype) | (dtype == E2M1X2)
+
+
+@native
 def _layout(dtype: int) -> _Layout:
     # Plain arithmetic, which LLVM moves out of a loop even where the type is no constant.
     padding = 13 * (dtype == TF32) + 12 * (dtype == HF32)
-    sign_position = 7 + 8 * (dtype <= BF16) + 16 * (dtype <= HF32) - padding
-    exponent_bits = 5 - (dtype == E4M3) + 3 * ((dtype <= HF32) | (dtype == BF16))
+    sign_position = 7 + 8 * (dtype <= BF16) + 16 * (dtype <= HF32) - padding - 4 * (dtype == E2M1X2)
+    exponent_bits = 5 - (dtype == E4M3) + 3 * ((dtype <= HF32) | (dtype == BF16)) - 3 * (dtype == E2M1X2)
     mantissa_bits = sign_position - exponent_bits
-    special_codes = 1 << mantissa_bits * (dtype != E4M3)
+    special_codes = (dtype != E2M1X2) << mantissa_bits * (dtype != E4M3)
     largest = (1 << sign_position) - special_codes - 1
     return _Layout(sign_position, mantissa_bits, (1 << exponent_bits - 1) - 1, largest, padding)
+
+
+@native
+def is_zero(dtype: int, x: Any) -> Any:
+    layout = _layout(dtype)
+    return half(x) >> layout.padding & (1 << layout.sign_position) - 1 == 0
+
+
+@native
+def is_ordinary(dtype: int, x: Any) -> Any:
+    """Zero, or strictly between the least normal and the largest value."""
+    layout = _layout(dtype)
+    magnitude = half(x) >> layout.padding & (1 << layout.sign_position) - 1
+    return (magnitude == 0) | (magnitude > 1 << layout.mantissa_bits) & (magnitude < layout.largest)
 
 
 @native
@@ -76,6 +96,7 @@ def narrow(dtype: int, x: int, saturate: bool) -> tuple[int, int]:
     if dtype == FP32:
         return choose(is_nan, NAN, x), choose(is_signaling(x), NV, 0)
 
+    saturate |= dtype == E2M1X2
     spare_bits, rebias, has_infinity = 23 - mantissa_bits, 127 - bias << 23, dtype != E4M3
     code = magnitude - rebias + (1 << spare_bits - 1) - 1 + (magnitude >> spare_bits & 1) >> spare_bits
     inexact = magnitude & (1 << spare_bits) - 1 != 0
@@ -90,8 +111,9 @@ def narrow(dtype: int, x: int, saturate: bool) -> tuple[int, int]:
 
     beyond = code > largest
     overflow = magnitude < INFINITY + (saturate | (not has_infinity))
+    is_invalid = is_signaling(x) | is_nan & (dtype == E2M1X2)  # It has no NaN.
     in_range = choose(inexact, choose(tiny, UF | NX, NX), 0)
-    raised = choose(beyond, choose(overflow, OF | NX, 0) | choose(is_signaling(x), NV, 0), in_range)
+    raised = choose(beyond, choose(overflow, OF | NX, 0) | choose(is_invalid, NV, 0), in_range)
 
     # The code after the largest is infinity, or the NaN of E4M3.
     end = choose(saturate | has_infinity, sign, 0) | largest + (not saturate)

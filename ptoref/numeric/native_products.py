@@ -86,7 +86,7 @@ def _accumulate_floats(sums: Any, a: Any, b: Any, rows: int, columns: int, depth
 
 
 @native
-def _is_apart(sums: int, sums_count: int, source: int, count: int, length: int) -> bool:
+def is_apart(sums: int, sums_count: int, source: int, count: int, length: int) -> bool:
     """Whether both lie in the cells, and share none."""
     return max(sums + sums_count, source + count) <= length and (source >= sums + sums_count or sums >= source + count)
 
@@ -96,8 +96,8 @@ def are_apart(sums: int, a: Any, b: Any, rows: int, columns: int, depth: int, bl
     """The same for the sums and both factors, whose scales must lie in the cells too."""
     blocks, count = (depth + block - 1) // block, rows * columns
     return (
-        _is_apart(sums, count, a.elements, rows * depth, length)
-        and _is_apart(sums, count, b.elements, depth * columns, length)
+        is_apart(sums, count, a.elements, rows * depth, length)
+        and is_apart(sums, count, b.elements, depth * columns, length)
         and max(a.scales + rows * blocks * a.is_scaled, b.scales + blocks * columns * b.is_scaled) <= length
     )
 
@@ -116,7 +116,7 @@ def accumulate_products(
     flags: Any, cells: Any, length: int, _scales: Any, _scales_length: int,
 ) -> Any:  # fmt: skip
     count = rows * columns
-    if not _is_apart(sums, count, a, rows * depth, length) & _is_apart(sums, count, b, depth * columns, length):
+    if not is_apart(sums, count, a, rows * depth, length) & is_apart(sums, count, b, depth * columns, length):
         return None
     totals, left, right = offset(cells, sums), offset(cells, a), offset(cells, b)
     if in_floats:

@@ -16,7 +16,7 @@ from ptoref.numeric.native_doubles import WIDTH, magnitude, splat, where_less
 from ptoref.numeric.native_formats import NX, UF
 from ptoref.numeric.native_products import are_apart
 
-_UNFUSED, _GROUPED = 1, 3
+_UNFUSED, GROUPED = 1, 3
 _RNE, _RTZ, _RTM, _RTP, _RNA, _RTO = range(6)
 _MOST_SUMS = 32768  # with each row padded to whole vectors
 _LARGEST_GROUP = 256
@@ -121,7 +121,7 @@ def _add_all(
     left = _group_room(), _group_room()
     right = _panel_room(), _panel_room()
     a_least, b_least = _power(rule.a_least_normal), _power(rule.b_least_normal)
-    size = rule.group_size if rule.method == _GROUPED else _UNFUSED_STEPS
+    size = rule.group_size if rule.method == GROUPED else _UNFUSED_STEPS
     groups, blocks, padded = (depth + size - 1) // size, (depth + block - 1) // block, columns + -columns % WIDTH
     for turn in range(groups):
         first = (groups - 1 - turn if rule.descending else turn) * size
@@ -142,7 +142,7 @@ def _add_all(
                     scale = scale_value(scale_cells[at]) if a.is_scaled else 1.0
                     _pack(left[0], left[1], k, cells[a.elements + m * depth + first + k], scale, a_least)
                 sums = doubles.load(totals, m * padded + n)
-                if rule.method == _GROUPED:
+                if rule.method == GROUPED:
                     sums, raised = _add_group(rule, sums, left, right, steps, flags & NX == 0)
                 else:
                     sums, raised = _add_unfused(sums, left, right, steps, rule.descending, flags & NX == 0)
@@ -160,7 +160,7 @@ def accumulate_by_rule(
 ) -> Any:  # fmt: skip
     padded = columns + -columns % WIDTH
     is_exact = rule.group_size + 1 << rule.alignment_bits + 2 <= 1 << _EXACT_BITS
-    if not (rule.method == _UNFUSED or (rule.method == _GROUPED and is_exact)) or rows * padded > _MOST_SUMS:
+    if not (rule.method == _UNFUSED or (rule.method == GROUPED and is_exact)) or rows * padded > _MOST_SUMS:
         return None
     if not (depth and are_apart(sums, a, b, rows, columns, depth, block, min(length, scales_length))):
         return None

@@ -9,7 +9,7 @@ import json
 from functools import cache
 from pathlib import Path
 
-from ptoref.asl.numba.native import Native
+from ptoref.asl.numba.native import PREFETCH, Native
 
 FINGERPRINTS = Path(__file__).with_name("twins.json")
 _UNREACHED = ("AddedFormatRow",)  # No twin takes the format of an extension.
@@ -47,8 +47,23 @@ ROW_TWINS = {
 """Those of ptoref/machine/rows.asl, which only a machine has."""
 
 
+WARY_TWINS = {
+    name: twin._replace(
+        path=f"ptoref.numeric.native_wary:{twin.path.split(':')[1]}", unreached=(*_UNREACHED, "ChoiceOf")
+    )
+    for name, twin in TWINS.items()
+    if name != "AccumulateScaledProduct"
+}
+"""They take over where a choice of numerics has changed the ASL under a twin."""
+
+RECORDED = TWINS | ROW_TWINS | {f"{name}, wary": twin for name, twin in WARY_TWINS.items()}
+"""By their keys in twins.json."""
+
+
 @cache
 def natives() -> dict[str, Native]:
     """The twins, each bound to the ASL that it was tested against."""
     tested = json.loads(FINGERPRINTS.read_bytes())
-    return {name: twin._replace(tested=tested[name]) for name, twin in (TWINS | ROW_TWINS).items() if name in tested}
+    bound = {key: twin._replace(tested=tested[key]) for key, twin in RECORDED.items() if key in tested}
+    twins = {name: bound[name]._replace(otherwise=bound.get(f"{name}, wary")) for name in bound if ", " not in name}
+    return twins | {"PrefetchHostMemory": PREFETCH}

@@ -15,6 +15,10 @@ from ptoref.numeric import engine, twins
 ELEMENT_TWINS = {name for name, twin in twins.TWINS.items() if "Cells32" not in twin.globals}
 
 
+def plain(natives):
+    return {name for name, twin in natives.items() if "wary" not in twin.path}
+
+
 def edited(old, new):
     sources = engine.sources()
     assert any(old in source.text for source in sources)
@@ -27,7 +31,7 @@ def stepping_aside(sources):
 
 def test_every_twin_serves_the_projects_own_asl():
     checked = spec.program(isa.load(), "hardware").kernels().checked()
-    aside = set(twins.TWINS | twins.ROW_TWINS) - set(serving(checked, twins.natives())) | stepping_aside(
+    aside = set(twins.TWINS | twins.ROW_TWINS) - plain(serving(checked, twins.natives())) | stepping_aside(
         engine.sources()
     )
     assert not aside, "the ASL under these twins has changed: mend them if need be, and run `python -m tools.twins`"

@@ -71,7 +71,7 @@ def test_every_twin_is_tested():
 
 
 @counts
-@pytest.mark.parametrize("src", TYPES)
+@pytest.mark.parametrize("src", [*TYPES, "E2M1"])
 def test_convert(check, src, count):
     is_wide = formats.lookup(src).bits == 32
     operands = every_tuple("BF16" if is_wide else src, 1)
@@ -82,7 +82,7 @@ def test_convert(check, src, count):
         )
         operands = [np.concatenate([np.add.outer(operands[0] << 16, low_halves).ravel(), sample(src, count)])]
         operands = [np.unique(operands[0] >> padding(src) << padding(src))]
-    for dst in TYPES:
+    for dst in (*TYPES, "E2M1"):
         check("Convert", operands, dst, src)
 
 

@@ -11,7 +11,19 @@ from dataclasses import replace
 from functools import reduce
 
 from ptoref.asl.native import values
-from ptoref.asl.native.routine import Branch, Call, Check, Count, Forever, HostCall, Set, Statement, blocks, walk
+from ptoref.asl.native.routine import (
+    Branch,
+    Call,
+    Check,
+    Count,
+    Forever,
+    HostCall,
+    Service,
+    Set,
+    Statement,
+    blocks,
+    walk,
+)
 from ptoref.asl.native.values import Node
 
 _TOTAL = values.COMPARISONS | {"add", "sub", "mul", "and", "or", "xor", "min", "max"}
@@ -39,6 +51,8 @@ class _Loop:
                 self.definitions[statement.target] = statement.value if statement.target.op == "let" else None
             elif isinstance(statement, Call | HostCall):
                 self.definitions.update(dict.fromkeys(statement.targets))
+            elif isinstance(statement, Service):
+                self.definitions[statement.failed] = None
         last = values.apply("sub", loop.stop, values.constant(loop.step))
         self.least, self.greatest = (loop.first, last) if loop.step > 0 else (last, loop.first)
         self.guards: dict[Hashable, Node] = {}

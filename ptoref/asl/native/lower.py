@@ -38,8 +38,9 @@ from ptoref.asl.native.routine import (
 from ptoref.asl.native.sticky import flatten_sticky_bits
 from ptoref.asl.native.values import FALSE, INT64_MAX, INT64_MIN, STRING_OPERATIONS, ZERO, Node
 from ptoref.asl.numba.adapter import adapter
-from ptoref.asl.numba.native import PEEK, POKE, RUN_ADDRESS, Native
+from ptoref.asl.numba.native import PEEK, POKE, PREFETCH, RUN_ADDRESS, Native
 
+_SERVICES = {RUN_ADDRESS: "run_address", PREFETCH: "prefetch"}
 _WORD_MASK = (1 << values.WORD) - 1
 
 
@@ -291,7 +292,7 @@ class FunctionLowering(ExpressionLowering):
         return self.call_routine(function, arguments)
 
     def call_native(self, function: ir.Function, native: Native, arguments: list[Value]) -> Value:
-        if native in (PEEK, POKE, RUN_ADDRESS):
+        if native in (PEEK, POKE, *_SERVICES):
             return self.builtin(native, [node for (node,) in arguments])
         passed = self.passed(function, arguments)
         if not native.partial:
@@ -303,9 +304,9 @@ class FunctionLowering(ExpressionLowering):
         return self.merge(done, ([], quick), (fallback, slow), leaves(function.result), likely=True)
 
     def builtin(self, native: Native, args: list[Node]) -> Value:
-        if native == RUN_ADDRESS:
+        if native in _SERVICES:
             failed = self.variable("failed", 0, 1)
-            self.emit(Service("run_address", list(map(self.freeze, args)), failed))
+            self.emit(Service(_SERVICES[native], list(map(self.freeze, args)), failed))
             self.emit(Check(values.negate(failed), None, []))
             return []
         if args[1].op != "const":

@@ -85,6 +85,12 @@ define internal i1 @run_address(ptr %frame, i64 %address) alwaysinline {
     ret i1 %failed
 }
 
+define internal i1 @prefetch(ptr %frame, i64 %address) alwaysinline {
+    %place = inttoptr i64 %address to ptr
+    call void @llvm.prefetch.p0(ptr %place, i32 0, i32 3, i32 1)
+    ret i1 false
+}
+
 ; Stores constants in the frame. The table has the number of a word and then its value, and ends with a 0.
 define internal i1 @store_constants(ptr %frame, i64 %address) noinline {
 start:

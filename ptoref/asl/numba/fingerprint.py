@@ -19,11 +19,13 @@ _DERIVED = ("lo", "hi")
 
 def serving(checked: ir.Module, natives: Mapping[str, Native]) -> dict[str, Native]:
     """The natives, without each twin whose ASL has changed. The module is as `Translator.check` gives it."""
-    return {
-        name: native
-        for name, native in natives.items()
-        if native.tested is None or native.tested == fingerprint(checked, name, native.unreached)
-    }
+
+    def first_serving(name: str, native: Native | None) -> Native | None:
+        if not native or native.tested is None or native.tested == fingerprint(checked, name, native.unreached):
+            return native
+        return first_serving(name, native.otherwise)
+
+    return {name: found for name, native in natives.items() if (found := first_serving(name, native))}
 
 
 def fingerprint(checked: ir.Module, name: str, unreached: Container[str] = ()) -> str:
@@ -33,8 +35,8 @@ def fingerprint(checked: ir.Module, name: str, unreached: Container[str] = ()) -
 
     def outline(node: object) -> object:
         match node:
-            case ir.Function() if node.name in unreached:
-                return node.name
+            case ir.Call() if node.function.name in unreached:
+                return node.function.name
             case ir.Function() | ir.Global():
                 if node not in numbers:
                     numbers[node] = len(numbers)

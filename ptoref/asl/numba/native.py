@@ -23,7 +23,10 @@ class Native(NamedTuple):
     """The fingerprint of the ASL that a twin was tested against. With any other ASL, the twin steps aside."""
 
     unreached: tuple[str, ...] = ()
-    """Functions that the fingerprint leaves out, because they matter only in cases that the twin declines."""
+    """Functions whose calls the fingerprint leaves out, as they matter only in cases that the twin declines."""
+
+    otherwise: "Native | None" = None
+    """A twin that takes fewer cases and leaves more out of its fingerprint, for when this one steps aside."""
 
     @property
     def in_asl(self) -> str | None:
@@ -38,6 +41,9 @@ POKE = Native("builtin:poke")
 
 RUN_ADDRESS = Native("builtin:run")
 """`(address)` runs the compiled procedure that is there."""
+
+PREFETCH = Native("builtin:prefetch")
+"""`(address)` asks the processor to bring that byte into its cache. Any address will do."""
 
 
 def describe(natives: Mapping[str, Native]) -> str:
