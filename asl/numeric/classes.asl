@@ -36,9 +36,15 @@ begin
     return IsZero(x AND NOT Formats[[dtype]].valid);
 end;
 
+// The zero and the NaN of an FNUZ format, which differ only in the sign bit.
+readonly func HasNoSign(dtype: DataType, x: bits(64)) => boolean
+begin
+    return Formats[[dtype]].is_fnuz && IsZero(x AND NOT Formats[[dtype]].sign);
+end;
+
 readonly func WithoutSign(dtype: DataType, x: bits(64)) => bits(64)
 begin
-    return x AND NOT Formats[[dtype]].sign;
+    return if HasNoSign(dtype, x) then x else x AND NOT Formats[[dtype]].sign;
 end;
 
 readonly func HasSignBit(dtype: DataType, x: bits(64)) => boolean
@@ -59,7 +65,7 @@ end;
 readonly func IsNaN(dtype: DataType, x: bits(64)) => boolean
 begin
     let format = Formats[[dtype]];
-    if format.encoding == Encoding_Tapered then
+    if format.encoding == Encoding_Tapered || format.is_fnuz then
         return x == format.nan;
     end;
     return UInt(x AND NOT format.sign) > UInt(format.last_number) && IsValidEncoding(dtype, x);

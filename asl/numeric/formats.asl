@@ -72,6 +72,15 @@ begin
     return ReservedRow();
 end;
 
+// How many elements along K have one MX scale.
+constant ScaleBlock = 32;
+
+// The type of a factor's scales, and how many elements share one. An extension's format may have its own.
+pure impdef func ScalesOf(dtype: DataType) => (DataType, integer{1..256})
+begin
+    return (E8M0, ScaleBlock);
+end;
+
 pure func ReservedRow() => (string, Format)
 begin
     return ("reserved", BlankFormat(8, Encoding_None));

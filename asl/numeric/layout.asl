@@ -9,11 +9,12 @@ type FormatEncoding of enumeration {
     Encoding_Scale          // E8M0: a biased exponent alone
 };
 
-// What a float keeps at the top of its codes.
+// Which codes of a float are no finite numbers.
 type FormatSpecials of enumeration {
     Specials_IEEE,          // the last binade holds infinity and the NaNs
     Specials_NaNOnly,       // the last code is a NaN
-    Specials_None           // every code is a number
+    Specials_None,          // every code is a number
+    Specials_FNUZ           // the code of -0 is the one NaN
 };
 
 type Format of record {
@@ -25,6 +26,7 @@ type Format of record {
     bias: integer{0..1023},             // the least normal of a float is 2^(1 - bias)
     underflows: boolean,                // whether a tiny result can raise UF
     saturates: boolean,                 // whether overflow stops at the largest value even without Sat
+    is_fnuz: boolean,
 
     // Masks. A format without such a bit has zero.
     element: bits(64),
@@ -94,6 +96,10 @@ begin
             format.nan = last_code;
             format.largest = last_code - last_place;
         when Specials_None =>
+            format.largest = last_code;
+        when Specials_FNUZ =>
+            format.is_fnuz = TRUE;
+            format.nan = format.sign;
             format.largest = last_code;
     end;
     format.last_number = if specials == Specials_IEEE then format.infinity else format.largest;

@@ -87,7 +87,7 @@ readonly func ExactValue(dtype: DataType, x: bits(64)) => Number
 begin
     let format = Formats[[dtype]];
     let negative = !IsZero(x AND format.sign);
-    let magnitude = x AND NOT format.sign;
+    let magnitude = WithoutSign(dtype, x);
 
     if format.encoding == Encoding_Float && UInt(magnitude) <= UInt(format.largest) then
         // A subnormal has the exponent of the least normal, without the implied one.

@@ -176,7 +176,8 @@ end;
 
 readonly func SignedZero(dtype: DataType, negative: boolean) => bits(64)
 begin
-    return if negative && Formats[[dtype]].encoding == Encoding_Float then Formats[[dtype]].sign else Zeros{64};
+    let format = Formats[[dtype]];
+    return if negative && format.encoding == Encoding_Float && !format.is_fnuz then format.sign else Zeros{64};
 end;
 
 // Infinity, or else the NaN (C3), or else the end of the range (C4).

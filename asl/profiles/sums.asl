@@ -20,6 +20,12 @@ type SumRule of record {
     b_least_normal: integer{-1022..1}
 };
 
+// A factor whose scales are not E8M0 has been multiplied by them, in FP32.
+readonly func LeastNormalOfFactor(dtype: DataType) => integer{-1022..1}
+begin
+    return (1 - Formats[[if ScalesOf(dtype).item0 == E8M0 then dtype else FP32]].bias) as integer{-1022..1};
+end;
+
 readonly func ChosenSumRule(a_type: DataType, b_type: DataType) => SumRule
 begin
     let method = ChoiceOf(Numerics_Sums, a_type);
@@ -37,8 +43,8 @@ begin
         least_exponent = ChoiceOf(Numerics_LeastExponent, a_type) as integer{-600..127},
         sum_bits = ChoiceOf(Numerics_SumBits, a_type) as integer{1..23},
         sum_mode = ChosenMode(Numerics_SumRounding, a_type),
-        a_least_normal = (1 - Formats[[a_type]].bias) as integer{-1022..1},
-        b_least_normal = (1 - Formats[[b_type]].bias) as integer{-1022..1}
+        a_least_normal = LeastNormalOfFactor(a_type),
+        b_least_normal = LeastNormalOfFactor(b_type)
     };
 end;
 

@@ -30,6 +30,8 @@ def describe(dtype: DType) -> str:
     if form.added:
         rows.append(("Saturates", "always" if form.added.saturates else "with sat" if form.nan else "having no NaN"))
         rows.append(("Allowed in", ", ".join(["movement", "conversion", *form.added.allow])))
+        if "mx" in form.added.allow:
+            rows.append(("Scales", f"one {form.added.scale} for each {form.added.block} elements"))
     rows.append(("NumPy type", form.numpy_name or f"none; to_numpy gives the bits, as {form.carrier}"))
     title = f"{form.name}: {form.bits}-bit {kind}, type code {form.code}"
     return "\n".join([title, "", *(f"  {label:<17}{text}" for label, text in rows)])
@@ -52,7 +54,7 @@ def _float_rows(form: Format) -> list[tuple[str, str]]:
         least_normal = 1 << form.padding + form.mantissa_bits if form.encoding == "float" else 0
     rows += [("Largest", _value(form, form.largest)), ("Least normal", _value(form, least_normal))]
     rows.append(("Least subnormal", _value(form, 1 << form.padding) if least_normal else "none"))
-    zeros = {"float": "both signs", "tapered": "one, without a sign", "scale": "none"}[form.encoding]
+    zeros = "none" if form.encoding == "scale" else "one, without a sign" if form.nan == form.sign else "both signs"
     return [*rows, ("Zero", zeros), ("Infinity", _hex(form, form.infinity)), ("Canonical NaN", _hex(form, form.nan))]
 
 

@@ -36,10 +36,14 @@ _NUMPY_TYPES = {
     "S4X2": "ml_dtypes.int4",
     "U4X2": "ml_dtypes.uint4",
 }
-# The same for a format that an extension adds, by its exponent, mantissa, bias and specials.
+# The same for a format that an extension adds, by its bits, exponent, mantissa, bias and specials.
 _NUMPY_LAYOUTS = {
-    (3, 4, 3, "ieee"): "ml_dtypes.float8_e3m4",
-    (4, 3, 7, "ieee"): "ml_dtypes.float8_e4m3",
+    (8, 3, 4, 3, "ieee"): "ml_dtypes.float8_e3m4",
+    (8, 4, 3, 7, "ieee"): "ml_dtypes.float8_e4m3",
+    (8, 4, 3, 8, "fnuz"): "ml_dtypes.float8_e4m3fnuz",
+    (8, 4, 3, 11, "fnuz"): "ml_dtypes.float8_e4m3b11fnuz",
+    (8, 5, 2, 16, "fnuz"): "ml_dtypes.float8_e5m2fnuz",
+    (4, 2, 1, 1, "none"): "ml_dtypes.float4_e2m1fn",
 }
 
 
@@ -78,7 +82,7 @@ class Format(NamedTuple):
     @property
     def numpy_name(self) -> str | None:
         if added := self.added:
-            return _NUMPY_LAYOUTS.get((added.exponent, added.mantissa, added.bias, added.specials))
+            return _NUMPY_LAYOUTS.get((added.bits, added.exponent, added.mantissa, added.bias, added.specials))
         return _NUMPY_TYPES.get(self.name)
 
 

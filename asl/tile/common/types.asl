@@ -8,8 +8,8 @@ begin
     return LSL(Zeros{32} + 1, dtype);
 end;
 
-// The formats that extensions add: all of them, or those that they allow in one kind of operation.
-type AddedUse of enumeration { Use_Any, Use_Arithmetic, Use_Matrix, Use_MX };
+// The formats that extensions add: all of them, those that they allow in one kind of operation, or the packed ones.
+type AddedUse of enumeration { Use_Any, Use_Arithmetic, Use_Matrix, Use_MX, Use_Packed };
 
 pure impdef func AddedTypes(use: AddedUse) => TypeSet
 begin
@@ -25,7 +25,8 @@ constant ArithmeticFloats: TypeSet =
 
 constant ArithmeticTypes: TypeSet = ArithmeticFloats OR WholeByteIntegers;
 
-constant NibbleTypes: TypeSet = Only(E2M1X2) OR Only(E1M2X2) OR Only(HiF4X2) OR Only(S4X2) OR Only(U4X2);
+constant NibbleTypes: TypeSet =
+    Only(E2M1X2) OR Only(E1M2X2) OR Only(HiF4X2) OR Only(S4X2) OR Only(U4X2) OR AddedTypes(Use_Packed);
 
 constant WideTypes: TypeSet = Only(FP64) OR Only(S64) OR Only(U64);
 

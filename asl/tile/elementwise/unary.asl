@@ -54,6 +54,9 @@ end;
 // A float has its sign flipped, even a NaN. An integer wraps.
 readonly func NegateElement(dtype: DataType, x: bits(64)) => bits(64)
 begin
+    if HasNoSign(dtype, x) then
+        return x;
+    end;
     return if IsFloat(dtype) then x XOR Formats[[dtype]].sign else Wrap(dtype, Zeros{64} - x);
 end;
 

@@ -10,9 +10,6 @@ type Scaling of enumeration { Unscaled, MXScaled };
 
 type Addend of enumeration { NoAddend, PlusBias, PlusC };
 
-// How many elements along K have one MX scale.
-constant ScaleBlock = 32;
-
 func MultiplyMatrices(scaling: Scaling, addend: Addend)
 begin
     let post = Header.post;
@@ -35,16 +32,27 @@ begin
             else CubeSource(a_at, a_type, layout, m, k);
     let b = if b_is_shared then SharedMatrix(Header.shared - b_tiles, b_type, k, n, post.transpose_b)
             else CubeSource(a_at + a_tiles, b_type, CubeN8, k, n);
+    let (a_scale_type, a_block) = ScalesOf(a_type);
+    let (b_scale_type, b_block) = ScalesOf(b_type);
     let a_scales = if a_tiles == 1 then NoTile
-                   else if a_is_shared then SharedMatrix(1, E8M0, m, Groups(k, ScaleBlock), FALSE)
-                   else RowMajorSource(a_at + 1, E8M0, m, Groups(k, ScaleBlock));
+                   else if a_is_shared then SharedMatrix(1, a_scale_type, m, Groups(k, a_block), FALSE)
+                   else RowMajorSource(a_at + 1, a_scale_type, m, Groups(k, a_block));
     let b_scales = if b_tiles == 1 then NoTile
-                   else if b_is_shared then SharedMatrix(Header.shared - 1, E8M0, Groups(k, ScaleBlock), n, FALSE)
-                   else RowMajorSource(bias_at - 1, E8M0, Groups(k, ScaleBlock), n);
+                   else if b_is_shared then SharedMatrix(Header.shared - 1, b_scale_type, Groups(k, b_block), n, FALSE)
+                   else RowMajorSource(bias_at - 1, b_scale_type, Groups(k, b_block), n);
+    if a_block != b_block && HasE8M0(a_scales) && HasE8M0(b_scales) then
+        BadTile("A has an E8M0 scale for each " ++ a_block ++ " elements, so B must too, not for each " ++ b_block);
+    end;
     let c = if addend == PlusC then AccumulatorSource(sum_type, layout, m, n) else NoTile;
     let bias = if addend == PlusBias then RowMajorSource(bias_at, sum_type, 1, n) else NoTile;
     RequireFactorEncodings("A", a);
     RequireFactorEncodings("B", b);
+    if a_scale_type != E8M0 && a_tiles == 2 then
+        RequireFactorEncodings("A's scales", a_scales);
+    end;
+    if b_scale_type != E8M0 && b_tiles == 2 then
+        RequireFactorEncodings("B's scales", b_scales);
+    end;
 
     if post.quantization == 0 && post.activation == 0 && Header.destinations == 1 then
         let d = NewCubeTile(0, sum_type, layout, m, n);
@@ -60,9 +68,36 @@ end;
 func WidenAndSum(sums: Tile, c: Tile, a: Tile, a_scales: Tile, b: Tile, b_scales: Tile, bias: Tile)
 begin
     let before = Flags;
-    SumProducts(sums, c, WidenedFactor(a, 0), a_scales, WidenedFactor(b, 1), b_scales, bias);
+    let (wide_a, wide_b) = (WidenedFactor(a, 0), WidenedFactor(b, 1));
+    if a_scales.allocated && !HasE8M0(a_scales) then
+        ApplyScales(wide_a, a_scales, 1, ScalesOf(a.dtype).item1);
+    end;
+    if b_scales.allocated && !HasE8M0(b_scales) then
+        ApplyScales(wide_b, b_scales, ScalesOf(b.dtype).item1, 1);
+    end;
+    SumProducts(sums, c, wide_a, a_scales, wide_b, b_scales, bias);
     if ChoiceOf(Numerics_SumFlags, a.dtype) == Choice_False then
         Flags = before;
+    end;
+end;
+
+// An E8M0 scale can take a factor beyond the range of FP32, so it goes into the sums with it.
+pure func HasE8M0(scales: Tile) => boolean
+begin
+    return scales.allocated && scales.dtype == E8M0;
+end;
+
+// Multiplies a widened factor by scales of another type, one for each block of rows x columns. An extension may
+// declare only those whose products are exact.
+func ApplyScales(wide: Tile, scales: Tile, rows: integer{1..256}, columns: integer{1..256})
+begin
+    pragma kernel wide.lanes;
+    for row = 0 to wide.valid_rows - 1 do
+        for column = 0 to wide.valid_columns - 1 do
+            let place = (row DIVRM rows) * scales.valid_columns + column DIVRM columns;
+            let scale = WidenedInput(scales.dtype, Lane(scales, place));
+            Element(wide, row, column) = Mul(FP32, Element(wide, row, column), scale);
+        end;
     end;
 end;
 
@@ -75,8 +110,9 @@ begin
         Lane(sums, lane) = if c.allocated then Lane(c, lane) else Zeros{64};
     end;
 
+    let block = ScalesOf(if HasE8M0(a_scales) then a.dtype else b.dtype).item1;
     AccumulateAsChosen(a.dtype, b.dtype, sums.base, WithScales(a, a_scales), WithScales(b, b_scales),
-                       sums.valid_rows, sums.valid_columns, a.valid_columns, ScaleBlock, IsRealFloat(sums.dtype));
+                       sums.valid_rows, sums.valid_columns, a.valid_columns, block, IsRealFloat(sums.dtype));
 
     if bias.allocated then
         for m = 0 to sums.valid_rows - 1 do
@@ -95,7 +131,7 @@ end;
 pure func WithScales(factor: Tile, scales: Tile) => Factor
 begin
     assert factor.cell_bits == 32 && (!scales.allocated || scales.cell_bits == 8);
-    return Factor { elements = factor.base, is_scaled = scales.allocated, scales = scales.base };
+    return Factor { elements = factor.base, is_scaled = HasE8M0(scales), scales = scales.base };
 end;
 
 // The same values in the type of the sums, which holds them all exactly.
