@@ -219,11 +219,12 @@ class Memory:
         return self.load(address, size)
 
     def _store_past_tlb(self, address: int, size: int, value: int) -> None:
-        """The entry for writes gets the run of unwatched bytes around the address."""
+        """The entry for writes gets the run of unwatched bytes around the address. Reads are likely to follow."""
         assert self.tlb
         self.store(address, size, value)
         number, offset = address >> PAGE_BITS, address & _OFFSET
         marks = self._marks.get(number, _ZEROS)
+        self.tlb.enter(address & ~_OFFSET, self._pages[number], range(PAGE_SIZE), for_writes=False)
         if not marks[offset]:
             run = range(marks.rfind(1, 0, offset) + 1, marks.find(1, offset) % (PAGE_SIZE + 1))
             self.tlb.enter(address & ~_OFFSET, self._pages[number], run, for_writes=True)

@@ -1,5 +1,6 @@
-// The twins of a row's accesses. Where all would pass their checks and the TLB has the bytes, they move them as a run.
-// One that gives FALSE leaves the whole row to the body, which may repeat what was done.
+// Twins that are written in ASL. One that gives FALSE leaves it all to the body, which may repeat what was done.
+//
+// Where all of a row's accesses would pass their checks and the TLB has the bytes, they are moved as a run.
 
 func RowBytes(tile: Tile) => integer{0..8 * 65535}
 begin
@@ -103,4 +104,23 @@ begin
         done = (start + count) as Extent;
     end;
     return TRUE;
+end;
+
+// Once NX is set, a finite sum raises nothing new. Flags that are thrown away are never worked out.
+func CombineFiniteSums(operator: Operator, dst: Tile, a: Tile, b: Tile) => boolean
+begin
+    let before = Flags;
+    if !(operator IN {Op_Add, Op_Sub} && dst.dtype IN {FP32, FP16, BF16}) || IsZero(before AND NX) ||
+       dst.base == a.base || dst.base == b.base then
+        return FALSE;
+    end;
+    let format = Formats[[dst.dtype]];
+    var carries = Zeros{32};  // The sign bit gets one from an infinity or a NaN.
+    for lane = 0 to dst.lanes - 1 do
+        let sum = ApplyOperator(operator, dst.dtype, Lane(a, lane), Lane(b, lane));
+        Flags = before;
+        Lane(dst, lane) = sum;
+        carries = carries OR ((sum AND format.infinity)[31:0] + (format.sign - format.infinity)[31:0]);
+    end;
+    return IsZero(carries AND format.sign[31:0]);
 end;

@@ -17,12 +17,14 @@ MODES = ("auto", "always", "routines", "never")
 _TURN = 300  # between chances to hand over, which costs about as much
 _SLICE = 50  # between looks at the number of tiles
 _TILE = 30  # the block that makes one, beside the work of its kernels
+_LONG_RUN = 10 * _TURN
 _DECODING = 10  # one instruction, for the first time
 _LOADING = 40_000  # importing LLVM, and loading the machine from the cache
 _COMPILING = 2_000_000
 _COMPILING_BESIDE_KERNELS = 100_000  # A process that has compiled those is a long one, and has the translation at hand.
 
 _work_in_python: Counter[Program] = Counter()  # by the machines that took more than one turn
+_ran_long: set[Program] = set()  # The latest machine did, so the next will start in machine code.
 
 
 class Runner:
@@ -42,6 +44,9 @@ class Runner:
         """Stops early where the program ends. A fault comes out as the ASL's exception."""
         state = self._state
         end = state.pe.cycle + steps
+        if steps >= _LONG_RUN and not self._compiled and state.program in _ran_long and self._mode == "auto":
+            _ran_long.discard(state.program)
+            self._steps_in_turn = 0
         while (left := end - state.pe.cycle) > 0:
             if self._mode == "never":
                 self._interpret(left)
@@ -92,6 +97,8 @@ class Runner:
             self.faulting_pc = compiled["InstructionAddress"]
             raise
         finally:
+            if state.pe.cycle - start >= _LONG_RUN:
+                _ran_long.add(state.program)
             if state.pe.cycle - start >= _TURN or not is_auto:
                 self._steps_in_turn = int(compiled["Declined"] or state.pe.cycle == start)
 

@@ -42,7 +42,12 @@ TWINS = {
 
 ROW_TWINS = {
     name: Native(f"asl:{function}", partial=True, unreached=(*_UNREACHED, "FaultAt", "Hex"))
-    for name, function in {"LoadRow": "LoadRowAsRuns", "CheckRow": "IsPlainRow", "StoreRow": "StoreRowAsRuns"}.items()
+    for name, function in {
+        "LoadRow": "LoadRowAsRuns",
+        "CheckRow": "IsPlainRow",
+        "StoreRow": "StoreRowAsRuns",
+        "CombineEachLane": "CombineFiniteSums",
+    }.items()
 }
 """Those of ptoref/machine/rows.asl, which only a machine has."""
 

@@ -1,11 +1,13 @@
-"""The twins of a row's loads and stores, against their bodies in Python."""
+"""The twins that are written in ASL, against their bodies in Python."""
 
 import random
 
 import pytest
 
 from tests.machine.tiers import everything
-from tests.programs import prepare, tload, tstore
+from tests.numeric.oracle_formats import NV, NX, OF
+from tests.numeric.support import sample
+from tests.programs import dimensions, prepare, tload, tstore
 
 BYTES = {"U4X2": 1, "U8": 1, "BF16": 2, "U32": 4, "U64": 8}
 RAM, CODE = 0x38000, 0x1800
@@ -34,3 +36,18 @@ def test_rows_anywhere(dtype):
         assert (twin.run(100), everything(twin)) == (result, everything(body)), gpr
         reasons.add(result.fault.name if result.fault else result.reason)
     assert len(reasons) > 1 + (size > 1) and "end" in reasons
+
+
+@pytest.mark.parametrize("dtype", ["FP32", "FP16", "BF16"])
+def test_sums_once_inexact_is_set(dtype):
+    size, seen = 4 if dtype == "FP32" else 2, set()
+    loads = tload(dtype, 1, 8, "a0", "a1", 128) + tload(dtype, 1, 8, "a2", "a1", 128)
+    for seed in range(150):
+        name, data = ("TADD", "TSUB")[seed % 2], sample(dtype, 16, seed).astype(f"<u{size}")
+        text = f"{loads}BSTART.VEC {name}, {dtype}\n{dimensions(8, 1, 8)}"
+        text += "B.IOT t#1, t#2, mask=1111, last, ->u<128B>\nBSTOP"
+        body, twin = (prepare(text, {"a2": 8 * size}, {0: data}, backend=backend) for backend in ("python", "numba"))
+        body.flags = twin.flags = NX
+        assert (twin.run(), twin.tile("u#1"), twin.flags) == (body.run(), body.tile("u#1"), body.flags)
+        seen.add(body.flags)
+    assert seen >= {NX, NX | NV, NX | OF}

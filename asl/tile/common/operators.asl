@@ -33,6 +33,12 @@ end;
 func CombineLanes(operator: Operator, dst: Tile, a: Tile, b: Tile)
 begin
     pragma kernel dst.lanes;
+    CombineEachLane(operator, dst, a, b);
+end;
+
+func CombineEachLane(operator: Operator, dst: Tile, a: Tile, b: Tile)
+begin
+    pragma twin;
     for lane = 0 to dst.lanes - 1 do
         Lane(dst, lane) = ApplyOperator(operator, dst.dtype, Lane(a, lane), Lane(b, lane));
     end;
