@@ -112,7 +112,7 @@ def narrow(dtype: int, x: int, saturate: bool) -> tuple[int, int]:
     beyond = code > largest
     overflow = magnitude < INFINITY + (saturate | (not has_infinity))
     is_invalid = is_signaling(x) | is_nan & (dtype == E2M1X2)  # It has no NaN.
-    in_range = choose(inexact, choose(tiny, UF | NX, NX), 0)
+    in_range = choose(inexact, choose(tiny & (dtype != E2M1X2), UF | NX, NX), 0)
     raised = choose(beyond, choose(overflow, OF | NX, 0) | choose(is_invalid, NV, 0), in_range)
 
     # The code after the largest is infinity, or the NaN of E4M3.

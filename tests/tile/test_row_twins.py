@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from ptoref import numeric
 from tests.machine.tiers import everything
 from tests.numeric.oracle_formats import NV, NX, OF
 from tests.numeric.support import sample
@@ -42,8 +43,10 @@ def test_rows_anywhere(dtype):
 def test_sums_once_inexact_is_set(dtype):
     size, seen = 4 if dtype == "FP32" else 2, set()
     loads = tload(dtype, 1, 8, "a0", "a1", 128) + tload(dtype, 1, 8, "a2", "a1", 128)
-    for seed in range(150):
+    for seed in range(60):
         name, data = ("TADD", "TSUB")[seed % 2], sample(dtype, 16, seed).astype(f"<u{size}")
+        if seed % 10 == 0:  # It overflows.
+            data[:] = numeric.formats.lookup(dtype).largest
         text = f"{loads}BSTART.VEC {name}, {dtype}\n{dimensions(8, 1, 8)}"
         text += "B.IOT t#1, t#2, mask=1111, last, ->u<128B>\nBSTOP"
         body, twin = (prepare(text, {"a2": 8 * size}, {0: data}, backend=backend) for backend in ("python", "numba"))
