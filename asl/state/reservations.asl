@@ -27,7 +27,7 @@ end;
 // A PE, or another agent such as DMA, has written these bytes (erratum E25).
 func NoticeAgentWrite(first: Word, last: Word)
 begin
-    for pe = 0 to StreamCount - 1 do
+    for pe = 0 to 3 do
         let granule = UInt(ReservedAddresses[[pe]][63:6]);
         if UInt(first[63:6]) <= granule && granule <= UInt(last[63:6]) then
             ReservingPEs[pe] = '0';

@@ -114,13 +114,16 @@ begin
        dst.base == a.base || dst.base == b.base then
         return FALSE;
     end;
-    let format = Formats[[dst.dtype]];
-    var carries = Zeros{32};  // The sign bit gets one from an infinity or a NaN.
+    let infinity = Formats[[dst.dtype]].infinity;
+    var are_finite = TRUE;
     for lane = 0 to dst.lanes - 1 do
-        let sum = ApplyOperator(operator, dst.dtype, Lane(a, lane), Lane(b, lane));
+        Lane(dst, lane) = ApplyOperator(operator, dst.dtype, Lane(a, lane), Lane(b, lane));
         Flags = before;
-        Lane(dst, lane) = sum;
-        carries = carries OR ((sum AND format.infinity)[31:0] + (format.sign - format.infinity)[31:0]);
     end;
-    return IsZero(carries AND format.sign[31:0]);
+    for lane = 0 to dst.lanes - 1 do
+        if (Lane(dst, lane) AND infinity) == infinity then
+            are_finite = FALSE;
+        end;
+    end;
+    return are_finite;
 end;

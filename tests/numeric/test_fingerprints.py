@@ -70,6 +70,13 @@ def test_an_edit_turns_off_just_the_twins_above_it(old, new, aside):
     assert stepping_aside(edited(old, new)) == aside
 
 
+def test_a_choice_at_the_edges_leaves_the_wary_twins():
+    found = serving(
+        Translator().check(with_library(edited("Tininess, dtype)", "RangeTest, dtype)"), {})), twins.natives()
+    )
+    assert "FloatMul" in found.keys() - plain(found)
+
+
 def test_an_added_format_leaves_the_twins():
     row = rows_asl([AddedFormat("E3M4", 15, 3, 4, 3, "ieee", False, ())])
     assert stepping_aside([*engine.sources(), Source("added", row)]) == set()

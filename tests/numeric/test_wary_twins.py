@@ -37,6 +37,7 @@ def instances():
     return [program.instantiate(backend="numba", natives=natives) for natives in (twins.WARY_TWINS, {})]
 
 
+@pytest.mark.slow
 def test_they_take_over():
     checked = spec.program(isa.load(), "hardware", numerics=load_numerics("0.59")).kernels().checked()
     found = serving(checked, twins.natives())
