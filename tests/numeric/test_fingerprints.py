@@ -72,7 +72,7 @@ def test_an_edit_turns_off_just_the_twins_above_it(old, new, aside):
 
 def test_a_choice_at_the_edges_leaves_the_wary_twins():
     found = serving(
-        Translator().check(with_library(edited("Tininess, dtype)", "RangeTest, dtype)"), {})), twins.natives()
+        Translator().check(with_library(edited("ForAll(Choice_After)", "ForAll(Choice_Before)"), {})), twins.natives()
     )
     assert "FloatMul" in found.keys() - plain(found)
 
