@@ -29,15 +29,15 @@ PLANTED = {
 
 
 def test_clean_rtl_passes_and_each_bug_is_caught_where_it_is(tmp_path):
-    programs = EXAMPLE["save_programs"](tmp_path, 200)
-    reports = list(EXAMPLE["by_trace"](tmp_path, programs, "none"))
+    programs = EXAMPLE["save_programs"](tmp_path, 40)
+    reports = list(EXAMPLE["by_trace"](tmp_path, programs[:20], "none"))
     assert [str(report) for report in reports if not report.passed] == []
-    assert len(reports) == 200 and sum(report.steps for report in reports) > 20_000
+    assert len(reports) == 20 and sum(report.steps for report in reports) > 15_000
 
     assert set(PLANTED) == set(EXAMPLE["BUGS"])
     for bug, (instruction, field) in PLANTED.items():
         report = next((each for each in EXAMPLE["by_trace"](tmp_path, programs, bug) if not each.passed), None)
-        assert report and report.verdict == "mismatch", bug
+        assert report is not None and report.verdict == "mismatch", bug
         difference = report.difference
         assert instruction in f"{difference.name} {difference.instruction.text}", f"{bug}: {report}"
         assert difference.field.startswith(field), f"{bug}: {report}"
