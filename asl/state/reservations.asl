@@ -3,33 +3,53 @@
 // Some PE holds a reservation. Stores look no further unless one does.
 var Reserved: boolean;
 
+// One stream has one reservation, and four have one each.
+var ReservedAddress: Word;
 var ReservingPEs: PESet;
 var ReservedAddresses: array [[4]] of Word;
 
 func Reserve(address: Word)
 begin
-    ReservedAddresses[[RunningPE()]] = address;
-    ReservingPEs[RunningPE()] = '1';
     Reserved = TRUE;
+    if StreamCount == 1 then
+        ReservedAddress = address;
+    else
+        ReservedAddresses[[OwnPE]] = address;
+        ReservingPEs[OwnPE] = '1';
+    end;
 end;
 
 func HasReserved(address: Word) => boolean
 begin
-    return Reserved && ReservingPEs[RunningPE()] == '1' && address[63:6] == ReservedAddresses[[RunningPE()]][63:6];
+    if StreamCount == 1 then
+        return Reserved && IsInGranules(ReservedAddress, address, address);
+    end;
+    return ReservingPEs[OwnPE] == '1' && IsInGranules(ReservedAddresses[[OwnPE]], address, address);
 end;
 
 func DropReservation()
 begin
-    ReservingPEs[RunningPE()] = '0';
+    if StreamCount == 4 then
+        ReservingPEs[OwnPE] = '0';
+    end;
     Reserved = StreamCount == 4 && !IsZero(ReservingPEs);
 end;
 
-// A PE, or another agent such as DMA, has written these bytes (erratum E25).
+pure func IsInGranules(address: Word, first: Word, last: Word) => boolean
+begin
+    return UInt(first[63:6]) <= UInt(address[63:6]) && UInt(address[63:6]) <= UInt(last[63:6]);
+end;
+
+// A PE, or another agent such as DMA, has written these bytes (erratum E25). This does not read StreamCount, so that
+// the same twins of the tile stores serve either count.
 func NoticeAgentWrite(first: Word, last: Word)
 begin
+    if IsZero(ReservingPEs) then
+        Reserved = Reserved && !IsInGranules(ReservedAddress, first, last);
+        return;
+    end;
     for pe = 0 to 3 do
-        let granule = UInt(ReservedAddresses[[pe]][63:6]);
-        if UInt(first[63:6]) <= granule && granule <= UInt(last[63:6]) then
+        if IsInGranules(ReservedAddresses[[pe]], first, last) then
             ReservingPEs[pe] = '0';
         end;
     end;
