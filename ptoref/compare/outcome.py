@@ -41,7 +41,7 @@ class Outcome:
             return f"{self.result.fault.name} fault"
         if self.result.reason == "exit":
             return f"exited with status {self.result.exit_status}"
-        return "ended" if self.result.reason == "end" else "reached the step limit"
+        return {"end": "ended", "deadlock": "deadlocked"}.get(self.result.reason, "reached the step limit")
 
     @cached_property
     def stacks(self) -> list[range]:

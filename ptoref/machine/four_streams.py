@@ -217,7 +217,7 @@ class FourStreamMachine(Machine):
         """Every PE makes the exit call, and none may cut the work of the others short. A failure need not wait."""
         statuses = self.progress.exit_statuses
         statuses[self._contexts.current] = status
-        if status:
+        if status or len(statuses) == len(PES):
             self._exit(status)
         raise PeExited
 
@@ -233,8 +233,6 @@ class FourStreamMachine(Machine):
         if self._is_deadlocked():
             waits = tuple(f"PE {pe} {self.wait_of(pe) or 'has finished'}" for pe in PES)
             return RunResult("deadlock", steps, waits=waits)
-        if self.exit_status is None and self.progress.exit_statuses and self.finished:
-            self.exit_status = 0
         return super().result(steps, None)
 
 

@@ -68,8 +68,8 @@ def test_the_command_fails_on_a_deadlock(folder):
 
 
 def test_the_command_fails_if_any_pe_leaves_a_block_open(folder):
-    build(OWN_NUMBER + "C.BSTART COND, end\n setc.nei s0, 2\n" + fill("s0") + "end:")
-    assert "TEXPANDS did not run" in ptoref("run p.elf --pes 4", status=1).output
+    build(OWN_NUMBER + "C.BSTART COND, last\n setc.eqi s0, 2\n BSTART.SYS\n acrc 1\nlast:\n" + fill("s0"))
+    assert "TEXPANDS did not run" in ptoref("run p.elf --pes 4 --reg a7=94", status=1).output
 
 
 @pytest.mark.parametrize(
