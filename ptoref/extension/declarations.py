@@ -5,7 +5,7 @@ import re
 from ptoref.extension.document import Node, shown
 from ptoref.extension.model import AddedFormat, AddedInstruction, AddedOperation
 
-SPECIALS = {"ieee": "Specials_IEEE", "nan-only": "Specials_NaNOnly", "none": "Specials_None"}
+SPECIALS = {"ieee": "Specials_IEEE", "nan-only": "Specials_NaNOnly", "fnuz": "Specials_FNUZ", "none": "Specials_None"}
 USES = {"arithmetic": "Use_Arithmetic", "matrix": "Use_Matrix", "mx": "Use_MX"}
 _ATTRIBUTES = {
     "pad": "PadValueOrByteId",
@@ -33,36 +33,50 @@ def read_format(name: str, node: Node) -> AddedFormat:
     node._replace(value=name).text(
         _FORMAT_NAME, "up to 16 letters and digits, with a capital first, a digit somewhere, and no X2 at the end"
     )
-    keys = node.record(("code", "exponent", "mantissa", "specials"), ("bias", "saturates", "allow"))
+    keys = node.record(("code", "exponent", "mantissa", "specials"), ("bias", "saturates", "allow", "packed", "scale"))
     exponent, mantissa = keys["exponent"].integer(1, 8), keys["mantissa"].integer(1, 23)
     specials = keys["specials"].choice(SPECIALS)
-    bias = keys["bias"].integer(1, 255) if "bias" in keys else max((1 << exponent - 1) - 1, 1)
-
-    greatest, least = (1 << exponent) - 1 - (specials == "ieee") - bias, 1 - bias - mantissa
-    if greatest < 0:
-        node.refuse(f"with a bias of {bias} its greatest exponent is {greatest}; it must be able to hold 1.0")
-    # A matrix product widens its factors to FP32, and that must not round them.
-    if greatest not in _SINGLE_EXPONENTS or least not in _SINGLE_EXPONENTS:
-        node.refuse(f"its bits weigh 2^{least} to 2^{greatest}; they must lie within those of FP32, 2^-149 to 2^127")
-    return AddedFormat(
+    usual_bias = 1 << exponent - 1 if specials == "fnuz" else max((1 << exponent - 1) - 1, 1)
+    added = AddedFormat(
         name,
         keys["code"].integer(0, 31),
         exponent,
         mantissa,
-        bias,
+        keys["bias"].integer(1, 255) if "bias" in keys else usual_bias,
         specials,
         saturates="saturates" in keys and keys["saturates"].boolean(),
         allow=keys["allow"].choices(USES) if "allow" in keys else (),
+        packed="packed" in keys and keys["packed"].boolean(),
     )
+    least, greatest = added.exponents.start, added.exponents.stop - 1
+    if greatest < 0:
+        node.refuse(f"with a bias of {added.bias} its greatest exponent is {greatest}; it must be able to hold 1.0")
+    # A matrix product widens its factors to FP32, and that must not round them.
+    if greatest not in _SINGLE_EXPONENTS or least not in _SINGLE_EXPONENTS:
+        node.refuse(f"its bits weigh 2^{least} to 2^{greatest}; they must lie within those of FP32, 2^-149 to 2^127")
+    if added.packed and (exponent + mantissa != 3 or "arithmetic" in added.allow):
+        keys["packed"].refuse("a packed format has 4 bits with its sign and, like the ISA's own, no arithmetic")
+    return _with_scale(added, keys["scale"]) if "scale" in keys else added
+
+
+def _with_scale(added: AddedFormat, node: Node) -> AddedFormat:
+    keys = node.record(("format", "block"), ())
+    block = keys["block"].integer(2, 256)
+    if block.bit_count() != 1:
+        keys["block"].must_be("a power of two")
+    if "matrix" in added.allow:
+        node.refuse('a format with scales of its own is a factor only with them, so it cannot allow "matrix"')
+    scale = keys["format"].text(_FORMAT_NAME, 'the name of an 8-bit float, such as "E4M3"')
+    return added._replace(allow=tuple(dict.fromkeys([*added.allow, "mx"])), scale=scale, block=block)
 
 
 def read_operation(name: str, node: Node) -> AddedOperation:
     node._replace(value=name).text(_NAME, _NAME_RULE)
-    keys = node.record(("mode", "function", "like"), ("more_sources", "more_registers", "more_attributes"))
+    keys = node.record(("function", "like"), ("mode", "more_sources", "more_registers", "more_attributes"))
     attributes = keys["more_attributes"].choices(_ATTRIBUTES) if "more_attributes" in keys else ()
     return AddedOperation(
         name,
-        keys["mode"].integer(0, 3),
+        keys["mode"].integer(0, 3) if "mode" in keys else None,
         keys["function"].integer(0, 31),
         keys["like"].text(_NAME, 'the name of a tile operation, such as "TADD"'),
         more_sources=keys["more_sources"].integer(0, 4) if "more_sources" in keys else 0,

@@ -47,7 +47,7 @@ def changed(manifest, path, value):
         ((*FORMAT, "saturates"), "false", "it must be true or false"),
         ((*FORMAT, "allow"), ["matrix", "TADD"], 'allow[1]: it is "TADD"; it must be one of "arithmetic"'),
         ((*OPERATION, "function"), 1, "mode 0, function 1 is taken by the ISA's TSUB; the free functions of that"),
-        ((*OPERATION, "like"), "TLOAD", "it must be like one of the ISA's own VEC or SFU operations"),
+        ((*OPERATION, "like"), "TLOADS", "it must be like one of the ISA's own tile operations"),
         (OPERATION, {"mode": 0, "function": 5, "like": "TADDS", "more_registers": 3}, "it takes 4 registers"),
         ((*SCALAR, "match"), "0x7b", "instructions.AVGU: its encoding overlaps that of the ISA's FABS: 0x7b is both"),
         ((*SCALAR, "match"), "0xfd", "fields.RegDst: bit 7 is set in match"),
