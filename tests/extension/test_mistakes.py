@@ -10,7 +10,7 @@ from ptoref.extension.outline import global_names
 from tests.extension.folders import prepare, write
 from tests.programs import BACKENDS, dimensions, tload
 
-OPERATIONS = ("TPAST", "TPASTROW", "TFORGET", "TTWICE", "TCLASH")
+OPERATIONS = ("TPAST", "TPASTROW", "TFORGET", "TTWICE", "TCLASH", "TPART")
 ASL = """\
 func Start() => (Tile, Tile)
 begin
@@ -39,6 +39,8 @@ func Execute_TFORGET() begin let (dst, a) = Start(); Shifted(dst, a, 0); end;  /
 
 func Execute_TTWICE() begin let (dst, a) = Start(); Publish(dst, StatedPadding()); Publish(dst, StatedPadding()); end;
 
+func Execute_TPART() begin let (dst, a) = Start(); Lane(dst, 1) = Lane(a, 1); Publish(dst, StatedPadding()); end;
+
 // ptoref's own ASL has had these three names only since version 1.
 type SumRule of enumeration { Spill, Keep };
 
@@ -56,7 +58,7 @@ DATA = np.arange(1, 9, dtype=np.float32).reshape(2, 4)
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    places = zip(OPERATIONS, ((0, 29), (0, 30), (0, 31), (1, 29), (1, 30)), strict=True)
+    places = zip(OPERATIONS, ((0, 29), (0, 30), (0, 31), (1, 29), (1, 30), (1, 31)), strict=True)
     operations = {name: {"mode": mode, "function": function, "like": "TABS"} for name, (mode, function) in places}
     return write(tmp_path_factory.mktemp("mistakes"), {"version": 1, "tile_operations": operations}, ASL)
 
@@ -91,6 +93,15 @@ def test_a_name_that_ptoref_has_since_taken(folder):
     machine = machine_for(folder, "TCLASH")
     assert machine.run().reason == "end"
     assert np.array_equal(machine.tile("u#1").to_numpy(), DATA)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_what_an_operation_does_not_write_is_zero(folder, backend):
+    """Whatever the tiles that had its slot before held."""
+    machine = machine_for(folder, "TPART", backend=backend)
+    machine.state["Cells32"].cast("B")[: 1 << 24] = b"\xff" * (1 << 24)
+    assert machine.run().reason == "end"
+    assert machine.tile("u#1").to_numpy().tolist() == [[0, 2, 0, 0], [0, 0, 0, 0]]
 
 
 def test_all_that_version_1_declared_is_still_there():
