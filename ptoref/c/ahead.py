@@ -1,9 +1,10 @@
 """The model's side of ahead.asl: it sends what the scout foresees, and checks what the shim has answered."""
 
+import mmap
 from collections.abc import Callable, Iterable
 
 from ptoref.c.scout import Scout
-from ptoref.c.wire import Reply, Request
+from ptoref.c.wire import BUFFER_BYTES, MEMORY_DESCRIPTOR, Reply, Request
 from ptoref.machine import commits
 from ptoref.machine.compiled import CompiledMachine
 from ptoref.machine.machine import Machine
@@ -16,26 +17,24 @@ class Ahead:
     def __init__(self, comparison: Comparison, compiled: CompiledMachine, new_machine: Callable[[], Machine]) -> None:
         self._comparison, self._recorder = comparison, Recorder(comparison.machine, compiled)
         self._scout = Scout(comparison, new_machine)
+        shared = memoryview(mmap.mmap(MEMORY_DESCRIPTOR, 2 * BUFFER_BYTES))
+        self._foreseen, self._answered = shared[:BUFFER_BYTES], shared[BUFFER_BYTES:].cast("Q")
 
-    def foresee(self, reply: Reply, absent_if_zero: Iterable[str]) -> tuple[Reply, memoryview]:
+    def foresee(self, reply: Reply, absent_if_zero: Iterable[str]) -> Reply:
         at, end, words = self._scout.foresee()
+        self._foreseen[: len(words)] = words
         return reply._replace(
-            foreseen_bytes=len(words),
             foreseen_at=8 * at,
             foreseen_end=8 * end,
             allowed_gaps=allowed_gaps(self._comparison),
             absent_if_zero=sum(1 << commits.FIELDS[name] for name in absent_if_zero),
-        ), words
-
-    @property
-    def buffer(self) -> memoryview:
-        """Where the records that the shim has answered must go."""
-        return memoryview(self._recorder.words).cast("B")
+        )
 
     def catch_up(self, request: Request, line: int) -> int:
-        """Checks those records, and gives their number. `line` is that of the commit before them."""
+        """Checks the records that the shim has answered, and gives their number. `line` is of the one before."""
         comparison, words = self._comparison, self._recorder.words
         at, end, first = 0, request.answered_bytes // 8, comparison.records
+        words[:end] = self._answered[:end]
         while at < end:
             step = None
             if comparison.can_be_left:

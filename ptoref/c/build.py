@@ -61,7 +61,8 @@ def _macros() -> dict[str, str | int]:
         "COMMIT_WORDS": len(wire.COMMIT),
         "MOST_LIST_BYTES": wire.MOST_LIST_BYTES,
         "LONGEST_RECORD_BYTES": 8 * commits.LONGEST_RECORD,
-        "BUFFER_BYTES": 8 * commits.BUFFER_WORDS,
+        "BUFFER_BYTES": wire.BUFFER_BYTES,
+        "MEMORY_DESCRIPTOR": wire.MEMORY_DESCRIPTOR,
     }
 
 

@@ -34,7 +34,7 @@ _COMMITS_BETWEEN_LOOKS = 256  # at whether compiled code is worth having
 _FIRST_WORK, _LATER_WORK = 40_000, 50 * _COMMITS_BETWEEN_LOOKS
 _WAIVABLE = {"insn": "insn", "next_pc": "next_pc", "flags": "flags", "mem_is_store": "direction"}
 
-Parts = list[bytes | memoryview]
+Parts = list[bytes]  # of a reply
 
 
 class Model:
@@ -56,8 +56,6 @@ class Model:
 
     def answer(self, request: Request, link: Link) -> Parts:
         """Reads the rest of the request, and gives the parts of the reply."""
-        if self._ahead:
-            link.read_into(self._ahead.buffer[: request.answered_bytes])
         record = {} if request.call == Call.STEP else wire.read_record(link, self._absent_if_zero)
         if self._verdict is not None and request.call != Call.FINISH:
             raise InputError(f"ptoref_finish has ended this check, so it takes no {Call(request.call).name.lower()}")
@@ -153,8 +151,7 @@ class Model:
             return [wire.packed(reply), report]
         assert self._ahead
         absent = self._absent_if_zero - ({"len"} if comparison.has_lengths else set())
-        reply, foreseen = self._ahead.foresee(reply, absent)
-        return [wire.packed(reply), report, foreseen]
+        return [wire.packed(self._ahead.foresee(reply, absent)), report]
 
     def _is_ahead(self) -> bool:
         machine = self._comparison.machine

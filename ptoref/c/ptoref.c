@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -27,7 +28,7 @@ struct request {
 };
 
 struct reply {
-    uint64_t status, has_failed, report_bytes, list_bytes, foreseen_bytes, foreseen_at, foreseen_end;
+    uint64_t status, has_failed, report_bytes, list_bytes, foreseen_at, foreseen_end;
     uint64_t allowed_gaps, absent_if_zero, seq;
 };
 
@@ -49,7 +50,8 @@ struct ptoref {
     int socket;
     int failure; /* the status of every later call */
     bool has_told_step;
-    char *report, *foreseen, *answered, *lists;
+    char *report, *lists;
+    char *foreseen, *answered; /* the halves of the memory that the model shares */
     uint64_t *frame;
     struct cursor cursor;
     ptoref *older;
@@ -168,13 +170,12 @@ static bool get_commit(ptoref *model, ptoref_commit *commit, uint64_t list_bytes
 static int get_reply(ptoref *model, ptoref_commit *filled) {
     struct reply reply;
     if (!get(model, &reply, sizeof reply)) return lose(model);
-    if (reply.list_bytes > MOST_LIST_BYTES || reply.foreseen_bytes > BUFFER_BYTES) return lose(model);
+    if (reply.list_bytes > MOST_LIST_BYTES || reply.foreseen_end > BUFFER_BYTES) return lose(model);
     if (reply.report_bytes) {
         free(model->report);
         if (!(model->report = calloc(reply.report_bytes + 1, 1))) return refuse(model, "there is not enough memory");
         if (!get(model, model->report, reply.report_bytes)) return lose(model);
     }
-    if (!get(model, model->foreseen, reply.foreseen_bytes)) return lose(model);
     if (reply.has_failed) return model->failure = (int)reply.status;
     if (filled && reply.status && !get_commit(model, filled, reply.list_bytes)) return lose(model);
     struct cursor *cursor = &model->cursor;
@@ -199,9 +200,7 @@ static int ask(ptoref *model, struct request request, const ptoref_commit *commi
     if (answer_ahead(model, request.call, commit)) return request.call == STEP;
     request.answered_bytes = model->cursor.answered - model->answered;
     request.foreseen_at = model->cursor.foreseen - model->foreseen;
-    if (!put(model, &request, sizeof request) || !put(model, model->answered, request.answered_bytes) ||
-        (request.call != STEP && !put_commit(model, commit)))
-        return lose(model);
+    if (!put(model, &request, sizeof request) || (request.call != STEP && !put_commit(model, commit))) return lose(model);
     return get_reply(model, request.call == STEP ? (ptoref_commit *)commit : NULL);
 }
 
@@ -226,13 +225,14 @@ static void copy_environment(const char **copy) {
 }
 
 /* In a process group of its own, it outlives a Ctrl-C that only pauses the simulator. Gives an errno. */
-static int spawn(ptoref *model, int socket, const char **arguments, const char **environment) {
+static int spawn(ptoref *model, int socket, int memory, const char **arguments, const char **environment) {
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
     sigset_t none;
     sigemptyset(&none);
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, socket, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&files, memory, MEMORY_DESCRIPTOR);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
@@ -240,6 +240,19 @@ static int spawn(ptoref *model, int socket, const char **arguments, const char *
     posix_spawn_file_actions_destroy(&files);
     posix_spawnattr_destroy(&attributes);
     return error;
+}
+
+/* Gives its descriptor, or -1. */
+static int share_memory(ptoref *model) {
+    int memory = memfd_create("ptoref", MFD_CLOEXEC);
+    if (memory < 0) return -1;
+    char *start = ftruncate(memory, 2 * BUFFER_BYTES)
+                      ? MAP_FAILED
+                      : mmap(NULL, 2 * BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+    if (start == MAP_FAILED) return close(memory), -1;
+    model->foreseen = start, model->answered = start + BUFFER_BYTES;
+    model->cursor.answered_end = model->answered + BUFFER_BYTES - LONGEST_RECORD_BYTES;
+    return memory;
 }
 
 static int start_process(ptoref *model, int count, const char *const *words) {
@@ -254,8 +267,9 @@ static int start_process(ptoref *model, int count, const char *const *words) {
         memcpy(arguments, start, sizeof start);
         for (int n = 0; n < count; n++) arguments[sizeof start / sizeof *start + n] = words[n];
         copy_environment(environment);
-        error = spawn(model, ends[1], arguments, environment);
-        close(ends[1]);
+        int memory = share_memory(model);
+        error = memory < 0 ? errno : spawn(model, ends[1], memory, arguments, environment);
+        close(ends[1]), close(memory);
         model->socket = ends[0];
         if (error) close(ends[0]), model->process = 0;
     }
@@ -267,11 +281,8 @@ static int start(ptoref *model, int count, const char *const *words) {
     if (count < 0) return refuse(model, "the count of words is negative");
     for (int n = 0; n < count; n++)
         if (!words || !words[n]) return refuse(model, "a word is a null pointer");
-    model->foreseen = malloc(BUFFER_BYTES), model->answered = malloc(BUFFER_BYTES);
     model->cursor.lists = model->lists = malloc(MOST_LIST_BYTES), model->frame = calloc(FRAME_WORDS, 8);
-    if (!model->foreseen || !model->answered || !model->lists || !model->frame)
-        return refuse(model, "there is not enough memory");
-    model->cursor.answered_end = model->answered + BUFFER_BYTES - LONGEST_RECORD_BYTES;
+    if (!model->lists || !model->frame) return refuse(model, "there is not enough memory");
     int error = start_process(model, count, words);
     if (!error) return get_reply(model, NULL);
     char why[MESSAGE_BYTES];
@@ -281,7 +292,8 @@ static int start(ptoref *model, int count, const char *const *words) {
 
 static void release(ptoref *model) {
     stop_process(model);
-    free(model->foreseen), free(model->answered), free(model->lists), free(model->frame), free(model->report);
+    if (model->foreseen) munmap(model->foreseen, 2 * BUFFER_BYTES);
+    free(model->lists), free(model->frame), free(model->report);
     model->foreseen = model->answered = model->lists = model->report = NULL, model->frame = NULL;
 }
 

@@ -19,6 +19,10 @@ from ptoref.trace.commit import Record
 HERE = Path(__file__).parent
 MOST_LIST_BYTES = 64 * MIB
 
+# The shim shares two buffers of this size with the model: the foreseen effects, and the records that it has answered.
+BUFFER_BYTES = 8 * commits.BUFFER_WORDS
+MEMORY_DESCRIPTOR = 3
+
 SHARED_FIELDS = commits.SHOWN_FIELDS[: commits.SHOWN_FIELDS.index("mem_rdata") + 1]
 """A ptoref_commit starts as a binary record does."""
 
@@ -48,7 +52,7 @@ class Call(IntEnum):
 
 
 class Request(NamedTuple):
-    """The binary records that the shim has answered follow it, and then a commit, unless the call is a step."""
+    """A commit follows it, unless the call is a step."""
 
     call: int
     answered_bytes: int
@@ -58,13 +62,12 @@ class Request(NamedTuple):
 
 
 class Reply(NamedTuple):
-    """The report follows it, then any new foreseen effects, then the commit of a step."""
+    """The report follows it, and then the commit of a step."""
 
     status: int
     has_failed: bool = False
     report_bytes: int = 0
     list_bytes: int = 0
-    foreseen_bytes: int = 0
     foreseen_at: int = 0
     foreseen_end: int = 0
     allowed_gaps: int = 0
@@ -78,18 +81,15 @@ class Link:
     def __init__(self, descriptor: int) -> None:
         self._stream = socket.socket(fileno=descriptor).makefile("rwb")
 
-    def read_into(self, buffer: memoryview | bytearray) -> None:
-        if self._stream.readinto(buffer) < len(buffer):
+    def read(self, size: int) -> bytes:
+        if len(data := self._stream.read(size)) < size:
             raise EOFError
-
-    def read(self, size: int) -> bytearray:
-        self.read_into(data := bytearray(size))
         return data
 
     def words(self, count: int) -> Sequence[int]:
         return array("Q", self.read(8 * count))
 
-    def send(self, parts: Iterable[bytes | memoryview]) -> None:
+    def send(self, parts: Iterable[bytes]) -> None:
         self._stream.writelines(parts)
         self._stream.flush()
 

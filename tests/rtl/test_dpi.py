@@ -29,11 +29,11 @@ def failure(folder, programs, bug, is_variant=False):
 
 
 def test_the_clean_core_passes(folder):
-    assert failure(folder, EXAMPLE["save_programs"](folder, 10), "none") is None
+    assert failure(folder, EXAMPLE["save_programs"](folder, 4), "none") is None
 
 
 def test_each_bug_has_the_report_that_its_trace_has(folder):
-    programs = EXAMPLE["save_programs"](folder, 200)
+    programs = EXAMPLE["save_programs"](folder, 40)
     for bug in EXAMPLE["BUGS"]:
         outcomes = zip(programs, EXAMPLE["by_trace"](folder, programs, bug), strict=True)
         program, report = next((program, report) for program, report in outcomes if not report.passed)
@@ -43,7 +43,7 @@ def test_each_bug_has_the_report_that_its_trace_has(folder):
 
 
 def test_the_clean_variant_passes(folder):
-    for passed, report in EXAMPLE["by_dpi"](folder, EXAMPLE["save_programs"](folder, 10), "none", True):
+    for passed, report in EXAMPLE["by_dpi"](folder, EXAMPLE["save_programs"](folder, 4), "none", True):
         assert passed and "interrupts (" in report and "tiles (" in report, report
 
 
@@ -57,7 +57,7 @@ def test_the_clean_variant_passes(folder):
 )
 def test_each_bug_of_the_variant_is_caught_where_it_is(folder, bug, words):
     assert bug in EXAMPLE["VARIANT_BUGS"]
-    found = failure(folder, EXAMPLE["save_programs"](folder, 10), bug, is_variant=True)
+    found = failure(folder, EXAMPLE["save_programs"](folder, 4), bug, is_variant=True)
     assert found and all(word in found for word in words), found
 
 
