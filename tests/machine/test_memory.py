@@ -12,6 +12,7 @@ from ptoref.errors import InputError
 from ptoref.machine import tlb
 from ptoref.machine.memory import Memory
 from ptoref.machine.state import State
+from tests.programs import prepare, tload
 
 SPACE = 1 << 64
 # Near page boundaries, on pages that share a TLB entry, and around the end of the address space.
@@ -138,3 +139,19 @@ def test_mapped_buffers(backend):
     assert source == bytearray(range(256)) * 32
     with pytest.raises(InputError, match="whole, writable pages"):
         machine.memory.map(0x4000_0001, target)
+
+
+@pytest.mark.parametrize("is_watched", [False, True])
+def test_large_data_is_borrowed_until_it_is_changed(is_watched):
+    data = bytes(range(251)) * 1000
+    machine = prepare(tload("U8", 1, 64, "a0", "a1", 128), {"a0": 0x21FE0}, {0x10007: data}, backend="numba")
+    start, expected = machine.pc, bytearray(data[0x21FE0 - 0x10007 :][:64])
+    for turn in range(3):
+        machine.pc = start
+        machine.run()
+        assert machine.tile("t#1").to_bytes() == expected
+        if is_watched:
+            machine.memory.watch(0x22800, 1)
+        machine.memory.store(0x22000, 1, turn)
+        expected[0x20] = turn
+    assert data == bytes(range(251)) * 1000
