@@ -22,10 +22,19 @@ TESTS = (
 def main() -> int:
     if status := pytest.main(["-q", *(str(paths.DATA / "tests" / name) for name in TESTS)]):
         return status
-    checked = spec.program(isa.load(), "hardware").kernels().checked()
-    found = {key: fingerprint(checked, key.split(", ")[0], twin.unreached) for key, twin in twins.RECORDED.items()}
-    twins.FINGERPRINTS.write_text(json.dumps(found, indent=2) + "\n")
+    record()
     return 0
+
+
+def record() -> None:
+    """Four streams have more room for tiles, and otherwise the same ASL under each twin."""
+    programs = [spec.program(isa.load(), "hardware", pes=pes).kernels().checked() for pes in (1, 4)]
+    found = {
+        key: sorted({fingerprint(checked, key.split(", ")[0], twin.unreached) for checked in programs})
+        for key, twin in twins.RECORDED.items()
+    }
+    rows = (f"  {json.dumps(key)}: {json.dumps(fingerprints)}" for key, fingerprints in found.items())
+    twins.FINGERPRINTS.write_text("{\n" + ",\n".join(rows) + "\n}\n")
 
 
 if __name__ == "__main__":

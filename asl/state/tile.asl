@@ -22,9 +22,12 @@ constant MaxLanes = 524288;
 // Beside the 16 tiles that have names, a hand has room for the 3 that one block can write.
 constant SlotsPerHand = 19;
 
-// The local tiles of each PE come first, and then the tile that each has last offered to a GMOV.
+// A host that runs four streams replaces this. It is no config, because types depend on it.
+constant StreamsWithRoom = 1;
+
+// The local tiles of each stream come first, and then the tile that each has last offered to a GMOV.
 constant LanesPerPE = 4 * SlotsPerHand * MaxLocalLanes;
-constant OfferBase = 4 * LanesPerPE;
+constant OfferBase = StreamsWithRoom * LanesPerPE;
 constant ScratchBase = OfferBase + 4 * MaxLocalLanes;
 constant ScratchTiles = 4;
 constant SharedBase = ScratchBase + ScratchTiles * MaxLanes;

@@ -85,6 +85,9 @@ _RUN_SETTINGS = (
     "--backend",
     "--stop-pc",
     "--max-steps",
+    "--pes",
+    "--schedule",
+    "--feature-map",
 )
 _RUN_FLAGS = ("--take-traps", "--devices")
 

@@ -100,4 +100,5 @@ def program(isa: Isa, profile: str, folder: Path = paths.ASL, numerics: Numerics
     if numerics.settings and profile != "hardware":
         raise InputError(f"numerics {numerics.name}: the profile {profile} has no real arithmetic; it must be hardware")
     config = {"Profile": PROFILES[profile], **numerics.config(), **({"StreamCount": "4"} if pes == 4 else {})}
-    return translate(sources(isa, folder), config=config, hosted=HOSTED)
+    room = [Source("<streams>", f"constant StreamsWithRoom = {pes};", ("StreamsWithRoom",))] * (pes > 1)
+    return translate([*sources(isa, folder), *room], config=config, hosted=HOSTED)

@@ -69,6 +69,6 @@ RECORDED = TWINS | ROW_TWINS | {f"{name}, wary": twin for name, twin in WARY_TWI
 def natives() -> dict[str, Native]:
     """The twins, each bound to the ASL that it was tested against."""
     tested = json.loads(FINGERPRINTS.read_bytes())
-    bound = {key: twin._replace(tested=tested[key]) for key, twin in RECORDED.items() if key in tested}
+    bound = {key: twin._replace(tested=tuple(tested[key])) for key, twin in RECORDED.items() if key in tested}
     twins = {name: bound[name]._replace(otherwise=bound.get(f"{name}, wary")) for name in bound if ", " not in name}
     return twins | {"PrefetchHostMemory": PREFETCH}

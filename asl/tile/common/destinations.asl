@@ -47,7 +47,7 @@ begin
             position = position + 1;
         end;
     end;
-    return RunningPE() * LanesPerPE + SlotOf(hand, position) * MaxLocalLanes;
+    return (RunningPE() MOD StreamsWithRoom) * LanesPerPE + SlotOf(hand, position) * MaxLocalLanes;
 end;
 
 func Descriptor(dtype: DataType, layout: Layout, capacity: integer{0..262144}, rows: Extent, shape: Shape,

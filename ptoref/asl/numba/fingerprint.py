@@ -21,7 +21,7 @@ def serving(checked: ir.Module, natives: Mapping[str, Native]) -> dict[str, Nati
     """The natives, without each twin whose ASL has changed. The module is as `Translator.check` gives it."""
 
     def first_serving(name: str, native: Native | None) -> Native | None:
-        if not native or native.tested is None or native.tested == fingerprint(checked, name, native.unreached):
+        if not native or native.tested is None or fingerprint(checked, name, native.unreached) in native.tested:
             return native
         return first_serving(name, native.otherwise)
 

@@ -19,8 +19,8 @@ class Native(NamedTuple):
     partial: bool = False
     """Whether it may return None, to have the ASL body run instead. One in ASL serves a procedure, and gives FALSE."""
 
-    tested: str | None = None
-    """The fingerprint of the ASL that a twin was tested against. With any other ASL, the twin steps aside."""
+    tested: tuple[str, ...] | None = None
+    """The fingerprints of the ASL that a twin was tested against. With any other ASL, the twin steps aside."""
 
     unreached: tuple[str, ...] = ()
     """Functions whose calls the fingerprint leaves out, as they matter only in cases that the twin declines."""
