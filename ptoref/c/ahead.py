@@ -1,22 +1,21 @@
 """The model's side of ahead.asl: it sends what the scout foresees, and checks what the shim has answered."""
 
 import mmap
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from ptoref.c.scout import Scout
 from ptoref.c.wire import BUFFER_BYTES, MEMORY_DESCRIPTOR, Reply, Request
 from ptoref.machine import commits
 from ptoref.machine.compiled import CompiledMachine
-from ptoref.machine.machine import Machine
 from ptoref.machine.recorder import Recorder
 from ptoref.trace.comparison.run import Comparison
 from ptoref.trace.native.matching import allowed_gaps, commit_at, match_records
 
 
 class Ahead:
-    def __init__(self, comparison: Comparison, compiled: CompiledMachine, new_machine: Callable[[], Machine]) -> None:
+    def __init__(self, comparison: Comparison, compiled: CompiledMachine) -> None:
         self._comparison, self._recorder = comparison, Recorder(comparison.machine, compiled)
-        self._scout = Scout(comparison, new_machine)
+        self._scout = Scout(comparison)
         shared = memoryview(mmap.mmap(MEMORY_DESCRIPTOR, 2 * BUFFER_BYTES))
         self._foreseen, self._answered = shared[:BUFFER_BYTES], shared[BUFFER_BYTES:].cast("Q")
 

@@ -7,7 +7,6 @@ import sys
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -41,9 +40,8 @@ class Model:
     """Its methods raise Mismatch or PtorefError when the check fails."""
 
     def __init__(self, program: str, as_json: bool, html: str | None, setup: Setup, **options: Any) -> None:
-        self._new_machine = partial(setup.machine, program)
         self._as_json, self._html = as_json, html
-        self._checker = Checker(self._new_machine(), "commit", max_steps=setup.max_steps, **options)
+        self._checker = Checker(setup.machine(program), "commit", max_steps=setup.max_steps, **options)
         self._comparison, self._window = self._checker.comparison, self._checker.window
         self._first_seq = options["first_seq"]
         # A struct has no way to leave a field out.
@@ -161,7 +159,7 @@ class Model:
             if compiled := machine.compiled(work):
                 from ptoref.c.ahead import Ahead
 
-                self._ahead = Ahead(self._comparison, compiled, self._new_machine)
+                self._ahead = Ahead(self._comparison, compiled)
         return self._ahead is not None
 
 

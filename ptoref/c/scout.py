@@ -1,10 +1,9 @@
 """A second machine that runs ahead of the reference, so that the shim can answer without asking."""
 
-from collections.abc import Callable
+from copy import deepcopy
 from typing import NamedTuple
 
 from ptoref.errors import PtorefError
-from ptoref.machine.machine import Machine
 from ptoref.machine.recorder import Recorder, slot_words
 from ptoref.trace.comparison.run import Comparison
 
@@ -22,8 +21,8 @@ class Foresight(NamedTuple):
 
 
 class Scout:
-    def __init__(self, comparison: Comparison, new_machine: Callable[[], Machine]) -> None:
-        self._comparison, self._machine = comparison, new_machine()
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison, self._machine = comparison, deepcopy(comparison.machine)
         compiled = self._machine.compiled(0)
         assert compiled  # since the reference has the same
         self._recorder = Recorder(self._machine, compiled)
