@@ -34,7 +34,7 @@ class Meter(Environment):
         self._machine = machine
         self._tile_bytes = 0  # that the current instruction has set out to read
         machine.observer.environment = self
-        machine.state["Sampling"] = True  # Only then are the reads of tile operations reported.
+        machine.state.core.sampling = True  # Only then are the reads of tile operations reported.
 
     def run(self, max_steps: int | None = None, on_step: Callable[[Step], object] | None = None) -> RunResult:
         def note(step: Step) -> None:

@@ -27,6 +27,7 @@ class Model(Protocol):
 
     def __getitem__(self, name: str) -> Any: ...
     def __setitem__(self, name: str, value: Any) -> None: ...
+    def snapshot(self, name: str) -> Any: ...
     def function(self, name: str) -> Callable[..., Any]: ...
 
 
@@ -46,6 +47,13 @@ class Global(Generic[_T]):
 
     def __set__(self, part: _Part, value: _T) -> None:
         part.model[self.name] = value
+
+
+class Copy(Global[_T]):
+    """It stays as it is."""
+
+    def __get__(self, part: _Part, _: object = None) -> _T:
+        return part.model.snapshot(self.name)  # type: ignore[no-any-return]
 
 
 class Function(Generic[_P, _T]):
@@ -71,6 +79,8 @@ class Pe(_Part):
 
     block = Global[Block]("Block")
     header = Global[Header]("Header")
+    copy_of_block = Copy[Block]("Block")
+    copy_of_header = Copy[Header]("Header")
     operands = Global[Operands]("Operands")
     operation = Global[Operation]("Operation")
     running_operation = Global[str]("RunningOperation")

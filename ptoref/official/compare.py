@@ -69,7 +69,7 @@ def _registers(ours: Machine, theirs: Machine) -> Iterator[Mismatch]:
 
 
 def _block(ours: Machine, theirs: Machine) -> Iterator[Mismatch]:
-    one, other = ours.state["Block"], theirs.state["Block"]
+    one, other = ours.state.pe.block, theirs.state.pe.block
     for fact in _BLOCK_FACTS if one.open and other.open else ("open",):
         if getattr(one, fact) != getattr(other, fact):
             yield from _unequal("block", f"block {fact}", getattr(one, fact), getattr(other, fact))
@@ -90,10 +90,10 @@ def _memory(ours: Machine, theirs: Machine) -> Iterator[Mismatch]:
 
 def _named_tiles(machine: Machine) -> list[str]:
     """An operation of 0.58.0 frees its sources, and leaves gaps among these."""
-    named = machine.state.function("NamedTile")
+    named = machine.state.call.named_tile
     return [
         f"{_HANDS[hand]}#{age + 1}"
-        for hand, count in enumerate(machine.state["Written"])
+        for hand, count in enumerate(machine.state.pe.written)
         for age in range(min(count, _AGES))
         if named(hand * _AGES + age).allocated
     ]
@@ -103,20 +103,20 @@ def _written_tiles(ours: Machine, theirs: Machine, our_step: Step, their_step: S
     yield from _unequal("tile", "tiles written", len(our_step.tiles), len(their_step.tiles))
     for n, (one, other) in enumerate(zip(our_step.tiles, their_step.tiles, strict=False)):
         yield from _tile(f"result {n}", one, other)
-    written = list(ours.state["Written"]), list(theirs.state["Written"])
+    written = list(ours.state.pe.written), list(theirs.state.pe.written)
     yield from _unequal("tile", "tiles given to t, u, m and n", *written)
     if (names := _named_tiles(ours)) == _named_tiles(theirs):
         for name in names:
             if int(name[2:]) <= len(our_step.tiles):
                 yield from _storage(ours, theirs, name)
     # A commit leaves our Operands as they were.
-    for name in ours.state["Operands"].shared:
-        exists = [machine.state["SharedTiles"][name].allocated for machine in (ours, theirs)]
+    for name in ours.state.pe.operands.shared:
+        exists = [machine.state.core.shared_tiles[name].allocated for machine in (ours, theirs)]
         yield from _unequal("tile", f"S{name} exists", *exists)
         if all(exists):
             yield from _storage(ours, theirs, f"S{name}")
             yield from _unequal(
-                "tile", f"S{name} published", *(each.state["Published"][name] for each in (ours, theirs))
+                "tile", f"S{name} published", *(each.state.core.published[name] for each in (ours, theirs))
             )
 
 
@@ -145,7 +145,7 @@ def _tile(name: str, one: Tile, other: Tile) -> Iterator[Mismatch]:
 
 def system_registers(ours: Machine, theirs: Machine) -> Iterator[Mismatch]:
     """Those of the rings that take traps."""
-    one, other = ours.state.function("ReadSystemRegister"), theirs.state.function("ReadSystemRegister")
+    one, other = ours.state.call.read_system_register, theirs.state.call.read_system_register
     for each in ours.isa.system_registers.values():
         name = each.name.partition("_ACR")[0]
         rings = (0,) if not each.banked else _TRAP_RINGS if each.ring is None else (each.ring,)

@@ -54,9 +54,9 @@ def _room(tile: Tile) -> int:
 
 def _packed_factor(scene: Scene) -> bool:
     state = scene.ours.state
-    if scene.block.kind != state["MatrixBlock"] or not scene.step.tiles:
+    if scene.block.kind != state.constants.matrix_block or not scene.step.tiles:
         return False
-    shared = [scene.ours.tile(f"S{name}") for name in state["Operands"].shared[: scene.header.shared]]
+    shared = [scene.ours.tile(f"S{name}") for name in state.pe.operands.shared[: scene.header.shared]]
     is_large = any(_room(tile) > _MOST_UNPACKED for tile in (*shared, *scene.step.sources))
     return (is_large or any(tile.bits == 4 for tile in shared)) and scene.differs_only_in("tile element", "flags")
 
@@ -73,7 +73,7 @@ def _packed_lanes(scene: Scene) -> bool:
 
 
 def _no_type_to_take(scene: Scene) -> bool:
-    no_type = scene.ours.state["DTYPE_NONE"]
+    no_type = scene.ours.state.constants.dtype_none
     if scene.operation == "THISTOGRAM":
         is_untyped = scene.header.data.present and scene.header.data.dtype == no_type
     else:
@@ -85,7 +85,7 @@ def _broken_shared_fractals(scene: Scene) -> bool:
     fault = scene.step.fault
     if not (scene.header.shared and fault and fault.name == "TileLegality" and "whole fractals" in fault.message):
         return False
-    if scene.ours.state.function("ElementBits")(scene.block.dtype) == 4:
+    if scene.ours.state.call.element_bits(scene.block.dtype) == 4:
         return scene.fails_in("TilePackedLinearIndex") or scene.their_other_fault in ("none", *_DATA_FAULTS)
     return scene.fails_in("TileLinearIndex")
 
@@ -93,7 +93,7 @@ def _broken_shared_fractals(scene: Scene) -> bool:
 def _large_predicate(scene: Scene) -> bool:
     if scene.operation not in ("TCMP", "TCMPS") or not scene.step.sources:
         return False
-    elements, capacity = _room(scene.step.sources[0]), scene.ours.state["Operands"].capacities[0]
+    elements, capacity = _room(scene.step.sources[0]), scene.ours.state.pe.operands.capacities[0]
     return (
         elements > _LARGEST_PREDICATE
         and scene.our_fault == ("none" if elements <= capacity else "TileLegality")
@@ -114,7 +114,7 @@ def _too_many_to_count(scene: Scene) -> bool:
     if not scene.failure or scene.our_fault != "none":
         return False
     # The loops over a shared tile take in the padding.
-    shared = (scene.ours.tile(f"S{name}") for name in scene.ours.state["Operands"].shared[: scene.header.shared])
+    shared = (scene.ours.tile(f"S{name}") for name in scene.ours.state.pe.operands.shared[: scene.header.shared])
     sizes = [*map(_room, shared), *(tile.rows * tile.columns for tile in scene.step.tiles)]
     is_overrun = scene.failure.message.endswith(("has reached its limit", f"integer{{0..{_MOST_COUNTED}}}"))
     return is_overrun and any(size > _MOST_COUNTED for size in sizes)

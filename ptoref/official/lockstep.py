@@ -87,7 +87,7 @@ def lockstep(ours: Machine, theirs: Machine, max_steps: int) -> Verdict:
 
 def _step(ours: Machine, theirs: Machine, verdict: Verdict) -> Step | None:
     """Our step, if theirs was the same."""
-    block, header = ours.state.snapshot("Block"), ours.state.snapshot("Header")
+    block, header = ours.state.pe.copy_of_block, ours.state.pe.copy_of_header
     step, failure = ours.step(), None
     assert step
     try:

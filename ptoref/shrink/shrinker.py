@@ -134,9 +134,9 @@ class Shrinker:
         case = self.best
         machine, starts = self._prepare(case), []
         while machine.steps < case.steps:
-            was_open, pc = machine.state["Block"].open, machine.pc
+            was_open, pc = machine.state.pe.block.open, machine.pc
             machine.run(1)
-            if not was_open or machine.state["Block"].start == pc:
+            if not was_open or machine.state.pe.block.start == pc:
                 starts.append(machine.steps - 1)
         for back in (1 << n for n in range(_MOST_STARTS) if 1 << n < len(starts)):
             machine = self._prepare(case)
@@ -177,8 +177,8 @@ class Shrinker:
         blocks: list[list[_Placed]] = [[]]
         steering: list[_Placed] = []
         while machine.steps < case.steps:
-            before = machine.state.snapshot("Block")
-            step, after = machine.step(), machine.state["Block"]
+            before = machine.state.pe.copy_of_block
+            step, after = machine.step(), machine.state.pe.block
             assert step
             if step.next_pc != step.pc + len(step.bytes) and (self._must_boot or machine.steps < case.steps):
                 if before.open and not after.open:

@@ -46,7 +46,7 @@ for mode in 0x9FC0, 0x5F80, 0x0000:
     asl.function("EachMul")(len(products), asl["FP32"], asl["Nearest"])
     assert mxcsr() == mode
     mxcsr(0x1F80)
-    assert asl["Results"][: len(products)].tolist() == products, hex(mode)
+    assert asl["NarrowResults"][: len(products)].tolist() == products, hex(mode)
 """
 
 NUMBA = """
