@@ -6,6 +6,7 @@ from functools import partial
 from itertools import product
 from typing import Any
 
+from ptoref.machine.contexts import members
 from ptoref.machine.memory import Memory
 from ptoref.machine.records import Access, RegisterUse, Span, Step
 from ptoref.machine.tiles import Tile
@@ -38,6 +39,7 @@ def copy_tile(view: View, descriptor: Descriptor) -> Tile:
         is_predicate=call("StreamIsPredicate")(info),
         elements=array("Q", (0 if n in undefined else value for n, value in enumerate(values))),
         undefined=undefined,
+        pes=members(view.function("SetOfMask")(descriptor.owners)),
     )
 
 

@@ -57,6 +57,7 @@ class View(Parts):
             "Published": lambda: list(map(official.function("StreamIsPublished"), official["_SharedTiles"])),
             "SharedTiles": lambda: _SharedTiles(official),
             "Slots": tuple,
+            "Arrivals": tuple,
         }
         self._functions: dict[str, Callable[..., Any]] = {
             "SetGPR": self._set_register,
@@ -64,6 +65,7 @@ class View(Parts):
             "PendingOperation": self._pending_operation,
             "NamedTile": lambda name: self.kept_tile(official.function("StreamPlace")(name)),
             "ReadSystemRegister": self._system_register,
+            "SetOfMask": ours.function("SetOfMask"),
             "TypeName": ours.function("TypeName"),
             "LayoutName": ours.function("LayoutName"),
         }
