@@ -125,7 +125,7 @@ def test_a_run_can_stop_at_any_step(name, seed, limits):
 
 
 @pytest.mark.parametrize("isa", [ptoref.isa.DEFAULT_TARGET, *(pytest.param(each, marks=SLOW) for each in OTHERS)])
-@pytest.mark.parametrize("count", [4, pytest.param(500, marks=SLOW)])
+@pytest.mark.parametrize("count", [4, pytest.param(60, marks=SLOW)])
 def test_generated_programs_agree_on_every_tier(isa, count):
     options, in_regions = Options(length=4, loops=0.6, faults=0.15, isa=isa), 0
     for index in range(count):

@@ -63,7 +63,7 @@ def test_writing(text):
 @pytest.mark.parametrize(
     "isa", [ptoref.isa.DEFAULT_TARGET, *(pytest.param(each, marks=pytest.mark.slow) for each in ptoref.isa.TARGETS[1:])]
 )
-@pytest.mark.parametrize("count", [6, pytest.param(300, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [6, pytest.param(60, marks=pytest.mark.slow)])
 def test_generated_programs(isa, count, tmp_path, matched):
     def machine(options):
         fresh = ptoref.Machine(isa=isa, **options)

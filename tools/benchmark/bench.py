@@ -21,4 +21,4 @@ def rows() -> Iterator[Row]:
         assemble("tree", program)
         call(*PTOREF, "run", program, "--reg", "a0=1", "--trace", trace)
         ours = partial(call, pair, program, "--reg", "a0=1")
-        yield compare("A step and a check from C, on `tree.c`", ours, "`json.loads`", partial(parse, [trace]), 1 / 3, 2)
+        yield compare("A step and a check from C, on `tree.c`", ours, "`json.loads`", partial(parse, [trace]), 0.33, 2)
