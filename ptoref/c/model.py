@@ -41,7 +41,7 @@ class Model:
 
     def __init__(self, program: str, as_json: bool, html: str | None, setup: Setup, **options: Any) -> None:
         self._as_json, self._html = as_json, html
-        self._checker = Checker(setup.machine(program), "commit", max_steps=setup.max_steps, **options)
+        self._checker = Checker(setup.machine(program), "commit", max_steps=setup.stated_max_steps, **options)
         self._comparison, self._window = self._checker.comparison, self._checker.window
         self._first_seq = options["first_seq"]
         # A struct has no way to leave a field out.
