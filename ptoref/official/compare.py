@@ -110,13 +110,13 @@ def _written_tiles(ours: Machine, theirs: Machine, our_step: Step, their_step: S
             if int(name[2:]) <= len(our_step.tiles):
                 yield from _storage(ours, theirs, name)
     # A commit leaves our Operands as they were.
-    for name in ours.state.pe.operands.shared:
-        exists = [machine.state.core.shared_tiles[name].allocated for machine in (ours, theirs)]
-        yield from _unequal("tile", f"S{name} exists", *exists)
+    for number in ours.state.pe.operands.shared:
+        exists = [machine.state.core.shared_tiles[number].allocated for machine in (ours, theirs)]
+        yield from _unequal("tile", f"S{number} exists", *exists)
         if all(exists):
-            yield from _storage(ours, theirs, f"S{name}")
+            yield from _storage(ours, theirs, f"S{number}")
             yield from _unequal(
-                "tile", f"S{name} published", *(each.state.core.published[name] for each in (ours, theirs))
+                "tile", f"S{number} published", *(each.state.core.published[number] for each in (ours, theirs))
             )
 
 
