@@ -71,12 +71,14 @@ def _call(form: Form, heading: Heading) -> Binding:
 def _field_for(form: Form, parameter: str) -> str:
     """A field such as DataType has the name of a type, so its parameter is data_type."""
     names = [field.name for field in form.fields]
+    if parameter in names:
+        return parameter
     alike = [name for name in names if _plain(name) == _plain(parameter)]
-    if parameter not in names and len(alike) != 1:
+    if len(alike) != 1:
         raise InputError(
             f"{procedure(form.name)} takes {parameter}, but the fields of {form.name} are {', '.join(names) or 'none'}"
         )
-    return parameter if parameter in names else alike[0]
+    return alike[0]
 
 
 def _plain(name: str) -> str:

@@ -110,9 +110,12 @@ class Machine:
             "backend": backend,
             "isa": isa,
             "specialise": specialise,
+            "asl": asl,
+            "extensions": self.isa.extensions,
+            "numerics": self.numerics,
+            "pes": pes,
+            "schedule": schedule,
         }
-        self._options |= {"asl": asl, "extensions": self.isa.extensions, "numerics": self.numerics}
-        self._options |= {"pes": pes, "schedule": schedule}
         self.image: Image | None = None
         self.steps = 0
         self.exit_status: int | None = None
@@ -144,8 +147,7 @@ class Machine:
 
     @property
     def pc(self) -> int:
-        value: int = self.state.pe.pc
-        return value
+        return self.state.pe.pc
 
     @pc.setter
     def pc(self, value: int) -> None:
@@ -159,8 +161,7 @@ class Machine:
     @property
     def flags(self) -> int:
         """The sticky flags: NV=1, DZ=2, OF=4, UF=8, NX=16."""
-        value: int = self.state.pe.flags
-        return value
+        return self.state.pe.flags
 
     @flags.setter
     def flags(self, value: int) -> None:
@@ -449,7 +450,7 @@ class Machine:
 
     def take_fault(self, thrown: AslException, pc: int) -> Fault:
         """The instruction at `pc` has thrown this."""
-        if pc in self._window(pc):
+        if pc not in self._code.fetched and pc in self._window(pc):
             self._fetch(pc)  # Compiled code may have run it, and its name is wanted.
         return self.faults.take(thrown, self._code.name_at(pc), pc, enter_handler=self.take_traps)
 

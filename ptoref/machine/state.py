@@ -1,4 +1,4 @@
-"""The state of the ASL, and what Python may call in it, with types. No other file of the machine spells an ASL name."""
+"""The state of the ASL, and what Python may call in it, with types."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
