@@ -14,11 +14,12 @@ from unittest.mock import patch
 import pytest
 
 from ptoref import paths
-from ptoref.asl import Instance, Program, Source, cache, fold, ir
+from ptoref.asl import Instance, Program, Source, cache
 from ptoref.asl.runtime.support import buffer
+from ptoref.asl.semantics import fold, ir
+from ptoref.asl.semantics.types import Array, Bits
 from ptoref.asl.source import locate
 from ptoref.asl.translator import Translator
-from ptoref.asl.types import Array, Bits
 
 TESTS = ["conformance", "machine", "scalar", "tile", "trace", "numeric/test_vectors.py", "numeric/test_quantizers.py"]
 LEAST_LINES = 0.95
@@ -106,7 +107,7 @@ def main(arguments: list[str]) -> int:
         return coverage.attach(instantiate(program, *args, **options))
 
     chosen = [argument for argument in arguments if argument != "--missing"]
-    everything = [*(f"tests/{name}" for name in TESTS), "-k", "not (numba or twin or kernel or backends or paths)"]
+    everything = [*(f"tests/{name}" for name in TESTS), "-k", "not (numba or twin or loop or backends or paths)"]
     with (
         patch.object(Translator, "check", checked),
         patch.object(Program, "instantiate", instantiated),

@@ -28,7 +28,7 @@ def main() -> int:
 
 def record() -> None:
     """Four streams have more room for tiles, and otherwise the same ASL under each twin."""
-    programs = [spec.program(isa.load(), "hardware", pes=pes).kernels().checked() for pes in (1, 4)]
+    programs = [spec.program(isa.load(), "hardware", pes=pes).loops().checked() for pes in (1, 4)]
     found = {
         key: sorted({fingerprint(checked, key.split(", ")[0], twin.unreached) for checked in programs})
         for key, twin in twins.RECORDED.items()

@@ -1,7 +1,7 @@
 // The operations on encoded values. Each computes its result exactly, rounds it once, and raises its flags.
 // Operands are valid encodings. Arithmetic takes every float type but E8M0.
 //
-// `pragma twin` marks those whose common cases compiled kernels take a faster way: see ptoref/numeric/twins.py.
+// `pragma twin` marks those whose common cases compiled loops take a faster way: see ptoref/numeric/twins.py.
 
 // Any type converts to any other, except that E8M0 has only three sources.
 readonly func IsConvertible(src: DataType, dst: DataType) => boolean

@@ -26,7 +26,7 @@ end;
 
 func CopyQuarters(dst: Tile, src: Tile, quarters: PEMask)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for row = 0 to dst.valid_rows - 1 do
         for column = 0 to dst.valid_columns - 1 do
             if HasPE(quarters, Quarter(dst, row, column)) then
@@ -71,7 +71,7 @@ end;
 // Reading a quarter that was never written is no fault. It gives the tile's number XOR the element's place.
 func ReadShared(dst: Tile, name: SharedName, src: Tile)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for row = 0 to dst.valid_rows - 1 do
         for column = 0 to dst.valid_columns - 1 do
             if HasPE(src.defined, Quarter(dst, row, column)) then

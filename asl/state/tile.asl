@@ -138,7 +138,7 @@ end;
 
 func CopyLanes(dst: Tile, src: Tile)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for lane = 0 to dst.lanes - 1 do
         Lane(dst, lane) = Lane(src, lane);
     end;

@@ -11,7 +11,7 @@ end;
 
 func AbsoluteDifferences(dst: Tile, a: Tile, b: Tile)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for lane = 0 to dst.lanes - 1 do
         Lane(dst, lane) = WithoutSign(dst.dtype, Sub(dst.dtype, Lane(a, lane), Lane(b, lane)));
     end;

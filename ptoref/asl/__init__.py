@@ -16,8 +16,8 @@ from ptoref.asl import cache, progress
 from ptoref.asl.errors import AslError, AslException, AslRuntimeError
 from ptoref.asl.numba.native import Native
 from ptoref.asl.program import Instance, Program, Recipe
+from ptoref.asl.runtime.unit import Unit
 from ptoref.asl.source import Source, with_library
-from ptoref.asl.unit import Unit
 
 __all__ = ["AslError", "AslException", "AslRuntimeError", "Instance", "Native", "Program", "Source", "translate"]
 

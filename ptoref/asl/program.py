@@ -10,13 +10,13 @@ from types import FrameType, MappingProxyType
 from typing import Any, NamedTuple, NoReturn
 
 from ptoref.asl.errors import AslException, AslRuntimeError
-from ptoref.asl.native.kernels import Kernels
+from ptoref.asl.native.loops import CompiledLoops
 from ptoref.asl.numba.native import Native, describe
 from ptoref.asl.runtime.stack import asl_stack
 from ptoref.asl.runtime.support import HELPERS
 from ptoref.asl.runtime.text import fill_in
+from ptoref.asl.runtime.unit import Unit
 from ptoref.asl.source import Location, Source, locate
-from ptoref.asl.unit import Unit
 from ptoref.errors import InputError
 
 Hosts = Mapping[str, Callable[..., Any]]
@@ -49,7 +49,7 @@ class Program:
     ) -> None:
         self.sources, self.units, self.recipe = sources, units, recipe
         self.exit_units: dict[str, Unit] = {}  # the cold paths of compiled code
-        self._kernels: dict[str, Kernels] = {}
+        self._loops: dict[str, CompiledLoops] = {}
         self.shared: dict[str, Any] = {**(base.shared if base else HELPERS), "__name__": "asl", "fail": self.fail}
         for unit in units[len(base.units) if base else 0 :]:
             exec(unit.shared_code, self.shared)
@@ -87,14 +87,16 @@ class Program:
                 return table[name]
         raise InputError(f"the ASL declares no {kind} named {name}")
 
-    def kernels(self, natives: Natives = MappingProxyType({})) -> Kernels:
-        """The functions marked `pragma kernel`, which all instances with such natives share."""
+    def loops(self, natives: Natives = MappingProxyType({})) -> CompiledLoops:
+        """The functions marked `pragma loop`, which all instances with such natives share."""
         if not self.recipe:
-            raise InputError("only a program that was translated whole has kernels")
+            raise InputError("only a program that was translated whole has loops")
         key = describe(natives)
-        if key not in self._kernels:
-            self._kernels[key] = Kernels(self, self.recipe, natives)
-        return self._kernels[key]
+        if key not in self._loops:
+            self._loops[key] = CompiledLoops(self, self.recipe, natives)
+        return self._loops[key]
+
+    kernels = loops
 
     def instantiate(
         self,
@@ -105,13 +107,13 @@ class Program:
     ) -> Instance:
         """Fresh state. `hosts` has a callable for each hosted function; `write` takes what ASL prints.
 
-        `natives` has what kernels call in place of hosted functions and twins.
+        `natives` has what loops call in place of hosted functions and twins.
         """
         require_backend(backend)
         namespace = {**self.shared, "write": write or _write}
         _load(self.units, namespace, hosts)
         if backend != "python":
-            self.kernels(natives).install(namespace, eager=backend == "numba")
+            self.loops(natives).install(namespace, eager=backend == "numba")
         return Instance(self, namespace)
 
     def adopt(self, instance: Instance, write: Callable[[str], object] | None) -> Instance:

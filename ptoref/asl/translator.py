@@ -9,17 +9,17 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from ptoref.asl import ir
 from ptoref.asl.check.environment import Environment
 from ptoref.asl.emit.module import Emitter
 from ptoref.asl.errors import AslError, Problem
 from ptoref.asl.passes import initialise
 from ptoref.asl.passes.optimiser import Optimiser
 from ptoref.asl.program import Recipe
+from ptoref.asl.runtime.unit import Unit
+from ptoref.asl.semantics import ir
 from ptoref.asl.source import Source
 from ptoref.asl.syntax import tree
 from ptoref.asl.syntax.parser import parse, parse_expression
-from ptoref.asl.unit import Unit
 from ptoref.errors import InputError
 
 _RECURSION_LIMIT = 12_000
@@ -127,7 +127,7 @@ def translated(sources: Sequence[Source], recipe: Recipe) -> Translation:
         optimised = translator.optimiser.run(checked)
     translation = Translation(translator, checked, optimised, translator.emit(sources, optimised)[0])
     _latest.clear()
-    if translation.unit.kernels:
+    if translation.unit.loops:
         _latest[recipe.key] = translation
     return translation
 

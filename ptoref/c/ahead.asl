@@ -121,7 +121,7 @@ end;
 
 func Answer(cursor: Word)
 begin
-    pragma kernel 1;
+    pragma loop 1;
     let (commit, answered) = (Get(cursor, Cursor_commit), Get(cursor, Cursor_answered));
     let (is_step, previous) = (!IsZero(Get(cursor, Cursor_is_step)), Get(cursor, Cursor_previous));
     let is_again = !is_step && !IsZero(previous) && Get(previous, 0) == Get(commit, Bench_pc);

@@ -101,12 +101,12 @@ def _ahead() -> tuple[bytes, int]:
         Source.read(Path(commits.__file__).with_suffix(".asl")),
         Source.read(wire.HERE / "ahead.asl"),
     ]
-    (kernel,) = translate(sources, hosted=_NATIVES).kernels(_NATIVES).kernels.values()
-    plan = kernel.plan
+    (loop,) = translate(sources, hosted=_NATIVES).loops(_NATIVES).loops.values()
+    plan = loop.plan
     assert not plan.buffers
     # The frame ends with the inputs, of which the argument is the first.
     entry = _ENTRY.format(word=plan.words - struct.calcsize(plan.pack_format) // 8)
-    with linker.optimised(kernel.routines([None] * len(plan.modes)), store.bitcode, "kernel") as module:
+    with linker.optimised(loop.routines([None] * len(plan.modes)), store.bitcode, "loop") as module:
         joined = llvm.parse_assembly(str(module))
     joined.link_in(llvm.parse_assembly(entry))
     joined.get_function("exported").linkage = llvm.Linkage.internal

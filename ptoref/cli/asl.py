@@ -12,7 +12,7 @@ from textwrap import indent
 import click
 
 from ptoref.asl import AslRuntimeError, Source, translate
-from ptoref.asl.run import run_main
+from ptoref.asl.harness.run import run_main
 from ptoref.asl.source import with_library
 from ptoref.cli.paths import REPORT
 from ptoref.errors import InputError
@@ -80,11 +80,11 @@ def run(files: Sequence[Path], config: dict[str, str]) -> None:
 @command.command()
 @files_argument
 @config_option
-@click.option("--backend", type=click.Choice(["python", "numba"]), default="python", help="numba prints the kernels.")
+@click.option("--backend", type=click.Choice(["python", "numba"]), default="python", help="numba prints the loops.")
 def emit(files: Sequence[Path], config: dict[str, str], backend: str) -> None:
     """Print the Python that FILES become."""
     if backend == "numba":
-        click.echo(translate(read_sources(files), config).kernels().source())
+        click.echo(translate(read_sources(files), config).loops().source())
         return
     from ptoref.asl.translator import Translator
 
@@ -115,7 +115,7 @@ def test(
     junit: str | None,
 ) -> None:
     """Run the `main` of each of TESTS on fresh state. A test passes if it returns 0."""
-    from ptoref.asl.suite import Specification, run_tests
+    from ptoref.asl.harness.suite import Specification, run_tests
     from ptoref.junit import Case, Problem, junit_xml
 
     files = asl_files(tests)

@@ -61,7 +61,7 @@ def compiled_program(program: Program, guest: Guest) -> CompiledProgram:
             dispatchers=("ExecuteTileOperation",),
             first_untrusted=next((n for n, each in enumerate(program.sources) if each.name in manifests), 1 << 20),
         )
-        _programs[program] = CompiledProgram(program.kernels(spec.natives()), driver)
+        _programs[program] = CompiledProgram(program.loops(spec.natives()), driver)
     return _programs[program]
 
 

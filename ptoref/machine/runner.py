@@ -16,12 +16,12 @@ MODES = ("auto", "always", "routines", "never")
 # In steps, each of which takes Python about a microsecond. They are counted, not timed, so a run can be repeated.
 _TURN = 300  # between chances to hand over, which costs about as much
 _SLICE = 50  # between looks at the number of tiles
-_TILE = 30  # the block that makes one, beside the work of its kernels
+_TILE = 30  # the block that makes one, beside the work of its loops
 _LONG_RUN = 10 * _TURN
 _DECODING = 10  # one instruction, for the first time
 _LOADING = 40_000  # importing LLVM, and loading the machine from the cache
 _COMPILING = 2_000_000
-_COMPILING_BESIDE_KERNELS = 100_000  # A process that has compiled those is a long one, and has the translation at hand.
+_COMPILING_BESIDE_LOOPS = 100_000  # A process that has compiled those is a long one, and has the translation at hand.
 
 _work_in_python: Counter[Program] = Counter()  # by the machines that took more than one turn
 _ran_long: set[Program] = set()  # The latest machine did, so the next will start in machine code.
@@ -117,7 +117,7 @@ class Runner:
         from ptoref.machine.compiled import CompiledMachine, compiled_program
 
         code = compiled_program(program, self._guest)
-        enough = _COMPILING_BESIDE_KERNELS if code.kernels.has_compiled else _COMPILING
+        enough = _COMPILING_BESIDE_LOOPS if code.loops.has_compiled else _COMPILING
         if self._mode != "auto" or work >= enough or code.stored_plan:
             try:
                 self._compiled = CompiledMachine(code, self._state, self._guest, self._mode)

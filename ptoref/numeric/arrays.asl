@@ -44,7 +44,7 @@ end;
 
 func EachConvert(count: Count, src: DataType, dst: DataType, rounding: Rounding)
 begin
-    pragma kernel count;
+    pragma loop count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
         Deliver(i, Convert(src, dst, First(i), rounding));
@@ -53,7 +53,7 @@ end;
 
 func EachAdd(count: Count, dtype: DataType, rounding: Rounding)
 begin
-    pragma kernel count;
+    pragma loop count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
         Deliver(i, FloatAdd(dtype, First(i), Second(i), rounding));
@@ -62,7 +62,7 @@ end;
 
 func EachSub(count: Count, dtype: DataType, rounding: Rounding)
 begin
-    pragma kernel count;
+    pragma loop count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
         Deliver(i, FloatSub(dtype, First(i), Second(i), rounding));
@@ -71,7 +71,7 @@ end;
 
 func EachMul(count: Count, dtype: DataType, rounding: Rounding)
 begin
-    pragma kernel count;
+    pragma loop count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
         Deliver(i, FloatMul(dtype, First(i), Second(i), rounding));
@@ -80,7 +80,7 @@ end;
 
 func EachDiv(count: Count, dtype: DataType, rounding: Rounding)
 begin
-    pragma kernel count;
+    pragma loop count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
         Deliver(i, FloatDiv(dtype, First(i), Second(i), rounding));
@@ -89,7 +89,7 @@ end;
 
 func EachRemainder(count: Count, dtype: DataType, rounding: Rounding)
 begin
-    pragma kernel count;
+    pragma loop count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
         Deliver(i, FloatRemainder(dtype, First(i), Second(i), rounding));
@@ -98,7 +98,7 @@ end;
 
 func EachMulAdd(count: Count, dtype: DataType, rounding: Rounding)
 begin
-    pragma kernel count;
+    pragma loop count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
         Deliver(i, FloatMulAdd(dtype, First(i), Second(i), Third(i), rounding));
@@ -107,7 +107,7 @@ end;
 
 func EachSqrt(count: Count, dtype: DataType, rounding: Rounding)
 begin
-    pragma kernel count;
+    pragma loop count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
         Deliver(i, FloatSqrt(dtype, First(i), rounding));
@@ -116,7 +116,7 @@ end;
 
 func EachRecip(count: Count, dtype: DataType, rounding: Rounding)
 begin
-    pragma kernel count;
+    pragma loop count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
         Deliver(i, FloatRecip(dtype, First(i), rounding));
@@ -125,7 +125,7 @@ end;
 
 func EachRsqrt(count: Count, dtype: DataType, rounding: Rounding)
 begin
-    pragma kernel count;
+    pragma loop count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
         Deliver(i, FloatRsqrt(dtype, First(i), rounding));
@@ -134,7 +134,7 @@ end;
 
 func EachExp(count: Count, dtype: DataType, rounding: Rounding)
 begin
-    pragma kernel count;
+    pragma loop count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
         Deliver(i, FloatExp(dtype, First(i), rounding));
@@ -143,7 +143,7 @@ end;
 
 func EachLog(count: Count, dtype: DataType, rounding: Rounding)
 begin
-    pragma kernel count;
+    pragma loop count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
         Deliver(i, FloatLog(dtype, First(i), rounding));
@@ -152,7 +152,7 @@ end;
 
 func EachExtremum(count: Count, dtype: DataType, greater: boolean, rounding: Rounding)
 begin
-    pragma kernel count;
+    pragma loop count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
         Deliver(i, Convert(dtype, dtype, Extremum(dtype, First(i), Second(i), greater), rounding));
@@ -161,7 +161,7 @@ end;
 
 func EachCompare(count: Count, dtype: DataType, comparison: Comparison)
 begin
-    pragma kernel count;
+    pragma loop count;
     for i = 0 to count - 1 do
         Flags = Zeros{5};
         Deliver(i, if Compare(dtype, comparison, First(i), Second(i)) then 1[63:0] else 0[63:0]);

@@ -11,7 +11,7 @@ var Cells32: array[[DotCells]] of bits(32);
 // For each sum in turn, the cells have C, then `depth` elements of A, then as many of B.
 func EachDot(count: Count, dtype: DataType, depth: Extent)
 begin
-    pragma kernel count * (depth + 1);
+    pragma loop count * (depth + 1);
     for i = 0 to count - 1 do
         Flags = Zeros{5};
         let sum = (i * (2 * depth + 1)) as CellAddress;

@@ -1,4 +1,4 @@
-"""The list of native twins: the numeric primitives that kernels first try in the host's own arithmetic.
+"""The list of native twins: the numeric primitives that loops first try in the host's own arithmetic.
 
 The ASL body stays the definition. A twin takes the common cases and leaves it the rest, and the tests hold the two to
 the same bits and flags. twins.json has a fingerprint of the ASL on which those tests last passed, and on any other ASL

@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from ptoref.asl import Program, Source, ir
-from ptoref.asl.evaluate import Evaluator
-from ptoref.asl.run import run_main
+from ptoref.asl import Program, Source
+from ptoref.asl.harness.run import run_main
+from ptoref.asl.semantics import ir
+from ptoref.asl.semantics.evaluate import Evaluator
 from ptoref.asl.source import with_library
 from ptoref.asl.translator import Translator
 

@@ -1,4 +1,4 @@
-"""Kernels: their statements, data, cold exits, natives, and when they are compiled."""
+"""Compiled loops: their statements, data, cold exits, natives, and when they are compiled."""
 
 import os
 import subprocess
@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ptoref.asl import AslError, AslException, AslRuntimeError, Native, Source, translate
-from ptoref.asl.native import kernels, linker, store
+from ptoref.asl.native import linker, loops, store
 from ptoref.cli.asl import command
 
 BACKENDS = ["python", "numba"]
@@ -41,7 +41,7 @@ begin
 end;
 let Table = Squares();
 
-func Look(i: integer) => (integer, string) begin pragma kernel 1; return (Table[[i]].x, Table[[i]].name); end;
+func Look(i: integer) => (integer, string) begin pragma loop 1; return (Table[[i]].x, Table[[i]].name); end;
 
 func Swapped(shape: Shape) => Shape
 begin
@@ -52,7 +52,7 @@ end;
 
 func Turn(shape: Shape) => Shape
 begin
-    pragma kernel 1;
+    pragma loop 1;
     var turned = Swapped(shape);
     let before = turned;
     turned.grid[[1]][[2]] = turned.grid[[1]][[2]] + 1;
@@ -65,7 +65,7 @@ end;
 
 func Loops(n: integer{1..1000}) => (integer, integer, integer, integer)
 begin
-    pragma kernel n;
+    pragma loop n;
     var (x, steps, digits, horner) = (n as integer, 0 as integer, 0 as integer, 0 as integer);
     while x != 1 looplimit 1000 do
         x = if x MOD 2 == 0 then x DIV 2 else 3 * x + 1;
@@ -82,7 +82,7 @@ end;
 func Counted() => integer begin Calls = Calls + 1; return Calls; end;
 func Order(stop: boolean) => integer
 begin
-    pragma kernel 1;
+    pragma loop 1;
     Calls = 0;
     let first = Calls * 100 + Counted() * 10 + Calls;
     return if stop || Counted() > 1 then first + 1000 * Calls else -1;
@@ -90,7 +90,7 @@ end;
 
 func Xor(d: integer, a: integer, b: integer, n: integer)
 begin
-    pragma kernel n;
+    pragma loop n;
     for i = 0 to n - 1 do
         Cells[[d + i]] = Cells[[a + i]] XOR Cells[[b + i]];
         Flags = Flags OR Cells[[d + i]][4:0];
@@ -110,13 +110,13 @@ begin
 end;
 func MixAll(colour: Colour, d: integer, a: integer, n: integer)
 begin
-    pragma kernel n;
+    pragma loop n;
     for i = 0 to n - 1 do Cells[[d + i]] = Mix(colour, Cells[[a + i]], Cells[[d + i]]); end;
 end;
 
 func Stride(start: integer, step: integer, first: integer, last: integer)
 begin
-    pragma kernel 1;
+    pragma loop 1;
     for i = first to last do Bytes[[start + step * i]] = Bytes[[start + step * i]] + 1; end;
     for i = last downto first do Bytes[[start - 2 * i]] = Bytes[[start - 2 * i]] + 1; end;
 end;
@@ -134,7 +134,7 @@ begin
 end;
 func Scan(n: integer, what: string)
 begin
-    pragma kernel n;
+    pragma loop n;
     for lane = 0 to n - 1 do Inspect(lane, what); Bytes[[lane]] = Ones{8}; end;
 end;
 """)
@@ -182,7 +182,7 @@ def test_arrays_of_wide_elements(width):
     var Kept: array [[2]] of Row;
     func Mix(given: Row, n: integer{{0..1}}, stop: boolean) => Row
     begin
-        pragma kernel 1;
+        pragma loop 1;
         var row = given;
         for i = 0 to 2 do row[[i]] = (row[[i]] XOR Fixed[[i]]) + Kept[[n]][[i]]; end;
         Kept[[n]] = row;
@@ -215,13 +215,13 @@ def test_overlapping_ranges_go_one_element_at_a_time(state):
 
 
 def optimised(name):
-    kernel = PROGRAM.kernels().kernels[name]
-    return linker.optimised(kernel.routines([None] * len(kernel.plan.modes)), store.bitcode, "kernel")
+    loop = PROGRAM.loops().loops[name]
+    return linker.optimised(loop.routines([None] * len(loop.plan.modes)), store.bitcode, "loop")
 
 
-@pytest.mark.parametrize("kernel", ["Xor", "MixAll"])
-def test_loops_are_vectorised_despite_checks_choices_and_flags(kernel):
-    with optimised(kernel) as module:
+@pytest.mark.parametrize("loop", ["Xor", "MixAll"])
+def test_loops_are_vectorised_despite_checks_choices_and_flags(loop):
+    with optimised(loop) as module:
         assert " x i64>" in str(module)
 
 
@@ -298,21 +298,21 @@ def test_instances_share_code_but_no_state():
 )
 def test_what_cannot_be_compiled_is_an_error_at_its_line(statement, complaint):
     text = f"""type E of exception {{-}}; var Text: string;
-        func K(n: integer) => integer begin pragma kernel 1; var x = n;
+        func K(n: integer) => integer begin pragma loop 1; var x = n;
         {statement} return x; end;
         func Down(x: integer) => integer begin for i = 1 to x do return Down(x - 1); end; return 0; end;"""
     program = program_of(text)
-    for attempt in program.kernels().check, lambda: program.instantiate(backend="numba").function("K")(1):
+    for attempt in program.loops().check, lambda: program.instantiate(backend="numba").function("K")(1):
         with pytest.raises(
             AslError,
-            match=rf"test\.asl:{4 if 'recurs' in complaint else 3}:\d+: K is a kernel, so it cannot .*{complaint}",
+            match=rf"test\.asl:{4 if 'recurs' in complaint else 3}:\d+: K is a compiled loop, so .*{complaint}",
         ):
             attempt()
 
 
-def test_a_kernel_compares_strings_and_calls_its_host():
+def test_a_loop_compares_strings_and_calls_its_host():
     text = """var Text: string; func Outside(x: integer, s: string) => (integer, string) begin unreachable; end;
-        func K(n: integer) => (integer, string) begin pragma kernel 1;
+        func K(n: integer) => (integer, string) begin pragma loop 1;
         return if Text IN {"a", "b"} then Outside(n, "is " ++ n) else (0, Text); end;"""
     state = program_of(text, hosted=["Outside"]).instantiate({"Outside": lambda x, s: (-x, s.upper())}, "numba")
     state["Text"] = "c"
@@ -333,7 +333,7 @@ end;
 func Offset(x: integer) => integer begin return x; end;
 func K(value: bits(16), negate: boolean) => (integer, boolean)
 begin
-    pragma kernel 1;
+    pragma loop 1;
     let (scaled, was_twin) = Scale(Pair {value = value, negate = negate});
     return (Offset(UInt(scaled)), was_twin);
 end;
@@ -352,7 +352,7 @@ def with_natives(backend, offset="offset"):
     ("backend", "negate", "result", "flags"),
     [("python", False, (75, False), 1), ("numba", False, (4469, True), 2), ("numba", True, (65471, False), 1)],
 )
-def test_kernels_call_twins_which_may_decline(backend, negate, result, flags):
+def test_loops_call_twins_which_may_decline(backend, negate, result, flags):
     state = with_natives(backend)
     assert (state.function("K")(70, negate), state["Flags"]) == (result, flags)
 
@@ -360,18 +360,18 @@ def test_kernels_call_twins_which_may_decline(backend, negate, result, flags):
 def test_a_twin_needs_its_pragma():
     natives = {"Scale": Native("tests.asl.numba_natives:scale")}
     with pytest.raises(AslError, match=r"Scale has a twin, so it must start with `pragma twin;`"):
-        program_of(TWINS.replace("pragma twin;", "")).kernels(natives).check()
+        program_of(TWINS.replace("pragma twin;", "")).loops(natives).check()
 
 
 def test_a_native_that_returns_a_float_is_refused():
-    with pytest.raises(AslError, match=r"(?s)cannot compile the kernel K.*float64"):
+    with pytest.raises(AslError, match=r"(?s)cannot compile the loop K.*float64"):
         with_natives("numba", "mistaken").function("K")(1, False)
 
 
 MODES = """
 func K(op: integer{0..2}, negate: boolean, n: integer) => integer
 begin
-    pragma kernel n;
+    pragma loop n;
     case op of when 0 => return n; when 1 => return if negate then -n else 2 * n; when 2 => return 7; end;
 end;
 """
@@ -380,15 +380,15 @@ end;
 def test_auto_compiles_once_it_pays_and_then_specialises(tmp_path, monkeypatch):
     monkeypatch.setenv("PTOREF_CACHE", str(tmp_path))
     program = program_of(MODES)
-    kernel, run = program.kernels().kernels["K"], program.instantiate(backend="auto").function("K")
-    assert (run(1, True, 10), kernel.entry) == (-10, None)
-    small, big = kernels.LARGE_CALL_WORK - 1, kernels.COMPILE_WORK
+    loop, run = program.loops().loops["K"], program.instantiate(backend="auto").function("K")
+    assert (run(1, True, 10), loop.entry) == (-10, None)
+    small, big = loops.LARGE_CALL_WORK - 1, loops.COMPILE_WORK
     assert [run(1, True, big), run(1, False, big), run(1, True, 3)] == [-big, 2 * big, -3]
-    assert (set(kernel.special), kernel.entry) == ({(1, True), (1, False)}, None)
+    assert (set(loop.special), loop.entry) == ({(1, True), (1, False)}, None)
     assert run(2, True, 3) == 7
-    assert kernel.entry and len(kernel.special) == 2
-    assert {run(0, True, small) for _ in range(kernels.SPECIALISE_WORK // small + 1)} == {small}
-    assert (0, True) in kernel.special
+    assert loop.entry and len(loop.special) == 2
+    assert {run(0, True, small) for _ in range(loops.SPECIALISE_WORK // small + 1)} == {small}
+    assert (0, True) in loop.special
 
 
 def start(cache, backend, text=MODES):
@@ -426,7 +426,7 @@ def test_a_cache_that_cannot_be_written_is_no_error(tmp_path):
     assert output(start(tmp_path / "file" / "cache", "numba")) == "42 llvmlite"
 
 
-def test_emit_prints_the_kernels(tmp_path):
+def test_emit_prints_the_loops(tmp_path):
     (tmp_path / "k.asl").write_text(MODES)
     result = CliRunner().invoke(command, ["emit", "--backend", "numba", str(tmp_path / "k.asl")])
     assert result.exit_code == 0

@@ -1,4 +1,4 @@
-"""Every operator, in a kernel and in Python, beside its value in plain arithmetic."""
+"""Every operator, in a compiled loop and in Python, beside its value in plain arithmetic."""
 
 from functools import cache
 
@@ -97,7 +97,7 @@ begin var y = x; y[at +: 2] = pair; return y; end;
 @cache
 def on_both_backends(head, expressions):
     arms = "".join(f"when {op} => return {text};\n" for op, text in enumerate(expressions))
-    program = translate([Source("test.asl", f"{HELPERS}{head} begin pragma kernel 1; case op of {arms} end; end;")])
+    program = translate([Source("test.asl", f"{HELPERS}{head} begin pragma loop 1; case op of {arms} end; end;")])
     return [program.instantiate(backend=backend).function("Apply") for backend in ("python", "numba")]
 
 

@@ -1,4 +1,4 @@
-"""Every kernel under asl/ can be compiled, whether or not another test reaches it."""
+"""Every loop under asl/ can be compiled, whether or not another test reaches it."""
 
 import pytest
 
@@ -8,6 +8,6 @@ from ptoref.machine import spec
 
 @pytest.mark.parametrize("compile", [False, pytest.param(True, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("profile", spec.PROFILES)
-def test_every_kernel_compiles(profile, compile):
-    marked = sum(path.read_text().count("pragma kernel ") for path in paths.ASL.rglob("*.asl"))
-    assert len(spec.program(isa.load(), profile).kernels(spec.natives()).check(compile)) >= marked > 0
+def test_every_loop_compiles(profile, compile):
+    marked = sum(path.read_text().count("pragma loop ") for path in paths.ASL.rglob("*.asl"))
+    assert len(spec.program(isa.load(), profile).loops(spec.natives()).check(compile)) >= marked > 0

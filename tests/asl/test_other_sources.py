@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ptoref import paths
 from ptoref.asl import AslRuntimeError, Program, Source, translate
-from ptoref.asl.run import run_main
+from ptoref.asl.harness.run import run_main
 from ptoref.asl.source import with_library
 from ptoref.asl.translator import Translator
 from ptoref.errors import InputError

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ptoref.asl import intervals
-from ptoref.asl.operations import OPERATIONS
+from ptoref.asl.semantics import intervals
+from ptoref.asl.semantics.operations import OPERATIONS
 
 from .helpers import build, from_environment, in_main, interpreted, output, python_text
 from .random_programs import random_program

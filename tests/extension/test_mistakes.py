@@ -20,7 +20,7 @@ end;
 
 func Shifted(dst: Tile, a: Tile, by: integer{0..1})
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for lane = 0 to dst.lanes - 1 do
         Lane(dst, lane) = Lane(a, lane + by);  // past the tile
     end;

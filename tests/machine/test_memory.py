@@ -47,20 +47,20 @@ def test_loads_stores_and_watches_match_a_dictionary_of_bytes(steps):
     check_against_a_dictionary(memory, memory.load, memory.store, steps)
 
 
-KERNELS = """
+LOOPS = """
 type Size of integer{1, 2, 4, 8};
 var Done: integer;
 func ReadMemory(address: bits(64), size: Size) => bits(64) begin unreachable; end;
 func WriteMemory(address: bits(64), size: Size, value: bits(64)) begin unreachable; end;
-func Load(address: bits(64), size: Size) => bits(64) begin pragma kernel 1; return ReadMemory(address, size); end;
+func Load(address: bits(64), size: Size) => bits(64) begin pragma loop 1; return ReadMemory(address, size); end;
 func Store(address: bits(64), size: Size, value: bits(64))
-begin pragma kernel 1; Done = 1; WriteMemory(address, size, value); Done = 2; end;
+begin pragma loop 1; Done = 1; WriteMemory(address, size, value); Done = 2; end;
 """
 
 
 @cache
 def program():
-    return translate([Source("memory.asl", KERNELS), Source.read(tlb.SOURCE)], hosted=Memory().hosts())
+    return translate([Source("memory.asl", LOOPS), Source.read(tlb.SOURCE)], hosted=Memory().hosts())
 
 
 def compiled(memory):
@@ -70,7 +70,7 @@ def compiled(memory):
 
 
 @given(accesses, st.lists(st.booleans(), min_size=1))
-def test_kernels_and_python_see_one_memory(steps, turns):
+def test_loops_and_python_see_one_memory(steps, turns):
     memory, turn = Memory(), cycle(turns)
     state = compiled(memory)
     check_against_a_dictionary(
@@ -81,7 +81,7 @@ def test_kernels_and_python_see_one_memory(steps, turns):
     )
 
 
-def test_what_a_watcher_raises_ends_the_kernel():
+def test_what_a_watcher_raises_ends_the_loop():
     memory = Memory()
     state = compiled(memory)
     memory.watch(8, 1)

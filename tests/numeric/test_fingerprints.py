@@ -30,7 +30,7 @@ def stepping_aside(sources):
 
 
 def test_every_twin_serves_the_projects_own_asl():
-    checked = spec.program(isa.load(), "hardware").kernels().checked()
+    checked = spec.program(isa.load(), "hardware").loops().checked()
     aside = set(twins.TWINS | twins.ROW_TWINS) - plain(serving(checked, twins.natives())) | stepping_aside(
         engine.sources()
     )

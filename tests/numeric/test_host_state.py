@@ -39,7 +39,7 @@ for mode in 0x9FC0, 0x3F80, 0x5F80, 0x7F80, 0x1100, 0x1F80:
     assert [result[each].tobytes()[::-1].hex() for each in out] == ["00000003", "4340000000000000"], hex(mode)
     assert mxcsr() == mode
 
-# Straight into a kernel, with no guard in Python around it.
+# Straight into a compiled loop, with no guard in Python around it.
 asl = numeric.engine.instance("numba")
 for mode in 0x9FC0, 0x5F80, 0x0000:
     mxcsr(mode)

@@ -19,13 +19,13 @@ var Cells8: array [[20000]] of bits(8);
 var Cells32: array [[20000]] of bits(32);
 func Run(in_floats: boolean, sums: CellAddress, a: CellAddress, b: CellAddress, m: Extent, n: Extent, k: Extent)
 begin
-    pragma kernel 1;
+    pragma loop 1;
     AccumulateProducts(in_floats, sums, a, b, m, n, k);
 end;
 func RunScaled(has_a: boolean, has_b: boolean, sums: CellAddress, a: CellAddress, b: CellAddress,
                m: Extent, n: Extent, k: Extent)
 begin
-    pragma kernel 1;
+    pragma loop 1;
     AccumulateScaledProducts(TRUE, sums, Factor {elements = a, is_scaled = has_a, scales = 15000},
                              Factor {elements = b, is_scaled = has_b, scales = 16000}, m, n, k, 4);
 end;

@@ -13,7 +13,7 @@ from tests.numeric.oracle_formats import MODES, NV, NX, OF, UF
 DRIVER = """
 func Run(rule: SumRule, a: Factor, b: Factor, m: Extent, n: Extent, k: Extent)
 begin
-    pragma kernel 1;
+    pragma loop 1;
     AccumulateByRule(rule, 0, a, b, m, n, k, 4);
 end;
 """

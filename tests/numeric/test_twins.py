@@ -28,7 +28,7 @@ ARMS = "".join(f"when {at} => Results[[i]] = {call};\n" for at, (_, call) in enu
 DRIVER = f"""{BUFFERS}
 func Run(which: integer, count: integer, dtype: DataType, other: DataType, saturate: boolean, before: bits(5))
 begin
-    pragma kernel count;
+    pragma loop count;
     let rounding = Rounding {{mode = RNE, saturate = saturate}};
     for i = 0 to count - 1 do
         Flags = before;

@@ -19,7 +19,7 @@ CALLS = {name: call for name, call in test_twins.CALLS.items() if name in twins.
 DRIVER = f"""{test_twins.DRIVER.replace("Results", "Outcomes").replace("func Run(", "func RunEach(")}
 func Run(rule: SumRule, a: Factor, b: Factor, m: Extent, n: Extent, k: Extent)
 begin
-    pragma kernel 1;
+    pragma loop 1;
     if rule.method != Sum_Fused then
         AccumulateByRule(rule, 0, a, b, m, n, k, 4);
     elsif a.is_scaled || b.is_scaled then
@@ -39,7 +39,7 @@ def instances():
 
 @pytest.mark.slow
 def test_they_take_over():
-    checked = spec.program(isa.load(), "hardware", numerics=load_numerics("0.59")).kernels().checked()
+    checked = spec.program(isa.load(), "hardware", numerics=load_numerics("0.59")).loops().checked()
     found = serving(checked, twins.natives())
     assert all(found[name].path == twin.path for name, twin in twins.WARY_TWINS.items())
 

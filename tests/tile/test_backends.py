@@ -1,4 +1,4 @@
-"""Each kernel of the element operations gives the same bits and flags under Numba as under Python."""
+"""Each loop of the element operations gives the same bits and flags under Numba as under Python."""
 
 import numpy as np
 import pytest

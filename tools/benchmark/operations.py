@@ -1,6 +1,6 @@
 """The slowest tile operations, beside NumPy's addition of as many FP16 elements.
 
-Every case is first run a few times, step by step and on kernels that are not specialised, which bounds its time from
+Every case is first run a few times, step by step and on loops that are not specialised, which bounds its time from
 above. The worst case of each of the worst operations is then timed in a long loop, with the default settings.
 `python -m tools.benchmark.operations [NAME...]` prints the bound for each operation.
 """

@@ -108,7 +108,7 @@ end;
 // The first lane with a one in a must-be-zero bit, or -1.
 func FirstInvalidLane(tile: Tile) => integer
 begin
-    pragma kernel tile.lanes;
+    pragma loop tile.lanes;
     for lane = 0 to tile.lanes - 1 do
         if !IsValidEncoding(tile.dtype, Lane(tile, lane)) then
             return lane;

@@ -32,7 +32,7 @@ end;
 
 func CombineLanes(operator: Operator, dst: Tile, a: Tile, b: Tile)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     CombineEachLane(operator, dst, a, b);
 end;
 
@@ -52,7 +52,7 @@ end;
 // The first lane that is zero, or -1.
 func FirstZeroLane(tile: Tile) => integer
 begin
-    pragma kernel tile.lanes;
+    pragma loop tile.lanes;
     for lane = 0 to tile.lanes - 1 do
         if IsZero(Lane(tile, lane)) then
             return lane;

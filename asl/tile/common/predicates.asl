@@ -26,7 +26,7 @@ end;
 
 func PackPredicate(bytes: Tile, predicate: Tile)
 begin
-    pragma kernel 8 * bytes.lanes;
+    pragma loop 8 * bytes.lanes;
     let pad = if predicate.padding == PadMax then '1' else '0';
     for row = 0 to bytes.valid_rows - 1 do
         for column = 0 to bytes.valid_columns - 1 do

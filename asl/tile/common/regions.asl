@@ -2,7 +2,7 @@
 
 func FillLanes(dst: Tile, value: bits(64))
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for lane = 0 to dst.lanes - 1 do
         Lane(dst, lane) = value;
     end;
@@ -19,7 +19,7 @@ end;
 // Copies all of src into dst, with its first element at [top, left].
 func Paste(dst: Tile, src: Tile, top: Extent, left: Extent)
 begin
-    pragma kernel src.lanes;
+    pragma loop src.lanes;
     for row = 0 to src.valid_rows - 1 do
         for column = 0 to src.valid_columns - 1 do
             Element(dst, top + row, left + column) = Element(src, row, column);
@@ -30,7 +30,7 @@ end;
 // Fills dst with the part of src that starts at [top, left].
 func Crop(dst: Tile, src: Tile, top: Extent, left: Extent)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for row = 0 to dst.valid_rows - 1 do
         for column = 0 to dst.valid_columns - 1 do
             Element(dst, row, column) = Element(src, top + row, left + column);

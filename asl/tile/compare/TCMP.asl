@@ -19,7 +19,7 @@ end;
 
 func CompareLanes(dst: Tile, a: Tile, b: Tile, comparison: Comparison)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for lane = 0 to dst.lanes - 1 do
         let holds = Compare(a.dtype, comparison, Lane(a, lane), Lane(b, lane));
         Lane(dst, lane) = if holds then Zeros{64} + 1 else Zeros{64};

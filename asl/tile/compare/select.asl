@@ -13,7 +13,7 @@ end;
 
 func SelectLanes(dst: Tile, predicate: Tile, chosen: Tile, other: Tile)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for lane = 0 to dst.lanes - 1 do
         Lane(dst, lane) = if IsZero(Lane(predicate, lane)) then Lane(other, lane) else Lane(chosen, lane);
     end;

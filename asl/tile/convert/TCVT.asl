@@ -44,7 +44,7 @@ end;
 
 func ConvertLanes(dst: Tile, src: Tile, rounding: Rounding)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for lane = 0 to dst.lanes - 1 do
         Lane(dst, lane) = ConvertElement(src.dtype, dst.dtype, Lane(src, lane), rounding);
     end;

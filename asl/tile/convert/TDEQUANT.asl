@@ -23,7 +23,7 @@ end;
 
 func DequantizeLanes(dst: Tile, src: Tile, scale: bits(64), zero_point: bits(64), mode: RoundingMode)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for lane = 0 to dst.lanes - 1 do
         Lane(dst, lane) = DequantizeAffine(src.dtype, Lane(src, lane), scale, zero_point, mode);
     end;

@@ -21,7 +21,7 @@ end;
 
 func QuantizeLanes(dst: Tile, src: Tile, scale: bits(64), zero_point: bits(64), rounding: Rounding)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for lane = 0 to dst.lanes - 1 do
         Lane(dst, lane) = QuantizeAffine(dst.dtype, Lane(src, lane), scale, zero_point, rounding);
     end;

@@ -25,7 +25,7 @@ end;
 
 func MulAddLanes(dst: Tile, a: Tile, b: Tile, addend: Tile)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for lane = 0 to dst.lanes - 1 do
         Lane(dst, lane) = MulAdd(dst.dtype, Lane(a, lane), Lane(b, lane), Lane(addend, lane));
     end;

@@ -30,7 +30,7 @@ end;
 
 func TransformLanes(operator: UnaryOperator, dst: Tile, src: Tile)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for lane = 0 to dst.lanes - 1 do
         Lane(dst, lane) = ApplyUnary(operator, dst.dtype, Lane(src, lane));
     end;

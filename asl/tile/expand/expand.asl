@@ -43,7 +43,7 @@ end;
 
 func Spread(dst: Tile, vector: Tile, axis: Axis)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for row = 0 to dst.valid_rows - 1 do
         for column = 0 to dst.valid_columns - 1 do
             Element(dst, row, column) = Lane(vector, if axis == EachRow then row else column);
@@ -54,7 +54,7 @@ end;
 // The elements of b have a's type.
 func ExpOfDifferenceLanes(dst: Tile, a: Tile, b: Tile)
 begin
-    pragma kernel 2 * dst.lanes;
+    pragma loop 2 * dst.lanes;
     for lane = 0 to dst.lanes - 1 do
         Lane(dst, lane) = ExpOfDifference(a.dtype, dst.dtype, Lane(a, lane), Lane(b, lane));
     end;

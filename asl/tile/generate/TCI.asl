@@ -18,7 +18,7 @@ end;
 
 func CountLanes(dst: Tile, start: bits(64), descending: boolean)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for lane = 0 to dst.lanes - 1 do
         Lane(dst, lane) = Wrap(dst.dtype, if descending then start - lane else start + lane);
     end;

@@ -26,7 +26,7 @@ end;
 
 func DrawTriangle(dst: Tile, diagonal: integer{-65535..65535}, upper: boolean, one: bits(64))
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for row = 0 to dst.valid_rows - 1 do
         for column = 0 to dst.valid_columns - 1 do
             let inside = if upper then column >= row + diagonal else column <= row + diagonal;

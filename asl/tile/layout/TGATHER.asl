@@ -25,7 +25,7 @@ end;
 // Gives the first lane whose index is at fault, or -1.
 func GatherRows(dst: Tile, src: Tile, indices: Tile) => integer
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for row = 0 to dst.valid_rows - 1 do
         for column = 0 to dst.valid_columns - 1 do
             let index = Element(indices, row, column);

@@ -69,7 +69,7 @@ end;
 func Unroll(dst: Tile, src: Tile, map: FeatureMap, top: Extent, left: Extent, has_padding: boolean,
             padding: bits(64)) => integer
 begin
-    pragma kernel 4 * dst.lanes;
+    pragma loop 4 * dst.lanes;
     for row = 0 to dst.valid_rows - 1 do
         for column = 0 to dst.valid_columns - 1 do
             let place = PlaceInMap(map, top + row, left + column);

@@ -22,7 +22,7 @@ end;
 // Gives the first lane whose index is at fault, or -1. `taken` marks the elements that have been written.
 func ScatterRows(dst: Tile, taken: Tile, src: Tile, indices: Tile) => integer
 begin
-    pragma kernel src.lanes;
+    pragma loop src.lanes;
     for row = 0 to src.valid_rows - 1 do
         for column = 0 to src.valid_columns - 1 do
             let index = Element(indices, row, column);

@@ -15,7 +15,7 @@ end;
 
 func TransposeLanes(dst: Tile, src: Tile)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for row = 0 to dst.valid_rows - 1 do
         for column = 0 to dst.valid_columns - 1 do
             Element(dst, row, column) = Element(src, column, row);

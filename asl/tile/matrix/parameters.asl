@@ -83,7 +83,7 @@ end;
 // -1 if there is none.
 func FirstIllegalParameter(tile: Tile, kind: ParameterKind, dtype: DataType) => integer
 begin
-    pragma kernel tile.lanes;
+    pragma loop tile.lanes;
     for lane = 0 to tile.lanes - 1 do
         if !IsLegalParameter(kind, dtype, Lane(tile, lane)) then
             return lane;

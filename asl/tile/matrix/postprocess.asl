@@ -122,7 +122,7 @@ end;
 // The last group of a row may be shorter.
 func TakeMaxima(maxima: Tile, sums: Tile, group_columns: integer, earlier: Tile, of_magnitudes: boolean)
 begin
-    pragma kernel sums.lanes;
+    pragma loop sums.lanes;
     for row = 0 to maxima.valid_rows - 1 do
         for group = 0 to maxima.valid_columns - 1 do
             let first = group * group_columns;
@@ -163,7 +163,7 @@ end;
 func ConvertSums(d: Tile, sum_type: DataType, shifts: boolean, scale: Parameter, has_slope: boolean, slope: Parameter,
                  rounding: Rounding)
 begin
-    pragma kernel 2 * d.lanes;
+    pragma loop 2 * d.lanes;
     for row = 0 to d.valid_rows - 1 do
         for column = 0 to d.valid_columns - 1 do
             let sum = Element(SumsOf(d, sum_type), row, column);

@@ -91,7 +91,7 @@ end;
 // declare only those whose products are exact.
 func ApplyScales(wide: Tile, scales: Tile, rows: integer{1..256}, columns: integer{1..256})
 begin
-    pragma kernel wide.lanes;
+    pragma loop wide.lanes;
     for row = 0 to wide.valid_rows - 1 do
         for column = 0 to wide.valid_columns - 1 do
             let place = (row DIVRM rows) * scales.valid_columns + column DIVRM columns;
@@ -104,7 +104,7 @@ end;
 // Each sum starts at C or at +0, takes its products as the numerics say, and takes the bias last.
 func SumProducts(sums: Tile, c: Tile, a: Tile, a_scales: Tile, b: Tile, b_scales: Tile, bias: Tile)
 begin
-    pragma kernel sums.lanes * a.valid_columns;
+    pragma loop sums.lanes * a.valid_columns;
     assert sums.cell_bits == 32;
     for lane = 0 to sums.lanes - 1 do
         Lane(sums, lane) = if c.allocated then Lane(c, lane) else Zeros{64};
@@ -149,7 +149,7 @@ end;
 
 func WidenLanes(wide: Tile, factor: Tile)
 begin
-    pragma kernel factor.lanes;
+    pragma loop factor.lanes;
     for lane = 0 to factor.lanes - 1 do
         Lane(wide, lane) = WidenedInput(factor.dtype, Lane(factor, lane));
     end;

@@ -22,7 +22,7 @@ end;
 
 func SwapLanes(dst: Tile, base: Word, indices: Tile, expected: Tile, replacement: Tile)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     let size = AccessSizeOf(dst.dtype);
     for lane = 0 to dst.lanes - 1 do
         - = SwapLane(dst, lane, LaneAddress(base, indices, lane), size, expected, replacement);

@@ -47,7 +47,7 @@ end;
 
 func LoadRows(dst: Tile, rows: Rows)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for row = 0 to dst.valid_rows - 1 do
         LoadRow(dst, rows, row);
     end;
@@ -63,7 +63,7 @@ end;
 
 func LoadQuarters(dst: Tile, rows: RowsOnEachPE)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for row = 0 to dst.valid_rows - 1 do
         for column = 0 to dst.valid_columns - 1 do
             let pe = Quarter(dst, row, column);

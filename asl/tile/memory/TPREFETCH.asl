@@ -17,7 +17,7 @@ end;
 
 func CheckRows(rows: Rows, shape: Shape, dtype: DataType)
 begin
-    pragma kernel shape.valid_rows * shape.valid_columns;
+    pragma loop shape.valid_rows * shape.valid_columns;
     let size = AccessSizeOf(dtype);
     for row = 0 to shape.valid_rows - 1 do
         for column = 0 to shape.valid_columns - 1 do

@@ -42,7 +42,7 @@ end;
 
 func StoreRows(src: Tile, rows: Rows)
 begin
-    pragma kernel 2 * src.lanes;
+    pragma loop 2 * src.lanes;
     for row = 0 to src.valid_rows - 1 do
         CheckRow(src, rows, row);
     end;

@@ -65,7 +65,7 @@ end;
 
 func CheckLanes(base: Word, indices: Tile, mask: Tile, size: AccessSize)
 begin
-    pragma kernel indices.lanes;
+    pragma loop indices.lanes;
     for lane = 0 to indices.lanes - 1 do
         if IsActive(mask, lane) then
             CheckAccess(LaneAddress(base, indices, lane), size);
@@ -90,7 +90,7 @@ end;
 
 func GatherLanes(dst: Tile, base: Word, indices: Tile, mask: Tile, inactive: bits(64))
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     let size = AccessSizeOf(dst.dtype);
     for lane = 0 to dst.lanes - 1 do
         if IsActive(mask, lane) then
@@ -118,7 +118,7 @@ end;
 
 func ScatterLanes(src: Tile, base: Word, indices: Tile, mask: Tile)
 begin
-    pragma kernel src.lanes;
+    pragma loop src.lanes;
     let size = AccessSizeOf(src.dtype);
     for lane = 0 to src.lanes - 1 do
         if IsActive(mask, lane) then

@@ -62,7 +62,7 @@ end;
 
 func StoreQuarters(src: Tile, rows: RowsOnEachPE)
 begin
-    pragma kernel 2 * src.lanes;
+    pragma loop 2 * src.lanes;
     for phase = Checking to Storing do
         for row = 0 to src.valid_rows - 1 do
             for column = 0 to src.valid_columns - 1 do

@@ -48,7 +48,7 @@ constant FoldsAtOnce = 64;
 // the index of the last element that displaced the running value.
 func Fold(operator: Operator, axis: Axis, values: Tile, places: Tile, src: Tile)
 begin
-    pragma kernel src.lanes;
+    pragma loop src.lanes;
     let length = if axis == EachRow then src.valid_columns else src.valid_rows;
     let along: Extent = if axis == EachRow then 1 else src.valid_columns;
     let across: Extent = if axis == EachRow then src.valid_columns else 1;
@@ -86,7 +86,7 @@ end;
 // A sum or a product in another order that the numerics can choose. It uses up `work`, a copy of the source.
 func FoldInOrder(operator: Operator, axis: Axis, order: integer{0..31}, values: Tile, work: Tile)
 begin
-    pragma kernel work.lanes;
+    pragma loop work.lanes;
     let length = if axis == EachRow then work.valid_columns else work.valid_rows;
     let stride: Extent = if axis == EachRow then 1 else work.valid_columns;
     let rounds = if order == Choice_Descending then 0 else HighestSetBit((length - 1)[15:0]) + 1;

@@ -55,7 +55,7 @@ end;
 
 func CountBytes(dst: Tile, src: Tile, filter: Tile, byte: integer{0..3}, higher_bytes: integer{0..3})
 begin
-    pragma kernel src.lanes + dst.lanes;
+    pragma loop src.lanes + dst.lanes;
     for row = 0 to src.valid_rows - 1 do
         var prefix = Zeros{64};
         for n = 0 to higher_bytes - 1 do

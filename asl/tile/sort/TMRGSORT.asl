@@ -44,7 +44,7 @@ end;
 // The first lane that belongs before its left neighbour, or -1.
 func FirstOutOfOrder(src: Tile, descending: boolean) => integer
 begin
-    pragma kernel src.lanes;
+    pragma loop src.lanes;
     for lane = 1 to src.lanes - 1 do
         let earlier = SortKey(src.dtype, Lane(src, lane - 1), descending);
         if SortKey(src.dtype, Lane(src, lane), descending) < earlier then
@@ -62,7 +62,7 @@ end;
 
 func Merge(dst: Tile, left: Tile, right: Tile, descending: boolean)
 begin
-    pragma kernel 2 * dst.lanes;
+    pragma loop 2 * dst.lanes;
     var from_left: integer = 0;
     for lane = 0 to dst.lanes - 1 do
         let left_key = KeyAt(left, from_left, descending);

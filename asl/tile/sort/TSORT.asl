@@ -31,7 +31,7 @@ end;
 // An element's new place is the number of elements that come before it.
 func SortGroups(values: Tile, indices: Tile, src: Tile, sort_width: integer{1..64}, descending: boolean)
 begin
-    pragma kernel src.lanes * (1 + sort_width DIVRM 8);
+    pragma loop src.lanes * (1 + sort_width DIVRM 8);
     var keys: array [[64]] of integer{0..2 ^ 39};
     var places: array [[64]] of integer{0..63};
     let groups = Groups(src.valid_columns, sort_width);

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ptoref.asl import fold, ir
 from ptoref.asl.check import calls, expressions, slices, typespecs
 from ptoref.asl.check.scope import ANY_EFFECT, Scope
 from ptoref.asl.errors import Problem
+from ptoref.asl.semantics import fold, ir
+from ptoref.asl.semantics.types import NOTHING, Array, Bits, Record, Tuple, Type
 from ptoref.asl.syntax import tree
-from ptoref.asl.types import NOTHING, Array, Bits, Record, Tuple, Type
 
 _Selection = tree.FieldOf | tree.FieldsOf | tree.Indexed | tree.Sliced
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 
-from ptoref.asl import fold, ir, terms
 from ptoref.asl.check import constraints, expressions, primitives, static, typespecs
 from ptoref.asl.check.relations import clashes, satisfies
 from ptoref.asl.check.scope import ANY_EFFECT, QUALIFIER_EFFECTS, Scope, Subprogram
 from ptoref.asl.errors import Problem
-from ptoref.asl.symbolic import Term, atom
+from ptoref.asl.semantics import fold, ir, terms
+from ptoref.asl.semantics.symbolic import Term, atom
+from ptoref.asl.semantics.types import Bits
 from ptoref.asl.syntax import tree
-from ptoref.asl.types import Bits
 
 _KINDS = {"function": ("function", "getter"), "procedure": ("procedure",), "setter": ("setter",), "getter": ("getter",)}
 _MISUSES = {

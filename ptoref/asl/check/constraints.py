@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from functools import lru_cache, reduce
 
-from ptoref.asl import intervals, ir, symbolic, terms
-from ptoref.asl.symbolic import Apply, Term
-from ptoref.asl.terms import Range, at_most
-from ptoref.asl.types import INTEGER, Integer, Precision
+from ptoref.asl.semantics import intervals, ir, symbolic, terms
+from ptoref.asl.semantics.symbolic import Apply, Term
+from ptoref.asl.semantics.terms import Range, at_most
+from ptoref.asl.semantics.types import INTEGER, Integer, Precision
 
 _MAX_ENUMERATED = 512
 _MAX_SYMBOLIC = 32

@@ -8,14 +8,14 @@ from difflib import get_close_matches
 from itertools import combinations
 from typing import Any
 
-from ptoref.asl import fold, intervals, ir
 from ptoref.asl.check import expressions, primitives, statements, subprograms, typespecs
 from ptoref.asl.check.relations import clashes
 from ptoref.asl.check.scope import ANY_EFFECT, READS, VARIES, Meaning, Scope, Subprogram, refuse_collection
 from ptoref.asl.errors import NeedsWholeProgram, Problem
-from ptoref.asl.evaluate import Evaluator
+from ptoref.asl.semantics import fold, intervals, ir
+from ptoref.asl.semantics.evaluate import Evaluator
+from ptoref.asl.semantics.types import Enumeration, Integer, Record, Type, is_aggregate
 from ptoref.asl.syntax import tree
-from ptoref.asl.types import Enumeration, Integer, Record, Type, is_aggregate
 
 _Named = tree.TypeDecl | tree.GlobalDecl
 

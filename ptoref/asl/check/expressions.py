@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from functools import reduce
 
-from ptoref.asl import fold, ir, symbolic, terms
 from ptoref.asl.check import calls, constraints, operators, patterns, slices, typespecs
 from ptoref.asl.check.relations import common_type, same_structure, same_term, satisfies
 from ptoref.asl.check.scope import READS, VARIES, Scope
 from ptoref.asl.errors import Problem
-from ptoref.asl.fold import prim
 from ptoref.asl.runtime.text import brief
+from ptoref.asl.semantics import fold, ir, symbolic, terms
+from ptoref.asl.semantics.fold import prim
+from ptoref.asl.semantics.types import BOOLEAN, Array, Bits, Integer, Record, Tuple, Type
 from ptoref.asl.syntax import tree
-from ptoref.asl.types import BOOLEAN, Array, Bits, Integer, Record, Tuple, Type
 
 
 def check(scope: Scope, node: tree.Expr) -> ir.Expr:

@@ -4,13 +4,25 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from ptoref.asl import fold, ir, symbolic, terms
 from ptoref.asl.check import constraints, typespecs
 from ptoref.asl.check.relations import same_term
 from ptoref.asl.errors import Problem
-from ptoref.asl.fold import prim, typed
 from ptoref.asl.limits import MAX_WIDTH
-from ptoref.asl.types import REAL, STRING, Array, Bits, Boolean, Enumeration, Integer, Real, String, Type, is_aggregate
+from ptoref.asl.semantics import fold, ir, symbolic, terms
+from ptoref.asl.semantics.fold import prim, typed
+from ptoref.asl.semantics.types import (
+    REAL,
+    STRING,
+    Array,
+    Bits,
+    Boolean,
+    Enumeration,
+    Integer,
+    Real,
+    String,
+    Type,
+    is_aggregate,
+)
 
 INTEGER_OPS = {
     "+": "add",

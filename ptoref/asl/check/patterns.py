@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from ptoref.asl import fold, ir
 from ptoref.asl.check import operators, static
 from ptoref.asl.check.scope import Scope
 from ptoref.asl.errors import Problem
-from ptoref.asl.fold import prim
+from ptoref.asl.semantics import fold, ir
+from ptoref.asl.semantics.fold import prim
+from ptoref.asl.semantics.types import Bits, Integer, Real
 from ptoref.asl.syntax import tree
-from ptoref.asl.types import Bits, Integer, Real
 
 
 def matches(scope: Scope, value: ir.Expr, patterns: tree.Patterns) -> ir.Expr:

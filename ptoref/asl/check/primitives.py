@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from ptoref.asl import fold, ir
-from ptoref.asl.ir import Expr
+from ptoref.asl.semantics import fold, ir
+from ptoref.asl.semantics.ir import Expr
 
 
 class Lowering:

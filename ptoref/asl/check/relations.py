@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from ptoref.asl import intervals, symbolic
 from ptoref.asl.check import constraints
-from ptoref.asl.symbolic import Term
-from ptoref.asl.types import Array, Bits, Enumeration, Integer, Record, Tuple, Type
+from ptoref.asl.semantics import intervals, symbolic
+from ptoref.asl.semantics.symbolic import Term
+from ptoref.asl.semantics.types import Array, Bits, Enumeration, Integer, Record, Tuple, Type
 
 
 def anonymous(type_: Type) -> Type:

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ptoref.asl import fold, ir
 from ptoref.asl.errors import Problem
-from ptoref.asl.intervals import ANYTHING, Interval
+from ptoref.asl.semantics import fold, ir
+from ptoref.asl.semantics.intervals import ANYTHING, Interval
+from ptoref.asl.semantics.types import NOTHING, Record, Tuple, Type
 from ptoref.asl.syntax import tree
-from ptoref.asl.types import NOTHING, Record, Tuple, Type
 
 if TYPE_CHECKING:
     from ptoref.asl.check.environment import Environment

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import NamedTuple
 
-from ptoref.asl import fold, ir, symbolic, terms
 from ptoref.asl.check import expressions, operators, static, typespecs
 from ptoref.asl.check.scope import WRITES, Scope
 from ptoref.asl.errors import Problem
-from ptoref.asl.fold import prim
 from ptoref.asl.runtime.text import brief
-from ptoref.asl.symbolic import Term
+from ptoref.asl.semantics import fold, ir, symbolic, terms
+from ptoref.asl.semantics.fold import prim
+from ptoref.asl.semantics.symbolic import Term
+from ptoref.asl.semantics.types import BitField, Bits, Integer, Type
 from ptoref.asl.syntax import tree
-from ptoref.asl.types import BitField, Bits, Integer, Type
 
 
 class Slice(NamedTuple):

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ptoref.asl import fold, ir, terms
 from ptoref.asl.check import calls, expressions, operators, patterns, static, typespecs
 from ptoref.asl.check.assignments import Assignment, insist, stable, unpack
 from ptoref.asl.check.scope import ANY_EFFECT, READS, VARIES, WRITES, Scope
 from ptoref.asl.errors import Problem
-from ptoref.asl.fold import prim
-from ptoref.asl.symbolic import Term
+from ptoref.asl.semantics import fold, ir, terms
+from ptoref.asl.semantics.fold import prim
+from ptoref.asl.semantics.symbolic import Term
+from ptoref.asl.semantics.types import INTEGER, NOTHING, Integer, Precision, Record, Tuple, Type, is_aggregate
 from ptoref.asl.syntax import tree
-from ptoref.asl.types import INTEGER, NOTHING, Integer, Precision, Record, Tuple, Type, is_aggregate
 
 # No run lasts long enough to reach a greater loop limit.
 _NO_LIMIT = 1 << 62

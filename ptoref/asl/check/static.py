@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from ptoref.asl import fold, intervals, ir, symbolic, terms
 from ptoref.asl.check import constraints, expressions, operators
 from ptoref.asl.check.scope import VARIES, WRITES, Scope
 from ptoref.asl.errors import Problem
-from ptoref.asl.symbolic import Term
+from ptoref.asl.semantics import fold, intervals, ir, symbolic, terms
+from ptoref.asl.semantics.symbolic import Term
+from ptoref.asl.semantics.types import Boolean, Integer
 from ptoref.asl.syntax import tree
-from ptoref.asl.types import Boolean, Integer
 
 
 def immutable(scope: Scope, node: tree.Expr, what: str) -> ir.Expr:

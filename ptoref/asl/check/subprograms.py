@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 
-from ptoref.asl import fold, ir
 from ptoref.asl.check import constraints, statements, static, typespecs
 from ptoref.asl.check.assignments import insist
 from ptoref.asl.check.scope import ANY_EFFECT, QUALIFIER_EFFECTS, READS, WRITES, Scope
 from ptoref.asl.errors import Problem
-from ptoref.asl.symbolic import atom
+from ptoref.asl.semantics import fold, ir
+from ptoref.asl.semantics.symbolic import atom
+from ptoref.asl.semantics.types import INTEGER, NOTHING, Integer, Record
 from ptoref.asl.syntax import tree
-from ptoref.asl.types import INTEGER, NOTHING, Integer, Record
 
 _CONTINUES, _RETURNS = 1, 2
 _ANY_EXCEPTION = Record("exception", (), "exception")

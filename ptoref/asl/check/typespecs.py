@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
-from ptoref.asl import fold, ir, terms, types
 from ptoref.asl.check import static
 from ptoref.asl.check.scope import READS, Scope
 from ptoref.asl.errors import Problem
 from ptoref.asl.limits import MAX_BUFFER_LENGTH, MAX_LENGTH, MAX_TYPE_PARTS, MAX_WIDTH
-from ptoref.asl.symbolic import Term
+from ptoref.asl.semantics import fold, ir, terms, types
+from ptoref.asl.semantics.symbolic import Term
+from ptoref.asl.semantics.types import Type
 from ptoref.asl.syntax import tree
-from ptoref.asl.types import Type
 
 _SIMPLE = {"boolean": types.BOOLEAN, "real": types.REAL, "string": types.STRING}
 _ZEROS = {types.Boolean: False, types.Real: Fraction(0), types.String: "", types.Enumeration: 0}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ptoref.asl import fold, ir
+from ptoref.asl.semantics import fold, ir
 
 _MIN_ARMS = 8
 _MAX_RANGE = 1024

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from ptoref.asl import ir
-from ptoref.asl.types import is_aggregate
+from ptoref.asl.semantics import ir
+from ptoref.asl.semantics.types import is_aggregate
 
 if TYPE_CHECKING:
     from ptoref.asl.emit.ownership import Owned, Ownership
@@ -42,9 +42,7 @@ class Summariser:
         self.copied: dict[int, list[Owned]] = {}
 
     def summary(self) -> Summary:
-        results: list[Owned] | None = (
-            None if self.function.kernel_work or not is_aggregate(self.function.result) else []
-        )
+        results: list[Owned] | None = None if self.function.loop_work or not is_aggregate(self.function.result) else []
         for stmt in ir.walk_statements(self.function.body):
             if isinstance(stmt, ir.Return) and stmt.value and results is not None:
                 more = self.fresh(stmt.value)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from enum import IntEnum
 
-from ptoref.asl import fold, ir
 from ptoref.asl.emit.ownership import Owned, Ownership
 from ptoref.asl.emit.shared import Shared, tuple_of
 from ptoref.asl.errors import Problem
 from ptoref.asl.limits import MAX_LENGTH, MAX_WIDTH
-from ptoref.asl.names import Names
-from ptoref.asl.types import Record
+from ptoref.asl.runtime.names import Names
+from ptoref.asl.semantics import fold, ir
+from ptoref.asl.semantics.types import Record
 
 
 class Binds(IntEnum):

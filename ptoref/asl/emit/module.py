@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from types import CodeType
 
-from ptoref.asl import ir
 from ptoref.asl.emit.ownership import Ownership
 from ptoref.asl.emit.shared import Shared, require_modest
 from ptoref.asl.emit.statements import FunctionWriter, Line
 from ptoref.asl.errors import Problem
-from ptoref.asl.names import Names
-from ptoref.asl.types import Array
-from ptoref.asl.unit import Unit
+from ptoref.asl.runtime.names import Names
+from ptoref.asl.runtime.unit import Unit
+from ptoref.asl.semantics import ir
+from ptoref.asl.semantics.types import Array
 
 
 class Emitter:
@@ -39,7 +39,7 @@ class Emitter:
                 body=[ir.Return(work.pos, work)],
             )
             for function in module.functions
-            if (work := function.kernel_work) and not function.hosted
+            if (work := function.loop_work) and not function.hosted
         }
         functions += estimates.values()
         shared.lines = []
@@ -84,7 +84,7 @@ class Emitter:
             constants=table,
             records=records,
             labels={str(type_.name): type_.labels for type_ in module.enumerations},
-            kernels={symbol: estimate.symbol for symbol, estimate in estimates.items()},
+            loops={symbol: estimate.symbol for symbol, estimate in estimates.items()},
             places=marshal.dumps(([places for _, places in head + body], sorted(declarations))),
         )
         return unit, "\n".join(text for text, _ in head + body)

@@ -16,9 +16,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ptoref.asl import fold, ir
 from ptoref.asl.emit.escapes import Summariser, Summary, worst
-from ptoref.asl.types import Array, Type, is_aggregate
+from ptoref.asl.semantics import fold, ir
+from ptoref.asl.semantics.types import Array, Type, is_aggregate
 
 ELEMENT = -1  # The step to any element of an array. That to a field is its position.
 _SHORT = 256

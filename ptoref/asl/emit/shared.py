@@ -6,12 +6,12 @@ import keyword
 from fractions import Fraction
 from typing import Any
 
-from ptoref.asl import fold
 from ptoref.asl.emit.ownership import ELEMENT, Owned
 from ptoref.asl.errors import Problem
 from ptoref.asl.limits import MAX_LENGTH
-from ptoref.asl.names import Names
-from ptoref.asl.types import Array, Record, Type
+from ptoref.asl.runtime.names import Names
+from ptoref.asl.semantics import fold
+from ptoref.asl.semantics.types import Array, Record, Type
 
 _LONG = 256  # bits in an integer that is written in place
 

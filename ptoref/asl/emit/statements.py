@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ptoref.asl import fold, ir
 from ptoref.asl.emit import dispatch
 from ptoref.asl.emit.expressions import Binds, ExpressionWriter
 from ptoref.asl.emit.shared import require_modest, tuple_of
+from ptoref.asl.semantics import fold, ir
 
 Arms = list[tuple[ir.Expr, list[ir.Stmt]]]
 Line = tuple[str, tuple[int, ...]]  # the text, and the places in the ASL that it is for, innermost first

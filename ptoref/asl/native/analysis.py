@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from ptoref.asl import ir
 from ptoref.asl.native.layout import field_span, leaves
 from ptoref.asl.numba.native import Native
+from ptoref.asl.semantics import ir
 
 # Functions up to this many operations are written out where they are called, which shows their checks to `hoist`.
 _INLINE_SIZE = 40
@@ -88,7 +88,7 @@ class Analysis:
         if function not in self._sizes:
             self._sizes[function] = _INLINE_SIZE + 1
             awkward = ir.For | ir.While | ir.Return
-            if not (function.hosted or function.kernel_work or function.name in self.natives) and not any(
+            if not (function.hosted or function.loop_work or function.name in self.natives) and not any(
                 isinstance(s, awkward) and not (s is function.body[-1] and isinstance(s, ir.Return))
                 for s in self._hot_statements(function.body)
             ):

@@ -9,7 +9,7 @@ from ptoref.asl.native.routine import Count, Set
 from ptoref.asl.native.values import INT64_MAX, INT64_MIN, ONE, WORD, ZERO, Node, apply, assume, constant
 
 _LONGEST_SHIFT = 4096
-_SHIFT_OVERFLOW = "a shift or power of {} is too large for an unconstrained integer in a kernel; give it a range"
+_SHIFT_OVERFLOW = "a shift or power of {} is too large for an unconstrained integer in a compiled loop; give it a range"
 
 
 def operate(builder: Builder, op: str, args: list[Node]) -> Node:

@@ -1,4 +1,4 @@
-"""One kernel in one instance: its frame, and the Python function that calls it."""
+"""One loop in one instance: its frame, and the Python function that calls it."""
 
 from __future__ import annotations
 
@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING, Any
 from ptoref.asl.native.channel import Channel, address_of, compiled
 
 if TYPE_CHECKING:
-    from ptoref.asl.native.kernels import Kernel
+    from ptoref.asl.native.loops import CompiledLoop
 
-_TOO_LARGE = "an unconstrained integer that this kernel reads needs more than 64 bits"
+_TOO_LARGE = "an unconstrained integer that this loop reads needs more than 64 bits"
 
 
-def bind_kernel(kernel: Kernel, namespace: dict[str, Any], in_python: Callable[..., Any] | None) -> Callable[..., Any]:
+def bind_loop(
+    loop: CompiledLoop, namespace: dict[str, Any], in_python: Callable[..., Any] | None
+) -> Callable[..., Any]:
     """`in_python` serves the calls that are not yet worth compiling for."""
-    plan, family = kernel.plan, kernel.family
+    plan, family = loop.plan, loop.family
     channel = Channel(family.program, namespace, [family.plans.sites], plan.words)
     for word, symbol in plan.buffers.items():
         channel.frame[word] = address_of(namespace[symbol])
@@ -26,8 +28,8 @@ def bind_kernel(kernel: Kernel, namespace: dict[str, Any], in_python: Callable[.
     function: Callable[..., Any] = defined["bind"](
         **channel.names,
         __pack=struct.Struct(plan.pack_format).pack_into,
-        __special=kernel.special.get,
-        __choose=partial(kernel.choose, has_python=in_python is not None),
+        __special=loop.special.get,
+        __choose=partial(loop.choose, has_python=in_python is not None),
         __in_python=in_python,
         __leave=channel.leave,
         __too_large=struct.error,

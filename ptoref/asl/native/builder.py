@@ -7,16 +7,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from ptoref.asl import ir, types
 from ptoref.asl.native import values
 from ptoref.asl.native.frame import handle
 from ptoref.asl.native.layout import Leaf, UnsupportedError, size_of
 from ptoref.asl.native.routine import Check, Copy, Saved, Set, Site, Statement, Store
 from ptoref.asl.native.values import STRING_OPERATIONS, WORD, Node
+from ptoref.asl.semantics import ir, types
 
 Value = list[Node]  # a node for each leaf
 
-OVERFLOW = "{} is too large for an unconstrained integer in a kernel, which has 64 bits; give its type a range"
+OVERFLOW = "{} is too large for an unconstrained integer in a compiled loop, which has 64 bits; give its type a range"
 BUILT_STRING = "build a string, except in a block that ends in a throw"
 _LARGEST_STACK_ARRAY = 1 << 16
 
@@ -68,7 +68,7 @@ class Builder:
         """A scalar's present value, in a form that is cheap to repeat."""
         if node.op in ("const", "let") or (node.op == "assume" and node.args[0].op == "let"):
             return node
-        if node.op in STRING_OPERATIONS:  # Strings are only ever built by Python, once the kernel has left.
+        if node.op in STRING_OPERATIONS:  # Strings are only ever built by Python, once the loop has left.
             return replace(node, args=tuple(map(self.freeze, node.args)))
         frozen = self.variable(name, node.lo, node.hi)
         self.emit(Set(frozen, node))

@@ -13,22 +13,22 @@ from ptoref.asl import cache
 from ptoref.asl.errors import AslRuntimeError
 from ptoref.asl.native import frame
 from ptoref.asl.native.channel import Channel, address_of
-from ptoref.asl.native.kernels import Kernels
+from ptoref.asl.native.loops import CompiledLoops
 from ptoref.asl.native.plan import Code, Driver, StatePlan
 from ptoref.asl.runtime.support import buffer
 
-_ALLOWANCE = 100_000  # of work, after which a kernel is asked again whether it has a better version
+_ALLOWANCE = 100_000  # of work, after which a compiled loop is asked again whether it has a better version
 _FOR_EVER = 1 << 62
 
 
 class CompiledProgram:
     """The machine code, which all instances of a program share."""
 
-    def __init__(self, kernels: Kernels, driver: Driver) -> None:
-        self.kernels, self.driver = kernels, driver
-        self.key = cache.key([], kernels.key, driver.identity)
+    def __init__(self, loops: CompiledLoops, driver: Driver) -> None:
+        self.loops, self.driver = loops, driver
+        self.key = cache.key([], loops.key, driver.identity)
         self.is_loaded = False
-        self._kernel_table = (ctypes.c_int64 * (frame.KERNEL_ENTRIES * frame.KERNEL_ENTRY_WORDS))()
+        self._loop_table = (ctypes.c_int64 * (frame.LOOP_ENTRIES * frame.LOOP_ENTRY_WORDS))()
 
     @cached_property
     def stored_plan(self) -> StatePlan | None:
@@ -38,7 +38,7 @@ class CompiledProgram:
     @cached_property
     def plan(self) -> StatePlan:
         if not self.stored_plan:
-            self.stored_plan = self.kernels.plan_state(self.driver)
+            self.stored_plan = self.loops.plan_state(self.driver)
             cache.store(self.key, pickle.dumps(self.stored_plan))
         return self.stored_plan
 
@@ -86,20 +86,20 @@ class CompiledProgram:
     def compile_all(self) -> None:
         for number in range(len(self.plan.units)):
             self.load_unit(number)
-        self.kernels.check(compile=True)
+        self.loops.check(compile=True)
 
-    def choose_kernel(self, key: int, work: int, place: int) -> None:
+    def choose_loop(self, key: int, work: int, place: int) -> None:
         """Fills the entry of the table that runtime.ll looked at."""
-        kernel = self.kernels.kernels[self.plan.kernels[(key & (1 << frame.KERNEL_NUMBER_BITS) - 1) - 1]]
-        at, table = place * frame.KERNEL_ENTRY_WORDS, self._kernel_table
-        modes = tuple(mode.of_key(key) for mode in kernel.plan.modes)
+        loop = self.loops.loops[self.plan.loops[(key & (1 << frame.LOOP_NUMBER_BITS) - 1) - 1]]
+        at, table = place * frame.LOOP_ENTRY_WORDS, self._loop_table
+        modes = tuple(mode.of_key(key) for mode in loop.plan.modes)
         uncounted = _ALLOWANCE - table[at + 2] - work if table[at] == key else 0
-        run = kernel.special.get(modes) or kernel.choose(modes, work, uncounted)
+        run = loop.special.get(modes) or loop.choose(modes, work, uncounted)
         address = ctypes.cast(run, ctypes.c_void_p).value or 0  # type: ignore[arg-type]
-        table[at : at + 3] = [key, address, _FOR_EVER if modes in kernel.special else _ALLOWANCE]
+        table[at : at + 3] = [key, address, _FOR_EVER if modes in loop.special else _ALLOWANCE]
 
     def tables(self) -> tuple[int, int]:
-        return ctypes.addressof(self.unit_table), ctypes.addressof(self._kernel_table)
+        return ctypes.addressof(self.unit_table), ctypes.addressof(self._loop_table)
 
 
 class CompiledState(Channel):
@@ -108,9 +108,9 @@ class CompiledState(Channel):
     def __init__(self, code: CompiledProgram, namespace: dict[str, Any], hosts: Mapping[str, Any]) -> None:
         """`hosts` has the hosted functions of the driver."""
         plan = code.plan
-        super().__init__(code.kernels.program, namespace, [code.kernels.plans.sites, plan.sites], plan.words)
+        super().__init__(code.loops.program, namespace, [code.loops.plans.sites, plan.sites], plan.words)
         self.code, self.plan, self.is_entered = code, plan, False
-        self.frame[frame.UNITS], self.frame[frame.KERNELS] = code.tables()
+        self.frame[frame.UNITS], self.frame[frame.LOOPS] = code.tables()
         namespace.update({symbol: hosts[name] for name, symbol in plan.hosted.items()})
         self.buffers: dict[str, memoryview] = {}
         for word, (name, symbol, format_, length) in plan.buffers.items():
@@ -164,8 +164,8 @@ class CompiledState(Channel):
     def answer(self, number: int, _: int) -> None:
         if number == frame.LINK_UNIT:
             self.code.load_unit(self.words[frame.SAVED])
-        elif number == frame.CHOOSE_KERNEL:
-            self.code.choose_kernel(*self.words[frame.SAVED : frame.SAVED + 3])
+        elif number == frame.CHOOSE_LOOP:
+            self.code.choose_loop(*self.words[frame.SAVED : frame.SAVED + 3])
         elif number in self.plan.sites.stateful:
             self.exit()
             self.site(number)()

@@ -1,4 +1,4 @@
-"""A kernel's frame, and the routine that calls the kernel from it.
+"""A compiled loop's frame, and the routine that calls the loop from it.
 
 After the words of frame.py, it holds the values saved at a site, what the caller passes at each call, the results,
 and the addresses of buffers.
@@ -9,13 +9,13 @@ from __future__ import annotations
 from collections.abc import Container, Iterable
 from typing import NamedTuple
 
-from ptoref.asl import ir, types
 from ptoref.asl.native import values
-from ptoref.asl.native.frame import KERNEL_NUMBER_BITS, SAVED
+from ptoref.asl.native.frame import LOOP_NUMBER_BITS, SAVED
 from ptoref.asl.native.layout import Leaf, leaves, leaves_of, size_of
 from ptoref.asl.native.plan import ENTRY, Mode
 from ptoref.asl.native.routine import Call, Parameter, Routine, Signature, Site, Store
 from ptoref.asl.native.values import WORD, ZERO, Node
+from ptoref.asl.semantics import ir, types
 
 _MOST_MODES = 65
 _LEAST_SAVED = 3  # runtime.ll needs these
@@ -85,8 +85,8 @@ class Frame:
         return slot
 
     def _modes(self) -> dict[int, Mode]:
-        """The inputs with so few values that a hot kernel is worth compiling for each: as many as a key holds."""
-        modes, shift = {}, KERNEL_NUMBER_BITS
+        """The inputs with so few values that a hot loop is worth compiling for each: as many as a key holds."""
+        modes, shift = {}, LOOP_NUMBER_BITS
         for word, node, leaf in self.inputs.values():
             bits = (node.hi - node.lo).bit_length()
             is_few = node.hi - node.lo < _MOST_MODES and node.width == WORD and not isinstance(leaf.type, types.Bits)

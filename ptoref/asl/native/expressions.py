@@ -6,7 +6,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
-from ptoref.asl import ir, types
 from ptoref.asl.native import values
 from ptoref.asl.native.analysis import Analysis, leaves_read
 from ptoref.asl.native.arithmetic import operate
@@ -14,6 +13,7 @@ from ptoref.asl.native.builder import BUILT_STRING, Builder, Value
 from ptoref.asl.native.layout import Leaf, UnsupportedError, columns, field_span, leaves, leaves_of, length_of, size_of
 from ptoref.asl.native.routine import Branch, Count, Statement
 from ptoref.asl.native.values import FALSE, TRUE, ZERO, Node
+from ptoref.asl.semantics import ir, types
 
 
 class ExpressionLowering(Builder, ABC):

@@ -7,14 +7,14 @@ from hashlib import blake2b
 SITE = 0  # the handle of the site at which compiled code left
 HOST = 1  # the address of the Python function that it calls with the handle of a site
 UNITS = 2  # the address of the table of units
-KERNELS = 3  # the address of the table of kernels
+LOOPS = 3  # the address of the table of loops
 SAVED = 4  # from here on, the values that go to a site, and its results
 
 # Handles that belong to no site.
-LINK_UNIT, CHOOSE_KERNEL = 1, 2
+LINK_UNIT, CHOOSE_LOOP = 1, 2
 
-KERNEL_ENTRIES, KERNEL_ENTRY_WORDS = 1 << 12, 4  # Each holds a key, an address and an allowance of work.
-KERNEL_NUMBER_BITS = 10  # The key is the kernel's number, from 1, below its modes.
+LOOP_ENTRIES, LOOP_ENTRY_WORDS = 1 << 12, 4  # Each holds a key, an address and an allowance of work.
+LOOP_NUMBER_BITS = 10  # The key is the loop's number, from 1, below its modes.
 
 
 @lru_cache(maxsize=4096)

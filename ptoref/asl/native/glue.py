@@ -1,4 +1,4 @@
-"""Writes the Python that moves values between an instance and a kernel's frame.
+"""Writes the Python that moves values between an instance and a compiled loop's frame.
 
 It runs in the instance's namespace. Its own names start with two underscores, as no symbol does; `channel` and
 `binding` give them their values.
@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 
-from ptoref.asl import ir, types
 from ptoref.asl.emit.module import Emitter
 from ptoref.asl.native.entry import Frame, Slot, saved_words
 from ptoref.asl.native.frame import SAVED
 from ptoref.asl.native.layout import Leaf, leaves, length_of, parts, size_of
 from ptoref.asl.native.routine import Site
 from ptoref.asl.native.values import WORD, Node
+from ptoref.asl.semantics import ir, types
 
 Reader = Callable[[str], str]  # from the code of an index in a leaf's column to the code of that element
 
@@ -46,7 +46,7 @@ class Glue:
         self.shared, self.symbols = emitter.shared, emitter.symbols
 
     def wrapper(self, function: ir.Function, frame: Frame, work: str) -> str:
-        """A function `bind`, which makes the function that takes the kernel's place."""
+        """A function `bind`, which makes the function that takes the loop's place."""
         names: dict[ir.Variable, str] = {variable: f"__{n}" for n, variable in enumerate(function.parameters)}
         parameters = ", ".join(names.values())
         packed, modes = [], []
@@ -71,7 +71,7 @@ class Glue:
         if function.result != types.NOTHING:
             lines.append(f"return {self.build(function.result, map(_slot_reader, frame.results))}")
         body = "".join(f"        {line}\n" for line in lines)
-        name = f"__kernel_{function.symbol}"
+        name = f"__loop_{function.symbol}"
         return f"def bind({_BOUND}):\n    def {name}({parameters}):\n{body}    return {name}\n"
 
     def copiers(self, variable: ir.Global, slots: list[Slot]) -> tuple[str, str]:

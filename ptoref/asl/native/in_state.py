@@ -1,10 +1,9 @@
-"""Lowers the ASL outside kernels. There the globals lie in the frame, and what cannot be compiled runs in Python."""
+"""Lowers the ASL outside loops. There the globals lie in the frame, and what cannot be compiled runs in Python."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from ptoref.asl import ir, types
 from ptoref.asl.native import values
 from ptoref.asl.native.builder import Value
 from ptoref.asl.native.entry import Frame, Slot
@@ -12,8 +11,9 @@ from ptoref.asl.native.layout import BUFFER_BITS, Leaf, UnsupportedError, leaves
 from ptoref.asl.native.lower import FunctionLowering, Library
 from ptoref.asl.native.routine import Check, Parameter, Routine, Service, Store
 from ptoref.asl.native.values import STRING_OPERATIONS, WORD, ZERO, Node
+from ptoref.asl.semantics import ir, types
 
-FIRST_STATE_WORD = 1 << 13  # Below it lie the frames of sites and of kernels.
+FIRST_STATE_WORD = 1 << 13  # Below it lie the frames of sites and of loops.
 _WIDEST = 512  # bits in an unconstrained integer that is passed, returned or named
 
 Widths = tuple[int, ...]
@@ -22,15 +22,15 @@ Widths = tuple[int, ...]
 class StateLibrary(Library):
     def __init__(
         self,
-        kernels: Library,
+        loops: Library,
         frames: Mapping[ir.Function, Frame],
         more: ir.Module,
         untrusted: range,
         stand_ins: Mapping[str, str],
     ) -> None:
-        """`more` builds on the module of `kernels`. ASL at an `untrusted` position may overflow a word."""
-        super().__init__(kernels.module, kernels.analysis.natives)
-        self.analysis, self._tables = kernels.analysis, kernels._tables
+        """`more` builds on the module of `loops`. ASL at an `untrusted` position may overflow a word."""
+        super().__init__(loops.module, loops.analysis.natives)
+        self.analysis, self._tables = loops.analysis, loops._tables
         self.frames, self.untrusted = frames, untrusted
         own = {function.name: function for function in more.functions}
         self.stand_ins = {name: own[stand_in] for name, stand_in in stand_ins.items()}
@@ -131,8 +131,8 @@ class _StateLowering(FunctionLowering):
     def call_routine(self, function: ir.Function, arguments: list[Value]) -> Value:
         library = self.library
         if frame := library.frames.get(function):
-            return self._run_kernel(function, frame, arguments)
-        if not function.kernel_work:
+            return self._run_loop(function, frame, arguments)
+        if not function.loop_work:
             widths = tuple(map(_width_for, function.parameters, arguments))
             widths = widths if max(widths, default=0) > WORD else ()
             if callee := library.attempt(function, widths):
@@ -147,7 +147,7 @@ class _StateLowering(FunctionLowering):
         }
         return self.invoke(callee, passed, function.result)
 
-    def _run_kernel(self, function: ir.Function, frame: Frame, arguments: list[Value]) -> Value:
+    def _run_loop(self, function: ir.Function, frame: Frame, arguments: list[Value]) -> Value:
         """Does what `Glue.wrapper` has Python do."""
         if frame.words > FIRST_STATE_WORD:
             raise UnsupportedError(f"pass so much to {function.name}")
@@ -165,7 +165,7 @@ class _StateLowering(FunctionLowering):
             self.emit(Store(values.in_frame(word), ZERO, self._address(buffer)))
 
         failed = self.variable("failed", 0, 1)
-        self.emit(Service("run_kernel", [key, work], failed))
+        self.emit(Service("run_loop", [key, work], failed))
         for (variable, at), slot in frame.inputs.items():
             if isinstance(variable, ir.Global) and variable in frame.written:
                 self.assign(self.global_place(variable)[at], slot.place, slot.leaf)
@@ -177,9 +177,9 @@ class _StateLowering(FunctionLowering):
         ]
 
     def _work(self, function: ir.Function, passed: dict[ir.Variable, Value]) -> Node:
-        assert function.kernel_work
+        assert function.loop_work
         outer, self.locals = self.locals, dict(passed)
-        work = self.scalar(function.kernel_work)
+        work = self.scalar(function.loop_work)
         self.locals = outer
         return self.freeze(values.apply("min", values.apply("max", work, ZERO), values.constant(1 << 40)))
 

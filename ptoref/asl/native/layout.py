@@ -1,18 +1,18 @@
-"""How values lie in a kernel: a record is its scalar leaves, and an array is one column of storage for each leaf."""
+"""How values lie in compiled code: a record is its scalar leaves, and an array has a column for each leaf."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ptoref.asl import ir, types
 from ptoref.asl.native.values import INT64_MAX, INT64_MIN, width_for
+from ptoref.asl.semantics import ir, types
 
 BUFFER_BITS = {"B": 8, "H": 16, "I": 32, "Q": 64}
 
 
 class UnsupportedError(Exception):
-    """Something that a kernel cannot do. Whoever first knows the place in the ASL fills in `pos`."""
+    """Something that a compiled loop cannot do. Whoever first knows the place in the ASL fills in `pos`."""
 
     def __init__(self, what: str, pos: int | None = None) -> None:
         super().__init__(what)
@@ -38,7 +38,7 @@ class Leaf(NamedTuple):
 
     @property
     def cell_width(self) -> int:
-        """Of a scalar global that kernels write. Narrow flags let a loop that raises them have more lanes."""
+        """Of a scalar global that loops write. Narrow flags let a loop that raises them have more lanes."""
         return 32 if self.limits[0] >= 0 and self.limits[1] < 1 << 31 else self.width
 
 

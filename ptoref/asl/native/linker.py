@@ -15,7 +15,7 @@ import llvmlite.binding as llvm
 from ptoref.asl.native.plan import Code
 from ptoref.asl.numba.float_mode import guard_ir
 
-Kind = Literal["kernel", "entry", "unit", "region"]
+Kind = Literal["loop", "entry", "unit", "region"]
 """Python calls the first two, as C functions of the frame. Compiled code calls the others."""
 
 RUNTIME = Path(__file__).with_name("runtime.ll")
@@ -54,7 +54,7 @@ def _text(routines: Sequence[Code], kind: Kind) -> str:
     own = [each for each in routines if not each.native]
     needs = dict.fromkeys(need for each in own for need in each.needs)
     parts = [RUNTIME.read_text(encoding="utf-8"), *needs, *(each.source for each in own)]
-    if kind in ("kernel", "entry"):
+    if kind in ("loop", "entry"):
         parts += _C_FUNCTION.replace("SYMBOL", routines[-1].symbol), guard_ir(target()[0], _EXPORT, "unguarded")
     return "\n".join(parts)
 
@@ -76,7 +76,7 @@ def optimised(routines: Sequence[Code], bitcode: Callable[[Code], bytes], kind: 
                 module.get_function(name).linkage = llvm.Linkage.internal
         module.verify()
         # Only the full passes prove that a native never takes Numba's path for exceptions.
-        (_optimise_loops if kind == "kernel" or natives else _tidy)(module, machine)
+        (_optimise_loops if kind == "loop" or natives else _tidy)(module, machine)
         yield module
 
 
@@ -112,7 +112,7 @@ def link(routines: Sequence[Code], bitcode: Callable[[Code], bytes], kind: Kind)
             name = function.name
             if function.is_declaration and not name.startswith("llvm.") and not hasattr(ctypes.pythonapi, name):
                 raise LookupError(f"it needs {name}, which only Numba's run-time library has")
-        return bytes(_machine(2 if kind == "kernel" else 1).emit_object(module))
+        return bytes(_machine(2 if kind == "loop" else 1).emit_object(module))
 
 
 class MachineCode:

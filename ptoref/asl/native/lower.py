@@ -8,9 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from ptoref.asl import ir, types
 from ptoref.asl.errors import Problem
-from ptoref.asl.evaluate import Evaluator
 from ptoref.asl.native import values
 from ptoref.asl.native.analysis import Analysis
 from ptoref.asl.native.builder import BUILT_STRING, OVERFLOW, Value
@@ -39,13 +37,15 @@ from ptoref.asl.native.sticky import flatten_sticky_bits
 from ptoref.asl.native.values import FALSE, INT64_MAX, INT64_MIN, STRING_OPERATIONS, ZERO, Node
 from ptoref.asl.numba.adapter import adapter
 from ptoref.asl.numba.native import PEEK, POKE, PREFETCH, RUN_ADDRESS, Native
+from ptoref.asl.semantics import ir, types
+from ptoref.asl.semantics.evaluate import Evaluator
 
 _SERVICES = {RUN_ADDRESS: "run_address", PREFETCH: "prefetch"}
 _WORD_MASK = (1 << values.WORD) - 1
 
 
 class Library:
-    """The routines of a program's kernels, each lowered once."""
+    """The routines of a program's loops, each lowered once."""
 
     def __init__(self, module: ir.Module, natives: Mapping[str, Native]) -> None:
         self.module = module
@@ -58,7 +58,7 @@ class Library:
         self._active: list[ir.Function] = []
 
     def lowering(self, function: ir.Function, widths: tuple[int, ...]) -> FunctionLowering:
-        return _KernelLowering(self, function, function.symbol)
+        return _LoopLowering(self, function, function.symbol)
 
     def routine(self, function: ir.Function, widths: tuple[int, ...] = ()) -> Routine:
         """`widths` are those of its parameters, where some are wider than their types say."""
@@ -373,7 +373,7 @@ class FunctionLowering(ExpressionLowering):
         return [columns.get(at) or next(scalars) for at in range(len(shapes))]
 
 
-class _KernelLowering(FunctionLowering):
+class _LoopLowering(FunctionLowering):
     """Each global is passed along as a parameter, so that LLVM can keep it in a register."""
 
     def __init__(self, library: Library, function: ir.Function, symbol: str) -> None:

@@ -8,8 +8,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from ptoref.asl.runtime.unit import Unit
 from ptoref.asl.source import Source
-from ptoref.asl.unit import Unit
 
 ENTRY = "enter"
 INLINE_HINT = " inlinehint"  # on a routine that leads to a native or to the host, and so is thin once modes are known
@@ -25,7 +25,7 @@ class Code(NamedTuple):
 
 
 class Mode(NamedTuple):
-    """An input on which a kernel may be specialised, and its place in a key."""
+    """An input on which a compiled loop may be specialised, and its place in a key."""
 
     word: int
     least: int
@@ -43,7 +43,7 @@ class Mode(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """One kernel."""
+    """One loop."""
 
     name: str
     pos: int
@@ -73,9 +73,9 @@ def _unmarshalled(data: bytes) -> Unit:
 
 
 class Plans(NamedTuple):
-    """All kernels of a program, by symbol."""
+    """All loops of a program, by symbol."""
 
-    kernels: dict[str, Plan]
+    loops: dict[str, Plan]
     problems: dict[str, tuple[int, str]]  # the position and message for each that cannot be compiled
     sites: Sites
 
@@ -124,7 +124,7 @@ class StatePlan(NamedTuple):
     buffers: dict[int, tuple[str, str, str, int]]  # by the word for its address: name, symbol, format and length
     hosted: dict[str, str]  # the symbol of each of the driver's
     units: dict[str, Build]  # by the routine that each exports; the entry is the first
-    kernels: list[str]  # their symbols, by number
+    loops: list[str]  # their symbols, by number
     named: dict[str, str]  # the routine of each function that the host may specialise
     parameters: dict[str, list[int]]  # of each such routine: the arguments of its function that it takes
     opaque: frozenset[str]

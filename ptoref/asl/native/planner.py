@@ -6,7 +6,6 @@ import marshal
 import pickle
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from ptoref.asl import ir, types
 from ptoref.asl.errors import Problem
 from ptoref.asl.native.analysis import has_pragma
 from ptoref.asl.native.entry import Frame, words_for_sites
@@ -21,12 +20,13 @@ from ptoref.asl.native.routine import Routine, Site
 from ptoref.asl.native.units import members, partition
 from ptoref.asl.numba.fingerprint import serving
 from ptoref.asl.numba.native import Native
+from ptoref.asl.semantics import ir, types
 from ptoref.asl.source import OFFSET_BITS, Source
 from ptoref.asl.translator import Translation, room
 
 
 class Planner:
-    """The plan of the kernels comes first, and that of the state builds on it."""
+    """The plan of the loops comes first, and that of the state builds on it."""
 
     def __init__(self, translation: Translation, sources: Sequence[Source], natives: Mapping[str, Native]) -> None:
         self.translator, checked, self.module, unit = translation
@@ -36,25 +36,25 @@ class Planner:
         with room(sources):
             self.library = Library(self.module, serving(checked, natives))
             _check_twins(self.module, self.library.analysis.natives)
-            self.kernels = self._plan_kernels(unit.kernels)
+            self.loops = self._plan_loops(unit.loops)
 
-    def _plan_kernels(self, work: Mapping[str, str]) -> Plans:
-        """`work` has the symbol of each kernel's estimate."""
+    def _plan_loops(self, work: Mapping[str, str]) -> Plans:
+        """`work` has the symbol of each loop's estimate."""
         problems = {}
         for function in (each for each in self.module.functions if each.symbol in work):
             try:
                 routine = self.library.routine(function)
             except UnsupportedError as error:
                 pos = function.pos if error.pos is None else error.pos
-                problems[function.symbol] = pos, f"{function.name} is a kernel, so it cannot {error}"
+                problems[function.symbol] = pos, f"{function.name} is a compiled loop, so it cannot {error}"
             else:
                 self.frames[function] = Frame(function, routine, self.library.analysis.written(function))
         routines = dict.fromkeys(routine for frame in self.frames.values() for routine in frame.routine.closure())
         codes = {routine: code_of(routine) for routine in routines}
-        plans = {f.symbol: self._kernel(f, frame, work[f.symbol], codes) for f, frame in self.frames.items()}
+        plans = {f.symbol: self._loop(f, frame, work[f.symbol], codes) for f, frame in self.frames.items()}
         return Plans(plans, problems, self._sites(routines))
 
-    def _kernel(self, function: ir.Function, frame: Frame, work: str, codes: Mapping[Routine, Code]) -> Plan:
+    def _loop(self, function: ir.Function, frame: Frame, work: str, codes: Mapping[Routine, Code]) -> Plan:
         return Plan(
             name=function.name,
             pos=function.pos,
@@ -110,7 +110,7 @@ class Planner:
                     root.symbol: Build.of(root.name, [codes[each.symbol] for each in members(root, numbers)])
                     for root in roots
                 },
-                kernels=[function.symbol for function in self.frames],
+                loops=[function.symbol for function in self.frames],
                 named={name: routine.symbol for name, routine in named.items()},
                 parameters={routine.symbol: _taken(functions[name], routine) for name, routine in named.items()},
                 opaque=opaque,

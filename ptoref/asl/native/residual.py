@@ -258,7 +258,7 @@ def _resolved(pointer: Node, index: Node) -> tuple[Node, Node]:
         pointer, index = pointer.args[0], values.apply("add", pointer.args[1], index)
     if pointer.op in ("frame", "array") and (index.op != "const" or pointer.storage != WORD):
         raise _NotWorthItError
-    if pointer.op == "frame" and pointer.detail.owner is None:  # It is about to call a kernel.
+    if pointer.op == "frame" and pointer.detail.owner is None:  # It is about to call a compiled loop.
         raise _NotWorthItError
     return pointer, index
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ptoref.asl.native.values import Node
 
 if TYPE_CHECKING:
-    from ptoref.asl import ir
+    from ptoref.asl.semantics import ir
 
 Saved = list[tuple[Node, int]]
 """What compiled code leaves in the frame for Python, each with its number of elements."""

@@ -36,9 +36,9 @@ link:
     ret ptr %linked
 }
 
-; Runs a kernel whose arguments are in the frame. Python chooses the version for the key, and again when that has used
+; Runs a compiled loop whose arguments are in the frame. Python chooses the version for the key, and again when that has used
 ; up its allowance of work.
-define internal i1 @run_kernel(ptr %frame, i64 %key, i64 %work) noinline {
+define internal i1 @run_loop(ptr %frame, i64 %key, i64 %work) noinline {
 start:
     %table.at = getelementptr i64, ptr %frame, i64 3
     %table = load ptr, ptr %table.at

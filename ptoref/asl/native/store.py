@@ -21,7 +21,7 @@ from ptoref.asl.native.plan import Build, Code
 from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.asl.numba.settings import default_numba_settings
 
-_SHELF = disk.Shelf("kernels", capacity=4096)
+_SHELF = disk.Shelf("loops", capacity=4096)
 _bitcode: dict[str, bytes] = {}
 _loaded: dict[str, MachineCode] = {}
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ptoref.asl.operations import OPERATIONS
+from ptoref.asl.semantics.operations import OPERATIONS
 
 WORD = 64
 INT64_MIN, INT64_MAX = -(1 << 63), (1 << 63) - 1

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from ptoref.asl import ir, types
 from ptoref.asl.native.builder import Builder
 from ptoref.asl.native.layout import BUFFER_BITS, Leaf, UnsupportedError, leaves, leaves_of, parts
 from ptoref.asl.native.llvm_values import literal
 from ptoref.asl.native.routine import Parameter, Routine, Signature
 from ptoref.asl.native.values import INT64_MAX, WORD
 from ptoref.asl.numba.native import Native
+from ptoref.asl.semantics import ir, types
 
 
 def adapter(function: ir.Function, native: Native, globals_: Mapping[str, ir.Global]) -> Routine:

@@ -1,4 +1,4 @@
-"""Has Numba turn the wrapper of a native into LLVM bitcode, which `linker` joins to the kernels that call it."""
+"""Has Numba turn the wrapper of a native into LLVM bitcode, which `linker` joins to the loops that call it."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def _record(name: str, fields: str) -> Any:
 def compile_routine(symbol: str, source: str) -> bytes:
     """`source` is what `adapter` writes."""
     names = {"__name__": __name__, "numba": numba, "record": _record, "present": present, "word": word}
-    exec(compile(source, f"<kernel {symbol}>", "exec"), names)
+    exec(compile(source, f"<loop {symbol}>", "exec"), names)
     compiled: Any = names[symbol]
     text = compiled.inspect_llvm().replace("noinline", "alwaysinline")
     with llvm.create_context() as context, llvm.parse_assembly(text, context) as module:

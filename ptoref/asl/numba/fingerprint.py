@@ -10,8 +10,8 @@ import hashlib
 from collections.abc import Container, Mapping
 from dataclasses import fields, is_dataclass
 
-from ptoref.asl import ir, types
 from ptoref.asl.numba.native import Native
+from ptoref.asl.semantics import ir, types
 
 _PLACES = ("pos", "inlined_at")
 _DERIVED = ("lo", "hi")

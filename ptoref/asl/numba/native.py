@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Native(NamedTuple):
-    """What kernels call in place of an ASL function: the Numba version of a hosted function, or a twin.
+    """What loops call in place of an ASL function: the Numba version of a hosted function, or a twin.
 
     It takes the ASL function's arguments, then a pointer to each of `globals`.
     """

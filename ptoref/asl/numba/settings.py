@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from threading import Lock
 
-# A native is optimised later, in its kernel, once the modes are known.
+# A native is optimised later, in its loop, once the modes are known.
 _OURS = {"NUMBA_OPT": "0", "NUMBA_LOOP_VECTORIZE": "0", "NUMBA_DISABLE_JIT": "0"}
 _lock = Lock()
 

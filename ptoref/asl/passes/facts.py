@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ptoref.asl import fold, intervals, ir
-from ptoref.asl.intervals import Interval
+from ptoref.asl.semantics import fold, intervals, ir
+from ptoref.asl.semantics.intervals import Interval
 
 Facts = dict[ir.Variable, Interval]
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}

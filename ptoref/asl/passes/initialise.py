@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ptoref.asl import fold, ir
 from ptoref.asl.errors import Problem
 from ptoref.asl.limits import MIN_BUFFER_LENGTH
-from ptoref.asl.types import Array, Bits
+from ptoref.asl.semantics import fold, ir
+from ptoref.asl.semantics.types import Array, Bits
 
 _FORMATS = {8: "B", 16: "H", 32: "I", 64: "Q"}
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from ptoref.asl import fold, ir
-from ptoref.asl.intervals import Interval
-from ptoref.asl.types import NOTHING, Type
+from ptoref.asl.semantics import fold, ir
+from ptoref.asl.semantics.intervals import Interval
+from ptoref.asl.semantics.types import NOTHING, Type
 
 _MAX_NODES = 48
 

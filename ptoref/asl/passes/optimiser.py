@@ -8,17 +8,17 @@ from dataclasses import replace
 from functools import reduce
 from itertools import islice
 
-from ptoref.asl import fold, intervals, ir
 from ptoref.asl.errors import NeedsWholeProgram, Problem
-from ptoref.asl.evaluate import Evaluator
 from ptoref.asl.limits import MAX_WIDTH
-from ptoref.asl.names import Names
 from ptoref.asl.passes import initialise, inline
 from ptoref.asl.passes.prune import prune
 from ptoref.asl.passes.simplify import Simplifier
 from ptoref.asl.passes.tabulate import tabulate
-from ptoref.asl.symbolic import Term
-from ptoref.asl.types import NOTHING
+from ptoref.asl.runtime.names import Names
+from ptoref.asl.semantics import fold, intervals, ir
+from ptoref.asl.semantics.evaluate import Evaluator
+from ptoref.asl.semantics.symbolic import Term
+from ptoref.asl.semantics.types import NOTHING
 
 _Version = tuple[ir.Function, tuple[int, ...]]  # a checked function, and constants for its parameters
 
@@ -123,7 +123,7 @@ class Optimiser:
             self.templates[function] = template
 
     def is_closed(self, function: ir.Function) -> bool:
-        if function.kernel_work or any(isinstance(stmt, ir.Print) for stmt in ir.walk_statements(function.body)):
+        if function.loop_work or any(isinstance(stmt, ir.Print) for stmt in ir.walk_statements(function.body)):
             return False
         return not any(
             (isinstance(expr, ir.Read) and isinstance(expr.variable, ir.Global))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ptoref.asl import fold, ir
+from ptoref.asl.semantics import fold, ir
 
 
 def prune(body: list[ir.Stmt]) -> None:

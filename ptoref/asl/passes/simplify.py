@@ -7,11 +7,11 @@ from collections.abc import Hashable, Sequence
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
-from ptoref.asl import fold, intervals, ir, terms
 from ptoref.asl.passes.facts import Facts, assuming
 from ptoref.asl.passes.inline import Template
-from ptoref.asl.symbolic import Term
-from ptoref.asl.types import NOTHING, Type
+from ptoref.asl.semantics import fold, intervals, ir, terms
+from ptoref.asl.semantics.symbolic import Term
+from ptoref.asl.semantics.types import NOTHING, Type
 
 if TYPE_CHECKING:
     from ptoref.asl.passes.optimiser import Optimiser

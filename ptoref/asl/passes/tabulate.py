@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ptoref.asl import fold, ir
-from ptoref.asl.types import NOTHING, Array
+from ptoref.asl.semantics import fold, ir
+from ptoref.asl.semantics.types import NOTHING, Array
 
 _MAX_ENTRIES = 256
 

@@ -5,8 +5,8 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from types import FrameType
 
+from ptoref.asl.runtime.unit import Unit
 from ptoref.asl.source import Location, Source, locate
-from ptoref.asl.unit import Unit
 
 _MAX_FRAMES = 40
 

@@ -115,7 +115,7 @@ end;
 // Stops at a record for which there is no template. Gives how far it got in each, and the next number.
 func WriteLines(commits: Word, commits_end: Word, text_start: Word, first_number: Word) => (Word, Word, Word)
 begin
-    pragma kernel 1;
+    pragma loop 1;
     var (commit, text, number) = (commits, text_start, first_number);
     while commit != commits_end do
         var piece = PieceAt(TemplateOf[[256 * Listed(commit, Field_writes) + Listed(commit, Field_accesses)]]);
@@ -222,7 +222,7 @@ end;
 // The `place` of a record is the address of its line.
 func ReadLines(text_start: Word, text_end: Word, commits: Word, commits_limit: Word) => (Word, Word)
 begin
-    pragma kernel 1;
+    pragma loop 1;
     var (text, commit) = (text_start, commits);
     while text != text_end && UInt(commit) < UInt(commits_limit) do
         let after = ReadLine(text, commit);

@@ -34,7 +34,7 @@ def program() -> Program:
 
 
 def compile_all() -> None:
-    program().kernels(_NATIVES).check(compile=True)
+    program().loops(_NATIVES).check(compile=True)
 
 
 class _Templates:

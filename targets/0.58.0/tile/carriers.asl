@@ -61,7 +61,7 @@ end;
 // The two have as many lanes.
 func Recast(dst: Tile, src: Tile)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for lane = 0 to dst.lanes - 1 do
         Lane(dst, lane) = Wrap(dst.dtype, Carrier(src.dtype, Lane(src, lane)));
     end;
@@ -103,7 +103,7 @@ end;
 
 func CombineCarrierLanes(operator: Operator, dst: Tile, a: Tile, b: Tile)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for lane = 0 to dst.lanes - 1 do
         let (x, y) = (Carrier(a.dtype, Lane(a, lane)), Carrier(b.dtype, Lane(b, lane)));
         Lane(dst, lane) = Wrap(dst.dtype, CombineCarriers(operator, x, y));

@@ -58,7 +58,7 @@ end;
 
 func TransformCarriers(operator: UnaryOperator, dst: Tile, src: Tile)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for lane = 0 to dst.lanes - 1 do
         var x = Carrier(src.dtype, Lane(src, lane));
         case operator of

@@ -17,7 +17,7 @@ end;
 
 func ScaleIndices(offsets: Tile, dtype: DataType)
 begin
-    pragma kernel offsets.lanes;
+    pragma loop offsets.lanes;
     for lane = 0 to offsets.lanes - 1 do
         Lane(offsets, lane) = OffsetOfElement(dtype, Lane(offsets, lane));
     end;
@@ -47,7 +47,7 @@ end;
 
 func KeepNibbles(bytes: Tile, indices: Tile, mask: Tile)
 begin
-    pragma kernel bytes.lanes;
+    pragma loop bytes.lanes;
     for lane = 0 to bytes.lanes - 1 do
         if IsActive(mask, lane) then
             Lane(bytes, lane) = ZeroExtend{64}(Lane(bytes, lane)[4 * UInt(Lane(indices, lane)[0]) +: 4]);

@@ -89,7 +89,7 @@ end;
 // Gives the first lane whose index is too large, or -1.
 func PickLanes(dst: Tile, src: Tile, indices: Tile) => integer
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for lane = 0 to dst.lanes - 1 do
         let index = Carrier(indices.dtype, Lane(indices, lane));
         if UInt(index) >= src.lanes then

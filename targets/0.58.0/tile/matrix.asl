@@ -122,7 +122,7 @@ end;
 
 func SumCarriers(d: Tile, c: Tile, a: Tile, a_scales: Tile, b: Tile, b_scales: Tile)
 begin
-    pragma kernel d.lanes * a.valid_columns;
+    pragma loop d.lanes * a.valid_columns;
     for m = 0 to d.valid_rows - 1 do
         for n = 0 to d.valid_columns - 1 do
             var sum = if c.allocated then Element(c, m, n) else Zeros{64};
@@ -141,7 +141,7 @@ end;
 
 func Repeat(dst: Tile, src: Tile)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     for row = 0 to dst.valid_rows - 1 do
         for column = 0 to dst.valid_columns - 1 do
             Element(dst, row, column) = Element(src, Min(row, src.valid_rows - 1), Min(column, src.valid_columns - 1));

@@ -11,7 +11,7 @@ end;
 
 func MakeKeys(keys: Tile, src: Tile, as_floats: boolean, descending: boolean)
 begin
-    pragma kernel src.lanes;
+    pragma loop src.lanes;
     for lane = 0 to src.lanes - 1 do
         let x = Lane(src, lane);
         let key = if as_floats then OrderKey(src.dtype, x) else OrderKey(S64, Carrier(src.dtype, x));
@@ -49,7 +49,7 @@ end;
 // An element's new place is the number of those in its group that come before it. The old place breaks ties.
 func SortRun(values: Tile, indices: Tile, src: Tile, keys: Tile, sort_width: integer{1..64})
 begin
-    pragma kernel src.lanes * sort_width;
+    pragma loop src.lanes * sort_width;
     for lane = 0 to src.lanes - 1 do
         let first = lane - lane MOD sort_width;
         let key = UInt(Lane(keys, lane));
@@ -79,7 +79,7 @@ end;
 
 func MergeRuns(dst: Tile, left: Tile, right: Tile, left_keys: Tile, right_keys: Tile)
 begin
-    pragma kernel dst.lanes;
+    pragma loop dst.lanes;
     var taken = Zeros{16};  // from the left
     for lane = 0 to dst.lanes - 1 do
         let (l, r) = (UInt(taken), lane - UInt(taken));

@@ -42,7 +42,7 @@ end;
 
 func CheckBytes(base: Word, count: integer{0..2 ^ 19 - 1})
 begin
-    pragma kernel count;
+    pragma loop count;
     for n = 0 to count - 1 do
         CheckAccess(base + n, 1);
     end;

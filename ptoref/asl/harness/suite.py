@@ -17,12 +17,12 @@ from typing import NamedTuple
 
 from ptoref.asl import cache, translate
 from ptoref.asl.errors import AslException, AslRuntimeError, NeedsWholeProgram
+from ptoref.asl.harness.run import run_main
 from ptoref.asl.program import Instance, Program
-from ptoref.asl.run import run_main
 from ptoref.asl.runtime.text import show
+from ptoref.asl.runtime.unit import Unit
 from ptoref.asl.source import Source, with_library
 from ptoref.asl.translator import Translator, room
-from ptoref.asl.unit import Unit
 from ptoref.errors import PtorefError
 from ptoref.workers import become_worker, starting_workers, worker_pool
 

@@ -8,11 +8,11 @@ from fractions import Fraction
 from functools import cache
 from typing import Any, TypeGuard
 
-from ptoref.asl import intervals, ir
-from ptoref.asl.intervals import Interval
 from ptoref.asl.limits import MAX_STRING, MAX_WIDTH
-from ptoref.asl.operations import OPERATIONS
-from ptoref.asl.types import BOOLEAN, INTEGER, REAL, STRING, Array, Real, Record, Tuple, Type
+from ptoref.asl.semantics import intervals, ir
+from ptoref.asl.semantics.intervals import Interval
+from ptoref.asl.semantics.operations import OPERATIONS
+from ptoref.asl.semantics.types import BOOLEAN, INTEGER, REAL, STRING, Array, Real, Record, Tuple, Type
 
 OPPOSITES = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}
 _RESULTS: dict[str, Type] = {

@@ -17,6 +17,6 @@ class Unit(NamedTuple):
     constants: str  # the symbol of a dictionary
     records: dict[str, str]
     labels: dict[str, tuple[str, ...]]
-    kernels: dict[str, str]  # the symbol of each, and that of the function that estimates its work
+    loops: dict[str, str]  # the symbol of each, and that of the function that estimates its work
     # Marshalled, since only an error needs it: the ASL positions of each line, and where each declaration starts.
     places: bytes

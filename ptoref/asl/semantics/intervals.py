@@ -6,8 +6,8 @@ from collections.abc import Hashable, Sequence
 from math import ceil, floor
 from typing import TypeAlias
 
-from ptoref.asl import types
-from ptoref.asl.symbolic import Apply, Term
+from ptoref.asl.semantics import types
+from ptoref.asl.semantics.symbolic import Apply, Term
 
 Interval: TypeAlias = tuple[int | None, int | None]
 ANYTHING: Interval = (None, None)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from ptoref.asl.runtime.text import brief
-from ptoref.asl.symbolic import Term
+from ptoref.asl.semantics.symbolic import Term
 
 
 @dataclass(frozen=True, slots=True)

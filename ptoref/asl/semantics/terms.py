@@ -6,8 +6,8 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from math import lcm
 
-from ptoref.asl import fold, intervals, ir, symbolic, types
-from ptoref.asl.symbolic import Apply, Term
+from ptoref.asl.semantics import fold, intervals, ir, symbolic, types
+from ptoref.asl.semantics.symbolic import Apply, Term
 
 Range = tuple[Term, Term]
 

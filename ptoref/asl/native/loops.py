@@ -1,6 +1,6 @@
-"""Puts kernels in the place of their Python functions, and decides when each is compiled.
+"""Puts loops in the place of their Python functions, and decides when each is compiled.
 
-Nothing here imports Numba or LLVM until a kernel needs it.
+Nothing here imports Numba or LLVM until a compiled loop needs it.
 """
 
 from __future__ import annotations
@@ -18,13 +18,13 @@ from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.asl.numba.native import Native, describe
 
 if TYPE_CHECKING:
-    from ptoref.asl import ir
     from ptoref.asl.native.planner import Planner
     from ptoref.asl.program import Program, Recipe
+    from ptoref.asl.semantics import ir
 
 Entry = Callable[[Any], int]
 
-# In units of `pragma kernel`, each of which takes Python a microsecond or a few, and a kernel a nanosecond or a few.
+# In units of `pragma loop`, each of which takes Python a microsecond or a few, and machine code a nanosecond or a few.
 LOAD_WORK = 20_000  # Importing LLVM and loading from the cache takes about 50 ms.
 COMPILE_WORK = 300_000  # Importing Numba and compiling takes a second or two.
 HOT_COMPILE_WORK = 8_000  # A process that has been through that is a long one, and has Numba at hand.
@@ -41,14 +41,14 @@ Modes = tuple[int, ...]
 _latest_planner: dict[str, Planner] = {}  # Each holds a whole translation, so only one is kept.
 
 
-class Kernels:
-    """The kernels of one program with one set of natives, which all instances share."""
+class CompiledLoops:
+    """The loops of one program with one set of natives, which all instances share."""
 
     def __init__(self, program: Program, recipe: Recipe, natives: Mapping[str, Native]) -> None:
         self.program, self.recipe = program, recipe
         self.natives = natives
-        self.work = program.units[0].kernels
-        self.kernels = {symbol: Kernel(self, symbol) for symbol in self.work}
+        self.work = program.units[0].loops
+        self.loops = {symbol: CompiledLoop(self, symbol) for symbol in self.work}
         self.python_work = 0
         self.compile_work = COMPILE_WORK
 
@@ -68,7 +68,7 @@ class Kernels:
     @cached_property
     def plans(self) -> Plans:
         if not self.stored_plans:
-            self.stored_plans = self._planner().kernels
+            self.stored_plans = self._planner().loops
             cache.store(self.key, pickle.dumps(self.stored_plans))
         return self.stored_plans
 
@@ -97,43 +97,43 @@ class Kernels:
         return Translator(self.recipe.config, self.recipe.hosted).check(self.program.sources)
 
     def check(self, compile: bool = False) -> list[str]:
-        """Raises AslError for the kernels that cannot be compiled, and otherwise gives the names of all."""
+        """Raises AslError for the loops that cannot be compiled, and otherwise gives the names of all."""
         if self.plans.problems:
             raise AslError.report(self.program.sources, [Problem(*item) for item in self.plans.problems.values()])
-        for kernel in self.kernels.values() if compile else ():
-            kernel.load()
-        return [plan.name for plan in self.plans.kernels.values()]
+        for loop in self.loops.values() if compile else ():
+            loop.load()
+        return [plan.name for plan in self.plans.loops.values()]
 
     def source(self) -> str:
         """What LLVM is given."""
         self.check()
-        return "\n\n".join(dict.fromkeys(code.source for plan in self.plans.kernels.values() for code in plan.routines))
+        return "\n\n".join(dict.fromkeys(code.source for plan in self.plans.loops.values() for code in plan.routines))
 
     def install(self, namespace: dict[str, Any], eager: bool) -> None:
-        for symbol, kernel in self.kernels.items():
-            namespace[symbol] = _stub(kernel, namespace, eager)
+        for symbol, loop in self.loops.items():
+            namespace[symbol] = _stub(loop, namespace, eager)
 
 
-def _stub(kernel: Kernel, namespace: dict[str, Any], eager: bool) -> Callable[..., Any]:
-    """Runs the Python function until the kernel may have machine code, and then steps aside."""
-    in_python, work = namespace[kernel.symbol], namespace[kernel.family.work[kernel.symbol]]
+def _stub(loop: CompiledLoop, namespace: dict[str, Any], eager: bool) -> Callable[..., Any]:
+    """Runs the Python function until the loop may have machine code, and then steps aside."""
+    in_python, work = namespace[loop.symbol], namespace[loop.family.work[loop.symbol]]
 
     def stub(*args: Any) -> Any:
-        if namespace[kernel.symbol] is stub:
-            if not (eager or kernel.is_worth_binding):
-                kernel.note_python_work(work(*args))
-            if not (eager or kernel.is_worth_binding):
+        if namespace[loop.symbol] is stub:
+            if not (eager or loop.is_worth_binding):
+                loop.note_python_work(work(*args))
+            if not (eager or loop.is_worth_binding):
                 return in_python(*args)
-            from ptoref.asl.native.binding import bind_kernel
+            from ptoref.asl.native.binding import bind_loop
 
-            namespace[kernel.symbol] = bind_kernel(kernel, namespace, None if eager else in_python)
-        return namespace[kernel.symbol](*args)
+            namespace[loop.symbol] = bind_loop(loop, namespace, None if eager else in_python)
+        return namespace[loop.symbol](*args)
 
     return stub
 
 
-class Kernel:
-    def __init__(self, family: Kernels, symbol: str) -> None:
+class CompiledLoop:
+    def __init__(self, family: CompiledLoops, symbol: str) -> None:
         self.family, self.symbol = family, symbol
         self.entry: Entry | None = None
         self.special: dict[Modes, Entry] = {}
@@ -146,7 +146,7 @@ class Kernel:
         plans = self.family.plans
         if self.symbol in plans.problems:
             raise AslError.report(self.family.program.sources, [Problem(*plans.problems[self.symbol])])
-        return plans.kernels[self.symbol]
+        return plans.loops[self.symbol]
 
     def load(self, may_compile: bool = True) -> bool:
         self.entry = self.entry or self._machine_code([None] * len(self.plan.modes), may_compile)
@@ -204,9 +204,9 @@ class Kernel:
                 from ptoref.asl.native import store
 
             code = store.machine_code(
-                Build.of(self.plan.name, routines), "kernel", routines.copy if may_compile else None
+                Build.of(self.plan.name, routines), "loop", routines.copy if may_compile else None
             )
         except Exception as error:  # Numba lets a native's mistakes out as almost anything.
-            problem = Problem(self.plan.pos, f"Numba cannot compile the kernel {self.plan.name}: {error}")
+            problem = Problem(self.plan.pos, f"Numba cannot compile the loop {self.plan.name}: {error}")
             raise AslError.report(self.family.program.sources, [problem]) from error
         return code.run if code else None

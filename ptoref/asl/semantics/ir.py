@@ -14,8 +14,10 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any
 
-from ptoref.asl.symbolic import Term
-from ptoref.asl.types import Enumeration, Record, Type
+from ptoref.asl.semantics.symbolic import Term
+from ptoref.asl.semantics.types import Enumeration, Record, Type
+
+_LOOP_PRAGMAS = ("loop", "kernel")  # Stored extensions use the second spelling.
 
 
 @dataclass(eq=False, slots=True, repr=False)
@@ -273,10 +275,10 @@ class Function:
         return self.name + "=" * self.setter
 
     @property
-    def kernel_work(self) -> Expr | None:
-        """The estimate in a leading `pragma kernel`. Such a function is never inlined."""
+    def loop_work(self) -> Expr | None:
+        """The estimate in a leading `pragma loop`. Such a function is never inlined."""
         first = self.body[0] if self.body else None
-        return first.args[0] if isinstance(first, Pragma) and first.name == "kernel" and first.args else None
+        return first.args[0] if isinstance(first, Pragma) and first.name in _LOOP_PRAGMAS and first.args else None
 
     def __repr__(self) -> str:
         return self.symbol

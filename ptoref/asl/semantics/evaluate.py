@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ptoref.asl import fold, ir
 from ptoref.asl.errors import Problem
 from ptoref.asl.limits import MAX_CONSTANT_STEPS, MAX_LENGTH
 from ptoref.asl.runtime.text import fill_in
-from ptoref.asl.types import Type, is_aggregate
+from ptoref.asl.semantics import fold, ir
+from ptoref.asl.semantics.types import Type, is_aggregate
 
 Frame = dict[ir.Variable, Any]
 _BREAK = object()

@@ -1,0 +1,1 @@
+"""Runs ASL programs and suites of tests that have a `main`."""

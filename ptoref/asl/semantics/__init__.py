@@ -1,0 +1,1 @@
+"""Types and the typed IR, which the checker builds and every later stage reads."""
