@@ -74,7 +74,7 @@ def read_bytes(path: StrPath, limit: int) -> bytes:
     """The content of a file that has between 1 and `limit` bytes."""
     declare_input(path)
     try:
-        with Path(path).open("rb") as file:
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (A start reads hundreds, and Path is slow.)
             data = _read_within(file, limit)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error

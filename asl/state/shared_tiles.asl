@@ -39,21 +39,23 @@ end;
 // Each PE in src.owners writes its quarter.
 func WriteShared(name: SharedName, src: Tile, publish: boolean)
 begin
-    if !SharedTiles[[name]].allocated then
+    var tile = SharedTiles[[name]];
+    if !tile.allocated then
         if SharedLanesUsed + src.lanes > SharedLanes then
             throw NotModelled { reason = "shared tiles with more than " ++ SharedLanes ++ " valid elements in all" };
         end;
-        SharedTiles[[name]] = src;
-        SharedTiles[[name]].base = SharedBase + SharedLanesUsed;
-        SharedTiles[[name]].cell_bits = CellBitsOf(src.dtype);
-        SharedTiles[[name]].defined = '0000';
+        tile = src;
+        tile.base = SharedBase + SharedLanesUsed;
+        tile.cell_bits = CellBitsOf(src.dtype);
+        tile.defined = '0000';
         SharedLanesUsed = (SharedLanesUsed + src.lanes) as integer{0..SharedLanes};
     end;
-    CopyQuarters(SharedTiles[[name]], src, ActingPEs(src.owners));
-    SharedTiles[[name]].defined = SharedTiles[[name]].defined OR ActingPEs(src.owners);
+    CopyQuarters(tile, src, ActingPEs(src.owners));
+    tile.defined = tile.defined OR ActingPEs(src.owners);
+    SharedTiles[[name]] = tile;
     Published[[name]] = Published[[name]] || publish;
     if Observed then
-        NoteTile(SharedTiles[[name]]);
+        NoteTile(tile);
     end;
 end;
 

@@ -58,19 +58,20 @@ def _open_trusted(name: str | Path, parent: int | None = None) -> Iterator[int]:
 
 
 @cache
-def _translator() -> bytes:
-    digest = hashlib.sha256(sys.version.encode())
-    for parent, folders, files in os.walk(Path(__file__).parent):
+def digest_of_files(root: Path) -> bytes:
+    """A hash of all the files in a folder and below it."""
+    digest = hashlib.sha256()
+    for parent, folders, files in os.walk(root):
         folders[:] = sorted(set(folders) - {"__pycache__"})
         for name in sorted(files):
-            with open(f"{parent}/{name}", "rb") as file:  # noqa: PTH123
+            with suppress(OSError), open(f"{parent}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
                 digest.update(file.read())
     return digest.digest()
 
 
 def key(sources: Iterable[Source], *options: object) -> str:
     """A name for what this translator, on this Python, makes of the sources."""
-    digest = hashlib.sha256(_translator())
+    digest = hashlib.sha256(sys.version.encode() + digest_of_files(Path(__file__).parent))
     for part in (repr(options), *(source.text for source in sources)):
         data = part.encode(errors="surrogatepass")
         digest.update(len(data).to_bytes(8) + data)
@@ -83,14 +84,14 @@ def load(name: str, shelf: Shelf | None = None) -> bytes | None:
             _open_trusted(folder()) as top,
             _open_trusted(shelf.name if shelf else ".", top) as place,
             _open_trusted(name + _SUFFIX, place) as entry,
-            open(entry, "rb", closefd=False) as file,
+            open(entry, "rb", buffering=0, closefd=False) as file,
         ):
-            data = file.read()
+            checksum, data = file.read(4), file.read()
             with suppress(OSError):
                 os.utime(entry)  # The entries that were used longest ago go first.
     except OSError:
         return None
-    return data[4:] if data[:4] == _checksum(name, data[4:]) else None
+    return data if checksum == _checksum(name, data) else None
 
 
 def store(name: str, data: bytes, shelf: Shelf | None = None) -> None:

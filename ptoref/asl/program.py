@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import marshal
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from types import FrameType, MappingProxyType
+from types import FrameType, FunctionType, MappingProxyType
 from typing import Any, NamedTuple, NoReturn
 
 from ptoref.asl.errors import AslException, AslRuntimeError
 from ptoref.asl.native.loops import CompiledLoops
-from ptoref.asl.numba.native import Native, describe
+from ptoref.asl.numba.native import Native
 from ptoref.asl.runtime.stack import asl_stack
 from ptoref.asl.runtime.support import HELPERS
 from ptoref.asl.runtime.text import fill_in
@@ -49,7 +49,7 @@ class Program:
     ) -> None:
         self.sources, self.units, self.recipe = sources, units, recipe
         self.exit_units: dict[str, Unit] = {}  # the cold paths of compiled code
-        self._loops: dict[str, CompiledLoops] = {}
+        self._loops: dict[frozenset[tuple[str, Native]], CompiledLoops] = {}
         self.shared: dict[str, Any] = {**(base.shared if base else HELPERS), "__name__": "asl", "fail": self.fail}
         for unit in units[len(base.units) if base else 0 :]:
             exec(unit.shared_code, self.shared)
@@ -91,7 +91,7 @@ class Program:
         """The functions marked `pragma loop`, which all instances with such natives share."""
         if not self.recipe:
             raise InputError("only a program that was translated whole has loops")
-        key = describe(natives)
+        key = frozenset(natives.items())
         if key not in self._loops:
             self._loops[key] = CompiledLoops(self, self.recipe, natives)
         return self._loops[key]
@@ -111,6 +111,8 @@ class Program:
         """
         require_backend(backend)
         namespace = {**self.shared, "write": write or _write}
+        if len(self.units) > 1:
+            self.define(namespace)
         _load(self.units, namespace, hosts)
         if backend != "python":
             self.loops(natives).install(namespace, eager=backend == "numba")
@@ -119,8 +121,16 @@ class Program:
     def adopt(self, instance: Instance, write: Callable[[str], object] | None) -> Instance:
         """Turns an instance of a program that this one builds on into one of this program, keeping its state."""
         instance.namespace.update(self.shared, write=write or _write)
+        self.define(instance.namespace)
         _load(self.units[len(instance.program.units) :], instance.namespace, {})
         return Instance(self, instance.namespace)
+
+    def define(self, namespace: dict[str, Any], symbols: Iterable[str] | None = None) -> None:
+        """Gives an instance the functions among `symbols` that it lacks so far or, by default, all that it lacks."""
+        uncalled = self.units[0].uncalled
+        for symbol in uncalled if symbols is None else symbols:
+            if symbol not in namespace and symbol in uncalled:
+                namespace[symbol] = FunctionType(uncalled[symbol], namespace)
 
     def fail(self, pos: int, message: str, *details: object) -> NoReturn:
         """What generated code calls when a run-time check fails."""
@@ -166,12 +176,16 @@ class Instance:
         found = self.program.function_symbols.get(name, ())
         if len(found) != 1:
             raise InputError(f"{name} is overloaded" if found else f"the ASL declares no function named {name}")
+        if found[0] not in self.namespace:
+            self.program.define(self.namespace, found)
         function: Callable[..., Any] = self.namespace[found[0]]
         return function
 
     def overloads(self, name: str) -> list[Callable[..., Any]]:
         """The functions of one name, as they were declared."""
-        return [self.namespace[symbol] for symbol in self.program.function_symbols.get(name, ())]
+        symbols = self.program.function_symbols.get(name, ())
+        self.program.define(self.namespace, symbols)
+        return [self.namespace[symbol] for symbol in symbols]
 
     def symbol(self, name: str) -> str:
         """Where `namespace` has a global, for a host that is in a hurry. It may store only scalars there."""

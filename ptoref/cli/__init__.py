@@ -12,6 +12,7 @@ from ptoref import __version__
 from ptoref.cli.paths import remove_old_reports
 from ptoref.errors import PtorefError
 from ptoref.files import guarding_inputs
+from ptoref.garbage import collecting_seldom
 from ptoref.signals import exit_status, exiting_on_signals
 
 COMMANDS: list[str] = [
@@ -59,6 +60,11 @@ class Commands(click.Group):
         if command and not ctx.resilient_parsing:
             remove_old_reports(command, words)
         return name, command, words
+
+    def __call__(self, *arguments: Any, **settings: Any) -> Any:
+        """Runs the command as a whole process."""
+        with collecting_seldom():
+            return super().__call__(*arguments, **settings)
 
     def main(self, *arguments: Any, **settings: Any) -> Any:
         with exiting_on_signals(), guarding_inputs():

@@ -1,11 +1,14 @@
 """The executable specification: asl/, the overlays of a target and of extensions, and the ASL written from catalogs."""
 
+import os
+import pickle
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
 from ptoref import paths
 from ptoref.asl import Native, Program, Source, translate
+from ptoref.asl import cache as disk
 from ptoref.asl.numba.native import RUN_ADDRESS
 from ptoref.errors import InputError
 from ptoref.extension import Extension, formats
@@ -21,6 +24,10 @@ from ptoref.numeric.numerics import DEFAULT, Numerics
 PROFILES = {"hardware": "Hardware", "pto-v0": "PtoV0"}
 HOSTED = ("ReadMemory", "WriteMemory", *tlb.HOSTED, *observer.HOSTS)
 
+_BINDINGS_SHELF = disk.Shelf("bindings", capacity=64)
+_CODE = Path(__file__).parent.parent
+_BINDINGS_DEPEND_ON = (paths.CATALOGS, paths.ENCODINGS, _CODE / "extension", _CODE / "isa", _CODE / "machine")
+
 
 def natives() -> dict[str, Native]:
     """What compiled code calls in place of ASL functions."""
@@ -29,9 +36,11 @@ def natives() -> dict[str, Native]:
 
 @cache
 def base_sources(folder: Path) -> tuple[Source, ...]:
-    if not (files := sorted(folder.rglob("*.asl"))):
+    # This takes a third of the time of Path.rglob, and every process does it.
+    files = [f"{parent}/{name}" for parent, _, names in os.walk(folder) for name in names if name.endswith(".asl")]
+    if not files:
         raise InputError(f"{folder}: no ASL files here")
-    return tuple(map(Source.read, files))
+    return tuple(map(Source.read, sorted(files, key=lambda file: file.split("/"))))
 
 
 @cache
@@ -55,20 +64,30 @@ def _require_listed(overlay: Extension, declared_again: set[str]) -> None:
             )
 
 
-@cache
 def bindings(isa: Isa, folder: Path = paths.ASL) -> Mapping[str, Binding]:
-    return bind(isa, functions(isa, folder))
+    return _from_catalogs(isa, folder)[0]
+
+
+@cache
+def _from_catalogs(isa: Isa, folder: Path) -> tuple[dict[str, Binding], str]:
+    """The bindings, and the ASL that is written from them and the catalogs. Both are slow to make, so are cached."""
+    key = disk.key(base_sources(folder), isa.overlays, [disk.digest_of_files(each) for each in _BINDINGS_DEPEND_ON])
+    if data := disk.load(key, _BINDINGS_SHELF):
+        return pickle.loads(data)  # type: ignore[no-any-return]
+    bound = bind(isa, functions(isa, folder))
+    forms = ((isa.forms[name], binding) for name, binding in bound.items())
+    steps = [step_asl(form, binding) for form, binding in forms if form.family != ADDED_FAMILY]
+    made = bound, "\n".join([*steps, catalog_asl(isa, functions(isa, folder))])
+    disk.store(key, pickle.dumps(made), _BINDINGS_SHELF)
+    return made
 
 
 def sources(isa: Isa, folder: Path = paths.ASL) -> list[Source]:
-    bound = ((isa.forms[name], binding) for name, binding in bindings(isa, folder).items())
-    steps = [step_asl(form, binding) for form, binding in bound if form.family != ADDED_FAMILY]
-    glue = "\n".join([*steps, catalog_asl(isa, functions(isa, folder))])
     return [
         *base_sources(folder),
         Source.read(tlb.SOURCE),
         Source.read(Path(__file__).with_name("rows.asl")),
-        Source(f"<catalog {isa.target.name}>", glue),
+        Source(f"<catalog {isa.target.name}>", _from_catalogs(isa, folder)[1]),
         *_overlay_sources(isa, folder),
     ]
 

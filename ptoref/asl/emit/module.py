@@ -58,9 +58,13 @@ class Emitter:
                 body.append(
                     (f"{self.symbols[variable]} = buffer({variable.buffer!r}, {variable.type.length})", (variable.pos,))
                 )
+        needed = {module.initialiser.symbol, *estimates, *(estimate.symbol for estimate in estimates.values())}
+        needed.update(callee.symbol for callee in self.ownership.called)
+        uncalled: list[Line] = []
         for function in functions:
             if not function.hosted:
-                body += [("", ()), *FunctionWriter(shared, self.ownership, self.symbols).function(function)]
+                lines = body if function.symbol in needed or self.modules > 1 else uncalled
+                lines += [("", ()), *FunctionWriter(shared, self.ownership, self.symbols).function(function)]
         self.ownership.locals = {}
         constants = {name: shared.constant(value.value, value.type) for name, value in module.constants.items()}
         table = shared.named(
@@ -73,10 +77,12 @@ class Emitter:
                 overloads.setdefault(function.host_name, []).append(function.symbol)
         head: list[Line] = [(text, ()) for text in shared.lines]
         filename = f"<asl {self.modules}>"
+        definitions = _compile(uncalled, len(head) + len(body), filename).co_consts
         unit = Unit(
             filename=filename,
             shared_code=_compile(head, 0, filename),
             instance_code=_compile(body, len(head), filename),
+            uncalled={code.co_name: code for code in definitions if isinstance(code, CodeType)},
             initialiser=module.initialiser.symbol,
             functions=overloads,
             hosted=[(function.host_name, function.symbol) for function in module.functions if function.hosted],
@@ -85,9 +91,9 @@ class Emitter:
             records=records,
             labels={str(type_.name): type_.labels for type_ in module.enumerations},
             loops={symbol: estimate.symbol for symbol, estimate in estimates.items()},
-            places=marshal.dumps(([places for _, places in head + body], sorted(declarations))),
+            places=marshal.dumps(([places for _, places in head + body + uncalled], sorted(declarations))),
         )
-        return unit, "\n".join(text for text, _ in head + body)
+        return unit, "\n".join(text for text, _ in head + body + uncalled)
 
 
 def _compile(lines: Sequence[Line], offset: int, filename: str) -> CodeType:

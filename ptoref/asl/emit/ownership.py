@@ -73,6 +73,7 @@ class Ownership:
         self.bits = 0
         self.writes: dict[ir.Function, int] = {}
         self.summaries: dict[ir.Function, Summary] = {}
+        self.called: set[ir.Function] = set()  # by any function so far
 
     def add(self, functions: Sequence[ir.Function], variables: Sequence[ir.Global]) -> None:
         self.locals = {}
@@ -85,6 +86,7 @@ class Ownership:
                     self.bits = self.own(target.base, self.globals, self.bits)
         self.settled.update(variables)
         callees = {function: _callees(ir.walk_expressions(function.body)) for function in functions}
+        self.called.update(*callees.values())
         for function in functions:
             self.writes[function] = 0
             for target in _updates(function.body):

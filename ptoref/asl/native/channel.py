@@ -73,6 +73,7 @@ class Channel:
         if number not in self._functions:
             expression = next(each.expressions[number] for each in self.sites if number in each.expressions)
             self._functions[number] = self.bind(f"lambda: {expression}")
+            self.program.define(self.namespace, self._functions[number].__code__.co_names)
         return self._functions[number]
 
     def answer(self, number: int, _: int) -> None:
@@ -82,6 +83,7 @@ class Channel:
     def load_cold_code(self) -> None:
         for unit in (each.unit() for each in self.sites):
             if unit.initialiser not in self.namespace:
+                self.program.define(self.namespace)
                 self.program.exit_units[unit.filename] = unit
                 exec(unit.shared_code, self.namespace)
                 exec(unit.instance_code, self.namespace)

@@ -14,11 +14,12 @@ from ptoref.asl.errors import AslRuntimeError
 from ptoref.asl.native import frame
 from ptoref.asl.native.channel import Channel, address_of
 from ptoref.asl.native.loops import CompiledLoops
-from ptoref.asl.native.plan import Code, Driver, StatePlan
+from ptoref.asl.native.plan import Code, Driver, StatePlan, Variable
 from ptoref.asl.runtime.support import buffer
 
 _ALLOWANCE = 100_000  # of work, after which a compiled loop is asked again whether it has a better version
 _FOR_EVER = 1 << 62
+_LARGE_WORDS = 256
 
 
 class CompiledProgram:
@@ -28,6 +29,8 @@ class CompiledProgram:
         self.loops, self.driver = loops, driver
         self.key = cache.key([], loops.key, driver.identity)
         self.is_loaded = False
+        # For each large global, its value when an instance last put it in a frame, and the bytes that this gave.
+        self.last_stored: dict[str, tuple[Any, bytes]] = {}
         self._loop_table = (ctypes.c_int64 * (frame.LOOP_ENTRIES * frame.LOOP_ENTRY_WORDS))()
 
     @cached_property
@@ -53,6 +56,25 @@ class CompiledProgram:
     @cached_property
     def _codes(self) -> dict[str, tuple[Code, list[str]]]:
         return dict(pickle.loads(self.plan.pickled_codes))
+
+    @cached_property
+    def shared_variables(self) -> list[Variable]:
+        """The globals that both an instance and the frame have."""
+        return [each for each in self.plan.variables.values() if each.symbol]
+
+    @cached_property
+    def large_variables(self) -> list[Variable]:
+        """Those that are slow to put in a frame. One that holds strings is left out, as each frame interns its own."""
+        large = (each for each in self.shared_variables if len(each.words) >= _LARGE_WORDS)
+        return [each for each in large if "__intern" not in each.store]
+
+    @cached_property
+    def copiers(self) -> str:
+        """Glue for the functions that store all the small globals, store each large one, and load each global."""
+        small = "".join(f"{each.store}, " for each in self.shared_variables if each not in self.large_variables)
+        large = "".join(f"lambda: {each.store}, " for each in self.large_variables)
+        loads = "".join(f"lambda: {each.load}, " for each in self.shared_variables)
+        return f"(lambda: ({small}), ({large}), ({loads}))"
 
     def codes(self, symbols: Sequence[str]) -> list[Code]:
         """These routines, each after those that it calls in its own unit."""
@@ -116,13 +138,16 @@ class CompiledState(Channel):
         for word, (name, symbol, format_, length) in plan.buffers.items():
             self.buffers[name] = namespace[symbol] if symbol else buffer(format_, length)
             self.frame[word] = address_of(self.buffers[name])
-        shared = [each for each in plan.variables.values() if each.symbol]
-        self._store_all = self.bind(f"lambda: ({''.join(f'{each.store}, ' for each in shared)})")
-        loads = self.bind(f"({''.join(f'lambda: {each.load}, ' for each in shared)})")
-        spans = (slice(8 * each.words.start, 8 * each.words.stop) for each in shared)
-        self._loads = list(zip((each.symbol for each in shared), spans, loads, strict=True))
+        self._store_small, stores, loads = self.bind(code.copiers)
+        self._stores = self._with_spans(code.large_variables, stores)
+        self._loads = self._with_spans(code.shared_variables, loads)
         self._first = min(span.start for _, span, _ in self._loads)
         self._as_entered = b""
+
+    @staticmethod
+    def _with_spans(variables: Sequence[Variable], functions: Sequence[Any]) -> list[tuple[str, slice, Any]]:
+        pairs = zip(variables, functions, strict=True)
+        return [(each.symbol, slice(8 * each.words.start, 8 * each.words.stop), function) for each, function in pairs]
 
     def word(self, name: str, leaf: str = "") -> int:
         """Where a global lies in the frame."""
@@ -132,11 +157,33 @@ class CompiledState(Channel):
         """Says whether it could: an unconstrained integer may not fit in a word."""
         if not self.is_entered:
             try:
-                self._store_all()
+                self._store_small()
+                self._store_large()
             except struct.error:
                 return False
             self._as_entered, self.is_entered = self.bytes[self._first :].tobytes(), True
         return True
+
+    def _store_large(self) -> None:
+        """A large global seldom changes, even from one instance to the next.
+
+        Records compare by identity, so an array equals its copy only if they share records, which are then immutable.
+        """
+        last_stored = self.code.last_stored
+        for symbol, span, store in self._stores:
+            value, last = self.namespace[symbol], last_stored.get(symbol)
+            if last and last[0] == value:
+                self.bytes[span] = last[1]
+                continue
+            store()
+            if not last or last[1]:  # No bytes are kept for one that never equals its copy.
+                copy = self._copy_of(symbol)
+                last_stored[symbol] = (copy, self.bytes[span].tobytes()) if copy == value else (None, b"")
+
+    def _copy_of(self, symbol: str) -> Any:
+        value, copier = self.namespace[symbol], dict(self.program.units[0].variables.values())[symbol]
+        copy = self.namespace[copier](value) if copier else value
+        return list(copy) if isinstance(value, list) else copy  # The copy of a long list is a tuple.
 
     def exit(self) -> None:
         """Brings the instance up to date."""

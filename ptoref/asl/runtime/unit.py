@@ -10,6 +10,8 @@ class Unit(NamedTuple):
     filename: str
     shared_code: CodeType  # runs once for a program
     instance_code: CodeType  # runs for each instance
+    # The functions that no other one calls, by symbol. Most functions are such, so an instance defines them on demand.
+    uncalled: dict[str, CodeType]
     initialiser: str
     functions: dict[str, list[str]]  # the symbols of the overloads of each name
     hosted: list[tuple[str, str]]  # name and symbol
