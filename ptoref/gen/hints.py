@@ -1,7 +1,8 @@
 """Proposes a block for a tile operation.
 
-The catalog gives the operands and attributes, and every tile starts with one type and shape. A hint then changes what
-an operation wants otherwise. Hints only raise the odds: the machine decides what is legal.
+The catalog gives the operands and attributes, and every tile starts with one type and shape. A hint then chooses the
+sources and the data that suit an operation, and the operation's result rule in the ASL gives the destination. Hints
+only raise the odds: the machine decides what is legal.
 """
 
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from functools import cache
 from math import isqrt
 
 from ptoref.gen import blocks, convolution, matrix, values
-from ptoref.gen.bench import AGES
+from ptoref.gen.bench import AGES, Unfit
 from ptoref.gen.code import legal_values
 from ptoref.gen.piece import Piece
 from ptoref.gen.tiles import (
@@ -25,8 +26,10 @@ from ptoref.gen.tiles import (
 )
 from ptoref.isa import DataType, TileOperation
 from ptoref.machine.bindings import Selection
+from ptoref.machine.result_rules import Outline, Refused, Result, ResultRules
 
 _USUAL_ELEMENTS = 128
+_TRIES_AT_SOURCES = 20
 
 
 def needs_descriptor(selection: Selection) -> bool:
@@ -58,6 +61,7 @@ def propose(piece: Piece, selection: Selection) -> Block:
         matrix.propose_plain(piece, block, operation)
     for hint in _hints_for(block.kind):
         hint(piece, block, tile)
+    _follow_result_rule(piece, block, operation)
     if piece.traits.header_describes_result and block.destinations:
         _describe_result(piece, block)
     # Only of a shared tile does each PE move a part of its own.
@@ -69,6 +73,57 @@ def propose(piece: Piece, selection: Selection) -> Block:
     if operation.family != "TLSU" and dice.chance(0.1):
         block.registers = []
     return block
+
+
+def _follow_result_rule(piece: Piece, block: Block, operation: TileOperation) -> None:
+    """Gives the block the destination and the dimensions that the ASL says its sources call for."""
+    rules = ResultRules(piece.isa, piece.bench.state)
+    if not rules.name_of_rule(operation):
+        return
+    # No hint knows which sources suit a rule that is new, so other shapes are tried.
+    is_new = rules.has_own_rule(operation) and (operation.like is not None or not _hints_for(block.kind))
+    for attempt in range(_TRIES_AT_SOURCES if is_new else 1):
+        varies = is_new and (attempt or piece.dice.chance(0.5))
+        sources = _varied(piece, block.sources) if varies else block.sources
+        try:
+            result = rules.result(operation, [Outline(t.dtype, t.rows, t.columns, t.width) for t in sources])
+        except Refused as reason:
+            refusal = str(reason)
+            continue
+        if result and (not is_new or result.outline.rows * result.outline.columns <= _most_results(piece)):
+            block.sources = sources
+            _take_result(piece, block, operation, result)
+            return
+        refusal = "its result is too large"
+    raise Unfit(refusal)
+
+
+def _most_results(piece: Piece) -> int:
+    return 8 * max(piece.most_elements, _USUAL_ELEMENTS)
+
+
+def _varied(piece: Piece, sources: list[Tile]) -> list[Tile]:
+    """Each side of each source becomes 1, or one of three sizes that all the sources draw from."""
+    dice, most = piece.dice, isqrt(piece.most_elements)
+    sizes = (1, dice.size(most), dice.size(most), 1 << dice.below(most.bit_length()))
+    return [each.resized(dice.pick(sizes), dice.pick(sizes)).but(values=None) for each in sources]
+
+
+def _take_result(piece: Piece, block: Block, operation: TileOperation, result: Result) -> None:
+    dtype, rows, columns, width = result.outline
+    proposed = block.destinations[0]
+    if "DataType" in operation.attributes and block.attributes:
+        if operation.like and piece.dice.chance(0.5):  # An extension's operation may heed the type in B.DATR.
+            dtype = _stated_type(piece, block)
+        block.attributes["DataType"] = dtype.code
+    fits_width = result.dimensions == "result" or proposed.width == width
+    if (proposed.rows, proposed.columns) == (rows, columns) and fits_width:
+        destination = proposed.but(dtype=dtype)
+    else:
+        destination = proposed.resized(rows, width, dtype).but(columns=columns)
+    block.destinations[0] = destination
+    described_tiles = {"result": [destination], "source": block.sources, "none": []}[result.dimensions]
+    block.dimensions = described_tiles[0].dimensions if described_tiles else []
 
 
 @cache
@@ -227,11 +282,6 @@ def _vector(block: Block, tile: Tile) -> Tile:
     return tile.resized(tile.rows, 1) if "ROW" in block.kind else tile.but(rows=1)
 
 
-def _reduces(piece: Piece, block: Block, tile: Tile) -> None:
-    result = block.destinations[0]
-    block.destinations = [_vector(block, result)]
-
-
 def _broadcasts(piece: Piece, block: Block, tile: Tile) -> None:
     block.sources[-1] = _vector(block, block.sources[-1])
 
@@ -258,11 +308,9 @@ def _window(piece: Piece, block: Block, tile: Tile) -> None:
 
 def _concatenates(piece: Piece, block: Block, tile: Tile) -> None:
     if "axis" in piece.isa.tile_operations[block.name].operands:  # No header sets the axis, so it stacks rows.
-        block.sources[1] = lower = tile.resized(piece.dice.size(2 * tile.rows), tile.columns)
-        _result(block, tile.resized(tile.rows + lower.rows, tile.columns))
+        block.sources[1] = tile.resized(piece.dice.size(2 * tile.rows), tile.columns)
     else:
-        block.sources[1] = right = tile.resized(tile.rows, piece.dice.size(2 * tile.columns))
-        _result(block, tile.resized(tile.rows, tile.columns + right.columns))
+        block.sources[1] = tile.resized(tile.rows, piece.dice.size(2 * tile.columns))
 
 
 def _part_of_one(piece: Piece, block: Block, tile: Tile) -> None:
@@ -295,8 +343,6 @@ def _histogram(piece: Piece, block: Block, tile: Tile) -> None:
 
     prefixes = _filled(least_tile(types["U8"], max(rows, 3), 1), lambda _: dice.pick(pool))
     block.sources = [_filled(tile.but(rows=rows), with_common_bytes), prefixes]
-    block.destinations, block.dimensions = [least_tile(types["U32"], rows, 256)], []
-    block.attributes["DataType"] = types["U32"].code
 
 
 def _sorts(piece: Piece, block: Block, tile: Tile) -> None:
@@ -314,7 +360,6 @@ def _merges(piece: Piece, block: Block, tile: Tile) -> None:
     cut = piece.dice.between(1, len(merged) - 1)
     rows = [sorted(row, key=lambda x: key(tile.dtype.code, x, descending)) for row in (merged[:cut], merged[cut:])]
     block.sources = [tile.resized(1, len(row)).but(values=row) for row in rows]
-    block.destinations, block.dimensions = [tile.resized(1, len(merged))], []
 
 
 def _index_tile(piece: Piece, tile: Tile) -> Tile:
@@ -401,7 +446,7 @@ def _prefetches(piece: Piece, block: Block, tile: Tile) -> None:
 
 
 def _from_peer(piece: Piece, block: Block, tile: Tile) -> None:
-    block.registers, block.dimensions = [piece.dice.below(4)], []
+    block.registers = [piece.dice.below(4)]
 
 
 # Each that matches an operation's name applies, in this order.
@@ -409,19 +454,16 @@ _HINTS: list[tuple[str, Callable[[Piece, Block, Tile], None]]] = [
     ("TCVT", _converts_to()),
     ("TCVT", _near_the_ends),
     ("TQUANT", _converts_to("S8", "U8")),
-    ("TDEQUANT", _converts_to("FP32")),
     ("T*QUANT", _affine),
     ("*EXPDIF", _converts_to("FP32", "the same")),
     ("TCMP*", _compares),
     ("*ARGM??", _often_equal),
-    *((f"T{axis}{fold}", _reduces) for axis in ("ROW", "COL") for fold in ("SUM", "PROD", "M??", "ARG*")),
     ("T???EXPAND*", _broadcasts),
     ("*DIV", _divides),
     ("TREM", _divides),
     ("TEXTRACT", _window),
     ("TINSERT", _window),
     ("TCONCAT", _concatenates),
-    ("TTRANS", lambda piece, block, tile: _result(block, tile.resized(tile.columns, tile.rows))),
     ("TFILLPAD", _part_of_one),
     ("TPART*", _part_of_one),
     ("TIMG2COL", _unrolls),

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ptoref.kernel import ir
-from ptoref.kernel.capacity import LARGEST_TILE, fits_a_tile, new_tile
+from ptoref.kernel.capacity import fits_a_tile, new_tile
 from ptoref.kernel.elements import BOOL, Element, find_element
 from ptoref.kernel.errors import KernelError, here
 from ptoref.kernel.indexing import Extent, select
@@ -164,12 +164,12 @@ class Array(Addressable):
 
     @property
     def is_one_tile(self) -> bool:
-        if self.ndim != 2 or not fits_a_tile(kind := ir.TileType(self.element, *self.sizes)):
+        if self.ndim != 2 or not fits_a_tile(self._recorder.rules, kind := ir.TileType(self.element, *self.sizes)):
             return False
         if self.has_dense_rows:
             return True
         if self.T.has_dense_rows:
-            return 2 * kind.capacity(ir.ROW_MAJOR) <= LARGEST_TILE
+            return 2 * kind.nbytes <= self._recorder.rules.largest_tile
         return kind.height * kind.width <= _MOST_GATHERED
 
     @property
@@ -179,7 +179,7 @@ class Array(Addressable):
     def load(self) -> TileValue:
         recorder = self._recorder
         if self.has_dense_rows:
-            tile = new_tile(ir.TileType(self.element, *self.sizes))
+            tile = new_tile(self._recorder.rules, ir.TileType(self.element, *self.sizes))
             recorder.add(ir.load(tile, self.address(), self.row_stride, here()))
             return TileValue(recorder, tile)
         if self.T.has_dense_rows:

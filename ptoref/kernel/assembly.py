@@ -11,6 +11,7 @@ from ptoref.kernel import ir
 from ptoref.kernel.errors import Site
 from ptoref.kernel.flat import Jump, Label, Placed, Step
 from ptoref.kernel.registers import PE_NUMBER, choose_registers, transient_registers
+from ptoref.kernel.rules import Rules
 from ptoref.machine.platform import FINISHER
 
 END_LABEL = ".Lend"  # after the data
@@ -33,8 +34,8 @@ class Addresses(NamedTuple):
     strides: Mapping[str, int | str]  # of the symbols that each PE has a copy of; empty for one stream
 
 
-def write_code(isa: Isa, steps: list[Step], scratch: ir.Scratch, addresses: Addresses) -> list[Line]:
-    return _Writer(isa, steps, scratch, addresses).lines
+def write_code(rules: Rules, steps: list[Step], scratch: ir.Scratch, addresses: Addresses) -> list[Line]:
+    return _Writer(rules, steps, scratch, addresses).lines
 
 
 def code_text(lines: list[Line]) -> str:
@@ -58,9 +59,9 @@ def _constant(value: int | str, register: str) -> list[str]:
 
 
 class _Writer:
-    def __init__(self, isa: Isa, steps: list[Step], scratch: ir.Scratch, addresses: Addresses) -> None:
+    def __init__(self, rules: Rules, steps: list[Step], scratch: ir.Scratch, addresses: Addresses) -> None:
         self.lines = [Line("_start:")]
-        self._isa = isa
+        self._rules = rules
         self._addresses = addresses
         self._transient = transient_registers(steps)
         self._scratch = scratch
@@ -102,7 +103,7 @@ class _Writer:
             case Placed(block):
                 registers = self._read(step.operands, block.site)
                 self._close()
-                self.lines += (Line(text, block.site, block) for text in _header(self._isa, step, registers))
+                self.lines += (Line(text, block.site, block) for text in _header(self._rules, step, registers))
 
     def _close(self, start: str | None = None, site: Site | None = None) -> None:
         if start or self._body:
@@ -151,14 +152,14 @@ def _start(isa: Isa, block: ir.Block) -> str:
     return printer(isa, form).text(int.from_bytes(form.encode(**fields), "little"), 0)
 
 
-def _header(isa: Isa, placed: Placed, registers: list[str]) -> list[str]:
+def _header(rules: Rules, placed: Placed, registers: list[str]) -> list[str]:
     block, attributes = placed.block, placed.block.attributes
     if block.operation in ("TLOAD", "TSTORE") and not block.shared:
         (tile,) = block.sources + block.results
         if tile.layout != ir.ROW_MAJOR:
             attributes = attributes._replace(layout=f"ND2{tile.layout}" if block.results else f"{tile.layout}2ND")
 
-    texts = [_start(isa, block)]
+    texts = [_start(rules.isa, block)]
     if attributes != ir.Attributes():
         layout, dtype, pad, comparison, rounding, saturate = attributes
         more = f", cmode{comparison}" * bool(comparison) + f", rmode{rounding}" * bool(rounding) + ", sat" * saturate
@@ -174,18 +175,18 @@ def _header(isa: Isa, placed: Placed, registers: list[str]) -> list[str]:
     if block.operands:
         texts.append(f"B.IOR [{', '.join(registers[: len(block.operands)])}]")
     for number, kind, is_result in block.shared:
-        result = f"mask={block.mask}, ->S{number}{_capacity(kind.capacity(ir.ROW_MAJOR))}"
+        result = f"mask={block.mask}, ->S{number}{_capacity(kind.nbytes)}"
         texts.append(f"B.IOS {result if is_result else f'S{number}, mask={block.mask}'}")
-    return texts + _bindings(placed)
+    return texts + _bindings(rules, placed)
 
 
 def _capacity(size: int) -> str:
     return f"<{size}B>" if size < 1024 else f"<{size // 1024}KB>"
 
 
-def _bindings(placed: Placed) -> list[str]:
+def _bindings(rules: Rules, placed: Placed) -> list[str]:
     """Sources go two to a B.IOT, and the first result with the last of them."""
-    sizes = [tile.type.capacity(tile.layout) for tile in placed.block.results]
+    sizes = [rules.capacity(tile.type, tile.layout) for tile in placed.block.results]
     results = [f", ->{hand}{_capacity(size)}" for hand, size in zip(placed.hands, sizes, strict=True)]
     pairs = ["".join(f"{name}, " for name in placed.names[n : n + 2]) for n in range(0, len(placed.names), 2)]
     results = [""] * (len(pairs) - 1) + (results or [""] * bool(pairs))

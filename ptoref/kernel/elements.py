@@ -58,6 +58,10 @@ def find_element(isa: Isa, dtype: Any) -> Element:
         raise KernelError(f"{dtype!r} is no data type; they are {', '.join(isa.data_types)} and bool") from None
 
 
+def data_type(isa: Isa, element: Element) -> DataType:
+    return isa.data_types[element.name]
+
+
 @default_float_mode()
 def encode(value: Any, element: Element) -> int:
     """For a float type the value is rounded once, to nearest even. For an integer type it must fit."""

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ptoref.kernel import ir
-from ptoref.kernel.capacity import CORE_CAPACITY
 from ptoref.kernel.elements import BOOL
 from ptoref.kernel.errors import KernelError, Site
 from ptoref.kernel.flat import Jump, Label, Placed, Step
 from ptoref.kernel.lifetimes import Live, Liveness, brief_tiles
+from ptoref.kernel.rules import Rules
 
 HANDS = "tumn"
 AGES = 16
@@ -69,8 +69,8 @@ class Exit:
     places: Places | None = None
 
 
-def with_names(body: list[ir.Statement], scratch: ir.Scratch) -> list[Step]:
-    allocator = _Allocator(body, scratch)
+def with_names(rules: Rules, body: list[ir.Statement], scratch: ir.Scratch) -> list[Step]:
+    allocator = _Allocator(rules, body, scratch)
     allocator.run(body, None)
     return allocator.steps
 
@@ -100,7 +100,8 @@ def _count_breaks(body: list[ir.Statement]) -> int:
 
 
 class _Allocator:
-    def __init__(self, body: list[ir.Statement], scratch: ir.Scratch) -> None:
+    def __init__(self, rules: Rules, body: list[ir.Statement], scratch: ir.Scratch) -> None:
+        self._rules = rules
         self.steps: list[Step] = []
         self._scratch = scratch
         self._live = Liveness(body)
@@ -206,7 +207,7 @@ class _Allocator:
             self._move(missing[0], _TEMPORARY, live, site)
 
     def _move(self, tile: ir.Tile, hand: str, live: Live, site: Site) -> None:
-        has_room = 2 * tile.mask.count("1") * tile.type.capacity(tile.layout) <= CORE_CAPACITY
+        has_room = 2 * tile.mask.count("1") * self._rules.capacity(tile.type, tile.layout) <= self._rules.core_capacity
         if tile.layout == ir.ROW_MAJOR and has_room and self._places.name(tile):
             block = ir.Block("TMOV", tile.type.element.name, [tile], [tile], site, mask=tile.mask)
         else:

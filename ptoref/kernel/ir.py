@@ -13,7 +13,6 @@ PREDICATE = "predicate"  # Treated as a layout: a mask is a predicate only while
 CUBE_LAYOUTS = ("M16", "M32", "N8")
 ALL_PES = "1111"  # a mask, with PE 0 first
 
-_CELL_BYTES = 128  # a cell of a cube layout, and the smallest tile
 # Some operations need the same physical rows in tiles of different types. This many fill a tile even of 4-bit ones.
 _FEWEST_ELEMENTS = 256
 
@@ -56,7 +55,8 @@ class TileType(NamedTuple):
     element: Element
     rows: int
     columns: int
-    least_height: int = 1
+    least_height: int = 1  # An operation may need, or give, more physical rows or columns than usual.
+    least_width: int = 1
 
     def __str__(self) -> str:
         return f"{self.rows}x{self.columns} {self.element}"
@@ -68,7 +68,7 @@ class TileType(NamedTuple):
     @property
     def width(self) -> int:
         """The physical columns."""
-        return power_of_two(self.columns)
+        return max(power_of_two(self.columns), self.least_width)
 
     @property
     def height(self) -> int:
@@ -82,12 +82,10 @@ class TileType(NamedTuple):
     def row_bytes(self) -> int:
         return self.element.row_bytes(self.columns)
 
-    def capacity(self, layout: str) -> int:
-        if layout not in CUBE_LAYOUTS:
-            return self.height * self.width * self.element.bits // 8
-        in_cell, side = 8 * _CELL_BYTES // self.element.bits, int(layout[1:])
-        rows, columns = (in_cell // side, side) if layout == "N8" else (side, in_cell // side)
-        return power_of_two(_CELL_BYTES * -(-self.rows // rows) * -(-self.columns // columns))
+    @property
+    def nbytes(self) -> int:
+        """With its padding, in any layout but the cube ones."""
+        return self.height * self.width * self.element.bits // 8
 
 
 @dataclass(eq=False)

@@ -26,6 +26,7 @@ from ptoref.kernel.placement import Inputs
 from ptoref.kernel.products import product
 from ptoref.kernel.program import DEFAULT_MAX_STEPS, Program, Result
 from ptoref.kernel.recorder import Recorder
+from ptoref.kernel.rules import rules_for
 from ptoref.kernel.scalars import Fixed, Scalar, binary, compute, in_new_register, integer, require
 from ptoref.kernel.shared import SharedTile
 from ptoref.kernel.sizes import checked_shape
@@ -52,8 +53,8 @@ class Kernel:
     ) -> None:
         if pes not in (1, len(_PES)):
             raise KernelError(f"pes is {pes!r}; it must be 1 or {len(_PES)}")
-        self._recorder = Recorder(isa.load(extensions=extensions), check_bounds, pes)
-        self._numerics = load_numerics(numerics, self._recorder.isa)
+        tables = isa.load(extensions=extensions)
+        self._recorder = Recorder(tables, rules_for(tables, load_numerics(numerics, tables), pes), check_bounds, pes)
         self._named = 0
         self._last_branch: ir.Branch | None = None
 
@@ -254,7 +255,7 @@ class Kernel:
             if recorder.streams > 1:
                 self._gather_pes()
         storages = list(recorder.storages.values())
-        return Program(recorder.isa, [*body, *ending], storages, base, self._numerics, recorder.streams)
+        return Program(recorder.rules, [*body, *ending], storages, base)
 
     def _gather_pes(self) -> None:
         """The first PE at the finisher ends them all. The odd shape faults if it meets a barrier instead."""

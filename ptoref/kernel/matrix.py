@@ -1,9 +1,7 @@
 """The blocks of matrix operations, with their shared factors and B.FPATR."""
 
-from functools import cache
 from typing import Any
 
-from ptoref.extension.model import MX_BLOCK
 from ptoref.isa import Isa, TileOperation
 from ptoref.kernel import ir
 from ptoref.kernel.capacity import new_tile
@@ -12,26 +10,8 @@ from ptoref.kernel.errors import KernelError, here
 from ptoref.kernel.operations import SharedSource, Source
 from ptoref.kernel.recorder import Recorder
 from ptoref.kernel.sizes import agree
-from ptoref.machine.machine import Machine
-from ptoref.machine.state import Calls
 
-MOST_ROWS = 32
-_SUM_TYPES = {"floating": "FP32", "signed-integer": "S32"}  # and otherwise U32
-_NOWHERE, _IN_REGISTER, _PER_COLUMN = range(3)  # ParameterPlace in the ASL
 _FP19_SHIFT, _DISTANCE_SHIFT, _OFFSET_SHIFT = 13, 32, 37  # in a parameter word
-
-
-def sum_element(isa: Isa, factor: Element) -> Element:
-    return find_element(isa, _SUM_TYPES.get(factor.kind, "U32"))
-
-
-def scale_block(factor: Element) -> int:
-    return factor.row.added.block if factor.row and factor.row.added else MX_BLOCK
-
-
-@cache
-def _asl(isa: Isa) -> Calls:
-    return Machine(backend="python", extensions=isa.extensions).state.call
 
 
 def _codes(isa: Isa, field: str) -> list[int]:
@@ -44,23 +24,22 @@ class MatrixCall:
     ) -> None:
         self._recorder = recorder
         self._isa = recorder.isa
+        self._rules = recorder.rules
         self._operation = operation
         self._keywords = keywords
         self._given = {role.removesuffix("-vector").removesuffix("-matrix"): each for role, each in sources}
         self._tiles = {role: each for role, each in self._given.items() if isinstance(each, ir.Tile)}
         self._registers: list[ir.Operand] = []
         self._a, self._b = self._given["left"].type, self._given["right"].type
-        self._sums = ir.TileType(sum_element(self._isa, self._a.element), self._a.rows, self._b.columns)
+        self._sums = ir.TileType(self._rules.sum_element(self._a.element), self._a.rows, self._b.columns)
 
     def block(self, registers: tuple[ir.Operand, ...]) -> ir.Block:
         """`registers` are those that an extension's operation takes besides."""
         a, b, sums, name = self._a, self._b, self._sums, self._operation.name
         if not agree(self._recorder, a.columns, b.rows):
             raise KernelError(f"{a} cannot be multiplied by {b}")
-        if a.rows > MOST_ROWS:
-            raise KernelError(
-                f"the left factor of {name.lower()} has at most {MOST_ROWS} rows, not {a.rows}; @ has any"
-            )
+        if a.rows > (most := self._rules.most_product_rows):
+            raise KernelError(f"the left factor of {name.lower()} has at most {most} rows, not {a.rows}; @ has any")
         if self._keywords["shape"] is not None:
             raise KernelError(f"the factors fix the shape of what {name.lower()} gives")
         if (c := self._tiles.get("accumulator")) and (c.type.element, *map(int, c.type.shape)) != (
@@ -80,13 +59,13 @@ class MatrixCall:
             transpose_a="left" in shared and shared["left"].is_transposed,
             transpose_b="right" in shared and shared["right"].is_transposed,
         )
-        by_rows = "M16" if a.rows <= 16 else "M32"
+        by_rows = self._rules.row_layout(a.rows)
         layouts = {"accumulator": by_rows, "left": by_rows, "right": "N8"}
         return ir.Block(
             name,
             a.element.name,
             list(self._tiles.values()),
-            [new_tile(kind) for kind in (sums._replace(element=element), *maxima)],
+            [new_tile(self._rules, kind) for kind in (sums._replace(element=element), *maxima)],
             here(),
             (a.rows, b.columns, a.columns),
             (*self._registers, *registers),
@@ -105,7 +84,7 @@ class MatrixCall:
         has_rows, code = is_continued or bool(row_max), 0
         kinds = [sums._replace(columns=1)] * has_rows
         if group is not None:
-            codes = {_asl(self._isa).group_columns(each): each for each in _codes(self._isa, "GroupNCode") if each}
+            codes = {self._rules.asl.call.group_columns(each): each for each in _codes(self._isa, "GroupNCode") if each}
             if group not in codes or isinstance(sums.columns, ir.Ragged):
                 raise KernelError(f"group_max needs a known number of columns, and one of {', '.join(map(str, codes))}")
             code = codes[group]
@@ -123,17 +102,18 @@ class MatrixCall:
         if shift is not None and (scale is not None or offset):
             raise KernelError("B.FPATR either shifts the sums, or scales and offsets them")
 
-        asl, types = _asl(self._isa), self._isa.data_types
+        asl, types = self._rules.asl.call, self._isa.data_types
+        nowhere, in_register, per_column = (self._rules.asl[each] for each in ("Nowhere", "InRegister", "PerColumn"))
         takes, gives = types[sums.name].code, types[element.name].code
         modes = {
             (*asl.quantization_mode(code, takes), asl.is_shift_mode(code)): code
             for code in _codes(self._isa, "PreQuantMode")
         }
-        if is_plain and (takes, gives, _NOWHERE, False) in modes:
-            return element, modes[takes, gives, _NOWHERE, False]
-        place = _PER_COLUMN if isinstance(scale if shift is None else shift, Source) else _IN_REGISTER
+        if is_plain and (takes, gives, nowhere, False) in modes:
+            return element, modes[takes, gives, nowhere, False]
+        place = per_column if isinstance(scale if shift is None else shift, Source) else in_register
         if (takes, gives, place, shift is not None) not in modes:
-            how = ("a scale" if shift is None else "a shift") + " for each column" * (place == _PER_COLUMN)
+            how = ("a scale" if shift is None else "a shift") + " for each column" * (place == per_column)
             raise KernelError(f"B.FPATR has no mode that turns {sums} sums into {element} with {how}")
 
         if shift is None:

@@ -6,12 +6,13 @@ from inspect import Parameter, Signature
 from typing import Any
 
 from ptoref.isa import Isa, TileOperation
-from ptoref.kernel import ir, shapes
+from ptoref.kernel import ir
 from ptoref.kernel.capacity import new_tile
 from ptoref.kernel.elements import BOOL, Element, find_element
 from ptoref.kernel.errors import KernelError, here
 from ptoref.kernel.recorder import Recorder, Value
 from ptoref.kernel.scalars import element_bits, integer
+from ptoref.kernel.shapes import RuledResult, ruled_result
 from ptoref.kernel.sizes import checked_shape
 from ptoref.kernel.storage import Storage
 from ptoref.kernel.tensor import Tensor
@@ -24,8 +25,6 @@ _PLAINER_NAMES = {"direction": "descending", "orientation": "upper"}
 _DEFAULTS = {"descending": False, "upper": False, "multiplier": 1.0, "sort_width": 32}
 _ZERO_BY_DEFAULT = ("start", "diagonal", "zero_point", "row_offset", "column_offset", "position_m", "position_k")
 _KEYWORDS = {"RMode": ("rounding", None), "Sat": ("saturate", False)}
-_COMPARISONS = ("EQ", "NE", "LT", "GT", "LE", "GE")
-_ROUNDINGS = (None, "RNE", "RTZ", "RTM", "RTP", "RNA", "RTO", "RHB")
 _PADS = ("Zero", "Max", "Min")
 _LAYOUTS = (ir.ROW_MAJOR, "DN", "ZN", "NZ")
 _ONLY_READ = ("TLOAD", "TPREFETCH", "MGATHER", "MGATHER_MASK")
@@ -77,6 +76,11 @@ class SharedSource(Value):
         raise NotImplementedError
 
 
+def _model_of(operation: TileOperation) -> str:
+    """The ISA's own operation that this one is, or is like."""
+    return operation.like or operation.name
+
+
 def _parameter_name(role: str) -> str:
     return _PLAINER_NAMES.get(role, role).replace("-", "_")
 
@@ -106,7 +110,7 @@ def signature(isa: Isa, name: str) -> Signature:
         keywords["layout"] = ir.ROW_MAJOR
     if operation.family == "CUBE":
         keywords |= _POST_PROCESSING
-    if shapes.kind_of(operation) == "TIMG2COL":
+    if _model_of(operation) == "TIMG2COL":
         keywords["feature_map"] = None
     return Signature(parameters + [Parameter(n, Parameter.KEYWORD_ONLY, default=v) for n, v in keywords.items()])
 
@@ -153,9 +157,11 @@ class Call:
         else:
             block = self._block()
         block.attributes = block.attributes._replace(
-            rounding=_choice("rounding", self._keywords.get("rounding"), _ROUNDINGS),
+            rounding=_choice("rounding", self._keywords.get("rounding"), self._recorder.rules.roundings),
             saturate=bool(self._keywords.get("saturate")),
-            comparison=_choice("the comparison", self._values.get("comparison", "EQ"), _COMPARISONS),
+            comparison=_choice(
+                "the comparison", self._values.get("comparison", "EQ"), self._recorder.rules.comparisons
+            ),
             pad=self._pad(),
         )
         if block.operation in ("TLOAD", "TSTORE"):
@@ -197,18 +203,21 @@ class Call:
 
     def _block(self) -> ir.Block:
         operation, types = self._operation, [tile.type for _, tile in self._sources]
-        element, result_element = self._elements()
-        kind = ir.TileType(result_element, *self._shape(types))
-        if shapes.kind_of(operation) == "TFILLPAD":  # It compares the physical rows.
+        ruled = ruled_result(self._recorder, operation, types, self._keywords["shape"] is not None)
+        element, result_element = self._elements(ruled)
+        kind = ir.TileType(
+            result_element, *self._shape(types, ruled), least_width=ruled.type.least_width if ruled else 1
+        )
+        if _model_of(operation) == "TFILLPAD":  # It compares the physical rows.
             kind = kind._replace(least_height=types[0].height if types[0].height > kind.height else 1)
         results = [
-            new_tile(kind._replace(element=self._element("U32")) if role == "index-destination" else kind)
+            new_tile(
+                self._recorder.rules,
+                kind._replace(element=self._element("U32")) if role == "index-destination" else kind,
+            )
             for slot, role in operation.operands.items()
             if slot.startswith("destination")
         ]
-        dimensions = shapes.dimensions(operation, types, kind)
-        if "sort_width" in self._values:
-            dimensions = checked_shape(self._values["sort_width"])[:1]
         names_result = "DataType" in operation.attributes
         return ir.Block(
             operation.name,
@@ -216,17 +225,26 @@ class Call:
             [tile for _, tile in self._sources],
             results,
             here(),
-            dimensions,
+            self._dimensions(types, kind, ruled),
             self._operands(element),
             ir.Attributes(dtype=result_element.name) if names_result else ir.Attributes(),
             tuple(ir.PREDICATE if _is_mask(role) else ir.ROW_MAJOR for role, _ in self._sources),
             ir.PREDICATE if "comparison" in self._values else ir.ROW_MAJOR,
         )
 
+    def _dimensions(
+        self, sources: list[ir.TileType], result: ir.TileType, ruled: RuledResult | None
+    ) -> tuple[int, ...]:
+        if "sort_width" in self._values:
+            return checked_shape(self._values["sort_width"])[:1]
+        if ruled is None or ruled.dimensions == "result":
+            return result.dimensions
+        return sources[0].dimensions if ruled.dimensions == "source" else ()
+
     def _element(self, dtype: Any) -> Element:
         return find_element(self._recorder.isa, dtype)
 
-    def _elements(self) -> tuple[Element, Element]:
+    def _elements(self, ruled: RuledResult | None) -> tuple[Element, Element]:
         """The type that BSTART names, and that of the result."""
         operation = self._operation
         dtype = self._keywords["dtype"]
@@ -238,33 +256,36 @@ class Call:
             raise KernelError(f"{self._name} needs dtype=, the type of its elements")
         if "comparison" in self._values:
             return element, BOOL
+        result = ruled.type.element if ruled else element
         if "DataType" in operation.attributes:
-            result = stated or self._element(shapes.RESULT_TYPES.get(shapes.kind_of(operation), element))
-        elif stated and stated != element:
-            raise KernelError(f"{self._name} keeps the type of its source, {element}; .astype() converts")
-        else:
-            result = element
+            result = stated or result
+        elif stated and stated not in (element, result):
+            gives = "keeps the type of its source," if result == element else "gives"
+            raise KernelError(f"{self._name} {gives} {result}; .astype() converts")
         keeps_truth = operation.group == "layout-and-rearrangement" or operation.name in ("TAND", "TOR", "TXOR", "TSEL")
         if result == BOOL and data and not (keeps_truth and set(data) == {BOOL}):
             result = self._element("U8")
         return element, result
 
-    def _shape(self, sources: list[ir.TileType]) -> shapes.Shape:
+    def _shape(self, sources: list[ir.TileType], ruled: RuledResult | None) -> tuple[int, int]:
+        """Without a rule, a result is like its first source, unless that is a vector to broadcast."""
+        is_like_source = sources and self._operation.operands["source0"] != "broadcast"
+        usual = ruled.type.shape if ruled else sources[0].shape if is_like_source else None
         if self._keywords["shape"] is None:
-            if shape := shapes.result_shape(self._operation, sources):
-                return shape
-            raise KernelError(f"{self._name} needs shape=(rows, columns)")
+            if usual is None:
+                raise KernelError(f"{self._name} needs shape=(rows, columns)")
+            return usual
         *more, rows, columns = 1, *checked_shape(self._keywords["shape"], self._recorder)
         if len(more) > 1:
             raise KernelError(f"a tile has two axes, not the shape {self._keywords['shape']}")
-        fixed = shapes.result_shape(self._operation, sources) if shapes.is_implied(self._operation) else None
-        if fixed not in (None, (rows, columns)):
-            raise KernelError(f"{self._name} gives the shape {fixed} here, not {(rows, columns)}")
+        can_state_shape = "sort_width" not in self._values and (ruled is None or ruled.dimensions == "result")
+        if not can_state_shape and usual != (rows, columns):
+            raise KernelError(f"{self._name} gives the shape {usual} here, not {(rows, columns)}")
         return rows, columns
 
     def _operands(self, element: Element) -> tuple[ir.Operand, ...]:
         slots = [slot for kind in _REGISTER_SLOTS for slot in self._values if slot.startswith(kind)]
-        usual = self._recorder.isa.tile_operations[shapes.kind_of(self._operation)].operands
+        usual = self._recorder.isa.tile_operations[_model_of(self._operation)].operands
         slots.sort(key=lambda slot: slot not in usual)  # Those that an extension adds come last.
         return tuple(self._operand(slot, self._values[slot], element) for slot in slots)
 
@@ -289,9 +310,9 @@ class Call:
         return copy
 
     def _in_usual_size(self, tile: ir.Tile) -> ir.Tile:
-        if tile.type.least_height == 1:
+        if tile.type.least_height == tile.type.least_width == 1:
             return tile
-        usual = ir.Tile(tile.type._replace(least_height=1))
+        usual = ir.Tile(tile.type._replace(least_height=1, least_width=1))
         block = ir.elementwise("TEXTRACT", [tile], usual, here())
         block.source_layouts, block.result_layout = (ir.ROW_MAJOR,), ir.ROW_MAJOR
         self._recorder.add(block)

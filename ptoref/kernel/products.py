@@ -10,7 +10,6 @@ from ptoref.kernel.capacity import NoRoomError
 from ptoref.kernel.errors import KernelError
 from ptoref.kernel.expressions import Expression, broadcast, readable
 from ptoref.kernel.indexing import Extent
-from ptoref.kernel.matrix import MOST_ROWS, scale_block, sum_element
 from ptoref.kernel.operations import SharedSource
 from ptoref.kernel.recorder import Recorder
 from ptoref.kernel.sizes import agree, as_number
@@ -31,7 +30,7 @@ def product(recorder: Recorder, left: Any, right: Any, left_scales: Any = None, 
     if isinstance(right, SharedSource):
         return call(recorder, name, *arguments)
     are_tiles = all(each is None or isinstance(each, TileValue) for each in operands)
-    if are_tiles and left.sizes[0] <= MOST_ROWS:
+    if are_tiles and left.sizes[0] <= recorder.rules.most_product_rows:
         with suppress(NoRoomError):
             return call(recorder, name, *arguments)
     whole = Product(recorder, [None if each is None else _factor(recorder, each) for each in operands])
@@ -58,24 +57,27 @@ class Product(Expression):
                 _require_scales(recorder, scales, factor, axis)
         leading = broadcast(recorder, [each.sizes[:-2] for each in operands if each is not None])
         sizes = *leading, left.sizes[-2], right.sizes[-1]
-        super().__init__(recorder, sum_element(recorder.isa, left.element), sizes, operands)
+        super().__init__(recorder, recorder.rules.sum_element(left.element), sizes, operands)
         self._is_scaled = left_scales is not None or right_scales is not None
         # Scales need room too.
         bits = max(left.element.bits, right.element.bits) * (1 + self._is_scaled)
         self._depth = min(_RIGHT_BITS // _COLUMNS // bits, _DEEPEST)
         if self._is_scaled:
-            self._depth = max(self._depth, scale_block(left.element), scale_block(right.element))
+            self._depth = max(
+                self._depth, recorder.rules.scale_block(left.element), recorder.rules.scale_block(right.element)
+            )
 
     def write(self, target: Array) -> None:
         recorder, (*leading, rows, _) = self._recorder, self.sizes
-        panel = _BLOCKS * MOST_ROWS
+        height = recorder.rules.most_product_rows
+        panel = _BLOCKS * height
         with each_index(recorder, leading) as index:
             in_panels = as_number(recorder, rows) // panel * panel if rows >= panel else 0
             if rows >= panel:
                 with counting(recorder, 0, in_panels, panel) as top:
-                    self._panel(target, index, [Extent(top + n * MOST_ROWS, MOST_ROWS) for n in range(_BLOCKS)])
+                    self._panel(target, index, [Extent(top + n * height, height) for n in range(_BLOCKS)])
             if isinstance(rows, ir.Ragged) or rows % panel:
-                with strips(recorder, rows, MOST_ROWS, in_panels) as down:
+                with strips(recorder, rows, height, in_panels) as down:
                     self._panel(target, index, [down])
 
     def _panel(self, target: Array, index: list[Extent], blocks: list[Extent]) -> None:
@@ -113,7 +115,8 @@ class Product(Expression):
 
     def _groups(self, along: Extent, factor: Array) -> Extent:
         """Of the scales that go with a strip of a factor."""
-        recorder, block = self._recorder, scale_block(factor.element)
+        recorder = self._recorder
+        block = recorder.rules.scale_block(factor.element)
         count = -(-along.size // block)
         if isinstance(along.size, ir.Ragged) and count > 1:
             count = ir.Ragged(count, ((as_number(recorder, along.size) + block - 1) // block).read(recorder))
@@ -121,7 +124,7 @@ class Product(Expression):
 
 
 def _require_scales(recorder: Recorder, scales: Array, factor: Array, axis: int) -> None:
-    block, other = scale_block(factor.element), -3 - axis
+    block, other = recorder.rules.scale_block(factor.element), -3 - axis
     if scales.sizes[axis] != -(-factor.sizes[axis] // block) or not agree(
         recorder, scales.sizes[other], factor.sizes[other]
     ):

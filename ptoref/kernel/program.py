@@ -18,7 +18,6 @@ from ptoref.extension.model import procedure
 from ptoref.files import StrPath, write_bytes
 from ptoref.image import Image, Segment, format_image, kind_of_name
 from ptoref.image.kernel_info import ArrayType, KernelInfo, SourceLine
-from ptoref.isa import Isa
 from ptoref.isa.assembler import assemble_program
 from ptoref.isa.disassembler import disassemble
 from ptoref.kernel import ir
@@ -30,13 +29,15 @@ from ptoref.kernel.flat import Placed, tidied
 from ptoref.kernel.hands import with_names
 from ptoref.kernel.layouts import with_layouts
 from ptoref.kernel.placement import Contents, Inputs, Placement
+from ptoref.kernel.rules import Rules
 from ptoref.kernel.storage import Buffer, Storage
 from ptoref.kernel.tiles import ELEMENT_SYMBOL
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Fault, RunResult, Step
+from ptoref.machine.result_rules import rule_name
 from ptoref.machine.stepwise import run_stepwise
 from ptoref.machine.tiles import Tile
-from ptoref.numeric.numerics import Numerics, NumericsLike
+from ptoref.numeric.numerics import NumericsLike
 
 DEFAULT_MAX_STEPS = 10_000_000
 _ALIGNMENT = 64
@@ -65,20 +66,20 @@ class Result:
 class Program:
     """`assembly` is its text, in which the arrays are zeros."""
 
-    def __init__(
-        self, isa: Isa, body: list[ir.Statement], storages: list[Storage], base: int, numerics: Numerics, pes: int
-    ) -> None:
+    def __init__(self, rules: Rules, body: list[ir.Statement], storages: list[Storage], base: int) -> None:
+        isa, pes = rules.isa, rules.pes
         self._pes = pes
         self._arrays = {each.name: each for each in storages if not each.name.startswith("_")}
         self._isa = isa
+        self._rules = rules
         self._base = base
-        self._numerics = numerics
+        self._numerics = rules.numerics
         self._placement = Placement(storages, base)
         scratch = ir.Scratch()
-        steps = tidied(with_names(with_layouts(body, scratch), scratch))
+        steps = tidied(with_names(rules, with_layouts(body, scratch), scratch))
         strides: dict[str, int | str] = {each.name: each.nbytes // pes for each in storages if each.copies > 1}
         strides |= {ELEMENT_SYMBOL: 8, scratch.SYMBOL: _SCRATCH_STRIDE} if pes > 1 else {}
-        lines = write_code(isa, steps, scratch, Addresses(self._placement.far, strides))
+        lines = write_code(rules, steps, scratch, Addresses(self._placement.far, strides))
         own = {ELEMENT_SYMBOL: 8 * pes, scratch.SYMBOL: scratch.size * pes}
         data = "".join(f"        .balign {_ALIGNMENT}\n{name}: .space {size}\n" for name, size in own.items())
         data += f"        .set {_SCRATCH_STRIDE}, {scratch.size}\n" * (pes > 1)
@@ -231,8 +232,13 @@ class Program:
             for path, text in extension.asl
             if (match := heading.search(text))
         )
-        like = self._isa.tile_operations[name].like
-        return f"{procedure(name)}, at {place}, publishes {found}, but an operation like {like} gives {expected} here"
+        operation, start = self._isa.tile_operations[name], f"{procedure(name)}, at {place}, publishes {found}"
+        if self._rules.results.has_own_rule(operation):
+            return f"{start}, but {rule_name(name)} gives {expected} here"
+        return (
+            f"{start}, but an operation like {operation.like} gives {expected} here; "
+            f"a function {rule_name(name)} can state another rule"
+        )
 
     def _explain(self, fault: Fault) -> KernelFault:
         line, before = self._lines.get(fault.pc, (Line(""), Line("")))

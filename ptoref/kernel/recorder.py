@@ -12,6 +12,7 @@ from ptoref.kernel import ir
 from ptoref.kernel.capacity import require_room
 from ptoref.kernel.elements import Element
 from ptoref.kernel.errors import KernelError, here, user_frame
+from ptoref.kernel.rules import Rules
 from ptoref.kernel.storage import Storage
 
 
@@ -25,8 +26,9 @@ class Mark(NamedTuple):
 
 
 class Recorder:
-    def __init__(self, isa: Isa, check_bounds: bool, streams: int) -> None:
+    def __init__(self, isa: Isa, rules: Rules, check_bounds: bool, streams: int) -> None:
         self.isa = isa
+        self.rules = rules
         self.streams = streams  # 4 if each PE follows its own
         self.check_bounds = check_bounds
         self.open: list[list[ir.Statement]] = [[]]  # the bodies that are being written, outermost first
@@ -47,7 +49,7 @@ class Recorder:
             statement.mask = self.mask
             for tile in statement.results:
                 tile.mask = self.mask
-            require_room(self.isa, statement, self._copies)
+            require_room(self.rules, statement, self._copies)
             if self.streams > 1 and (statement.operation == "GMOV" or statement.shared):
                 self.note_write(None)  # The PEs may meet here, and then see each other's stores.
         elif isinstance(statement, ir.Copy):

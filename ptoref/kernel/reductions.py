@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ptoref.kernel import ir
 from ptoref.kernel.arrays import Array, temporary
-from ptoref.kernel.capacity import LARGEST_TILE
 from ptoref.kernel.elements import BOOL, Element, find_element
 from ptoref.kernel.errors import KernelError
 from ptoref.kernel.expressions import readable
@@ -30,7 +28,7 @@ def reduced(recorder: Recorder, stem: str, source: Tensor, axis: Any) -> Any:
     wide, fold = _working_element(recorder, stem, source.element), stem.replace("MEAN", "SUM")
 
     value: Any = source
-    if isinstance(source, TileValue) and 2 * source.type._replace(element=wide).capacity(ir.ROW_MAJOR) <= LARGEST_TILE:
+    if isinstance(source, TileValue) and 2 * source.type._replace(element=wide).nbytes <= recorder.rules.largest_tile:
         for each in axes:
             value = _of_tile(fold, value, each == 1, wide)
     else:

@@ -1,61 +1,77 @@
-"""What the catalog does not say: the few results that are not like their first source, and what B.DIM then holds."""
+"""The type and the shape of an operation's result, as its rule in the ASL gives them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Container, Sequence
+from typing import NamedTuple
 
 from ptoref.isa import TileOperation
+from ptoref.kernel import ir
+from ptoref.kernel.elements import data_type, find_element
 from ptoref.kernel.errors import KernelError
-from ptoref.kernel.ir import Ragged, TileType
-
-Shape = tuple[int, int]
-
-
-def _joined(left: TileType, right: TileType) -> int:
-    if isinstance(left.columns, Ragged) or isinstance(right.columns, Ragged):
-        raise KernelError("tiles with ragged columns cannot be joined; assign them to slices of a larger one")
-    return left.columns + right.columns
+from ptoref.kernel.recorder import Recorder
+from ptoref.machine.result_rules import Outline, Refused, Result
 
 
-# An extension's operation may have more sources.
-_RESULT_SHAPES: dict[str, Callable[..., Shape]] = {
-    "TCONCAT": lambda left, right, *_: (left.rows, _joined(left, right)),
-    "TMRGSORT": lambda left, right, *_: (1, _joined(left, right)),
-    "TTRANS": lambda source, *_: (source.columns, source.rows),
-    "TGATHER": lambda source, indices, *_: indices.shape,
-    "THISTOGRAM": lambda source, *_: (source.rows, 256),
-    **dict.fromkeys(
-        ("TPARTADD", "TPARTMUL", "TPARTMAX", "TPARTMIN"), lambda left, right, *_: max(left.shape, right.shape)
-    ),
-}
-RESULT_TYPES = {"TDEQUANT": "FP32", "THISTOGRAM": "U32"}
-_WITHOUT_DIMENSIONS = ("THISTOGRAM", "TMRGSORT", "GMOV")
+class RuledResult(NamedTuple):
+    type: ir.TileType
+    dimensions: str  # the tile that B.DIM describes: "result", "source" or "none"
 
 
-def kind_of(operation: TileOperation) -> str:
-    """An extension's operation follows the rules of the one that it is like."""
-    return operation.like or operation.name
-
-
-def is_reduction(operation: TileOperation) -> bool:
-    return operation.group == "reduce-and-expand" and "broadcast" not in operation.operands.values()
-
-
-def is_implied(operation: TileOperation) -> bool:
-    """Whether the header has no way to state the shape of the result."""
-    return kind_of(operation) in _WITHOUT_DIMENSIONS or "sort_width" in operation.operands or is_reduction(operation)
-
-
-def result_shape(operation: TileOperation, sources: Sequence[TileType]) -> Shape | None:
-    """None if only the caller can say."""
-    if kind_of(operation) in _RESULT_SHAPES:
-        return _RESULT_SHAPES[kind_of(operation)](*sources)
-    if not sources or operation.operands.get("source0") == "broadcast":
+def ruled_result(
+    recorder: Recorder, operation: TileOperation, sources: Sequence[ir.TileType], is_shape_stated: bool
+) -> RuledResult | None:
+    """None if the operation has no rule."""
+    if not recorder.rules.results.name_of_rule(operation):
         return None
-    if is_reduction(operation):
-        return (1, sources[0].columns) if kind_of(operation).startswith("TCOL") else (sources[0].rows, 1)
-    return sources[0].shape
+    rule = _Rule(recorder, operation, sources)
+    try:
+        outline, dimensions = rule.apply()
+    except Refused as reason:
+        given = " and ".join(map(str, sources))
+        raise KernelError(f"{operation.name.lower()} cannot take {given}: {reason}") from None
+    keeps_type = bool(sources) and outline.dtype.name == sources[0].element.name
+    element = sources[0].element if keeps_type else find_element(recorder.isa, outline.dtype.name)
+    rows, columns = outline.rows, outline.columns
+    if not (is_shape_stated and dimensions == "result"):  # The caller's own shape then goes into B.DIM.
+        rows, columns = rule.size("rows", rows), rule.size("columns", columns)
+    is_wider = dimensions != "result" and outline.width > ir.power_of_two(columns)
+    return RuledResult(ir.TileType(element, rows, columns, least_width=outline.width if is_wider else 1), dimensions)
 
 
-def dimensions(operation: TileOperation, sources: Sequence[TileType], result: TileType) -> tuple[int, ...]:
-    if kind_of(operation) in _WITHOUT_DIMENSIONS:
-        return ()
-    return (sources[0] if is_reduction(operation) else result).dimensions
+class _Rule:
+    """The ASL takes only numbers, so a ragged size is given its greatest value, and then varied to see what follows."""
+
+    def __init__(self, recorder: Recorder, operation: TileOperation, sources: Sequence[ir.TileType]) -> None:
+        self._recorder, self._operation, self._sources = recorder, operation, sources
+        self._ragged = list(dict.fromkeys(n for each in sources for n in each.shape if isinstance(n, ir.Ragged)))
+
+    def apply(self, shortened: Container[int] = (), by: int = 0) -> Result:
+        outlines = []
+        for source in self._sources:
+            rows, columns = (max(n - by, 1) if n in shortened else int(n) for n in source.shape)
+            outlines.append(Outline(data_type(self._recorder.isa, source.element), rows, columns, source.width))
+        result = self._recorder.rules.results.result(self._operation, outlines)
+        assert result
+        return result
+
+    def size(self, axis: str, greatest: int) -> int:
+        """The result's size on one axis. It must be a constant, or else follow one of the ragged sizes."""
+        if not self._ragged:
+            return greatest
+        candidates = [size for size in self._ragged if int(size) == greatest]
+        for shortened in candidates:
+            if self._size_if(axis, [shortened], 1) == greatest - 1:
+                return shortened
+        if candidates and self._size_if(axis, self._ragged, 1) == greatest - 1:
+            return candidates[0]
+        if any(self._size_if(axis, self._ragged, by) not in (None, greatest) for by in (1, 2, max(self._ragged))):
+            raise KernelError(
+                f"the {axis} that {self._operation.name.lower()} gives would have to be computed from a ragged size; "
+                "give it tiles of a known size, or assign them to slices of a larger one"
+            )
+        return greatest
+
+    def _size_if(self, axis: str, shortened: Container[int], by: int) -> int | None:
+        try:
+            return int(getattr(self.apply(shortened, by).outline, axis))
+        except Refused:
+            return None

@@ -24,7 +24,7 @@ class SharedTile(SharedSource):
             raise KernelError(f"a shared tile is made of a tile, or of an array with two known sizes, not {value!r}")
         if recorder.shared_tiles == _NAMES:
             raise KernelError(f"there are only {_NAMES} shared tiles; write one again, with `s[:] = ...`")
-        kind = new_tile(ir.TileType(value.element, *value.sizes)).type
+        kind = new_tile(recorder.rules, ir.TileType(value.element, *value.sizes)).type
         super().__init__(recorder, ir.Shared(recorder.shared_tiles, kind))
         recorder.shared_tiles += 1
         self._layout = checked_layout(layout)
@@ -54,7 +54,7 @@ class SharedTile(SharedSource):
         return product(self._recorder, self, other)
 
     def __getitem__(self, key: Any) -> Any:
-        tile = new_tile(self.operand.type)
+        tile = new_tile(self._recorder.rules, self.operand.type)
         self._record("TMOV.S2L.BROADCAST", results=[tile])
         local = TileValue(self._recorder, tile)
         return (local.T if self.is_transposed else local)[key] if self.is_transposed or not _is_all(key) else local

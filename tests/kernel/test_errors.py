@@ -24,7 +24,7 @@ REFUSED = {
     "k.full(n, 0)  # here": "k.minimum",
     "a[:n] + x  # here": "does not broadcast",
     "k.full((64, 128), 0) + k.full((64, 128), 1)  # here": "TADD do not fit: .* 384 KiB",
-    "k.tconcat(a[:, :n], x)  # here": "ragged columns",
+    "k.tconcat(a[:, :n], x)  # here": "computed from a ragged size",
     "a.reshape(5, -1)  # here": "cannot take the shape",
     "a.sum(2)  # here": "no axis 2",
     "a.sum(1, keepdims=False)  # here": "keeps its axes",

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from ptoref.kernel import FeatureMap, Kernel, KernelError, KernelFault
-from ptoref.kernel.capacity import CORE_CAPACITY
 from tests.cli.user import facts
 from tests.kernel.test_whole_arrays import integers
 
@@ -85,7 +84,9 @@ def test_the_room_is_the_asls():
     k = Kernel()
     mask, ones = k.full((128, 128), 1, "S16"), k.full((128, 128), 1, "U8")
     k.where(mask, ones, ones + 1)  # These fill the core, once the mask is a predicate.
-    assert run(k).machine.state.constants.core_capacity == CORE_CAPACITY
+    run(k)
+    with pytest.raises(KernelError, match="do not fit"):
+        k.where(mask, mask, mask + 1)
 
 
 def test_one_pe_has_room_for_more():

@@ -6,6 +6,11 @@
 //     B.DIM     LB0 valid columns, LB1 valid rows (else 1), LB2 physical columns (else LB0)
 //     B.DATR    FP32, rmode (0 is to nearest even)
 
+func Result_TDEQUANT(src: Tile) => TileResult
+begin
+    return TileResult { dtype = FP32, shape = ShapeOf(src), dimensions = Dimensions_OfResult };
+end;
+
 func Execute_TDEQUANT()
 begin
     let shape = CheckedHeader(QuantizedTypes);
@@ -15,7 +20,7 @@ begin
     RequireSource(src, Block.dtype);
     RequireShape(src, shape);
 
-    let dst = NewTile(0, FP32, shape);
+    let dst = NewResultTile(Result_TDEQUANT(src));
     RequireNumbers(Source(0));
     DequantizeLanes(dst, src, scale, zero_point, RequestedRounding(RNE).mode);
     Publish(dst, PadNull);

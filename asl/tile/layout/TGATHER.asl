@@ -5,6 +5,11 @@
 //     B.DIM     LB0 valid columns, LB1 valid rows, LB2 physical columns of dst; each as the first source's if absent
 //     B.DATR    the layout of the destination
 
+func Result_TGATHER(src: Tile, indices: Tile) => TileResult
+begin
+    return TileResult { dtype = src.dtype, shape = ShapeOf(indices), dimensions = Dimensions_OfResult };
+end;
+
 func Execute_TGATHER()
 begin
     let dst = NewMovedTile(NOT NibbleTypes);

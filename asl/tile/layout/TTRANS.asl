@@ -4,11 +4,17 @@
 //     B.DIM     LB0 valid columns, LB1 valid rows, LB2 physical columns of dst; each as the first source's if absent
 //     B.DATR    the layout of the destination
 
+func Result_TTRANS(src: Tile) => TileResult
+begin
+    let shape = LeastShape(src.valid_columns, src.valid_rows);
+    return TileResult { dtype = src.dtype, shape = shape, dimensions = Dimensions_OfResult };
+end;
+
 func Execute_TTRANS()
 begin
     let dst = NewMovedTile(MovableTypes);
     let src = MovedSource(0, dst);
-    RequireValidRegion(dst, src.valid_columns, src.valid_rows);
+    RequireResultRegion(dst, Result_TTRANS(src));
     TransposeLanes(dst, src);
     Publish(dst, PadNull);
 end;

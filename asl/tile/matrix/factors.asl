@@ -37,7 +37,12 @@ begin
                     "; they must be both floats, both signed or both unsigned");
         end;
     end;
-    return if IsFloat(a_type) then FP32 else if IsSigned(a_type) then S32 else U32;
+    return SumTypeOf(a_type);
+end;
+
+func SumTypeOf(factor: DataType) => DataType
+begin
+    return if IsFloat(factor) then FP32 else if IsSigned(factor) then S32 else U32;
 end;
 
 // 2 for a factor that comes with scales.

@@ -2,6 +2,11 @@
 //
 //     B.IOR    [peer], 0 to 3 on every PE
 
+func Result_GMOV(src: Tile) => TileResult
+begin
+    return TileResult { dtype = src.dtype, shape = ShapeOf(src), dimensions = Dimensions_None };
+end;
+
 func Execute_GMOV()
 begin
     RequireLocalOperands(Fault_TileLegality);
@@ -21,7 +26,7 @@ begin
         RequirePeer(pe, RegisterOperandOnPE(pe, 0, Zeros{64}));
     end;
 
-    let dst = NewTile(0, ResultType(), ShapeOf(src));
+    let dst = NewTile(0, ResultType(), Result_GMOV(src).shape);
     RequireType(dst, src.dtype);
     RequireSameShape(dst, src);
     CopyLanes(dst, PeerSource(src));

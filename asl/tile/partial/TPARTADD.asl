@@ -6,6 +6,11 @@
 //
 // One source must have the valid region of the destination. The other may have a smaller one.
 
+func Result_TPARTADD(a: Tile, b: Tile) => TileResult
+begin
+    return LikeLargerSource(a, b);
+end;
+
 func Execute_TPARTADD()
 begin
     CombineWhereBothValid(Op_Add);

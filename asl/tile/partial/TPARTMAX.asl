@@ -6,6 +6,11 @@
 //
 // One source must have the valid region of the destination. The other may have a smaller one.
 
+func Result_TPARTMAX(a: Tile, b: Tile) => TileResult
+begin
+    return LikeLargerSource(a, b);
+end;
+
 func Execute_TPARTMAX()
 begin
     CombineWhereBothValid(Op_Max);

@@ -6,6 +6,11 @@
 //
 // One source must have the valid region of the destination. The other may have a smaller one.
 
+func Result_TPARTMIN(a: Tile, b: Tile) => TileResult
+begin
+    return LikeLargerSource(a, b);
+end;
+
 func Execute_TPARTMIN()
 begin
     CombineWhereBothValid(Op_Min);

@@ -1,5 +1,16 @@
 // Two tiles, of which one may be valid only in a top left corner of the other.
 
+func IsFirstWhole(a: Tile, b: Tile) => boolean
+begin
+    return a.lanes >= b.lanes;
+end;
+
+func LikeLargerSource(a: Tile, b: Tile) => TileResult
+begin
+    let shape = ShapeOf(if IsFirstWhole(a, b) then a else b);
+    return TileResult { dtype = a.dtype, shape = shape, dimensions = Dimensions_OfResult };
+end;
+
 func CombineWhereBothValid(operator: Operator)
 begin
     RequireOperands();
@@ -13,7 +24,7 @@ begin
     let (a, b) = (Source(0), Source(1));
     RequireSource(a, Block.dtype);
     RequireSource(b, Block.dtype);
-    let a_is_whole = a.lanes >= b.lanes;
+    let a_is_whole = IsFirstWhole(a, b);
     let (whole, part) = if a_is_whole then (a, b) else (b, a);
     RequireValidRegion(whole, shape.valid_rows, shape.valid_columns);
     RequireWithin(part, whole, 0, 0);

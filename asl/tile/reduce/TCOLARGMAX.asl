@@ -7,6 +7,11 @@
 //
 // The source is FP32, FP16, BF16 or an integer of up to 32 bits.
 
+func Result_TCOLARGMAX(src: Tile) => TileResult
+begin
+    return ReductionResult(EachColumn, U32, src);
+end;
+
 func Execute_TCOLARGMAX()
 begin
     ReduceToIndex(Op_Max, EachColumn);

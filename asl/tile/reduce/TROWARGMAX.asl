@@ -7,6 +7,11 @@
 //
 // The source is FP32, FP16, BF16 or an integer of up to 32 bits.
 
+func Result_TROWARGMAX(src: Tile) => TileResult
+begin
+    return ReductionResult(EachRow, U32, src);
+end;
+
 func Execute_TROWARGMAX()
 begin
     ReduceToIndex(Op_Max, EachRow);

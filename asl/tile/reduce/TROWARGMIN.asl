@@ -7,6 +7,11 @@
 //
 // The source is FP32, FP16, BF16 or an integer of up to 32 bits.
 
+func Result_TROWARGMIN(src: Tile) => TileResult
+begin
+    return ReductionResult(EachRow, U32, src);
+end;
+
 func Execute_TROWARGMIN()
 begin
     ReduceToIndex(Op_Min, EachRow);

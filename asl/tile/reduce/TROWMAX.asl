@@ -4,6 +4,11 @@
 //     B.DIM     the source's shape: LB0 valid columns, LB1 valid rows (else 1), LB2 physical columns (else LB0)
 //     B.DATR    pad
 
+func Result_TROWMAX(src: Tile) => TileResult
+begin
+    return ReductionResult(EachRow, src.dtype, src);
+end;
+
 func Execute_TROWMAX()
 begin
     Reduce(Op_Max, EachRow);

@@ -5,6 +5,11 @@
 //     B.DIM     the source's shape: LB0 valid columns, LB1 valid rows (else 1), LB2 physical columns (else LB0)
 //     B.DATR    pad
 
+func Result_TROWSUM(src: Tile) => TileResult
+begin
+    return ReductionResult(EachRow, src.dtype, src);
+end;
+
 func Execute_TROWSUM()
 begin
     Reduce(Op_Add, EachRow);

@@ -11,6 +11,11 @@ begin
     return Shape { valid_rows = 1, valid_columns = shape.valid_columns, columns = shape.columns };
 end;
 
+func ReductionResult(axis: Axis, dtype: DataType, src: Tile) => TileResult
+begin
+    return TileResult { dtype = dtype, shape = VectorShape(axis, ShapeOf(src)), dimensions = Dimensions_OfSource };
+end;
+
 func ReducedSource() => Tile
 begin
     let shape = CheckedHeader(ArithmeticTypes);
@@ -21,7 +26,7 @@ end;
 func Reduce(operator: Operator, axis: Axis)
 begin
     let src = ReducedSource();
-    let dst = NewTile(0, src.dtype, VectorShape(axis, ShapeOf(src)));
+    let dst = NewResultTile(ReductionResult(axis, src.dtype, src));
     let order = ChoiceOf(Numerics_ReductionOrder, src.dtype);
     if order != Choice_Ascending && operator IN {Op_Add, Op_Mul} then
         CopyLanes(ScratchLike(src, 0), src);
@@ -35,7 +40,7 @@ end;
 func ReduceToIndex(operator: Operator, axis: Axis)
 begin
     let src = ReducedSource();
-    let dst = NewTile(0, U32, VectorShape(axis, ShapeOf(src)));
+    let dst = NewResultTile(ReductionResult(axis, U32, src));
     RequireTypeIn(src.dtype, BasicTypes);
     Fold(operator, axis, InScratch(dst, 0), dst, src);
     Publish(dst, StatedPadding());

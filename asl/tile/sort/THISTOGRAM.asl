@@ -7,11 +7,15 @@
 // For U16, filter[row, 0] is that row's high byte. For U32, filter[0, 0], [1, 0] and [2, 0] are bytes 3, 2 and 1 for
 // all rows. The highest byte reads no filter.
 
+func Result_THISTOGRAM(src: Tile) => TileResult
+begin
+    return TileResult { dtype = U32, shape = LeastShape(src.valid_rows, 256), dimensions = Dimensions_None };
+end;
+
 func Execute_THISTOGRAM()
 begin
     RequireOperands();
     RequirePackedBindings();
-    RequireNoDimensions();
     if !Header.data.present || Header.data.dtype != U32 then
         BadTile("it needs a B.DATR that gives the type of the counts, U32");
     end;
@@ -23,7 +27,7 @@ begin
     RequireType(filter, U8);
     let higher_bytes = FilteredBytes(src, filter, byte);
 
-    let dst = NewTile(0, U32, Shape { valid_rows = src.valid_rows, valid_columns = 256, columns = 256 });
+    let dst = NewResultTile(Result_THISTOGRAM(src));
     CountBytes(dst, src, filter, byte, higher_bytes);
     Publish(dst, PadNull);
 end;

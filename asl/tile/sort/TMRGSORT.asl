@@ -6,20 +6,19 @@
 //
 // The destination's physical columns are the least power of two that holds both rows.
 
+func Result_TMRGSORT(left: Tile, right: Tile) => TileResult
+begin
+    let shape = LeastShape(1, left.lanes + right.lanes);
+    return TileResult { dtype = left.dtype, shape = shape, dimensions = Dimensions_None };
+end;
+
 func Execute_TMRGSORT()
 begin
     RequireOperands();
     let descending = FlagOperand(0, "descending");
-    RequireNoDimensions();
     RequireTypeIn(Block.dtype, SortTypes);
     let (left, right) = (SortedRow(0, descending), SortedRow(1, descending));
-    let length: integer = left.lanes + right.lanes;
-    if length > 32768 then
-        BadTile("its sources have " ++ length ++ " elements; a row has at most 32768");
-    end;
-
-    let columns = (1 << CeilLog2(length)) as Extent;
-    let dst = NewTile(0, Block.dtype, Shape { valid_rows = 1, valid_columns = length as Extent, columns = columns });
+    let dst = NewResultTile(Result_TMRGSORT(left, right));
     Merge(dst, left, right, descending);
     Publish(dst, PadNull);
 end;

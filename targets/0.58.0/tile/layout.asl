@@ -1,12 +1,18 @@
 // Operations that only move elements.
 
 // The second source goes below the first.
+func Result_TCONCAT(upper: Tile, lower: Tile) => TileResult
+begin
+    let shape = LeastShape(upper.valid_rows + lower.valid_rows, upper.valid_columns);
+    return TileResult { dtype = upper.dtype, shape = shape, dimensions = Dimensions_OfResult };
+end;
+
 func Execute_TCONCAT()
 begin
     let dst = NewResult();
     let (upper, lower) = (SourceOfType(0, dst.dtype), SourceOfType(1, dst.dtype));
     RequireValidRegion(lower, lower.valid_rows, upper.valid_columns);
-    RequireValidRegion(dst, upper.valid_rows + lower.valid_rows, upper.valid_columns);
+    RequireResultRegion(dst, Result_TCONCAT(upper, lower));
     Paste(dst, upper, 0, 0);
     Paste(dst, lower, upper.valid_rows, 0);
     Publish(dst, PadNull);
