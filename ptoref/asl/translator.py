@@ -41,6 +41,9 @@ def room(sources: Sequence[Source]) -> Iterator[None]:
     finally:
         sys.setrecursionlimit(limit)
         if collecting:
+            if not gc.get_freeze_count():  # This makes the new objects old, so that no young collection visits them.
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()
 
 

@@ -50,6 +50,46 @@ def test_records_and_arrays_are_values(statements, expected):
     assert output(in_main("Touch();" + statements, STATE)) == expected
 
 
+UPDATES = """
+type Stop of exception {-};
+var Boxes: array [[2]] of Box;
+func With(x: Box, n: integer) => Box
+begin var y = x; if x.n > 5 then y.n = 0; else y.long[[0]] = x.n + n; end; y.row[[0]] = n; return y; end;
+func Forwarded(x: Box, n: integer) => Box begin return With(x, n); end;
+func Swapped(x: Box) => Box begin var y = x; y.n = x.row[[0]] + 3; y.row[[0]] = x.n; return y; end;
+func Merged(x: Box, other: Box) => Box begin var y = x; y.n = 7; y.row[[0]] = other.n; return y; end;
+func Peeking(x: Box) => Box begin var y = x; y.n = 7; y.row[[0]] = G.n; return y; end;
+func Stopped(x: Box) => Box begin var y = x; y.n = 7; if y.row[[0]] == 1 then throw Stop {-}; end; return y; end;
+"""
+
+
+@pytest.mark.parametrize(
+    ("statements", "expected"),
+    [
+        ("let old = G; G = With(G, 3); Show(old); Show(G);", "111 134 "),
+        ("var mine = G; mine = Forwarded(mine, mine.n + 1); Show(G); Show(mine);", "111 123 "),
+        ("G = With(G, Bumped()); Show(G);", "101 "),
+        ("G = Swapped(G); Show(G);", "411 "),
+        ("var mine = G; mine = Merged(mine, mine); Show(mine);", "711 "),
+        ("G = Peeking(G); Show(G);", "711 "),
+        ("try G = Stopped(G); catch when Stop => Show(G); end;", "111 "),
+        ("Boxes[[1]] = G; Boxes[[0]] = With(Boxes[[1]], 3); Show(Boxes[[0]]); Show(Boxes[[1]]);", "134 111 "),
+        ("for i = 0 to 1 do Boxes[[i]] = With(Boxes[[i]], i); end; Show(Boxes[[0]]); Show(Boxes[[1]]);", "000 011 "),
+    ],
+)
+def test_assigning_a_changed_copy_back_keeps_values_apart(statements, expected):
+    assert output(in_main("Touch();" + statements, STATE + UPDATES)) == expected
+
+
+def test_assigning_a_changed_copy_back_copies_nothing():
+    work = "func Work(i: integer{0..1}) begin Boxes[[i]] = Forwarded(Boxes[[i]], 4); end;"
+    instance = build(STATE + UPDATES + work).instantiate()
+    instance.function("Work")(1)
+    long = instance["Boxes"][1].long
+    instance.function("Work")(1)
+    assert instance["Boxes"][1].long is long and long[0] == 4
+
+
 def test_reading_and_updating_in_place_copy_nothing():
     program = build(STATE + "func Work() begin let seen = G; Show(seen); Show(G); Touch(); G.row[[1]] = 2; end;")
     instance = program.instantiate(write=len)

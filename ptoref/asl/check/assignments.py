@@ -9,6 +9,7 @@ from ptoref.asl.check import calls, expressions, slices, typespecs
 from ptoref.asl.check.scope import ANY_EFFECT, Scope
 from ptoref.asl.errors import Problem
 from ptoref.asl.semantics import fold, ir
+from ptoref.asl.semantics.effects import effects_of
 from ptoref.asl.semantics.types import NOTHING, Array, Bits, Record, Tuple, Type
 from ptoref.asl.syntax import tree
 
@@ -77,9 +78,7 @@ class Assignment:
                 # The value comes first, unless nothing could tell.
                 preparation, self.out[start:] = self.out[start:], []
                 direct = place.direct and not preparation
-                if isinstance(target, tree.FieldsOf) or (
-                    not direct and fold.has_call(value, *ir.walk_expressions(preparation))
-                ):
+                if isinstance(target, tree.FieldsOf) or (not direct and (value.calls or effects_of(preparation).calls)):
                     value = stable(value, self.out)
                 self.out += preparation
                 place.write(value)

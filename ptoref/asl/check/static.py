@@ -66,7 +66,7 @@ def term_of(scope: Scope, node: tree.Expr) -> Term:
         case tree.Call(name="Len") if (ranges := getattr(expr.type, "ranges", None)) and ranges[0][0] == ranges[-1][1]:
             length: Term = ranges[0][0]
             return length
-    if fold.has_call(expr) and not any(isinstance(part, ir.Read) for part in ir.walk(expr)):
+    if expr.calls and not expr.reads:
         try:
             return int(scope.environment.evaluate(expr))
         except Problem:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
 
 from ptoref.asl.check import constraints, statements, static, typespecs
 from ptoref.asl.check.assignments import insist
@@ -70,7 +69,7 @@ def _parameters(scope: Scope, node: tree.Node | None) -> Iterator[str]:
 
 
 def _children(node: tree.Node) -> list[tree.Node]:
-    values = [getattr(node, field.name) for field in fields(node)]
+    values = [getattr(node, name) for name in node.__match_args__]
     flat = [item for value in values for item in (value if isinstance(value, list) else [value])]
     return [item for item in flat if isinstance(item, tree.Node)]
 
@@ -86,8 +85,8 @@ def heading(decl: tree.FunctionDecl) -> object:
 
 def _text(value: object) -> object:
     if isinstance(value, tree.Node):
-        ignored = ("pos", "checked", "parenthesised")
-        return type(value), *(_text(getattr(value, field.name)) for field in fields(value) if field.name not in ignored)
+        names = [name for name in value.__match_args__ if name not in ("pos", "parenthesised")]
+        return type(value), *(_text(getattr(value, name)) for name in names)
     return tuple(map(_text, value)) if isinstance(value, list | tuple) else value
 
 

@@ -43,12 +43,10 @@ class Summariser:
 
     def summary(self) -> Summary:
         results: list[Owned] | None = None if self.function.loop_work or not is_aggregate(self.function.result) else []
-        for stmt in ir.walk_statements(self.function.body):
-            if isinstance(stmt, ir.Return) and stmt.value and results is not None:
-                more = self.fresh(stmt.value)
-                results = None if more is None else results + more
-            if not self.origins:
-                continue
+        for value in self.ownership.effects[self.function].results:
+            more = None if results is None else self.fresh(value)
+            results = None if results is None or more is None else results + more
+        for stmt in ir.walk_statements(self.function.body) if self.origins else ():
             if isinstance(stmt, ir.Assign):
                 self.assign(stmt.target, stmt.value)
             else:
@@ -85,6 +83,8 @@ class Summariser:
         self.visit(value, escapes=False)
 
     def visit(self, expr: ir.Expr, escapes: bool = True) -> None:
+        if self.origins.keys().isdisjoint(expr.reads):
+            return
         if escapes and is_aggregate(expr.type) and ir.root(expr) in self.origins:
             self.kept.add(self.origins[ir.root(expr)])
         if isinstance(expr, ir.Let):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from enum import IntEnum
-
 from ptoref.asl.emit.ownership import Owned, Ownership
 from ptoref.asl.emit.shared import Shared, tuple_of
 from ptoref.asl.errors import Problem
@@ -13,7 +11,7 @@ from ptoref.asl.semantics import fold, ir
 from ptoref.asl.semantics.types import Record
 
 
-class Binds(IntEnum):
+class Binds:
     """How tightly Python's operators bind."""
 
     IF, OR, AND, NOT, COMPARE, BIT_OR, BIT_XOR, BIT_AND, SHIFT, SUM, PRODUCT, SIGN, ATOM = range(13)
@@ -82,11 +80,10 @@ class ExpressionWriter:
         self.deferred: dict[ir.Variable, Code] = {}  # what the next read of a Let's variable is to be
 
     def name(self, variable: ir.Variable) -> str:
-        if isinstance(variable, ir.Global):
-            return self.symbols[variable]
-        if variable not in self.locals:
-            self.locals[variable] = self.fresh(variable.name)
-        return self.locals[variable]
+        name = self.locals.get(variable) or self.symbols.get(variable)
+        if not name:
+            name = self.locals[variable] = self.fresh(variable.name)
+        return name
 
     def value(self, expr: ir.Expr, binds: int = Binds.IF) -> str:
         """A value that shares nothing with what any variable owns."""
@@ -120,7 +117,7 @@ class ExpressionWriter:
                 return self.view(expr.base, Binds.ATOM) + self.selector(expr), Binds.ATOM
             case ir.Index():
                 owned = self.ownership.at(expr.base)
-                disturbed = owned and self.ownership.written_by([expr.index]) & owned.mask
+                disturbed = owned and self.ownership.written_by(expr.index.calls) & owned.mask
                 base = (self.value if disturbed else self.view)(expr.base, Binds.ATOM)
                 return base + self.selector(expr), Binds.ATOM
             case ir.Call():
@@ -182,12 +179,12 @@ class ExpressionWriter:
     def let(self, expr: ir.Let) -> Code:
         variable, owned = expr.variable, self.ownership.at(expr.value)
         binds_others = bool(self.deferred)  # Its value has the first use of an outer Let's variable.
-        if owned and not self.ownership.written_by([expr.body]) & owned.mask:
+        if owned and not self.ownership.written_by(expr.body.calls) & owned.mask:
             self.ownership.locals[variable] = owned
             value = self.code(expr.value)
         else:
             value = (self.value(expr.value), Binds.ATOM) if owned else self.code(expr.value)
-        uses = sum(isinstance(part, ir.Read) and part.variable is variable for part in ir.walk(expr.body))
+        uses = expr.body.reads.count(variable)
         binding = f"({self.name(variable)} := {value[0]})"
         if not _leads(expr.body, variable, binds_others):
             return f"{self.value(expr.body, Binds.OR)} if {binding} is not None else None", Binds.IF

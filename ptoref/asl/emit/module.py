@@ -59,13 +59,13 @@ class Emitter:
                     (f"{self.symbols[variable]} = buffer({variable.buffer!r}, {variable.type.length})", (variable.pos,))
                 )
         needed = {module.initialiser.symbol, *estimates, *(estimate.symbol for estimate in estimates.values())}
-        needed.update(callee.symbol for callee in self.ownership.called)
+        needed.update(callee.symbol for effects in self.ownership.effects.values() for callee in effects.calls)
         uncalled: list[Line] = []
         for function in functions:
             if not function.hosted:
                 lines = body if function.symbol in needed or self.modules > 1 else uncalled
                 lines += [("", ()), *FunctionWriter(shared, self.ownership, self.symbols).function(function)]
-        self.ownership.locals = {}
+        self.ownership.locals, self.ownership.effects = {}, {}
         constants = {name: shared.constant(value.value, value.type) for name, value in module.constants.items()}
         table = shared.named(
             "{" + ", ".join(f"{name!r}: {text}" for name, text in constants.items()) + "}", "CONSTANTS"

@@ -13,12 +13,13 @@ owned parts, only where a whole value enters or leaves them. Even that copy is s
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ptoref.asl.emit.escapes import Summariser, Summary, worst
 from ptoref.asl.semantics import fold, ir
-from ptoref.asl.semantics.types import Array, Type, is_aggregate
+from ptoref.asl.semantics.effects import Effects, effects_of, through_calls
+from ptoref.asl.semantics.types import Array, Record, Type, is_aggregate
 
 ELEMENT = -1  # The step to any element of an array. That to a field is its position.
 _SHORT = 256
@@ -53,16 +54,6 @@ def _step(expr: ir.Field | ir.Index) -> int:
     return expr.position if isinstance(expr, ir.Field) else ELEMENT
 
 
-def _updates(body: Sequence[ir.Stmt]) -> Iterator[ir.Field | ir.Index]:
-    for stmt in ir.walk_statements(body):
-        if isinstance(stmt, ir.Assign) and isinstance(stmt.target, ir.Field | ir.Index):
-            yield stmt.target
-
-
-def _callees(exprs: Iterable[ir.Expr]) -> set[ir.Function]:
-    return {expr.function for expr in exprs if isinstance(expr, ir.Call)}
-
-
 class Ownership:
     """Keeps what it has learnt, so that a later module can build on an earlier one."""
 
@@ -71,34 +62,24 @@ class Ownership:
         self.settled: set[ir.Variable] = set()  # the globals of earlier modules, which can own no more
         self.locals: dict[ir.Variable, Owned] = {}  # of the current function; borrowers too
         self.bits = 0
-        self.writes: dict[ir.Function, int] = {}
+        self.effects: dict[ir.Function, Effects] = {}  # of the current module's functions
+        self.own_writes: dict[ir.Function, tuple[int, set[ir.Function]]] = {}  # the bits, and the callees
+        self.all_writes: dict[ir.Function, int] = {}
         self.summaries: dict[ir.Function, Summary] = {}
-        self.called: set[ir.Function] = set()  # by any function so far
 
     def add(self, functions: Sequence[ir.Function], variables: Sequence[ir.Global]) -> None:
         self.locals = {}
         for function in functions:
             if self.settled:
                 self.confine(function.body)
-            for target in _updates(function.body):
-                root = ir.root(target)
-                if isinstance(root, ir.Global) and not root.buffer:
+            effects = self.effects[function] = effects_of(function.body)
+            written = 0
+            for target in effects.updates:
+                if isinstance(root := ir.root(target), ir.Global) and not root.buffer:
                     self.bits = self.own(target.base, self.globals, self.bits)
+                    written |= self.bit(target)
+            self.own_writes[function] = written, set(effects.calls)
         self.settled.update(variables)
-        callees = {function: _callees(ir.walk_expressions(function.body)) for function in functions}
-        self.called.update(*callees.values())
-        for function in functions:
-            self.writes[function] = 0
-            for target in _updates(function.body):
-                self.writes[function] |= self.bit(target)
-        changed = True
-        while changed:
-            changed = False
-            for function in functions:
-                before = self.writes[function]
-                for callee in callees[function]:
-                    self.writes[function] |= self.writes[callee]
-                changed |= self.writes[function] != before
         for function in functions:
             self.summary(function)
 
@@ -166,6 +147,8 @@ class Ownership:
 
     def at(self, expr: ir.Expr, locals_: dict[ir.Variable, Owned] | None = None) -> Owned | None:
         """The owned object that an expression would evaluate to, without a copy."""
+        if type(expr.type) not in (Array, Record):
+            return None
         if isinstance(expr, ir.Read):
             return (self.locals if locals_ is None else locals_).get(expr.variable) or self.globals.get(expr.variable)
         if isinstance(expr, ir.Field | ir.Index) and (base := self.at(expr.base, locals_)):
@@ -176,10 +159,10 @@ class Ownership:
         owned = self.at(target.base)
         return owned.bit if owned else 0
 
-    def written_by(self, exprs: Iterable[ir.Expr]) -> int:
+    def written_by(self, callees: Iterable[ir.Function]) -> int:
         mask = 0
-        for callee in _callees(ir.walk(*exprs)):
-            mask |= self.writes[callee]
+        for callee in callees:
+            mask |= through_calls(callee, self.own_writes.__getitem__, self.all_writes)
         return mask
 
     def summary(self, function: ir.Function) -> Summary:
@@ -193,13 +176,13 @@ class Ownership:
 
     def lends(self, call: ir.Call, index: int, owned: Owned) -> bool:
         """Whether the callee can borrow this argument."""
-        writes = self.writes[call.function] | self.written_by(call.args[index + 1 :])
-        return self.summary(call.function).spares(index, owned) and not writes & owned.mask
+        callees = [call.function, *(callee for arg in call.args[index + 1 :] for callee in arg.calls)]
+        return self.summary(call.function).spares(index, owned) and not self.written_by(callees) & owned.mask
 
     def owned_by_locals(self, function: ir.Function) -> dict[ir.Variable, Owned]:
         roots: dict[ir.Variable, Owned] = {}
         bits = self.bits
-        for target in _updates(function.body):
+        for target in self.effects[function].updates:
             if isinstance(ir.root(target), ir.Local):
                 bits = self.own(target.base, roots, bits)
         return roots
@@ -207,7 +190,9 @@ class Ownership:
     def enter(self, function: ir.Function) -> None:
         """Finds what the function's locals own, and which of them borrow."""
         self.locals = self.owned_by_locals(function)
-        self.find_borrowers(function.body, Counter(), function)
+        effects = self.effects[function]
+        if any(type(target) is ir.Read and is_aggregate(target.type) for target in effects.targets):
+            self.find_borrowers(function.body, Counter(effects.reads))
 
     def lender(self, value: ir.Expr) -> Owned | None:
         """What a `let` would borrow. A choice between two objects will do if they own alike."""
@@ -216,26 +201,24 @@ class Ownership:
         first, second = self.at(value.then), self.at(value.otherwise)
         return first.either(second) if first and second and first.covers(second) and second.covers(first) else None
 
-    def find_borrowers(self, block: list[ir.Stmt], reads: Counter[ir.Variable], function: ir.Function) -> None:
+    def find_borrowers(self, block: list[ir.Stmt], reads: Counter[ir.Variable]) -> None:
         for index, stmt in enumerate(block):
             for inner in ir.blocks(stmt):
-                self.find_borrowers(inner, reads, function)
+                self.find_borrowers(inner, reads)
             match stmt:
-                case ir.Assign(target=ir.Read(variable=ir.Local(mutable=False) as variable)) if owned := self.lender(
-                    stmt.value
-                ):
-                    if not reads:
-                        reads.update(e.variable for e in ir.walk_expressions(function.body) if isinstance(e, ir.Read))
-                    if self.undisturbed(variable, reads[variable] - 1, owned, block[index + 1 :]):
+                case ir.Assign(target=ir.Read(variable=ir.Local(mutable=False) as variable)):
+                    owned = self.lender(stmt.value)
+                    if owned and self.undisturbed(variable, reads[variable] - 1, owned, block[index + 1 :]):
                         self.locals[variable] = owned
 
     def undisturbed(self, variable: ir.Variable, uses: int, owned: Owned, rest: Sequence[ir.Stmt]) -> bool:
         """Whether all uses of a variable come before anything updates the object."""
         for stmt in rest:
-            uses -= sum(isinstance(e, ir.Read) and e.variable is variable for e in ir.walk_expressions([stmt]))
-            writes = self.written_by(expr for inner in ir.walk_statements([stmt]) for expr in ir.expressions(inner))
+            effects = effects_of([stmt])
+            uses -= effects.reads.count(variable)
+            writes = self.written_by(effects.calls)
             if uses or not isinstance(stmt, ir.Assign):  # An assignment reads before it writes.
-                for target in _updates([stmt]):
+                for target in effects.updates:
                     writes |= self.bit(target)
             if writes & owned.mask:
                 return False

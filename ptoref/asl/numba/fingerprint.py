@@ -14,7 +14,7 @@ from ptoref.asl.numba.native import Native
 from ptoref.asl.semantics import ir, types
 
 _PLACES = ("pos", "inlined_at")
-_DERIVED = ("lo", "hi")
+_DERIVED = ("lo", "hi", "effects", "reads", "calls", "size")
 
 
 def serving(checked: ir.Module, natives: Mapping[str, Native]) -> dict[str, Native]:

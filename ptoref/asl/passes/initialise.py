@@ -2,37 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from ptoref.asl.errors import Problem
 from ptoref.asl.limits import MIN_BUFFER_LENGTH
 from ptoref.asl.semantics import fold, ir
+from ptoref.asl.semantics.effects import effects_of, through_calls
 from ptoref.asl.semantics.types import Array, Bits
 
 _FORMATS = {8: "B", 16: "H", 32: "I", 64: "Q"}
 
 
-def _reachable(root: ir.Expr) -> Iterator[ir.Expr]:
-    """The parts of an expression, and of every function that it can lead to."""
-    seen = set()
-    pending = [ir.walk(root)]
-    while pending:
-        for expr in pending.pop():
-            yield expr
-            if isinstance(expr, ir.Call) and expr.function not in seen and not expr.function.hosted:
-                seen.add(expr.function)
-                pending.append(ir.walk_expressions(expr.function.body))
-
-
-def used_whole(functions: Sequence[ir.Function]) -> set[ir.Variable]:
-    """The global arrays that are not only indexed."""
-    balance: dict[ir.Variable, int] = {}
-    for function in functions:
-        for expr in ir.walk_expressions(function.body):
-            read = expr.base if isinstance(expr, ir.Index) else expr
-            if isinstance(read, ir.Read) and isinstance(read.variable, ir.Global) and isinstance(read.type, Array):
-                balance[read.variable] = balance.get(read.variable, 0) + (1 if read is expr else -1)
-    return {variable for variable, surplus in balance.items() if surplus}
+def is_only_indexed(variable: ir.Global, functions: Iterable[ir.Function]) -> bool:
+    parts = [part for function in functions for part in ir.walk_expressions(function.body) if variable in part.reads]
+    indexes = sum(
+        isinstance(part, ir.Index) and isinstance(part.base, ir.Read) and variable in part.base.reads for part in parts
+    )
+    return indexes == sum(isinstance(part, ir.Read) for part in parts)
 
 
 def buffer_format(variable: ir.Global) -> str | None:
@@ -43,26 +29,29 @@ def buffer_format(variable: ir.Global) -> str | None:
     return None
 
 
+def _mentioned(function: ir.Function) -> tuple[frozenset[ir.Global], list[ir.Function]]:
+    effects = effects_of([] if function.hosted else function.body)
+    return effects.globals, effects.calls
+
+
 def ordered(variables: Sequence[ir.Global]) -> list[ir.Global]:
     """Each global after those that its initial value needs, and otherwise by name, as in ASLRef."""
-    own, started = set(variables), set()
-    result: dict[ir.Global, None] = {}
+    unplaced, started = set(variables), set()
+    mentioned: dict[ir.Function, frozenset[ir.Global]] = {}
+    result: list[ir.Global] = []
 
-    def place(variable: ir.Global) -> None:
-        if variable in started:
-            raise Problem(variable.pos, f"the initial value of {variable.name} depends on itself")
-        started.add(variable)
-        for part in _reachable(variable.initial) if variable.initial else ():
-            if (
-                isinstance(part, ir.Read)
-                and isinstance(other := part.variable, ir.Global)
-                and other in own
-                and other not in result
-            ):
-                place(other)
-        result[variable] = None
+    def place(wanted: Iterable[ir.Global]) -> None:
+        for variable in sorted(wanted, key=lambda each: (each.name, each.pos)):
+            if variable not in unplaced:
+                continue
+            if variable in started:
+                raise Problem(variable.pos, f"the initial value of {variable.name} depends on itself")
+            started.add(variable)
+            if initial := variable.initial:
+                indirect = [through_calls(callee, _mentioned, mentioned) for callee in initial.calls]
+                place(unplaced & set(initial.reads).union(*indirect))
+            unplaced.remove(variable)
+            result.append(variable)
 
-    for variable in sorted(variables, key=lambda variable: variable.name):
-        if variable not in result:
-            place(variable)
-    return list(result)
+    place(variables)
+    return result

@@ -2,41 +2,84 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import islice
+from typing import NamedTuple
 
 from ptoref.asl.semantics import fold, ir
+from ptoref.asl.semantics.effects import Effects, effects_of
 from ptoref.asl.semantics.intervals import Interval
 from ptoref.asl.semantics.types import NOTHING, Type
 
 _MAX_NODES = 48
+_MAX_UPDATE_NODES = 400  # The copies that are saved can cost far more than a call.
+_NEVER_INLINED = frozenset({ir.For, ir.While, ir.Try, ir.Pragma})
 
 
-@dataclass(eq=False, slots=True)
-class Template:
+class Template(NamedTuple):
     """A function's body with no `return` in it: statements to run, and then the value."""
 
     body: list[ir.Stmt]
     value: ir.Expr | None
     has_effects: bool  # it calls, throws, prints or assigns a global
-    uses: Counter[ir.Variable]
+    reads: list[ir.Variable]  # once for each use
     late: set[ir.Variable]  # what it may read after an effect
+    reassigned: set[ir.Variable | None]
 
 
-def template(function: ir.Function, returned: Interval) -> Template | None:
-    if function.hosted or len(list(islice(ir.walk_expressions(function.body), _MAX_NODES + 1))) > _MAX_NODES:
+class Update(NamedTuple):
+    """The body of a function that gives a changed copy of an argument: `var result = tile; ...; return result;`.
+
+    In `x = F(x)`, the body can run on x itself, which then stands for both the parameter and the copy.
+    """
+
+    parameter: ir.Local
+    copy: ir.Variable
+    body: list[ir.Stmt]  # without the statements that make and return the copy
+
+
+def reassigned(body: list[ir.Stmt]) -> set[ir.Variable | None]:
+    """The variables that more than one statement assigns to."""
+    once: set[ir.Variable | None] = set()
+    again: set[ir.Variable | None] = set()
+    for stmt in ir.walk_statements(body):
+        if type(stmt) is ir.Assign:
+            root = ir.root(stmt.target)
+            (again if root in once else once).add(root)
+    return again
+
+
+def update(function: ir.Function, effects: Effects) -> Update | None:
+    if not effects.updates or effects.size > _MAX_UPDATE_NODES or effects.kinds & _NEVER_INLINED:
         return None
-    for stmt in ir.walk_statements(function.body):
-        if isinstance(stmt, ir.For | ir.While | ir.Try | ir.Pragma):
-            return None
-        if (
-            isinstance(stmt, ir.Assign)
-            and not isinstance(stmt.target, ir.Read)
-            and isinstance(ir.root(stmt.target), ir.Local)
-        ):
-            return None  # Returning such a local saves a copy.
+    *body, last = function.body
+    if not (isinstance(last, ir.Return) and isinstance(last.value, ir.Read) and len(effects.results) == 1):
+        return None
+    copy = last.value.variable
+    for at, stmt in enumerate(body):
+        if copy in effects_of([stmt]).reads:
+            match stmt:
+                case ir.Assign(target=ir.Read(), value=ir.Read(variable=ir.Local() as source)):
+                    rest = body[:at] + body[at + 1 :]
+                    if source in function.parameters and not _is_read_after_change(source, copy, rest):
+                        return Update(source, copy, rest)
+            break
+    return None
+
+
+def _is_read_after_change(source: ir.Variable, copy: ir.Variable, body: list[ir.Stmt]) -> bool:
+    """Whether statements with no loop in them may read the source once the copy differs from it."""
+    for at, stmt in enumerate(body):
+        if copy in map(ir.root, effects_of([stmt]).targets):
+            is_read_inside = any(_is_read_after_change(source, copy, block) for block in ir.blocks(stmt))
+            return is_read_inside or source in effects_of(body[at + 1 :]).reads
+    return False
+
+
+def template(function: ir.Function, effects: Effects, returned: Interval) -> Template | None:
+    if effects.size > _MAX_NODES or effects.kinds & _NEVER_INLINED:
+        return None
+    if any(isinstance(ir.root(target), ir.Local) for target in effects.updates):
+        return None  # Returning such a local saves a copy.
     body: list[ir.Stmt] | None = []
     value = None if function.result == NOTHING else _as_expression(function.body, function.result)
     if value is None:
@@ -47,22 +90,25 @@ def template(function: ir.Function, returned: Interval) -> Template | None:
             result = fold.local("result", function.result, function.pos, mutable=True, within=returned)
             body = _without_returns(function.body, result)
             value = None if function.result == NOTHING else fold.read(result, function.pos)
-    return None if body is None else _describe(body, value)
+    return None if body is None else _described(body, value)
 
 
-def _describe(body: list[ir.Stmt], value: ir.Expr | None) -> Template:
-    result = Template(body, value, False, Counter(), set())
+def _described(body: list[ir.Stmt], value: ir.Expr | None) -> Template:
+    has_effects = False
+    reads: list[ir.Variable] = []
+    late: set[ir.Variable] = set()
     for stmt in ir.walk_statements([*body, ir.Return(0, value)]):
         exprs = ir.expressions(stmt)
         # The arguments of an outermost call are read before it has any effect.
         inner = exprs[0].args if len(exprs) == 1 and isinstance(exprs[0], ir.Call) else exprs
-        result.has_effects |= fold.has_call(*inner)
-        read = [part.variable for part in ir.walk(*exprs) if isinstance(part, ir.Read)]
-        result.uses.update(read)
-        result.late.update(read if result.has_effects else ())
-        assigns_global = isinstance(stmt, ir.Assign) and isinstance(ir.root(stmt.target), ir.Global)
-        result.has_effects |= assigns_global or isinstance(stmt, ir.Throw | ir.Print) or fold.has_call(*exprs)
-    return result
+        has_effects = has_effects or fold.has_call(*inner)
+        for expr in exprs:
+            reads += expr.reads
+            late.update(expr.reads if has_effects else ())
+        if not has_effects:
+            assigns_global = isinstance(stmt, ir.Assign) and isinstance(ir.root(stmt.target), ir.Global)
+            has_effects = assigns_global or isinstance(stmt, (ir.Throw, ir.Print)) or fold.has_call(*exprs)
+    return Template(body, value, has_effects, reads, late, reassigned(body))
 
 
 def _continued(stmt: ir.If, rest: Sequence[ir.Stmt]) -> list[list[ir.Stmt]] | None:

@@ -2,54 +2,52 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Hashable, Sequence
-from enum import IntEnum
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import NamedTuple
 
+from ptoref.asl.passes import inline
 from ptoref.asl.passes.facts import Facts, assuming
-from ptoref.asl.passes.inline import Template
 from ptoref.asl.semantics import fold, intervals, ir, terms
 from ptoref.asl.semantics.symbolic import Term
 from ptoref.asl.semantics.types import NOTHING, Type
 
-if TYPE_CHECKING:
-    from ptoref.asl.passes.optimiser import Optimiser
+# What the current statement has evaluated so far, which limits what can be moved in front of it.
+FREE = 0
+OBSERVED = 1  # a global was read or a check made: only what has no effects can move
+FIXED = 2  # a call was made, or this part may not run at all
+
+_OBSERVES = ir.FAILS | ir.READS_STATE
+_MAY_SIMPLIFY = ir.CALLS | ir.FAILS | ir.USES_LOCALS
 
 
-class Order(IntEnum):
-    """What the current statement has evaluated so far, which limits what can be moved in front of it."""
+class Summary(NamedTuple):
+    """What its callers know of an optimised function."""
 
-    FREE = 0
-    OBSERVED = 1  # a global was read or a check made: only what has no effects can move
-    FIXED = 2  # a call was made, or this part may not run at all
-
-
-def _observes(expr: ir.Expr) -> bool:
-    return any(
-        isinstance(part, ir.Within | ir.Fail) or (isinstance(part, ir.Read) and not fold.is_stable(part))
-        for part in ir.walk(expr)
-    )
+    returned: intervals.Interval
+    is_closed: bool = False  # it depends on nothing but its arguments, and changes nothing
+    may_throw: bool = True
+    template: inline.Template | None = None
+    update: inline.Update | None = None
 
 
-def _order_after(order: Order, expr: ir.Expr) -> Order:
-    if order == Order.FIXED or fold.has_call(expr):
-        return Order.FIXED
-    return Order.OBSERVED if order == Order.OBSERVED or _observes(expr) else Order.FREE
+UNKNOWN = Summary(intervals.ANYTHING)
 
 
 class Simplifier:
-    def __init__(self, optimiser: Optimiser, body: Sequence[ir.Stmt], widths: dict[Hashable, Term]) -> None:
-        self.optimiser = optimiser
-        self.widths = widths
-        self.assignments = Counter(
-            ir.root(stmt.target) for stmt in ir.walk_statements(body) if isinstance(stmt, ir.Assign)
-        )
+    def __init__(
+        self,
+        make_call: Callable[[ir.Function, list[ir.Expr], Type, int], ir.Expr],
+        summaries: Mapping[ir.Function, Summary],
+        reassigned: set[ir.Variable | None],
+        widths: dict[Hashable, Term],
+    ) -> None:
+        """`reassigned` is of the body to rebuild, and `widths` has the constants for its `{N}` parameters."""
+        self.make_call, self.summaries, self.reassigned, self.widths = make_call, summaries, reassigned, widths
         self.bindings: dict[ir.Variable, ir.Expr] = {}  # what stands for each of the old locals
         self.facts: Facts = {}
         self.checked: Facts = {}  # what will be known once the current statement has made its checks
         self.out: list[ir.Stmt] = []
-        self.order = Order.FREE
+        self.order = FREE
         self.inlined_at: tuple[int, ...] = ()
         self.here: tuple[int, ...] = (0,)  # the current statement, and the calls that brought it here
 
@@ -68,20 +66,23 @@ class Simplifier:
         self.out.append(stmt)
 
     def expr(self, old: ir.Expr) -> ir.Expr:
-        type_ = self.type(old.type)
-        if isinstance(old, ir.Const):
-            return fold.narrowed(old, type_, intervals.ANYTHING)
-        known = fold.span(old) if type_ is old.type else intervals.meet(fold.span(old), intervals.of_type(type_))
-        return fold.narrowed(self.rebuilt(old, type_), type_, known)
+        type_, known = old.type, (old.lo, old.hi)
+        if self.widths:
+            type_ = self.type(type_)
+            known = known if type_ is old.type else intervals.meet(known, intervals.of_type(type_))
+        elif not old.effects & _MAY_SIMPLIFY:  # Constants and globals alone were folded when it was built.
+            if old.effects and self.order == FREE:
+                self.order = OBSERVED
+            return old
+        new = self.read(old) if type(old) is ir.Read else self.rebuilt(old, type_)
+        return new if type_ is new.type and known == (new.lo, new.hi) else fold.narrowed(new, type_, known)
 
     def rebuilt(self, old: ir.Expr, type_: Type) -> ir.Expr:
         pos = old.pos
         match old:
-            case ir.Read():
-                return self.read(old)
-            case ir.Prim(op="all" | "any"):
-                return self.connective(old)
             case ir.Prim():
+                if old.op in ("all", "any"):
+                    return self.connective(old)
                 return fold.prim(old.op, pos, *[self.expr(arg) for arg in old.args])
             case ir.Field():
                 return fold.field(self.expr(old.base), old.position, pos)
@@ -90,15 +91,12 @@ class Simplifier:
             case ir.Index():
                 return fold.index(self.expr(old.base), self.expr(old.index), pos)
             case ir.Within():
-                value, low, high = (
-                    self.expr(old.value),
-                    old.low and self.expr(old.low),
-                    old.high and self.expr(old.high),
-                )
+                value = self.expr(old.value)
+                low, high = old.low and self.expr(old.low), old.high and self.expr(old.high)
                 checked = fold.within(value, low, high, pos, old.message)
-                if isinstance(value, ir.Read) and not value.variable.mutable and self.order != Order.FIXED:
+                if isinstance(value, ir.Read) and not value.variable.mutable and self.order != FIXED:
                     self.checked[value.variable] = fold.span(checked)
-                self.order = max(self.order, Order.FREE if checked is value else Order.OBSERVED)
+                self.order = max(self.order, FREE if checked is value else OBSERVED)
                 return checked
             case ir.Cond():
                 test = self.expr(old.condition)
@@ -117,29 +115,35 @@ class Simplifier:
                 return fold.fill(type_, pos, self.expr(old.length), self.expr(old.element))
             case ir.Fail():
                 details = [self.expr(detail) for detail in old.details]
-                self.order = Order.FIXED
+                self.order = FIXED
                 return fold.fail(type_, pos, old.message, *details)
-        raise TypeError(old)
+        assert isinstance(old, ir.Const)
+        return old
 
     def read(self, old: ir.Read) -> ir.Expr:
-        new: ir.Expr = old
-        if isinstance(old.variable, ir.Local):
-            if old.variable not in self.bindings:  # Only code that is never reached has lost its assignment.
-                self.declare(old.variable, mutable=True)
-            new = self.bindings[old.variable]
-        if self.order == Order.FREE and not fold.is_stable(new) and _observes(new):
-            self.order = Order.OBSERVED
-        if not isinstance(new, ir.Read):
+        new = self.bindings.get(old.variable) or self.unbound(old)
+        if self.order == FREE and new.effects & _OBSERVES:
+            self.order = OBSERVED
+        if type(new) is not ir.Read:
             return new
-        known = intervals.meet(fold.span(new), self.facts.get(new.variable, intervals.ANYTHING))
-        return fold.narrowed(fold.read(new.variable, old.pos), new.type, known)
+        variable = new.variable
+        moved = ir.Read(new.type, old.pos, variable, lo=new.lo, hi=new.hi)
+        return fold.narrowed(moved, new.type, self.facts[variable]) if variable in self.facts else moved
+
+    def unbound(self, old: ir.Read) -> ir.Expr:
+        """A global, or a local that has not been assigned yet."""
+        if isinstance(old.variable, ir.Global):
+            return old
+        self.declare(old.variable, mutable=True)
+        return self.bindings[old.variable]
 
     def given(self, condition: ir.Expr, holds: bool, old: ir.Expr) -> ir.Expr:
         """An expression that runs only if the condition has that value."""
         facts, order = self.facts, self.order
-        self.facts, self.order = assuming(facts, condition, holds), Order.FIXED
+        self.facts, self.order = assuming(facts, condition, holds), FIXED
         new = self.expr(old)
-        self.facts, self.order = facts, _order_after(order, new)
+        self.facts = facts
+        self.order = max(order, FIXED if new.calls else OBSERVED if new.effects & _OBSERVES else FREE)
         return new
 
     def connective(self, old: ir.Prim) -> ir.Expr:
@@ -155,59 +159,77 @@ class Simplifier:
         self.facts = facts
         return fold.prim(old.op, old.pos, *args)
 
-    def bind(self, old: ir.Variable, value: ir.Expr, before: Order) -> list[tuple[ir.Local, ir.Expr]]:
+    def bind(self, old: ir.Variable, value: ir.Expr, before: int) -> list[tuple[ir.Local, ir.Expr]]:
         """Names a value for the rest of one statement. Gives the Let that this takes, if any."""
         if fold.is_stable(value):
             self.bindings[old] = value
             return []
         new = self.declare(old, fold.span(value))
-        if before == Order.FREE or (before == Order.OBSERVED and not fold.has_call(value)):
+        if before == FREE or (before == OBSERVED and not value.calls):
             self.emit(ir.Assign(0, fold.read(new, value.pos), value))
             self.order = before
             return []
-        self.order = Order.FIXED
+        self.order = FIXED
         return [(new, value)]
 
     def call(self, old: ir.Call, type_: Type) -> ir.Expr:
         before = self.order
-        args = [self.expr(arg) for arg in old.args]
-        function, args = self.optimiser.callee(old.function, args)
-        call = fold.narrowed(ir.Call(type_, old.pos, function, args), type_, self.optimiser.returned(function))
-        if (value := self.optimiser.precomputed(call)) is not None:
-            return value
+        call = self.make_call(old.function, [self.expr(arg) for arg in old.args], type_, old.pos)
+        if not isinstance(call, ir.Call):
+            return call
         # A call in a body that is being inlined has had its chance; it may be a recursion.
-        template = None if function is old.function else self.optimiser.templates.get(function)
-        if template:
-            movable = before == Order.FREE or (
-                before == Order.OBSERVED and not template.has_effects and not fold.has_call(*args)
+        if call.function is not old.function and (template := self.summaries[call.function].template):
+            movable = before == FREE or (
+                before == OBSERVED and not template.has_effects and not fold.has_call(*call.args)
             )
             if movable or not template.body:
-                return self.inline(function, template, args, before, old.pos)
-        self.order = Order.FIXED
+                return self.inlined(call, template, before)
+        self.order = FIXED
         return call
 
-    def inline(
-        self, function: ir.Function, template: Template, args: list[ir.Expr], before: Order, pos: int
-    ) -> ir.Expr:
-        inner = Simplifier(self.optimiser, template.body, {})
-        inner.facts, inner.out, inner.order = self.facts, self.out, before
+    def for_callee(self, reassigned: set[ir.Variable | None]) -> Simplifier:
+        """One that rebuilds a callee's body in front of the current statement."""
+        inner = Simplifier(self.make_call, self.summaries, reassigned, {})
+        inner.facts, inner.out = self.facts, self.out
         inner.here = inner.inlined_at = self.here
-        calls = fold.has_call(*args)
+        return inner
+
+    def inlined(self, call: ir.Call, template: inline.Template, before: int) -> ir.Expr:
+        inner = self.for_callee(template.reassigned)
+        inner.order = before
         lets = []
-        for parameter, arg in zip(function.parameters, args, strict=True):
-            late = calls or parameter in template.late
-            if template.uses[parameter] <= 1 and fold.is_inert(arg) and not (late and _observes(arg)):
+        for parameter, arg in zip(call.function.parameters, call.args, strict=True):
+            late = len(call.calls) > 1 or parameter in template.late
+            if template.reads.count(parameter) <= 1 and fold.is_inert(arg) and not (late and arg.effects & _OBSERVES):
                 inner.bindings[parameter] = arg
             else:
                 lets += inner.bind(parameter, arg, inner.order)
         order = inner.order
         inner.statements(template.body)
         inner.order, inner.here, inner.checked = order, self.here, self.checked
-        value = inner.expr(template.value) if template.value else ir.Const(NOTHING, pos, ())
+        value = inner.expr(template.value) if template.value else ir.Const(NOTHING, call.pos, ())
         self.order = inner.order
-        if before == Order.FREE:
+        if before == FREE:
             self.facts = inner.facts
         return _wrapped(lets, value)
+
+    def updated_in_place(self, place: ir.Expr, call: ir.Call) -> bool:
+        """Does `place = F(place, ...)` without copying, if F only gives a changed copy of that argument."""
+        if not (update := self.summaries[call.function].update):
+            return False
+        parameters = call.function.parameters
+        at = parameters.index(update.parameter)
+        later_callees = [self.summaries[callee] for arg in call.args[at + 1 :] for callee in arg.calls]
+        may_change = place.effects & ir.READS_STATE and not all(callee.is_closed for callee in later_callees)
+        if may_change or not _is_same_place(place, call.args[at]):
+            return False
+        inner = self.for_callee(inline.reassigned(update.body) | {update.copy})
+        for parameter, arg in zip(parameters, call.args, strict=True):
+            if parameter is not update.parameter:
+                inner.define(parameter, arg)
+        inner.bindings[update.parameter] = inner.bindings[update.copy] = place
+        inner.statements(update.body)
+        return True
 
     def block(self, body: Sequence[ir.Stmt], facts: Facts) -> tuple[list[ir.Stmt], Facts]:
         """The new statements, and the facts at their end."""
@@ -221,11 +243,12 @@ class Simplifier:
     def statements(self, body: Sequence[ir.Stmt]) -> None:
         for stmt in body:
             start = len(self.out)
-            self.order, self.here = Order.FREE, (stmt.pos, *stmt.inlined_at, *self.inlined_at)
+            self.order, self.here = FREE, (stmt.pos, *stmt.inlined_at, *self.inlined_at)
             self.statement(stmt)
-            self.trust_checks()
+            if self.checked:
+                self.trust_checks()
             for index in range(start, len(self.out)):
-                if ir.ends(self.out[index : index + 1]):
+                if type(self.out[index]) is not ir.Assign and ir.ends(self.out[index : index + 1]):
                     del self.out[index + 1 :]
                     return
 
@@ -268,7 +291,7 @@ class Simplifier:
                 if body or not (fold.is_inert(first) and fold.is_inert(last)):
                     self.emit(ir.For(pos, variable, first, last, stmt.step, body))
             case ir.While():
-                self.order = Order.FIXED
+                self.order = FIXED
                 test = self.expr(stmt.condition)
                 if not fold.is_const(test) or test.value:
                     self.emit(ir.While(pos, test, self.block(stmt.body, assuming(self.facts, test, True))[0]))
@@ -286,7 +309,7 @@ class Simplifier:
             case ir.Print():
                 self.emit(ir.Print(pos, self.expr(stmt.text)))
             case ir.Pragma():
-                self.order = Order.FIXED
+                self.order = FIXED
                 self.emit(ir.Pragma(pos, stmt.name, [self.expr(arg) for arg in stmt.args]))
             case ir.Break():
                 self.emit(ir.Break(pos))
@@ -301,33 +324,29 @@ class Simplifier:
             self.emit(ir.Assign(0, fold.read(self.declare(old, fold.span(value)), value.pos), value))
 
     def assign(self, target: ir.Expr, value: ir.Expr) -> None:
-        if (
-            isinstance(target, ir.Read)
-            and isinstance(target.variable, ir.Local)
-            and self.assignments[target.variable] == 1
-        ):
+        if type(target) is ir.Read and type(target.variable) is ir.Local and target.variable not in self.reassigned:
             self.define(target.variable, value)
-        else:
-            self.emit(ir.Assign(0, self.target(target), value))
+            return
+        place = self.target(target)
+        if type(value) is not ir.Call or not self.updated_in_place(place, value):
+            self.emit(ir.Assign(0, place, value))
 
     def target(self, old: ir.Expr) -> ir.Expr:
+        if not old.effects & _MAY_SIMPLIFY:
+            return old
         if isinstance(old, ir.Field):
             return fold.field(self.target(old.base), old.position, old.pos)
         if isinstance(old, ir.Index):
             return fold.index(self.target(old.base), self.expr(old.index), old.pos)
         assert isinstance(old, ir.Read)
-        if isinstance(old.variable, ir.Global):
-            return fold.read(old.variable, old.pos)
-        if old.variable not in self.bindings:
-            self.declare(old.variable, mutable=True)
-        return self.bindings[old.variable]
+        return self.bindings.get(old.variable) or self.unbound(old)
 
     def branch(self, stmt: ir.If) -> None:
         arms: list[tuple[ir.Expr, list[ir.Stmt]]] = []
         onward: list[Facts] = []  # the facts at the end of each branch that has one
         last, start = stmt.otherwise, self.facts
         for old, body in stmt.arms:
-            self.order = Order.FIXED if arms else Order.FREE
+            self.order = FIXED if arms else FREE
             test = self.expr(old)
             self.trust_checks()
             if fold.is_const(test):
@@ -350,6 +369,20 @@ class Simplifier:
             self.emit(ir.If(stmt.pos, arms, otherwise))
         else:
             self.out += otherwise
+
+
+def _is_same_place(one: ir.Expr, other: ir.Expr) -> bool:
+    """Whether both are sure to name the same part of a variable, however that is updated."""
+    match one, other:
+        case ir.Read(), ir.Read():
+            return one.variable is other.variable
+        case ir.Const(), ir.Const():
+            return bool(one.value == other.value)
+        case ir.Field(), ir.Field():
+            return one.position == other.position and _is_same_place(one.base, other.base)
+        case ir.Index(), ir.Index() if fold.is_stable(one.index):
+            return _is_same_place(one.index, other.index) and _is_same_place(one.base, other.base)
+    return False
 
 
 def _wrapped(lets: Sequence[tuple[ir.Local, ir.Expr]], body: ir.Expr) -> ir.Expr:

@@ -14,6 +14,7 @@ _BUILTINS = [
     name for name, value in vars(builtins).items() if name.islower() and getattr(value, "__module__", "") == "builtins"
 ]
 RESERVED = frozenset([*keyword.kwlist, *HELPERS, *(name for name in _BUILTINS if name != "_"), "fail", "write"])
+_UNUSABLE = re.compile(r"^__+|\W", re.ASCII)
 
 
 class Names:
@@ -29,8 +30,8 @@ class Names:
         return name in self.used or name in self.outer
 
     def fresh(self, wanted: str) -> str:
-        stem = name = re.sub(r"^__+|\W", "_", wanted, flags=re.ASCII)
-        while name in self or name in self.inner:
+        stem = name = _UNUSABLE.sub("_", wanted)
+        while name in self.used or name in self.inner or name in self.outer:
             self.counts[stem] = count = self.counts.get(stem, 1) + 1
             name = f"{stem.rstrip('_')}_{count}"
         self.used.add(name)

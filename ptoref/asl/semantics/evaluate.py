@@ -12,6 +12,7 @@ from ptoref.asl.semantics import fold, ir
 from ptoref.asl.semantics.types import Type, is_aggregate
 
 Frame = dict[ir.Variable, Any]
+BodyOf = Callable[[ir.Function], Sequence[ir.Stmt]]
 _BREAK = object()
 _ONWARD = object()
 
@@ -29,7 +30,7 @@ def _frozen(value: Any) -> Any:
 class Evaluator:
     """`body_of` gives a function's statements, so that the checker can check them when they are first needed."""
 
-    def __init__(self, body_of: Callable[[ir.Function], Sequence[ir.Stmt]], steps: int = MAX_CONSTANT_STEPS) -> None:
+    def __init__(self, body_of: BodyOf = lambda function: function.body, steps: int = MAX_CONSTANT_STEPS) -> None:
         self.body_of = body_of
         self.steps = steps
         self.depths: Frame = {}

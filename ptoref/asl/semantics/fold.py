@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import fields
 from fractions import Fraction
-from functools import cache
+from operator import attrgetter
 from typing import Any, TypeGuard
 
 from ptoref.asl.limits import MAX_STRING, MAX_WIDTH
@@ -27,6 +26,7 @@ _RIGHT_IDENTITIES = {"add": 0, "sub": 0, "or": 0, "xor": 0, "shl": 0, "shr": 0, 
 _COMMUTATIVE = {"add", "mul", "and", "or", "xor", "eq", "ne"}
 _MAX_FOLDED_LENGTH = 64
 _MAX_POWER_BITS = 1 << 20  # Greater powers take seconds.
+_calls_of = attrgetter("calls")
 
 
 def const(value: Any, pos: int, type_: Type | None = None) -> ir.Const:
@@ -57,41 +57,39 @@ def is_const(expr: ir.Expr | None) -> TypeGuard[ir.Const]:
 
 
 def is_prim(expr: ir.Expr, *ops: str) -> TypeGuard[ir.Prim]:
-    return isinstance(expr, ir.Prim) and expr.op in ops
+    return type(expr) is ir.Prim and expr.op in ops
 
 
 def is_stable(expr: ir.Expr) -> bool:
     """Whether it costs nothing, and no other expression can change it."""
-    if isinstance(expr, ir.Read):
-        return isinstance(expr.variable, ir.Local) or not expr.variable.mutable
-    return isinstance(expr, ir.Const)
+    return type(expr) is ir.Const or (type(expr) is ir.Read and not expr.effects & ir.READS_STATE)
 
 
 def is_inert(expr: ir.Expr) -> bool:
     """Whether evaluating it can have no effect, not even a failure."""
-    return not any(isinstance(part, ir.Call | ir.Within | ir.Fail) for part in ir.walk(expr))
+    return not expr.effects & (ir.CALLS | ir.FAILS)
 
 
 def has_call(*exprs: ir.Expr) -> bool:
-    return any(isinstance(part, ir.Call) for part in ir.walk(*exprs))
-
-
-@cache
-def _slots(cls: type[ir.Expr]) -> list[str]:
-    return [field.name for field in fields(cls)]
+    return any(map(_calls_of, exprs))
 
 
 def narrowed(expr: ir.Expr, type_: Type, interval: Interval) -> ir.Expr:
     """The same value under another type, known to lie in the interval."""
-    low, high = span(expr) if isinstance(expr, ir.Const) else intervals.meet(span(expr), interval)
-    if type_ is expr.type and low == expr.lo and high == expr.hi:
+    if type(expr) is ir.Const:
+        return expr if type_ is expr.type else ir.Const(type_, expr.pos, expr.value, lo=expr.lo, hi=expr.hi)
+    own = expr.lo, expr.hi
+    low, high = tighter = own if interval == own else intervals.meet(own, interval)
+    if type_ is expr.type and tighter == own:
         return expr
     if low is not None and low == high and is_inert(expr):
         return const(low, expr.pos, type_)
     copy = object.__new__(type(expr))
-    for name in _slots(type(expr)):  # type: ignore[arg-type]
+    copy.type, copy.pos, copy.lo, copy.hi = type_, expr.pos, low, high
+    copy.effects, copy.reads, copy.calls, copy.size = expr.effects, expr.reads, expr.calls, expr.size
+    fields: Sequence[str] = expr.__match_args__
+    for name in fields[2:]:  # Those of its own class.
         setattr(copy, name, getattr(expr, name))
-    copy.type, copy.lo, copy.hi = type_, low, high
     return copy
 
 
@@ -122,17 +120,17 @@ def apply(op: str, values: Sequence[Any]) -> Any:
 
 
 def prim(op: str, pos: int, *operands: ir.Expr | int) -> ir.Expr:
-    args = [const(arg, pos) if isinstance(arg, int) else arg for arg in operands]
-    if all(arg.__class__ is ir.Const for arg in args):
+    args = [arg if isinstance(arg, ir.Expr) else const(arg, pos) for arg in operands]
+    if not args or (type(args[0]) is ir.Const and all(map(is_const, args))):
         try:
             return const(apply(op, [arg.value for arg in args]), pos)  # type: ignore[attr-defined]
         except (ArithmeticError, ValueError):
             pass  # Unreachable code may break a precondition.
-    if op in _COMMUTATIVE and is_const(args[0]):
+    if type(args[0]) is ir.Const and op in _COMMUTATIVE:
         args.reverse()
     if op in _RESULTS:
         return _logical(op, pos, args) or ir.Prim(_RESULTS[op], pos, op, args)
-    if isinstance(args[0].type, Real):
+    if type(args[0].type) is Real:
         return ir.Prim(REAL, pos, op, args)
     simpler = _arithmetic(op, pos, args)
     if simpler is not None:
@@ -355,8 +353,10 @@ def within(value: ir.Expr, low: ir.Expr | int | None, high: ir.Expr | int | None
 
 
 def item_type(type_: Type, position: int) -> Type:
-    assert isinstance(type_, Record | Tuple)
-    return type_.fields[position][1] if isinstance(type_, Record) else type_.items[position]
+    if isinstance(type_, Record):
+        return type_.fields[position][1]
+    assert isinstance(type_, Tuple)
+    return type_.items[position]
 
 
 def field(base: ir.Expr, position: int, pos: int) -> ir.Expr:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from functools import reduce
 from math import ceil, floor
 from typing import TypeAlias
 
@@ -22,7 +23,7 @@ def hull(first: Interval, second: Interval) -> Interval:
 
 def meet(first: Interval, second: Interval) -> Interval:
     (a, b), (c, d) = first, second
-    return c if a is None else a if c is None else max(a, c), d if b is None else b if d is None else min(b, d)
+    return a if c is None or (a is not None and a > c) else c, b if d is None or (b is not None and b < d) else d
 
 
 def of_width(width: int | None) -> Interval:
@@ -151,14 +152,10 @@ def of_term(term: Term) -> Interval:
 
 
 def of_type(type_: types.Type) -> Interval:
-    if isinstance(type_, types.Bits):
+    if type(type_) is types.Bits:
         return of_width(of_term(type_.width)[1])
-    if isinstance(type_, types.Integer) and type_.ranges:
-        lows = [of_term(low)[0] for low, _ in type_.ranges]
-        highs = [of_term(high)[1] for _, high in type_.ranges]
-        return None if None in lows else min(low or 0 for low in lows), None if None in highs else max(
-            high or 0 for high in highs
-        )
-    if isinstance(type_, types.Enumeration):
+    if type(type_) is types.Integer and type_.ranges:
+        return reduce(hull, [(of_term(low)[0], of_term(high)[1]) for low, high in type_.ranges])
+    if type(type_) is types.Enumeration:
         return 0, len(type_.labels) - 1
     return ANYTHING

@@ -10,17 +10,24 @@ evaluated from left to right. Records and arrays are values: it is for an emitte
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from operator import attrgetter
 from typing import Any
 
+from ptoref.asl.nodes import node
 from ptoref.asl.semantics.symbolic import Term
 from ptoref.asl.semantics.types import Enumeration, Record, Type
 
 _LOOP_PRAGMAS = ("loop", "kernel")  # Stored extensions use the second spelling.
 
+# What evaluating an expression may do, as a set of bits.
+CALLS = 1
+FAILS = 2  # it holds a Within or a Fail
+READS_STATE = 4  # a mutable global
+USES_LOCALS = 8
 
-@dataclass(eq=False, slots=True, repr=False)
+
+@node
 class Variable:
     """Compared by identity: several locals of one function may share a name. Always lo <= value <= hi."""
 
@@ -36,12 +43,12 @@ class Variable:
         return self.name
 
 
-@dataclass(eq=False, slots=True, repr=False)
+@node
 class Local(Variable):
     pass
 
 
-@dataclass(eq=False, slots=True, repr=False)
+@node
 class Global(Variable):
     initial: Expr | None = None
     # A big array of bits(N <= 64), zero at first and only ever indexed. It lives in a memoryview of this
@@ -49,56 +56,80 @@ class Global(Variable):
     buffer: str | None = None
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Expr:
     """For an integer, bit vector or enumeration, lo <= value <= hi; None is no bound.
 
     The interval is what counts. Between operations the type may be just `integer`, and a width may be symbolic.
+    An expression never changes, so it sums up its operands when it is made, and no pass has to walk it for that.
     """
 
     type: Type
     pos: int
     lo: int | None = field(default=None, kw_only=True)
     hi: int | None = field(default=None, kw_only=True)
+    effects: int = field(default=0, init=False)
+    reads: tuple[Variable, ...] = field(default=(), init=False)  # once for each Read
+    calls: tuple[Function, ...] = field(default=(), init=False)
+    size: int = field(default=1, init=False)  # how many expressions it is made of
 
 
-@dataclass(eq=False, slots=True)
+class Compound(Expr):
+    __slots__ = ()
+
+    def __post_init__(self) -> None:
+        effects, reads, size = _OWN_EFFECTS.get(type(self), 0), self.reads, 1
+        calls: tuple[Function, ...] = (self.function,) if type(self) is Call else ()
+        for operand in _OPERANDS[type(self)](self):
+            effects |= operand.effects
+            reads += operand.reads
+            calls += operand.calls
+            size += operand.size
+        self.effects, self.reads, self.calls, self.size = effects, reads, calls, size
+
+
+@node
 class Const(Expr):
     """An int, bool, Fraction or str. An array, tuple or record is a tuple of such values."""
 
     value: Any
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Read(Expr):
     variable: Variable
 
+    def __post_init__(self) -> None:
+        variable = self.variable
+        self.reads = (variable,)
+        self.effects = USES_LOCALS if type(variable) is Local else READS_STATE if variable.mutable else 0
 
-@dataclass(eq=False, slots=True)
-class Prim(Expr):
+
+@node
+class Prim(Compound):
     """One of `operations.OPERATIONS`."""
 
     op: str
     args: list[Expr]
 
 
-@dataclass(eq=False, slots=True)
-class Call(Expr):
+@node
+class Call(Compound):
     """`args` match `function.parameters`. The type is NOTHING for a procedure."""
 
     function: Function
     args: list[Expr]
 
 
-@dataclass(eq=False, slots=True)
-class Cond(Expr):
+@node
+class Cond(Compound):
     condition: Expr
     then: Expr
     otherwise: Expr
 
 
-@dataclass(eq=False, slots=True)
-class Let(Expr):
+@node
+class Let(Compound):
     """Gives `variable` its value, then is `body`."""
 
     variable: Local
@@ -106,39 +137,39 @@ class Let(Expr):
     body: Expr
 
 
-@dataclass(eq=False, slots=True)
-class Field(Expr):
+@node
+class Field(Compound):
     """A field of a record or an item of a tuple, counted from 0."""
 
     base: Expr
     position: int
 
 
-@dataclass(eq=False, slots=True)
-class Index(Expr):
+@node
+class Index(Compound):
     """An element of an array. The index is in range."""
 
     base: Expr
     index: Expr
 
 
-@dataclass(eq=False, slots=True)
-class Construct(Expr):
+@node
+class Construct(Compound):
     """A record or tuple, from its items in declared order."""
 
     items: list[Expr]
 
 
-@dataclass(eq=False, slots=True)
-class Fill(Expr):
+@node
+class Fill(Compound):
     """An array of equal elements."""
 
     length: Expr
     element: Expr
 
 
-@dataclass(eq=False, slots=True)
-class Within(Expr):
+@node
+class Within(Compound):
     """Is `value` if low <= value <= high. If not, fails with `message`, in which `{}` stands for the value."""
 
     value: Expr
@@ -147,21 +178,21 @@ class Within(Expr):
     message: str
 
 
-@dataclass(eq=False, slots=True)
-class Fail(Expr):
+@node
+class Fail(Compound):
     """A run-time error, which ASL cannot catch. Each `{}` in `message` stands for one of `details`."""
 
     message: str
     details: list[Expr]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Stmt:
     pos: int
     inlined_at: tuple[int, ...] = field(default=(), kw_only=True)  # the calls that brought it here, innermost first
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Assign(Stmt):
     """`target` is a Read under any number of Fields and Indexes. `value` is evaluated first.
 
@@ -172,7 +203,7 @@ class Assign(Stmt):
     value: Expr
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Unpack(Stmt):
     """Assigns the items of a tuple."""
 
@@ -180,20 +211,20 @@ class Unpack(Stmt):
     value: Expr
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Evaluate(Stmt):
     """Runs a Call, Fail or other expression for its effects. `assert c` is `If(not c: Evaluate(Fail))`."""
 
     value: Expr
 
 
-@dataclass(eq=False, slots=True)
+@node
 class If(Stmt):
     arms: list[tuple[Expr, list[Stmt]]]
     otherwise: list[Stmt]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class For(Stmt):
     """Counts from `first` to `last` inclusive, each evaluated once. `step` is 1 or -1."""
 
@@ -204,46 +235,46 @@ class For(Stmt):
     body: list[Stmt]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class While(Stmt):
     condition: Expr
     body: list[Stmt]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Break(Stmt):
     """Leaves the innermost While. Only `repeat` gives rise to it."""
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Return(Stmt):
     value: Expr | None
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Throw(Stmt):
     value: Expr
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Handler:
     type: Record | None  # None catches every ASL exception
     variable: Local | None
     body: list[Stmt]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Try(Stmt):
     body: list[Stmt]
     handlers: list[Handler]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Print(Stmt):
     text: Expr
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Pragma(Stmt):
     """Does nothing, and its arguments are not evaluated, unless an emitter knows the name."""
 
@@ -251,7 +282,7 @@ class Pragma(Stmt):
     args: list[Expr]
 
 
-@dataclass(eq=False, slots=True, repr=False)
+@node
 class Function:
     """A function, procedure, getter or setter. A setter's new value comes before its other arguments.
 
@@ -284,7 +315,7 @@ class Function:
         return self.symbol
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Module:
     functions: list[Function]
     globals: list[Global]  # in the order of their initialisation
@@ -294,10 +325,11 @@ class Module:
     initialiser: Function | None = None  # gives every global but the buffers its first value
 
 
-def _nothing(node: object) -> tuple[()]:
+def _nothing(_: object) -> tuple[()]:
     return ()
 
 
+_OWN_EFFECTS: dict[type[Expr], int] = {Call: CALLS, Within: FAILS, Fail: FAILS, Let: USES_LOCALS}
 # Tables rather than `match`, which tries each class in turn: every pass spends much of its time here.
 _OPERANDS: dict[type[Expr], Callable[[Any], Sequence[Expr]]] = {
     Const: _nothing,
@@ -344,14 +376,15 @@ def blocks(stmt: Stmt) -> Sequence[list[Stmt]]:
     return _BLOCKS.get(type(stmt), _nothing)(stmt)
 
 
-def walk_statements(body: Sequence[Stmt]) -> Iterator[Stmt]:
-    pending = list(reversed(body))
-    while pending:
-        stmt = pending.pop()
-        yield stmt
+def walk_statements(body: Sequence[Stmt]) -> list[Stmt]:
+    """The statements and all inside them, as they are written."""
+    found = []
+    for stmt in body:
+        found.append(stmt)
         if type(stmt) in _BLOCKS:
-            for block in reversed(blocks(stmt)):
-                pending += reversed(block)
+            for block in _BLOCKS[type(stmt)](stmt):
+                found += walk_statements(block) if block else ()
+    return found
 
 
 def walk(*roots: Expr) -> Iterator[Expr]:
@@ -369,7 +402,7 @@ def walk_expressions(body: Sequence[Stmt]) -> Iterator[Expr]:
 
 def root(expr: Expr) -> Variable | None:
     """The variable that a chain of Fields and Indexes starts from, if any."""
-    while isinstance(expr, Field | Index):
+    while type(expr) is Field or type(expr) is Index:
         expr = expr.base
     return expr.variable if isinstance(expr, Read) else None
 
@@ -382,8 +415,8 @@ def returns(body: Sequence[Stmt]) -> bool:
 def ends(body: Sequence[Stmt]) -> bool:
     """Whether control never reaches what follows the statements."""
     last = body[-1] if body else None
-    if isinstance(last, Evaluate):
-        return isinstance(last.value, Fail) or (isinstance(last.value, Call) and last.value.function.noreturn)
-    if isinstance(last, If):
-        return all(ends(block) for block in blocks(last))
-    return isinstance(last, Return | Throw | Break)
+    if type(last) is Evaluate:
+        return type(last.value) is Fail or (type(last.value) is Call and last.value.function.noreturn)
+    if type(last) is If:
+        return ends(last.otherwise) and all(ends(block) for _, block in last.arms)
+    return type(last) in (Return, Throw, Break)

@@ -123,4 +123,4 @@ NOTHING = Tuple(())  # What a procedure returns.
 
 
 def is_aggregate(type_: Type) -> bool:
-    return isinstance(type_, Record | Array | Tuple)
+    return type(type_) in (Record, Array, Tuple)

@@ -2,33 +2,35 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from fractions import Fraction
 from typing import Any
 
+from ptoref.asl.nodes import node
 
-@dataclass(eq=False, slots=True)
+
+@node
 class Node:
     pos: int
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Expr(Node):
     checked: Any = field(default=None, init=False, repr=False)  # its IR, once the checker has seen it
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Literal(Expr):
     value: int | bool | Fraction | str
 
 
-@dataclass(eq=False, slots=True)
+@node
 class BitsLiteral(Expr):
     value: int
     width: int
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Mask(Expr):
     """Only a pattern. The bits that are set in `care` must equal those of `value`."""
 
@@ -37,23 +39,23 @@ class Mask(Expr):
     width: int
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Name(Expr):
     name: str
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Discard(Expr):
     """A `-` that is assigned to."""
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Unary(Expr):
     op: str
     operand: Expr
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Binary(Expr):
     op: str
     left: Expr
@@ -61,21 +63,21 @@ class Binary(Expr):
     parenthesised: bool = False
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Conditional(Expr):
     condition: Expr
     then: Expr
     otherwise: Expr
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Call(Expr):
     name: str
     parameters: list[Expr]
     args: list[Expr]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Slice(Node):
     """`[low]`, `[high:low]` or `[low +: width]`."""
 
@@ -84,37 +86,37 @@ class Slice(Node):
     width: Expr | None = None
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Sliced(Expr):
     base: Expr
     slices: list[Slice]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Indexed(Expr):
     base: Expr
     index: Expr
 
 
-@dataclass(eq=False, slots=True)
+@node
 class FieldOf(Expr):
     base: Expr
     name: str
 
 
-@dataclass(eq=False, slots=True)
+@node
 class FieldsOf(Expr):
     base: Expr
     names: list[str]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Cast(Expr):
     value: Expr
     type: Type
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Span(Node):
     """A pattern or constraint: `low..high`, `<= high`, `>= low`, or `-` for anything."""
 
@@ -122,62 +124,62 @@ class Span(Node):
     high: Expr | None
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Patterns(Node):
     alternatives: list[Expr | Span]
     negated: bool = False
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Matches(Expr):
     value: Expr
     patterns: Patterns
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Arbitrary(Expr):
     type: Type
 
 
-@dataclass(eq=False, slots=True)
+@node
 class BaseValue(Expr):
     """What `var (a, b): T;` unpacks."""
 
     type: Type
 
 
-@dataclass(eq=False, slots=True)
+@node
 class RecordLiteral(Expr):
     name: str
     fields: list[tuple[str, Expr]]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class TupleLiteral(Expr):
     items: list[Expr]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Type(Node):
     pass
 
 
-@dataclass(eq=False, slots=True)
+@node
 class SimpleType(Type):
     keyword: str  # boolean, real or string
 
 
-@dataclass(eq=False, slots=True)
+@node
 class NamedType(Type):
     name: str
 
 
-@dataclass(eq=False, slots=True)
+@node
 class IntegerType(Type):
     constraints: list[Expr | Span] | None  # empty for `integer{}`, which takes those of the initial value
 
 
-@dataclass(eq=False, slots=True)
+@node
 class BitField(Node):
     name: str
     slices: list[Slice]
@@ -185,46 +187,46 @@ class BitField(Node):
     type: Type | None
 
 
-@dataclass(eq=False, slots=True)
+@node
 class BitsType(Type):
     width: Expr
     fields: list[BitField]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class TupleType(Type):
     items: list[Type]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class ArrayType(Type):
     length: Expr
     element: Type
 
 
-@dataclass(eq=False, slots=True)
+@node
 class EnumerationType(Type):
     labels: list[Name]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Typed(Node):
     name: str
     type: Type
 
 
-@dataclass(eq=False, slots=True)
+@node
 class RecordType(Type):
     keyword: str  # record, exception or collection
     fields: list[Typed]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Stmt(Node):
     pass
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Declare(Stmt):
     mutable: bool
     names: list[Name | Discard]  # several unpack a tuple if there is a value, and are alike if there is none
@@ -232,38 +234,38 @@ class Declare(Stmt):
     value: Expr | None
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Assign(Stmt):
     target: Expr
     value: Expr
 
 
-@dataclass(eq=False, slots=True)
+@node
 class CallStmt(Stmt):
     call: Call
 
 
-@dataclass(eq=False, slots=True)
+@node
 class If(Stmt):
     arms: list[tuple[Expr, list[Stmt]]]
     otherwise: list[Stmt]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class When(Node):
     patterns: Patterns
     guard: Expr | None
     body: list[Stmt]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Case(Stmt):
     value: Expr
     arms: list[When]
     otherwise: list[Stmt] | None
 
 
-@dataclass(eq=False, slots=True)
+@node
 class For(Stmt):
     index: Name
     first: Expr
@@ -273,77 +275,77 @@ class For(Stmt):
     body: list[Stmt]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class While(Stmt):
     condition: Expr
     limit: Expr | None
     body: list[Stmt]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Repeat(Stmt):
     body: list[Stmt]
     until: Expr
     limit: Expr | None
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Catcher(Node):
     name: Name | None
     type: Type | None  # None for `otherwise`
     body: list[Stmt]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Try(Stmt):
     body: list[Stmt]
     catchers: list[Catcher]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Return(Stmt):
     value: Expr | None
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Throw(Stmt):
     value: Expr
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Assert(Stmt):
     condition: Expr
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Print(Stmt):
     args: list[Expr]
     newline: bool
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Pass(Stmt):
     pass
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Unreachable(Stmt):
     pass
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Pragma(Stmt):
     name: str
     args: list[Expr]
 
 
-@dataclass(eq=False, slots=True)
+@node
 class TypeDecl(Node):
     name: str
     type: Type
 
 
-@dataclass(eq=False, slots=True)
+@node
 class GlobalDecl(Node):
     name: str
     keyword: str  # var, let, constant or config
@@ -351,13 +353,13 @@ class GlobalDecl(Node):
     value: Expr | None
 
 
-@dataclass(eq=False, slots=True)
+@node
 class Parameter(Node):
     name: str
     type: Type | None
 
 
-@dataclass(eq=False, slots=True)
+@node
 class FunctionDecl(Node):
     """An accessor is two of these. The setter has the new value as its first argument."""
 
