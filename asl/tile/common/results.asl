@@ -11,7 +11,8 @@ type TileResult of record { dtype: DataType, shape: Shape, dimensions: Dimension
 func LeastShape(rows: integer, columns: integer) => Shape
 begin
     if rows < 1 || rows > 65535 || columns < 1 || columns > 32768 then
-        BadTile("its result would be " ++ rows ++ "x" ++ columns ++ "; a tile has 1 to 65535 rows of 1 to 32768");
+        BadTile("its result would have " ++ Counted(rows, "row") ++ " of " ++ Counted(columns, "element") ++
+                "; a tile has 1 to 65535 rows of 1 to 32768");
     end;
     return Shape {
         valid_rows = rows as Extent, valid_columns = columns as Extent, columns = (1 << CeilLog2(columns)) as Extent
