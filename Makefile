@@ -17,9 +17,9 @@ demo: install
 test: install
 	$(BIN)/pytest --numprocesses auto --walk-catalogs
 
-# Each planted bug of the example core and its variant, under Verilator.
+# Each planted bug of the example core and its variant under Verilator, and the manual's own testbench.
 dpi: install
-	$(BIN)/pytest -m slow tests/rtl/test_dpi.py
+	$(BIN)/pytest -m slow tests/rtl/test_dpi.py "tests/manual/test_examples.py::test_page[docs/testbenches.md-slow]"
 
 sweep: install
 	$(BIN)/pytest --numprocesses auto -m slow

@@ -18,7 +18,7 @@ _INTRODUCTION = f"""\
 `{COMMAND}` writes this page from the catalogs, the encodings and the ASL. Each name links to
 the ASL that defines it. For the whole of one instruction, with its constraints, its header and its ASL:
 
-```
+```sh
 ptoref explain TSORT        # a tile operation, a mnemonic, a form or a data type, in any case
 ptoref explain --list
 ```

@@ -1,11 +1,9 @@
 import json
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from tests.cli.user import FOREVER, ROOT, build, ptoref, refusal
+from tests.cli.user import FOREVER, build, ptoref, refusal
 
 EXIT = "C.BSTART.SYS; addi zero, 94, ->a7; acrc 1; C.BSTOP"
 DATA = "\n.data\nx: .quad 5\ny: .quad 0, 0\n"
@@ -73,16 +71,6 @@ def test_failing_alike_is_no_pass():
     assert compare("C.BSTOP", "C.BSTOP", status=1)["verdict"] == "failed"
     assert compare(FOREVER, FOREVER, "--max-steps 50", status=3)["verdict"] == "limit"
     assert compare(EXIT, FOREVER, "--max-steps 50", status=3)["verdict"] == "limit"
-
-
-def test_the_manual():
-    page = (ROOT / "docs" / "compilers.md").read_text()
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
-    for session in re.findall(r"```console\n(.*?)```", page, re.DOTALL):
-        for example in session.split("$ ptoref ")[1:]:
-            line, _, shown = example.partition("\n")
-            assert ptoref(line, status=int("results differ" in shown)).stdout == shown
-    assert Path("pto.td").stat().st_size
 
 
 @pytest.mark.parametrize(

@@ -141,11 +141,3 @@ def test_listing_a_raw_binary_imports_no_large_library(tmp_path):
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "click" in imported
     assert not imported & {"numpy", "numba", "elftools", "rich", "bitstring"}
-
-
-def test_the_example_in_the_manual(ptoref):
-    manual = (Path(__file__).parents[2] / "docs/assembly.md").read_text(encoding="utf-8")
-    _, source, _, commands, *_ = manual.split("```")
-    Path("loop.s").write_text(source)
-    *_, listing = (ptoref(line.removeprefix("ptoref")) for line in commands.strip().splitlines())
-    assert "C.BSTART COND, 0x1000c  # loop" in listing.stdout

@@ -1,4 +1,3 @@
-import doctest
 import runpy
 
 import numpy as np
@@ -6,7 +5,6 @@ import pytest
 from ml_dtypes import bfloat16, float8_e4m3fn
 
 from ptoref.kernel import Kernel
-from tests.cli.test_manual import block
 from tests.cli.user import ROOT, ptoref
 
 EXAMPLES = ROOT / "examples" / "kernels"
@@ -41,17 +39,6 @@ def test_flash_attention():
 @pytest.mark.slow
 def test_flash_attention_as_a_script():
     runpy.run_path(str(EXAMPLES / "flash_attention.py"), run_name="__main__")
-
-
-def test_the_manual(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    session = doctest.DocTestParser().get_doctest(block("writing-kernels.md", "pycon"), {}, "kernels", None, 0)
-    failed, attempted = doctest.DocTestRunner().run(session)
-    assert attempted and not failed
-    for example in block("writing-kernels.md", "console").split("$ ptoref ")[1:]:
-        line, _, shown = example.partition("\n")
-        assert ptoref(line).stdout.startswith(shown.removesuffix("...\n"))
-    assert np.load("roots.npy").tolist() == [[2, 3], [12, 100]]
 
 
 def test_the_tools_name_the_line(tmp_path, monkeypatch):

@@ -1,10 +1,8 @@
 """Each key of a numerics file, against the oracle, in ptoref.numeric and in programs."""
 
-import doctest
 import functools
 import math
 import operator
-import tomllib
 
 import numpy as np
 import pytest
@@ -229,13 +227,6 @@ def test_the_models_of_real_units(gpu, dtype, size, kept):
     (a, name), b = numeric.from_numpy(a), numeric.from_numpy(b)[0]
     bits, _ = numeric.dot(a, b, np.float32([-256]).view("u4"), name, ROOT / f"examples/numerics/{gpu}.toml")
     assert bits.view("f4").tolist() == [2.0 ** (8 - kept), 0, 2.0 ** (7 - kept)]
-
-
-def test_the_manual(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    page = (ROOT / "docs/hardware-numerics.md").read_text()
-    assert doctest.testfile("docs/hardware-numerics.md", module_relative=False) == (0, 3)
-    assert numeric.load_numerics(tomllib.loads(page.split("```toml")[1].partition("```")[0])).value("group_size") == 16
 
 
 @backends_in_a_sweep

@@ -1,4 +1,3 @@
-import doctest
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -14,12 +13,6 @@ from tests.numeric.oracle_formats import FLOATS, INTEGERS, NX, OF, TYPES, decode
 from tests.numeric.support import sample
 
 ROOT = Path(__file__).resolve().parents[2]
-
-
-def test_the_examples_in_the_manual_hold():
-    failed, attempted = doctest.testfile(str(ROOT / "docs/numerics.md"), module_relative=False, encoding="utf-8")
-    assert attempted
-    assert not failed
 
 
 def test_integers_import_no_array_library():

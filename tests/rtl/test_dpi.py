@@ -1,14 +1,10 @@
 """The example core and its variant under Verilator, checked through DPI. `make dpi` runs these."""
 
-import os
-import re
 import shutil
-import subprocess
-import sys
 
 import pytest
 
-from tests.rtl.test_example import EXAMPLE, ROOT
+from tests.rtl.test_example import EXAMPLE
 
 pytestmark = [
     pytest.mark.slow,
@@ -59,22 +55,3 @@ def test_each_bug_of_the_variant_is_caught_where_it_is(folder, bug, words):
     assert bug in EXAMPLE["VARIANT_BUGS"]
     found = failure(folder, EXAMPLE["save_programs"](folder, 4), bug, is_variant=True)
     assert found and all(word in found for word in words), found
-
-
-def test_the_manuals_glue(folder):
-    manual = (ROOT / "docs" / "testbenches.md").read_text()
-    glue, command = (re.search(rf"```{language}\n(.*?)```", manual, re.S)[1] for language in ("systemverilog", "sh"))
-    ports = "wb_valid = 0, wb_rd = 0, wb_data = 0, mem_valid = 0, mem_is_store = 0, mem_addr = 0, mem_size = 0"
-    (folder / "core.sv").write_text("")
-    (folder / "bench.sv").write_text(f"""module bench;
-        logic clk = 0, commit = 1;
-        logic [63:0] pc = 'h1000, insn = 'h800, next_pc = 'h1002, {ports}, mem_wdata = 0, mem_rdata = 0;
-        initial begin #1 clk = 1; #1 $finish; end
-        {glue} endmodule\n""")
-    (folder / "p.s").write_text("C.BSTART.STD")
-    ptoref = f'ptoref() {{ "{sys.executable}" -m ptoref "$@"; }}'
-    script = f"{ptoref}; ptoref asm p.s -o program.elf --base 0x1000 && {command.strip()} && obj_dir/Vbench"
-    environment = os.environ | {"PYTHONPATH": str(ROOT)}
-    result = subprocess.run(["bash", "-c", script], cwd=folder, env=environment, capture_output=True, text=True)
-    assert result.returncode == 0 and "PASS commit" in result.stdout, result.stdout + result.stderr
-    assert len(glue.splitlines()) < 20
