@@ -42,7 +42,7 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class Models:
-    """The two sides."""
+    """Makes the two machines of a comparison: ours, and that of the official ASL."""
 
     spec: str
     ram: int
@@ -56,7 +56,7 @@ class Models:
         )
 
     def theirs(self) -> Machine:
-        return OfficialMachine(self.spec, self.ram, isa=self.isa, take_traps=self.take_traps, mends_slips=True)
+        return OfficialMachine(self.spec, self.ram, isa=self.isa, take_traps=self.take_traps, corrects_errata=True)
 
     def compare(self, job: Job) -> Outcome:
         def loaded(machine: Machine) -> Machine:
@@ -70,7 +70,7 @@ class Models:
 
 
 def outcomes(models: Models, jobs: Jobs, processes: int) -> Generator[Outcome, None, None]:
-    """In the order of the jobs."""
+    """Compares each job, and gives the outcomes in the order of the jobs."""
     models.ours(), models.theirs()  # Translates both once, for all processes.
     if processes == 1 or len(jobs) == 1:
         yield from _compare_all(models, jobs, range(len(jobs)))

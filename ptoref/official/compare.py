@@ -89,7 +89,7 @@ def _memory(ours: Machine, theirs: Machine) -> Iterator[Mismatch]:
 
 
 def _named_tiles(machine: Machine) -> list[str]:
-    """An operation of 0.58.0 frees its sources, and leaves gaps among these."""
+    """The names that have a tile. In 0.58.0 some may not, because an operation frees its sources."""
     named = machine.state.call.named_tile
     return [
         f"{_HANDS[hand]}#{age + 1}"
@@ -144,7 +144,7 @@ def _tile(name: str, one: Tile, other: Tile) -> Iterator[Mismatch]:
 
 
 def system_registers(ours: Machine, theirs: Machine) -> Iterator[Mismatch]:
-    """Those of the rings that take traps."""
+    """Compares the system registers of the rings that take traps."""
     one, other = ours.state.call.read_system_register, theirs.state.call.read_system_register
     for each in ours.isa.system_registers.values():
         name = each.name.partition("_ACR")[0]

@@ -43,8 +43,8 @@ def copy_tile(view: View, descriptor: Descriptor) -> Tile:
     )
 
 
-class _Heard(list[int]):
-    """An array of the ASL that tells of each assignment, even one that changes nothing."""
+class _WatchedArray(list[int]):
+    """An ASL array that reports each assignment, even one that changes nothing."""
 
     def __init__(self, values: Iterable[int], on_write: Callable[[int, int], object]) -> None:
         super().__init__(values)
@@ -79,12 +79,12 @@ class Listener:
         self._stored.clear()
         official = self.view.official
         registers = official["_PEGPRs"]
-        if not isinstance(registers[0], _Heard):
-            registers[0] = _Heard(registers[0], self._write)
+        if not isinstance(registers[0], _WatchedArray):
+            registers[0] = _WatchedArray(registers[0], self._write)
         for name, selector in _QUEUES.items():
-            if not isinstance(official[name], _Heard):
+            if not isinstance(official[name], _WatchedArray):
                 # Assigning the global would make a plain copy.
-                official.namespace[official.symbol(name)] = _Heard(official[name], partial(self._push, selector))
+                official.namespace[official.symbol(name)] = _WatchedArray(official[name], partial(self._push, selector))
 
     def end(self, operation: str | None) -> None:
         """A tile operation reports the bytes that it wrote, not each access."""

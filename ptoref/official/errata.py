@@ -1,4 +1,4 @@
-"""The errata that the glue cannot put right. Each is known by its cause, by what ptoref did, and by what differs."""
+"""Recognises the errata that the glue cannot correct, by their cause, by what ptoref did, and by what differs."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -10,13 +10,13 @@ from ptoref.machine.records import Step
 from ptoref.machine.tiles import Tile
 from ptoref.official.compare import Mismatch
 
-_MOST_UNPACKED = 32768  # elements that an official tile holds one to a word
+_MAX_UNPACKED = 32768  # elements that an official tile holds one to a word
 _LARGEST_PREDICATE = 16384
-_MOST_COUNTED = 4096  # elements, in 0.58.0
+_MAX_COUNTED = 4096  # elements, in 0.58.0
 _DATA_FAULTS = ("DataPage", "DataAlignment")
 
 
-class Scene(NamedTuple):
+class Conflict(NamedTuple):
     """An instruction on which the two machines differ."""
 
     ours: Machine
@@ -37,8 +37,13 @@ class Scene(NamedTuple):
 
     @property
     def their_other_fault(self) -> str | None:
-        """Its name or "none", if it is the fault that differs."""
+        """The name of the official fault, or "none". None if the two sides agree on the fault."""
         return self.mismatches[0].theirs.split()[0] if self.mismatches[0].aspect == "fault" else None
+
+    @property
+    def shared_tiles(self) -> list[Tile]:
+        """The shared tiles that the header names."""
+        return [self.ours.tile(f"S{name}") for name in self.ours.state.pe.operands.shared[: self.header.shared]]
 
     def fails_in(self, *functions: str) -> bool:
         return self.failure is not None and self.failure.stack[0][0] in functions
@@ -47,80 +52,80 @@ class Scene(NamedTuple):
         return all(each.aspect in aspects for each in self.mismatches)
 
 
-def _room(tile: Tile) -> int:
-    """Its elements, with the padding. Cube tiles and predicates do not fill their capacity, and are never packed."""
+def _padded_size(tile: Tile) -> int:
+    """The elements, padding included; or 0 for cube tiles and predicates, which the official ASL never packs."""
     return 0 if tile.is_predicate or tile.layout in ("M16", "M32", "N8") else 8 * tile.capacity // tile.bits
 
 
-def _packed_factor(scene: Scene) -> bool:
-    state = scene.ours.state
-    if scene.block.kind != state.constants.matrix_block or not scene.step.tiles:
+def _packed_factor(conflict: Conflict) -> bool:
+    state = conflict.ours.state
+    if conflict.block.kind != state.constants.matrix_block or not conflict.step.tiles:
         return False
-    shared = [scene.ours.tile(f"S{name}") for name in state.pe.operands.shared[: scene.header.shared]]
-    is_large = any(_room(tile) > _MOST_UNPACKED for tile in (*shared, *scene.step.sources))
-    return (is_large or any(tile.bits == 4 for tile in shared)) and scene.differs_only_in("tile element", "flags")
+    shared = conflict.shared_tiles
+    is_large = any(_padded_size(tile) > _MAX_UNPACKED for tile in (*shared, *conflict.step.sources))
+    return (is_large or any(tile.bits == 4 for tile in shared)) and conflict.differs_only_in("tile element", "flags")
 
 
-def _packed_lanes(scene: Scene) -> bool:
-    if not scene.operation.startswith(("MGATHER", "MSCATTER")) or scene.our_fault not in ("none", *_DATA_FAULTS):
+def _packed_lanes(conflict: Conflict) -> bool:
+    if not conflict.operation.startswith(("MGATHER", "MSCATTER")) or conflict.our_fault not in ("none", *_DATA_FAULTS):
         return False
-    if any(_room(tile) > _MOST_UNPACKED for tile in scene.step.tiles) and scene.fails_in("TileLinearIndex"):
+    if any(_padded_size(tile) > _MAX_UNPACKED for tile in conflict.step.tiles) and conflict.fails_in("TileLinearIndex"):
         return True
     # A misread index is another address, which may fault or not.
-    return any(_room(tile) > _MOST_UNPACKED for tile in scene.step.sources) and (
-        scene.differs_only_in("tile element", "memory") or scene.their_other_fault in ("none", *_DATA_FAULTS)
+    return any(_padded_size(tile) > _MAX_UNPACKED for tile in conflict.step.sources) and (
+        conflict.differs_only_in("tile element", "memory") or conflict.their_other_fault in ("none", *_DATA_FAULTS)
     )
 
 
-def _no_type_to_take(scene: Scene) -> bool:
-    no_type = scene.ours.state.constants.dtype_none
-    if scene.operation == "THISTOGRAM":
-        is_untyped = scene.header.data.present and scene.header.data.dtype == no_type
+def _no_type_to_take(conflict: Conflict) -> bool:
+    no_type = conflict.ours.state.constants.dtype_none
+    if conflict.operation == "THISTOGRAM":
+        is_untyped = conflict.header.data.present and conflict.header.data.dtype == no_type
     else:
-        is_untyped = scene.operation.startswith("TMOV") and scene.header.shared > 0 and scene.block.dtype == no_type
-    return is_untyped and scene.our_fault == "TileLegality" and scene.fails_in("TileDataTypeFromEncoding")
+        is_shared_move = conflict.operation.startswith("TMOV") and conflict.header.shared > 0
+        is_untyped = is_shared_move and conflict.block.dtype == no_type
+    return is_untyped and conflict.our_fault == "TileLegality" and conflict.fails_in("TileDataTypeFromEncoding")
 
 
-def _broken_shared_fractals(scene: Scene) -> bool:
-    fault = scene.step.fault
-    if not (scene.header.shared and fault and fault.name == "TileLegality" and "whole fractals" in fault.message):
+def _broken_shared_fractals(conflict: Conflict) -> bool:
+    fault = conflict.step.fault
+    if not (conflict.header.shared and fault and fault.name == "TileLegality" and "whole fractals" in fault.message):
         return False
-    if scene.ours.state.call.element_bits(scene.block.dtype) == 4:
-        return scene.fails_in("TilePackedLinearIndex") or scene.their_other_fault in ("none", *_DATA_FAULTS)
-    return scene.fails_in("TileLinearIndex")
+    if conflict.ours.state.call.element_bits(conflict.block.dtype) == 4:
+        return conflict.fails_in("TilePackedLinearIndex") or conflict.their_other_fault in ("none", *_DATA_FAULTS)
+    return conflict.fails_in("TileLinearIndex")
 
 
-def _large_predicate(scene: Scene) -> bool:
-    if scene.operation not in ("TCMP", "TCMPS") or not scene.step.sources:
+def _large_predicate(conflict: Conflict) -> bool:
+    if conflict.operation not in ("TCMP", "TCMPS") or not conflict.step.sources:
         return False
-    elements, capacity = _room(scene.step.sources[0]), scene.ours.state.pe.operands.capacities[0]
+    elements, capacity = _padded_size(conflict.step.sources[0]), conflict.ours.state.pe.operands.capacities[0]
     return (
         elements > _LARGEST_PREDICATE
-        and scene.our_fault == ("none" if elements <= capacity else "TileLegality")
-        and scene.fails_in("TilePredicateLogicalIndex", "ConfigurePredicateTileForMask")
+        and conflict.our_fault == ("none" if elements <= capacity else "TileLegality")
+        and conflict.fails_in("TilePredicateLogicalIndex", "ConfigurePredicateTileForMask")
     )
 
 
-def _post_processing_in_trace_block(scene: Scene) -> bool:
-    if (scene.form, scene.our_fault, scene.their_other_fault) != ("B.FPATR", "BundleControl", "none"):
+def _post_processing_in_trace_block(conflict: Conflict) -> bool:
+    if (conflict.form, conflict.our_fault, conflict.their_other_fault) != ("B.FPATR", "BundleControl", "none"):
         return False
-    block, header = scene.block, scene.header
-    start = scene.ours.isa.decode(scene.ours.memory.peek(block.start, LONGEST)).form
+    block, header = conflict.block, conflict.header
+    start = conflict.ours.isa.decode(conflict.ours.memory.peek(block.start, LONGEST)).form
     is_in_time = block.open and not (block.in_body or header.has_registers or header.tile_commands or header.shared)
     return is_in_time and start is not None and start.name == "B.HINT.TRACE"
 
 
-def _too_many_to_count(scene: Scene) -> bool:
-    if not scene.failure or scene.our_fault != "none":
+def _too_many_to_count(conflict: Conflict) -> bool:
+    if not conflict.failure or conflict.our_fault != "none":
         return False
     # The loops over a shared tile take in the padding.
-    shared = (scene.ours.tile(f"S{name}") for name in scene.ours.state.pe.operands.shared[: scene.header.shared])
-    sizes = [*map(_room, shared), *(tile.rows * tile.columns for tile in scene.step.tiles)]
-    is_overrun = scene.failure.message.endswith(("has reached its limit", f"integer{{0..{_MOST_COUNTED}}}"))
-    return is_overrun and any(size > _MOST_COUNTED for size in sizes)
+    sizes = [*map(_padded_size, conflict.shared_tiles), *(tile.rows * tile.columns for tile in conflict.step.tiles)]
+    is_overrun = conflict.failure.message.endswith(("has reached its limit", f"integer{{0..{_MAX_COUNTED}}}"))
+    return is_overrun and any(size > _MAX_COUNTED for size in sizes)
 
 
-_RULES: dict[str, list[tuple[str, Callable[[Scene], bool]]]] = {
+_RULES: dict[str, list[tuple[str, Callable[[Conflict], bool]]]] = {
     "0.58.3": [
         ("E19", _packed_factor),
         ("E19", _packed_lanes),
@@ -133,7 +138,7 @@ _RULES: dict[str, list[tuple[str, Callable[[Scene], bool]]]] = {
 }
 
 
-def erratum_of(scene: Scene) -> str | None:
+def erratum_of(conflict: Conflict) -> str | None:
     """One release's erratum excuses nothing in another."""
-    rules = _RULES.get(scene.ours.isa.target.name, ())
-    return next((number for number, explains in rules if explains(scene)), None)
+    rules = _RULES.get(conflict.ours.isa.target.name, ())
+    return next((number for number, explains in rules if explains(conflict)), None)

@@ -45,7 +45,7 @@ def _load(code: bytes, take_traps: bool, machine: Machine) -> None:
 
 
 def _flipped(program: Program, random: Random) -> Job | None:
-    """The generator keeps to what our ASL accepts or is led to refuse. A flipped bit knows nothing of that."""
+    """Flips a bit of an instruction. This reaches cases that the generator avoids because our ASL refuses them."""
     machine = program.machine()
     executed = sorted({(step.pc, step.bytes) for step in iter(machine.step, None)})
     commands = [(pc, data) for pc, data in executed if (form := machine.isa.decode(data).form) and form.is_command]
@@ -64,7 +64,7 @@ def _flipped(program: Program, random: Random) -> Job | None:
 
 
 def _is_worth_comparing(machine: Machine, steps: int, flipped: int) -> bool:
-    """Many flips only make an illegal word, of which a sample will do. A few make a huge tile."""
+    """Passes over most flips that only make an illegal word, and those that make a huge tile."""
     try:
         while machine.steps < steps and (step := machine.step()):
             is_flipped = step.pc <= flipped < step.pc + len(step.bytes)

@@ -11,7 +11,7 @@ from ptoref.machine.machine import Machine
 from ptoref.machine.records import Step
 from ptoref.official import compare
 from ptoref.official.compare import Mismatch
-from ptoref.official.errata import Scene, erratum_of
+from ptoref.official.errata import Conflict, erratum_of
 from ptoref.official.machine import OfficialMachine
 
 # After an erratum the two states have parted, so the rest of that program is not compared.
@@ -27,7 +27,7 @@ class Difference(NamedTuple):
 
     @property
     def kind(self) -> str:
-        """What differences with one cause are likely to share."""
+        """A label for grouping: differences with one cause are likely to have the same."""
         first = self.mismatches[0]
         if first.aspect not in ("fault", "assertion"):
             return f"{self.subject}: {first.aspect}"
@@ -86,7 +86,7 @@ def lockstep(ours: Machine, theirs: Machine, max_steps: int) -> Verdict:
 
 
 def _step(ours: Machine, theirs: Machine, verdict: Verdict) -> Step | None:
-    """Our step, if theirs was the same."""
+    """Steps both machines, and updates the verdict. Gives our step if they agree, and otherwise None."""
     block, header = ours.state.pe.copy_of_block, ours.state.pe.copy_of_header
     step, failure = ours.step(), None
     assert step
@@ -103,7 +103,7 @@ def _step(ours: Machine, theirs: Machine, verdict: Verdict) -> Step | None:
     decoded = ours.isa.decode(step.bytes)
     form = decoded.form.name if decoded.form else "an illegal word"
     if mismatches:
-        erratum = erratum_of(Scene(ours, block, header, form, step, mismatches, failure))
+        erratum = erratum_of(Conflict(ours, block, header, form, step, mismatches, failure))
         verdict.ending, verdict.note = ("erratum", erratum) if erratum else ("difference", "")
         verdict.difference = Difference(verdict.steps + 1, step.pc, step.text, step.operation or form, mismatches)
         return None

@@ -21,9 +21,9 @@ from ptoref.official.view import View
 
 
 class OfficialMachine(Machine):
-    """It loads, fetches and ends programs as any Machine does. The rest is the work of the ASL in `path`.
+    """Loads, fetches and ends programs as any Machine does, but executes them with the ASL in `path`.
 
-    With `mends_slips`, the glue also puts right those slips of the official ASL that it can.
+    With `corrects_errata`, the glue also corrects those mistakes of the official ASL that it can reach.
     """
 
     def __init__(
@@ -33,7 +33,7 @@ class OfficialMachine(Machine):
         *,
         isa: str | None = None,
         take_traps: bool = False,
-        mends_slips: bool = False,
+        corrects_errata: bool = False,
     ) -> None:
         ram = spec.MEMORY_SIZES[-1] if ram is None else ram
         program = spec.program(Path(path), ram, isa or DEFAULT_TARGET)
@@ -41,7 +41,7 @@ class OfficialMachine(Machine):
         self._listener = Listener(self.memory)
         self.official = program.instantiate(hosts=self._listener.hosts())
         self.official.function("StreamReset")()
-        self.official["StreamMendsSlips"] = mends_slips
+        self.official["StreamCorrectsErrata"] = corrects_errata
         self._view = self._listener.view = View(self.official, self.state, self.isa)
         self.state = cast(State, self._view)
         self.gpr = Registers(self.state, self.isa.registers)
@@ -51,7 +51,7 @@ class OfficialMachine(Machine):
 
     @property
     def errata(self) -> list[str]:
-        """Those by which the glue changed the last instruction."""
+        """The errata under which the glue changed what the last instruction did."""
         marks = {"E": self.official["StreamErrata"], "T": self.official["StreamTargetErrata"]}
         return [f"{series}{n}" for series, bits in marks.items() for n in range(bits.bit_length()) if bits >> n & 1]
 

@@ -12,7 +12,7 @@ from ptoref.official.campaign import Summary
 from ptoref.official.lockstep import Verdict
 from ptoref.trace.report import counted
 
-_MOST_LISTED = 8
+_MAX_LISTED = 8
 _ENDINGS = {
     "end": "ran to the end",
     "fault": "ended in the same fault",
@@ -27,13 +27,13 @@ def difference_lines(name: str, verdict: Verdict) -> Iterator[str]:
     difference = verdict.difference
     assert difference
     yield f"{printable(name)}: step {difference.step:,}, `{difference.text}` at {difference.pc:#x}"
-    for each in difference.mismatches[:_MOST_LISTED]:
+    for each in difference.mismatches[:_MAX_LISTED]:
         yield f"  {each.what}: ours is {each.ours}; the official is {each.theirs}"
 
 
 def _some(names: Collection[str]) -> str:
-    more = f" and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
-    return printable(", ".join(list(names)[:_MOST_LISTED])) + more
+    more = f" and {len(names) - _MAX_LISTED:,} more" if len(names) > _MAX_LISTED else ""
+    return printable(", ".join(list(names)[:_MAX_LISTED])) + more
 
 
 def _counts(counts: Counter[str]) -> str:

@@ -10,7 +10,7 @@ from ptoref.official.lockstep import Verdict, lockstep
 from ptoref.shrink.case import Case
 from ptoref.shrink.shrinker import Shrinker
 
-MOST_TRIALS = 600
+MAX_TRIALS = 600
 
 NewMachine = Callable[[], Machine]
 
@@ -21,8 +21,8 @@ class Shrunk(NamedTuple):
 
 
 def shrink(case: Case, kind: str, new_ours: NewMachine, new_theirs: NewMachine) -> Shrunk | None:
-    """None if the case does not show such a difference."""
-    trials, verdicts = iter(range(MOST_TRIALS)), []
+    """Gives None if the case does not show that kind of difference."""
+    trials, verdicts = iter(range(MAX_TRIALS)), []
 
     def shows(case: Case) -> int | None:
         if next(trials, None) is not None:

@@ -26,7 +26,7 @@ _SELF_TEST = re.compile(r"^func Validate\w+\(\)\n(?:(?!end;).*\n)*end;", re.MULT
 
 
 def releases() -> list[str]:
-    """Those that there is glue for."""
+    """The releases for which there is glue."""
     return sorted(folder.name for folder in _GLUE.iterdir() if folder.is_dir())
 
 
@@ -51,5 +51,5 @@ def program(path: Path, ram: int, release: str) -> Program:
 
 
 def _without_self_tests(source: Source) -> Source:
-    """The other lines keep their numbers."""
+    """Blanks the self-tests, so that the other lines keep their numbers."""
     return source._replace(text=_SELF_TEST.sub(lambda test: "\n" * test[0].count("\n"), source.text))

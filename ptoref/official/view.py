@@ -36,7 +36,7 @@ def _operation_names(isa: Isa) -> dict[tuple[str, int], str]:
 
 
 class View(Parts):
-    """It stands in for an Instance of our ASL. Any other name is looked up in the official one."""
+    """Stands in for an Instance of our ASL. A name that it does not translate is looked up in the official state."""
 
     def __init__(self, official: Instance, ours: Instance, isa: Isa) -> None:
         self.official = official

@@ -1,12 +1,12 @@
-// What makes a machine of the official ASL, which executes one given word at a time. This is translated together with
-// the user's copy of it, and with the folder of its release. The numbers are those of docs/errata.md.
+// The official ASL executes one given word at a time, and this glue makes it run programs. It is translated together
+// with the user's copy and the folder of its release. The numbers are those of docs/errata.md.
 
 // Bit n is set if erratum En changed what the last instruction did. The second is for Tn, a target's own errata.
 var StreamErrata: bits(32);
 var StreamTargetErrata: bits(32);
 
-// Whether to put right the slips that can be reached from outside, so that a comparison checks the ruling and goes on.
-var StreamMendsSlips: boolean;
+// Whether the glue corrects the official mistakes that it can, so that a comparison checks our ruling and goes on.
+var StreamCorrectsErrata: boolean;
 
 // Whether the last instruction completed a tile operation.
 var StreamRanOperation: boolean;
@@ -60,21 +60,31 @@ end;
 func StreamExecute(word: bits(64), length: integer{16, 32, 48, 64})
 begin
     StreamBeginStep();
-    let decoded = DecodeCommandForm(word, length);
-    if decoded == PTO_COMMAND_FORM_COUNT then
-        StreamEnterBody(word, length);
-        - = ExecutePTOInstruction(word, length);
-        return;
+    case StreamRoleOf(DecodeCommandForm(word, length)) of
+        when StreamOpensBlock => StreamStart(word, length);
+        when StreamClosesBlock => StreamCommit(word, length);
+        when StreamOtherCommand => - = ExecutePTOInstruction(word, length);
+        when StreamNotCommand =>
+            StreamEnterBody(word, length);
+            - = ExecutePTOInstruction(word, length);
     end;
+end;
 
-    let form = decoded as integer{0..PTO_COMMAND_FORM_COUNT - 1};
-    if StreamStartsBlock(form) then
-        StreamStart(word, length);
-    elsif CommandHandlerOfForm(form) == CommandHandler_ExecuteBundleStop then
-        StreamCommit(word, length);
-    else
-        - = ExecutePTOInstruction(word, length);
+type StreamRole of enumeration {StreamOpensBlock, StreamClosesBlock, StreamOtherCommand, StreamNotCommand};
+
+type StreamCommand of integer{0..PTO_COMMAND_FORM_COUNT - 1};
+
+// The official decoder gives a number past the last command for any other word.
+func StreamRoleOf(number: integer) => StreamRole
+begin
+    if number >= PTO_COMMAND_FORM_COUNT then
+        return StreamNotCommand;
+    elsif StreamStartsBlock(number as StreamCommand) then
+        return StreamOpensBlock;
+    elsif CommandHandlerOfForm(number as StreamCommand) == CommandHandler_ExecuteBundleStop then
+        return StreamClosesBlock;
     end;
+    return StreamOtherCommand;
 end;
 
 // E2.
@@ -87,7 +97,7 @@ begin
     end;
 end;
 
-// An instruction that commits the open block. The official ASL sees that block's tiles for just this long.
+// Runs an instruction that commits the open block. The block's tiles are in the official registers only meanwhile.
 func StreamCommit(word: bits(64), length: integer{16, 32, 48, 64})
 begin
     if !StreamIsTileBlock() then
@@ -95,9 +105,9 @@ begin
         return;
     end;
     let header = StreamHeaderNow();
-    let sits_out = StreamSitsOut();
+    let no_pe_selected = StreamNoPESelected();
     StreamLayOutTiles();
-    if !sits_out then
+    if !no_pe_selected then
         StreamPrepareOperation();
     end;
 
@@ -105,7 +115,7 @@ begin
 
     if _LastFault != Fault_None && !StreamTrappedAfterCommit() then
         StreamPutBack(header);
-    elsif !sits_out then
+    elsif !no_pe_selected then
         StreamRanOperation = TRUE;
         StreamKeepTiles(header);
     end;
@@ -152,18 +162,18 @@ begin
     _TrapContexts[[ring]].bundle_tile_bindings = header.tiles;
 end;
 
-// Of a tile block.
+// The official number of the operation of the open tile block.
 readonly func StreamOperationIndex() => integer{0..PTO_TILE_OPERATION_COUNT - 1}
 begin
-    let family = BundleTileDecodeFamily(_BundleOperation.operation_class);
-    return DecodeTileOperation(family, BundleOperationDecodeCode(_BundleOperation))
+    let header = _BundleOperation;
+    return DecodeTileOperation(BundleTileDecodeFamily(header.operation_class), BundleOperationDecodeCode(header))
         as integer{0..PTO_TILE_OPERATION_COUNT - 1};
 end;
 
 // E21.
 func StreamMendedKind(kind: BundleKind) => BundleKind
 begin
-    if StreamMendsSlips && StreamIsTileBlock() && _BundleOperation.operation_class == BundleOperation_TileMemory &&
+    if StreamCorrectsErrata && StreamIsTileBlock() && _BundleOperation.operation_class == BundleOperation_TileMemory &&
        kind != BundleKind_TileMemory then
         StreamErrata[21] = '1';
         return BundleKind_TileMemory;

@@ -72,7 +72,7 @@ begin
     _BundleTransfer = BundleTransfer_Fallthrough;
 end;
 
-readonly func StreamSitsOut() => boolean
+readonly func StreamNoPESelected() => boolean
 begin
     if BundleSharedCubeSelected() then
         return BundleSharedMasksAreZero(BundleSharedBindingCount() as integer{1..4}) && SelectedBundleTileMaskIsZero();

@@ -7,9 +7,11 @@ end;
 
 pure func StreamStartsBlock(form: integer{0..PTO_COMMAND_FORM_COUNT - 1}) => boolean
 begin
-    let handler = CommandHandlerOfForm(form);
-    return handler == CommandHandler_ExecuteBundleStart ||
-           (handler == CommandHandler_SetBundleHint && CommandOperandPresent(form, CommandField_B_E));
+    case CommandHandlerOfForm(form) of
+        when CommandHandler_ExecuteBundleStart => return TRUE;
+        when CommandHandler_SetBundleHint => return CommandOperandPresent(form, CommandField_B_E);  // B.HINT TRACE
+        otherwise => return FALSE;
+    end;
 end;
 
 func StreamBeginBody()
@@ -57,7 +59,7 @@ begin
     _BARG.transfer_type = BundleTransfer_Fallthrough;
 end;
 
-readonly func StreamSitsOut() => boolean
+readonly func StreamNoPESelected() => boolean
 begin
     return _BundleZeroParticipationSeen && BundleTileBindingCount() + BundleSharedBindingCount() == 0;
 end;

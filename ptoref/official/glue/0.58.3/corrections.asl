@@ -1,9 +1,9 @@
-// The slips of 0.58.3 that can be put right from outside. A plain run leaves them as they are.
+// Corrects those mistakes of 0.58.3 that the glue can reach. Only `diff` asks for this; a plain run keeps them.
 
 // E18: each element becomes what a store and a load would make of it.
 func StreamMendedResult(tile: TileInfo) => TileInfo
 begin
-    if !StreamMendsSlips || tile.storage_kind != TileStorage_Numeric || TileUsesPackedCarrierRepresentation(tile) then
+    if !StreamCorrectsErrata || tile.storage_kind != TileStorage_Numeric || TileUsesPackedCarrierRepresentation(tile) then
         return tile;
     end;
     var result = tile;
@@ -24,7 +24,7 @@ func StreamMendedSource(tile: TileInfo) => TileInfo
 begin
     let is_indexed = BundleMGATHERSelected() || BundleMGATHERMASKSelected() || BundleMGATHERCASSelected() ||
                      BundleMSCATTERSelected() || BundleMSCATTERMASKSelected();
-    if !StreamMendsSlips || !is_indexed || !TileUsesPackedCarrierRepresentation(tile) ||
+    if !StreamCorrectsErrata || !is_indexed || !TileUsesPackedCarrierRepresentation(tile) ||
        tile.rows * tile.columns > PTO_MODEL_TILE_ELEMENTS then
         return tile;
     end;
@@ -39,7 +39,7 @@ end;
 // E20: DTYPE_NONE gives way to the type that it stands for.
 func StreamMendHeader()
 begin
-    if !StreamMendsSlips then
+    if !StreamCorrectsErrata then
         return;
     end;
     if BundleCubeMatrixSelected() && _BundleDataAttributesPresent && _BundleDataAttributes.data_type == DTYPE_NONE then

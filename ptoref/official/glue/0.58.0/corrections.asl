@@ -1,4 +1,4 @@
-// The slips of 0.58.0 that can be put right from outside. A plain run leaves them as they are.
+// Corrects those mistakes of 0.58.0 that the glue can reach. Only `diff` asks for this; a plain run keeps them.
 
 // Set while T1 applies to the results of the operation that is running.
 var StreamCountsElements: boolean;
@@ -11,8 +11,8 @@ end;
 // T1: TSORT, TMRGSORT and TGATHER find the valid elements of a source at the start of its storage, where they look.
 func StreamPrepareOperation()
 begin
-    StreamCountsElements = StreamMendsSlips && StreamIsSort();
-    if StreamMendsSlips && TileOperationOfIndex(StreamOperationIndex()) == TileOperation_TGATHER &&
+    StreamCountsElements = StreamCorrectsErrata && StreamIsSort();
+    if StreamCorrectsErrata && TileOperationOfIndex(StreamOperationIndex()) == TileOperation_TGATHER &&
        BundleOperationBindingsComplete(StreamOperationIndex()) then
         StreamCloseUpTable();
     end;
@@ -61,13 +61,13 @@ end;
 
 func StreamMendedSource(tile: TileInfo) => TileInfo
 begin
-    return if StreamMendsSlips && StreamIsSort() then StreamClosedUp(tile) else tile;
+    return if StreamCorrectsErrata && StreamIsSort() then StreamClosedUp(tile) else tile;
 end;
 
 // E18: each element becomes what a store and a load would make of it. T1: a sorted element goes to its place.
 func StreamMendedResult(tile: TileInfo) => TileInfo
 begin
-    if !StreamMendsSlips then
+    if !StreamCorrectsErrata then
         return tile;
     end;
     var result = tile;
