@@ -6,6 +6,7 @@ import stat
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from io import BytesIO
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -72,31 +73,41 @@ def _input_too(path: StrPath) -> InputError:
 
 def read_bytes(path: StrPath, limit: int) -> bytes:
     """The content of a file that has between 1 and `limit` bytes."""
+    with reading(path, limit) as stream:
+        return stream.read()
+
+
+@contextmanager
+def reading(path: StrPath, limit: int) -> Iterator[IO[bytes]]:
+    """Opens a file that has between 1 and `limit` bytes, as a stream that can seek."""
     declare_input(path)
+    if "\0" in os.fspath(path):
+        raise InputError(f"{str(path)!r}: no file can have this name")
     try:
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (A start reads hundreds, and Path is slow.)
-            data = _read_within(file, limit)
+        with open(path, "rb") as file:  # noqa: PTH123 (Starting up reads hundreds of files, and Path is slow.)
+            stream, size = _seekable(file, limit)
+            if size > limit:
+                raise InputError(f"{path}: the file is larger than the limit of {limit // MIB} MiB")
+            if not size:
+                raise InputError(f"{path}: the file is empty")
+            yield stream
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-    except ValueError as error:
+    except UnicodeEncodeError as error:
         raise InputError(f"{str(path)!r}: no file can have this name") from error
-    if data is None:
-        raise InputError(f"{path}: the file is larger than the limit of {limit // MIB} MiB")
-    if not data:
-        raise InputError(f"{path}: the file is empty")
-    return data
 
 
-def _read_within(file: IO[bytes], limit: int) -> bytes | None:
-    """A read reserves all that it asks for, and a pipe does not tell its size."""
-    size = os.fstat(file.fileno()).st_size
-    if size > limit:
-        return None
-    chunks, total = list[bytes](), 0
-    while total <= limit and (chunk := file.read(max(size - total, 1 << 16))):
-        chunks.append(chunk)
-        total += len(chunk)
-    return b"".join(chunks) if total <= limit else None
+def _seekable(file: IO[bytes], limit: int) -> tuple[IO[bytes], int]:
+    """The stream and its size. A pipe or a device tells no size, so it is read until it ends or passes the limit."""
+    status = os.fstat(file.fileno())
+    if stat.S_ISREG(status.st_mode) and status.st_size:
+        return file, status.st_size
+    copy = BytesIO()
+    while copy.tell() <= limit and (chunk := file.read(1 << 16)):
+        copy.write(chunk)
+    size = copy.tell()
+    copy.seek(0)
+    return copy, size
 
 
 def decode_text(data: bytes, name: StrPath) -> str:

@@ -1,9 +1,10 @@
 """Programs in files: raw binaries, ELF files, listings, and text images: $readmemh, Intel HEX and S-records."""
 
+from io import BytesIO
 from pathlib import Path
 
 from ptoref.errors import InputError
-from ptoref.files import StrPath, decode_text, read_bytes
+from ptoref.files import StrPath, decode_text, reading
 from ptoref.image.kinds import is_text, kind_of_content, kind_of_name, may_be_image
 from ptoref.image.model import MAX_IMAGE_BYTES, Image, Kind, Segment
 from ptoref.image.placement import merged, shift_for
@@ -12,11 +13,19 @@ from ptoref.image.readmemh import format_readmemh, parse_readmemh
 __all__ = ["Image", "Kind", "Segment", "format_image", "format_readmemh", "kind_of_name", "parse_image", "read_image"]
 
 _SHORTEST_TELLING_TEXT = 16
+_ELF_SIGNATURE_BYTES = 4
 
 
 def read_image(path: StrPath, base: int = 0, word_bytes: int | None = None) -> Image:
     """Reads a program. `base` is where it goes, unless it says so itself. `word_bytes` is for $readmemh."""
-    return parse_image(read_bytes(path, MAX_IMAGE_BYTES), str(path), base, word_bytes)
+    with reading(path, MAX_IMAGE_BYTES) as stream:
+        if kind_of_content(stream.read(_ELF_SIGNATURE_BYTES)) == "elf":  # Its segments are then copied only once.
+            from ptoref.image.elf_reader import parse_elf
+
+            return parse_elf(stream, str(path), base)
+        stream.seek(0)
+        data = stream.read()
+    return parse_image(data, str(path), base, word_bytes)
 
 
 def parse_image(data: bytes, name: str, base: int = 0, word_bytes: int | None = None) -> Image:
@@ -24,7 +33,7 @@ def parse_image(data: bytes, name: str, base: int = 0, word_bytes: int | None = 
     if shown == "elf":
         from ptoref.image.elf_reader import parse_elf
 
-        return parse_elf(data, name, base)
+        return parse_elf(BytesIO(data), name, base)
     if named == "elf":
         raise InputError(f"{name}: it is named as an ELF file, but does not start as one")
     if Path(name).suffix.lower() in (".s", ".asm"):

@@ -1,12 +1,12 @@
 """Reads ELF executables and objects."""
 
 import json
+import os
 import struct
 from bisect import bisect_right
 from collections.abc import Iterator
-from io import BytesIO
 from itertools import pairwise
-from typing import Any
+from typing import IO, Any
 
 from elftools.elf.elffile import ELFFile
 
@@ -19,22 +19,23 @@ from ptoref.image.model import ADDRESS_SPACE, MAX_IMAGE_BYTES, Image, Segment
 _MACHINE_BYTES = slice(18, 20)
 
 
-def parse_elf(data: bytes, name: str, base: int) -> Image:
+def parse_elf(stream: IO[bytes], name: str, base: int) -> Image:
     try:
-        return _Reader(data, name).image(base)
-    except InputError:
+        return _Reader(stream, name).image(base)
+    except (InputError, MemoryError):
         raise
     except Exception as error:  # pyelftools answers damage with errors of many types.
         raise InputError(f"{name}: the ELF file is damaged: {str(error) or type(error).__name__}") from error
 
 
 class _Reader:
-    def __init__(self, data: bytes, name: str) -> None:
-        self.data = data
+    def __init__(self, stream: IO[bytes], name: str) -> None:
+        self.stream, self.size = stream, stream.seek(0, os.SEEK_END)
         self.name = name
         self.copied = 0
         self.copies: dict[tuple[int, int], bytes] = {}  # A section is often a whole segment.
         self._require_bytes("header", 0, elf.HEADER_BYTES)
+        self.header = self._copy(0, elf.HEADER_BYTES)
         self._require_machine()
         self.file = self._open()
         self.sections = list(self.file.iter_sections())
@@ -53,14 +54,14 @@ class _Reader:
         return InputError(f"{self.name}: {message}")
 
     def _require_bytes(self, part: str, offset: int, size: int) -> None:
-        if size and offset + size > len(self.data):
+        if size and offset + size > self.size:
             raise self._error(
-                f"the ELF file is truncated: it has {len(self.data)} bytes, but its {part} ends at byte {offset + size}"
+                f"the ELF file is truncated: it has {self.size} bytes, but its {part} ends at byte {offset + size}"
             )
 
     def _require_machine(self) -> None:
-        is_64_bit, is_little_endian = self.data[4] == 2, self.data[5] == 1
-        machine = self.machine = int.from_bytes(self.data[_MACHINE_BYTES], "little" if is_little_endian else "big")
+        is_64_bit, is_little_endian = self.header[4] == 2, self.header[5] == 1
+        machine = self.machine = int.from_bytes(self.header[_MACHINE_BYTES], "little" if is_little_endian else "big")
         if machine not in elf.MACHINES:
             from elftools.elf.enums import ENUM_E_MACHINE
 
@@ -71,10 +72,10 @@ class _Reader:
 
     def _open(self) -> Any:
         # pyelftools reads the section headers at once, and would not say that they are missing.
-        section_headers = int.from_bytes(self.data[40:48], "little")
-        count = int.from_bytes(self.data[60:62], "little")
+        section_headers = int.from_bytes(self.header[40:48], "little")
+        count = int.from_bytes(self.header[60:62], "little")
         self._require_bytes("table of sections", section_headers, count * elf.SECTION_HEADER_BYTES)
-        file = ELFFile(BytesIO(self.data))
+        file = ELFFile(self.stream)
         self._require_bytes("table of sections", section_headers, file.num_sections() * elf.SECTION_HEADER_BYTES)
         self._require_bytes("table of segments", file["e_phoff"], file.num_segments() * elf.PROGRAM_HEADER_BYTES)
         return file
@@ -84,7 +85,8 @@ class _Reader:
         if self.copied > 2 * MAX_IMAGE_BYTES:
             raise self._error(f"its segments hold more than the limit of {MAX_IMAGE_BYTES // MIB} MiB")
         if (offset, size) not in self.copies:
-            self.copies[offset, size] = self.data[offset : offset + size]
+            self.stream.seek(min(offset, self.size))  # An empty part may state any offset.
+            self.copies[offset, size] = self.stream.read(size)
         return self.copies[offset, size]
 
     def image(self, base: int) -> Image:
@@ -195,7 +197,9 @@ class _Reader:
                 if free is not None:
                     address = free + -free % max(section["sh_addralign"], 1)
                     free = address + size
-                data = b"" if section["sh_type"] == "SHT_NOBITS" else self._copy(section["sh_offset"], size)
+                # A linked file is loaded by its segments, so only the code of its sections is wanted.
+                is_wanted = section["sh_type"] != "SHT_NOBITS" and (free is not None or _is_code(section))
+                data = self._copy(section["sh_offset"], size) if is_wanted else b""
                 yield index, Segment(address, data, _is_code(section), size - len(data))
 
     def _symbols(self) -> Iterator[Any]:

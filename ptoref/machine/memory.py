@@ -4,21 +4,21 @@ import ctypes
 from collections.abc import Callable, Iterator, Mapping
 from struct import Struct
 from struct import error as PastPageEnd
-from typing import Any
+from typing import Any, NamedTuple
 
 from ptoref.errors import InputError
 from ptoref.image.model import ADDRESS_SPACE
-from ptoref.machine.tlb import GROUP_PAGES, Page, Tlb, only_when_compiled
+from ptoref.machine.tlb import GROUP_PAGES, PAGE_BITS, PAGE_SIZE, Buffer, Tlb, only_when_compiled
 
-PAGE_BITS = 12
-PAGE_SIZE = 1 << PAGE_BITS
+__all__ = ["PAGE_BITS", "PAGE_SIZE", "Memory", "pieces"]
+
 _OFFSET = PAGE_SIZE - 1
-_GROUP_SIZE = GROUP_PAGES * PAGE_SIZE
+_FEWEST_BORROWED_PAGES = 2
 
 # Stands for every page that was never written, and for the marks of every page that nobody watches.
 _ZEROS = bytearray(PAGE_SIZE)
 _FORMATS = {1: Struct("<B"), 2: Struct("<H"), 4: Struct("<I"), 8: Struct("<Q")}
-_UNPACK: dict[int, Callable[[Page, int], tuple[int]]] = {size: f.unpack_from for size, f in _FORMATS.items()}
+_UNPACK: dict[int, Callable[[Buffer, int], tuple[int]]] = {size: f.unpack_from for size, f in _FORMATS.items()}
 _PACK = {size: f.pack_into for size, f in _FORMATS.items()}
 _MASK = {size: (1 << 8 * size) - 1 for size in _FORMATS}
 
@@ -41,6 +41,14 @@ def _as_if_writable(content: bytes) -> memoryview:
     return memoryview(array).cast("B")
 
 
+class _Extent(NamedTuple):
+    """Pages that lie together in the host's memory too. They are all in one group of the TLB."""
+
+    numbers: range
+    data: Buffer
+    is_borrowed: bool = False  # It must be copied before it is written.
+
+
 class Memory:
     """A 64-bit address space that reads as zero. With `ram`, only the addresses below it exist."""
 
@@ -50,11 +58,11 @@ class Memory:
         self.ram = ram
         self.end = ADDRESS_SPACE if ram is None else ram
         self.on_watched_write: Callable[[int, int], None] = lambda address, length: None
-        self._pages: dict[int, Page] = {}
-        self._borrowed: set[int] = set()  # Pages that must be copied before they are written.
-        self._marks: dict[int, bytearray] = {}  # For each watched page, 1 at each watched byte.
-        # Stores to these pages need no bookkeeping. Every other write goes through `_write`.
-        self._unwatched: dict[int, Page] = {}
+        # All of these are by page number.
+        self._extents: dict[int, _Extent] = {}  # for each page that has been written or mapped
+        self._marks: dict[int, bytearray] = {}  # for each watched page, 1 at each watched byte
+        self._pages: dict[int, Buffer] = {}  # the bytes of each page that Python has reached so far
+        self._unwatched: dict[int, Buffer] = {}  # those of them that Python may store to with no bookkeeping
         self.tlb: Tlb | None = None
 
     def read(self, address: int, length: int) -> bytes:
@@ -64,8 +72,8 @@ class Memory:
     def peek(self, address: int, length: int) -> bytes:
         """Reads what an instruction has accessed, which may wrap, or be a device beyond the RAM."""
         if (offset := address & _OFFSET) + length <= PAGE_SIZE:
-            return bytes(self._pages.get(address >> PAGE_BITS, _ZEROS)[offset : offset + length])
-        return b"".join(self._pages.get(number, _ZEROS)[start:end] for number, start, end in pieces(address, length))
+            return bytes(self._page(address >> PAGE_BITS)[offset : offset + length])
+        return b"".join(self._page(number)[start:end] for number, start, end in pieces(address, length))
 
     def write(self, address: int, data: Any) -> None:
         """Writes any bytes-like object, such as a NumPy array."""
@@ -85,24 +93,14 @@ class Memory:
             raise InputError(
                 f"cannot map at {address:#x}: it takes whole, writable pages, with no code or device there"
             )
-        pages = dict(zip(numbers, [view[at : at + PAGE_SIZE] for at in range(0, length, PAGE_SIZE)], strict=True))
-        for number in self._unwatched.keys() & pages.keys():
-            del self._unwatched[number]
-        self._pages |= pages
-        if copy_on_write:
-            self._borrowed.update(numbers)
-        else:
-            self._borrowed.difference_update(numbers)
-            self._unwatched |= pages
-        if self.tlb and length:
-            for edge in numbers[0], numbers[-1]:
-                self._evict_group(edge)
-            self.tlb.enter_all(address, view, PAGE_SIZE, for_writes=not copy_on_write)
+        if length:
+            self._replace(numbers, view, is_borrowed=copy_on_write)
 
     def clear(self, address: int, length: int) -> None:
         """Zeroes a range, in time that depends on the pages in use and not on its length."""
         numbers = range(address >> PAGE_BITS, (address + length >> PAGE_BITS) + 1)
-        for number in list(filter(numbers.__contains__, self._pages)):
+        candidates = numbers if length >> PAGE_BITS < len(self._extents) else self._extents
+        for number in [each for each in candidates if each in numbers and each in self._extents]:
             start, end = max(address, number << PAGE_BITS), min(address + length, (number + 1) << PAGE_BITS)
             if start < end:
                 self._write(start, bytes(end - start))
@@ -110,7 +108,8 @@ class Memory:
     def load(self, address: int, size: int) -> int:
         """Reads 1, 2, 4 or 8 bytes. The caller has checked that they exist."""
         try:
-            return _UNPACK[size](self._pages.get(address >> PAGE_BITS, _ZEROS), address & _OFFSET)[0]
+            page = self._pages.get(address >> PAGE_BITS) or self._page(address >> PAGE_BITS)
+            return _UNPACK[size](page, address & _OFFSET)[0]
         except PastPageEnd:
             return int.from_bytes(self.peek(address, size), "little")
 
@@ -129,24 +128,26 @@ class Memory:
     def watch(self, address: int, length: int) -> None:
         """From now on, `on_watched_write(address, length)` follows each write that touches one of these bytes."""
         for number, start, end in pieces(address, length):
-            if number in self._borrowed:
-                self._allocate(number)
             if number not in self._marks:
+                if number in self._extents:
+                    self._evict(self._own(number).numbers)  # The entry of any page in it may serve this page too.
                 self._marks[number] = bytearray(PAGE_SIZE)
                 self._unwatched.pop(number, None)
             self._marks[number][start:end] = b"\1" * (end - start)
-            self._evict(number)
+            if self.tlb:
+                self.tlb.evict(number)
 
     def pages(self) -> Iterator[tuple[int, bytes]]:
         """The address and content of each page that has been written, in ascending order."""
-        for number in sorted(self._pages):
-            yield number << PAGE_BITS, bytes(self._pages[number])
+        for number in sorted(self._extents):
+            yield number << PAGE_BITS, bytes(self._page(number))
 
     def restore(self, pages: Mapping[int, bytes]) -> None:
         """Goes back to what `pages()` gave earlier."""
-        for address in {number << PAGE_BITS for number in self._pages}.union(pages):
-            if self._pages.get(address >> PAGE_BITS) != (content := pages.get(address, _ZEROS)):
-                self._write(address, bytes(content))
+        for address in {number << PAGE_BITS for number in self._extents}.union(pages):
+            number, content = address >> PAGE_BITS, bytes(pages.get(address, _ZEROS))
+            if number not in self._extents or bytes(self._page(number)) != content:
+                self._write(address, content)
 
     def hosts(self) -> dict[str, Callable[..., Any]]:
         """The ASL functions that this memory implements."""
@@ -164,67 +165,100 @@ class Memory:
             raise InputError(f"cannot {verb} {length} bytes at {address:#x}: memory is the {self.end:#x} bytes from 0")
         return address, length
 
+    def _page(self, number: int) -> Buffer:
+        if page := self._pages.get(number):
+            return page
+        if not (extent := self._extents.get(number)):
+            return _ZEROS
+        start = number - extent.numbers.start << PAGE_BITS
+        page = extent.data if len(extent.numbers) == 1 else memoryview(extent.data)[start : start + PAGE_SIZE]
+        self._pages[number] = page
+        return page
+
     def _write(self, address: int, content: bytes) -> None:
-        head = -address % _GROUP_SIZE
-        if (groups := (len(content) - head) // _GROUP_SIZE) > 0:
-            first, end = address + head >> PAGE_BITS, head + groups * _GROUP_SIZE
-            numbers = range(first, first + groups * GROUP_PAGES)
-            if self._pages.keys().isdisjoint(numbers) and self._marks.keys().isdisjoint(numbers):
-                self._borrow(numbers, _as_if_writable(content)[head:end])
-                self._write(address, content[:head])
-                self._write(address + end, content[end:])
-                return
+        if len(content) >= _FEWEST_BORROWED_PAGES * PAGE_SIZE and self._borrow(address, content):
+            return
         done, watched = 0, False
         for number, start, end in pieces(address, len(content)):
-            page = self._pages.get(number)
-            if page is None or number in self._borrowed:
-                page = self._allocate(number)
-            page[start:end] = content[done : done + end - start]
+            self._writable_page(number)[start:end] = content[done : done + end - start]
             done += end - start
             watched = watched or (number in self._marks and self._marks[number].find(1, start, end) >= 0)
         if watched:
             self.on_watched_write(address, len(content))
 
-    def _allocate(self, number: int) -> bytearray:
-        page = self._pages[number] = bytearray(self._pages.get(number, _ZEROS))
-        if number in self._borrowed:
-            self._borrowed.remove(number)
-            self._evict_group(number)
+    def _borrow(self, address: int, content: bytes) -> bool:
+        """Writes large data, such as a model's weights, without copying it. That is possible only into unused pages."""
+        head = -address % PAGE_SIZE
+        numbers = range(address + head >> PAGE_BITS, address + len(content) >> PAGE_BITS)
+        if not (self._marks.keys().isdisjoint(numbers) and self._extents.keys().isdisjoint(numbers)):
+            return False
+        end = head + len(numbers) * PAGE_SIZE
+        self._replace(numbers, _as_if_writable(content)[head:end], is_borrowed=True)
+        self._write(address, content[:head])
+        self._write(address + end, content[end:])
+        return True
+
+    def _writable_page(self, number: int) -> Buffer:
+        if page := self._unwatched.get(number):
+            return page
+        self._own(number)
         if number not in self._marks:
-            self._unwatched[number] = page
-        self._evict(number)
-        return page
+            self._unwatched[number] = self._page(number)
+        return self._page(number)
 
-    def _borrow(self, numbers: range, block: memoryview) -> None:
-        """Large data, such as a model's weights, is copied only where it is changed, and takes no miss in the TLB."""
-        self._pages |= {number: block[n * PAGE_SIZE : (n + 1) * PAGE_SIZE] for n, number in enumerate(numbers)}
-        self._borrowed.update(numbers)
+    def _own(self, number: int) -> _Extent:
+        """The extent of a page, once it has been made or copied so that it may be written."""
+        extent = self._extents.get(number)
+        if extent is None:
+            self._install(extent := _Extent(range(number, number + 1), bytearray(PAGE_SIZE)))
+        elif extent.is_borrowed:
+            self._install(extent := _Extent(extent.numbers, bytearray(extent.data)))
+        return extent
+
+    def _replace(self, numbers: range, data: memoryview, is_borrowed: bool) -> None:
+        """Makes `data` the content of these pages. They are entered in the TLB now, since misses would cost more."""
+        for edge in numbers[0], numbers[-1]:
+            if (old := self._extents.get(edge)) and not (old.numbers[0] in numbers and old.numbers[-1] in numbers):
+                for number in old.numbers:  # Some of its pages stay, so it is split up.
+                    self._install(_Extent(range(number, number + 1), self._page(number), old.is_borrowed))
+        for group in range(numbers.start & -GROUP_PAGES, numbers.stop, GROUP_PAGES):
+            part = range(max(group, numbers.start), min(group + GROUP_PAGES, numbers.stop))
+            start = part.start - numbers.start << PAGE_BITS
+            self._install(extent := _Extent(part, data[start : start + len(part) * PAGE_SIZE], is_borrowed))
+            if self.tlb:
+                self.tlb.enter_pages(part, extent.data, for_writes=not is_borrowed)
+
+    def _install(self, extent: _Extent) -> None:
+        numbers = extent.numbers
+        for number in self._pages.keys() & numbers:
+            del self._pages[number]
+            self._unwatched.pop(number, None)
+        self._extents.update(dict.fromkeys(numbers, extent))
+        self._evict(numbers)
+
+    def _evict(self, numbers: range) -> None:
         if self.tlb:
-            for n, number in enumerate(numbers[::GROUP_PAGES]):
-                self.tlb.enter_group(number << PAGE_BITS, block[n * _GROUP_SIZE : (n + 1) * _GROUP_SIZE])
-
-    def _evict(self, number: int) -> None:
-        if self.tlb:
-            self.tlb.evict(number << PAGE_BITS)
-
-    def _evict_group(self, number: int) -> None:
-        """The entry of a neighbour may serve this page too."""
-        for each in range(number & -GROUP_PAGES, (number & -GROUP_PAGES) + GROUP_PAGES):
-            self._evict(each)
+            self.tlb.evict_pages(numbers)
 
     def _load_past_tlb(self, address: int, size: int) -> int:
-        assert self.tlb
-        page = self._pages.get(address >> PAGE_BITS, _ZEROS)
-        self.tlb.enter(address & ~_OFFSET, page, range(PAGE_SIZE), for_writes=False)
+        self._enter(address)
         return self.load(address, size)
 
     def _store_past_tlb(self, address: int, size: int, value: int) -> None:
-        """The entry for writes gets the run of unwatched bytes around the address. Reads are likely to follow."""
-        assert self.tlb
         self.store(address, size, value)
+        self._enter(address)
+
+    def _enter(self, address: int) -> None:
+        """Has the TLB serve this address, and as much as it can of the memory around it."""
+        assert self.tlb
         number, offset = address >> PAGE_BITS, address & _OFFSET
-        marks = self._marks.get(number, _ZEROS)
-        self.tlb.enter(address & ~_OFFSET, self._pages[number], range(PAGE_SIZE), for_writes=False)
-        if not marks[offset]:
+        extent = self._extents.get(number) or _Extent(range(number, number + 1), _ZEROS, is_borrowed=True)
+        if self._marks.keys().isdisjoint(extent.numbers):
+            self.tlb.enter_pages(extent.numbers, extent.data, for_writes=not extent.is_borrowed)
+            return
+        # Stores are served only within a run of bytes that nobody watches.
+        page, marks = self._page(number), self._marks.get(number, _ZEROS)
+        self.tlb.enter(number, page, range(PAGE_SIZE), for_writes=False)
+        if not (extent.is_borrowed or marks[offset]):
             run = range(marks.rfind(1, 0, offset) + 1, marks.find(1, offset) % (PAGE_SIZE + 1))
-            self.tlb.enter(address & ~_OFFSET, self._pages[number], run, for_writes=True)
+            self.tlb.enter(number, page, run, for_writes=True)

@@ -1,7 +1,7 @@
 // How compiled code reaches guest memory without calling Python. tlb.py fills the table.
 //
-// Each page has an entry for reads and then one for writes. An entry serves a run of bytes within its page or, for reads,
-// within a group of pages:
+// Each page has an entry for reads and then one for writes. An entry serves a run of bytes, which may reach into the
+// neighbouring pages:
 //
 //     word 0         the guest's address of the first byte
 //     word 1         the host's address of it

@@ -81,6 +81,38 @@ def test_loops_and_python_see_one_memory(steps, turns):
     )
 
 
+PAGES = 70  # more than a group of the TLB
+page_numbers = st.sampled_from([0, 1, 2, 3, 62, 63, 64, 65, PAGES - 1])
+changes = st.tuples(st.sampled_from(["write", "map", "map a copy", "store", "watch"]), page_numbers, page_numbers)
+
+
+@given(st.lists(changes, max_size=8))
+def test_large_writes_and_mappings_may_overlap(steps):
+    memory, expected, watched, fired, lent = Memory(), bytearray(PAGES << 12), set(), [], []
+    state = compiled(memory)
+    memory.on_watched_write = lambda address, _: fired.append(address)
+    for turn, (action, *ends) in enumerate(steps, 1):
+        start, stop = min(ends) << 12, max(ends) + 1 << 12
+        data = bytes([turn]) * (stop - start)
+        if action == "watch":
+            memory.watch(start, 1)
+            watched.add(start)
+        elif action == "store":
+            for address in start, stop - 4096, start:
+                fired.clear()
+                state.function("Store")(address, 1, 100 + turn)
+                expected[address] = 100 + turn
+                assert fired == [address] * (address in watched)
+        elif action == "write" or not any(start <= address < stop for address in watched):
+            buffer = data if action == "write" else bytearray(data)
+            memory.write(start, buffer) if action == "write" else memory.map(start, buffer, action == "map a copy")
+            lent += [(buffer, turn)] * (action != "map")
+            expected[start:stop] = data
+        assert bytes(state.function("Load")(page << 12, 1) for page in range(PAGES)) == expected[::4096]
+    assert memory.read(0, len(expected)) == expected
+    assert all(buffer.count(turn) == len(buffer) for buffer, turn in lent)
+
+
 def test_what_a_watcher_raises_ends_the_loop():
     memory = Memory()
     state = compiled(memory)
