@@ -13,6 +13,7 @@ $(VENV)/installed: pyproject.toml
 
 demo: install
 	$(BIN)/python examples/topk/demo.py
+	$(BIN)/python examples/rtl/demo.py
 
 test: install
 	$(BIN)/pytest --numprocesses auto --walk-catalogs
@@ -38,12 +39,14 @@ lint: install
 benchmark: install
 	$(BIN)/python -m tools.benchmark
 
-# Tries the wheel as a user would have it: in a clean environment, away from the checkout.
+# Tries ptoref as a user would have it: in a clean environment, away from the checkout.
+# PYTHON chooses the version, and FROM=git+file://$PWD installs from git instead of from the wheel.
+FROM ?= dist/*.whl
 wheel: install
 	rm -rf dist build/user
 	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .
 	$(PYTHON) -m venv build/user
-	build/user/bin/pip install --quiet dist/*.whl
+	build/user/bin/pip install --quiet $(FROM)
 	cp -r examples/topk build/user/
 	cd build/user && bin/ptoref --version && bin/python topk/demo.py
 	cp tools/benchmark/pair.c examples/factorial/factorial.s build/user/
