@@ -13,10 +13,11 @@ from collections.abc import Collection, Mapping, Sequence
 from types import MappingProxyType
 
 from ptoref.asl import cache, progress
-from ptoref.asl.errors import AslError, AslException, AslRuntimeError
+from ptoref.asl.errors import AslError, AslRuntimeError
 from ptoref.asl.numba.native import Native
-from ptoref.asl.program import Instance, Program, Recipe
-from ptoref.asl.runtime.unit import Unit
+from ptoref.asl.program import Instance, Program
+from ptoref.asl.runtime.support import AslException
+from ptoref.asl.runtime.unit import Recipe, Unit
 from ptoref.asl.source import Source, with_library
 
 __all__ = ["AslError", "AslException", "AslRuntimeError", "Instance", "Native", "Program", "Source", "translate"]

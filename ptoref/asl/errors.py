@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from ptoref.asl.limits import MAX_REPORTED
-from ptoref.asl.runtime.text import brief
 from ptoref.asl.source import Location, Source, locate
 from ptoref.errors import InputError, PtorefError
 
@@ -58,17 +57,3 @@ class AslRuntimeError(PtorefError):
         place = self.stack[0][1]
         frames = [f"  in {name} at {where}" for name, where in self.stack]
         return "\n".join([f"{place}: {self.message}", place.excerpt(), *frames])
-
-
-class AslException(Exception):
-    """The base of every exception type that ASL declares. Its fields are attributes."""
-
-    __slots__: tuple[str, ...] = ()
-
-    @property
-    def type_name(self) -> str:
-        return type(self).__name__
-
-    def __str__(self) -> str:
-        fields = ", ".join(f"{name} = {brief(getattr(self, name))}" for name in self.__slots__)
-        return f"{type(self).__name__} {{{fields or '-'}}}"

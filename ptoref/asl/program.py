@@ -7,14 +7,15 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from types import FrameType, FunctionType, MappingProxyType
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
-from ptoref.asl.errors import AslException, AslRuntimeError
+from ptoref.asl.errors import AslRuntimeError
 from ptoref.asl.native.loops import CompiledLoops
 from ptoref.asl.numba.native import Native
 from ptoref.asl.runtime.stack import asl_stack
-from ptoref.asl.runtime.support import HELPERS
+from ptoref.asl.runtime.support import HELPERS, AslException
 from ptoref.asl.runtime.text import fill_in
+from ptoref.asl.runtime.unit import Recipe as Recipe
 from ptoref.asl.runtime.unit import Unit
 from ptoref.asl.source import Location, Source, locate
 from ptoref.errors import InputError
@@ -27,14 +28,6 @@ BACKENDS = ("auto", "python", "numba")
 def require_backend(backend: str) -> None:
     if backend not in BACKENDS:
         raise InputError(f"the backend is {backend!r}; it must be one of {', '.join(BACKENDS)}")
-
-
-class Recipe(NamedTuple):
-    """What it takes, beside the sources, to translate a program again."""
-
-    key: str  # in the cache
-    config: tuple[str, ...]
-    hosted: tuple[str, ...]
 
 
 class Program:

@@ -24,6 +24,11 @@ class Source(NamedTuple):
         text = decode_text(read_bytes(path, MAX_FILE_BYTES), path)
         return Source(str(path), text.replace("\r\n", "\n").replace("\r", "\n"))
 
+    @staticmethod
+    def of_constants(name: str, constants: Mapping[str, int]) -> Source:
+        """ASL that declares these integers, so that a layout which Python and ASL share is written only once."""
+        return Source(name, "".join(f"constant {key} = {value};\n" for key, value in constants.items()))
+
 
 class Location(NamedTuple):
     file: str

@@ -14,8 +14,7 @@ from ptoref.asl.emit.module import Emitter
 from ptoref.asl.errors import AslError, Problem
 from ptoref.asl.passes import initialise
 from ptoref.asl.passes.optimiser import Optimiser
-from ptoref.asl.program import Recipe
-from ptoref.asl.runtime.unit import Unit
+from ptoref.asl.runtime.unit import Recipe, Unit
 from ptoref.asl.semantics import ir
 from ptoref.asl.source import Source
 from ptoref.asl.syntax import tree

@@ -97,7 +97,7 @@ def _ahead() -> tuple[bytes, int]:
     constants |= {"BenchWords": len(wire.COMMIT), "SharedFields": len(wire.SHARED_FIELDS)}
     sources = [
         commits.layout_asl(slots=1, capacity=commits.LONGEST_RECORD),
-        Source("<wire layout>", "".join(f"constant {name} = {value};\n" for name, value in constants.items())),
+        Source.of_constants("<wire layout>", constants),
         Source.read(Path(commits.__file__).with_suffix(".asl")),
         Source.read(wire.HERE / "ahead.asl"),
     ]

@@ -1,7 +1,5 @@
 """The command line. Each subcommand is the `command` of the module that has its name."""
 
-import atexit
-import gc
 import os
 import signal
 import sys
@@ -69,7 +67,6 @@ class Commands(click.Group):
             return super().__call__(*arguments, **settings)
 
     def main(self, *arguments: Any, **settings: Any) -> Any:
-        atexit.register(gc.freeze)  # Python would otherwise spend up to half a second on garbage as it exits.
         with exiting_on_signals(), guarding_inputs():
             return super().main(*arguments, **settings)
 

@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ptoref.asl.semantics import intervals
-from ptoref.asl.semantics.operations import OPERATIONS
+from ptoref.asl.semantics import operations
 
 from .helpers import build, from_environment, in_main, interpreted, output, python_text
 from .random_programs import random_program
@@ -122,6 +121,7 @@ def test_generated_code_is_plain(function, line):
 
 UNARY = ["neg", "abs", "bit_count", "bit_length"]
 BINARY = ["add", "sub", "mul", "div", "mod", "pow", "shl", "shr", "and", "or", "xor", "wrap", "min", "max"]
+BINARY += ["eq", "ne", "lt", "le", "gt", "ge"]
 bounds = st.none() | st.integers(0, 20)
 spans = st.tuples(st.integers(-70, 70), bounds, bounds)
 
@@ -136,8 +136,8 @@ def test_intervals_hold_every_result(op, first, second):
     around = [
         (None if below is None else v - below, None if above is None else v + above) for v, below, above in operands
     ]
-    low, high = intervals.of_operation(op, around)
-    result = OPERATIONS[op](*(value for value, _, _ in operands))
+    low, high = operations.interval(op, around)
+    result = operations.apply(op, [value for value, _, _ in operands])
     assert (low is None or low <= result) and (high is None or result <= high)
 
 

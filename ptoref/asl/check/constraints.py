@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from functools import lru_cache, reduce
 
-from ptoref.asl.semantics import intervals, ir, symbolic, terms
+from ptoref.asl.semantics import bounds, ir, operations, symbolic, terms
 from ptoref.asl.semantics.symbolic import Apply, Term
 from ptoref.asl.semantics.terms import Range, at_most
 from ptoref.asl.semantics.types import INTEGER, Integer, Precision
@@ -55,7 +55,7 @@ def bound(value: int | None) -> Term:
 
 
 def _hull(ranges: Sequence[Range]) -> list[Range]:
-    low, high = intervals.of_type(Integer(tuple(ranges)))
+    low, high = bounds.of_type(Integer(tuple(ranges)))
     return [(bound(low), bound(high))]
 
 
@@ -120,8 +120,8 @@ def _combine(op: str, first: Range, second: Range) -> list[Range]:
     if a == b and c == d:
         return [(result(a, c), result(a, c))]
     if not _symbolic([first, second]):
-        spans = [intervals.of_type(Integer((span,))) for span in (first, second)]
-        low, high = intervals.of_operation("div" if op == "exact" else op, spans)
+        spans = [bounds.of_type(Integer((span,))) for span in (first, second)]
+        low, high = operations.interval("div" if op == "exact" else op, spans)
         return [(bound(low), bound(high))]
     if op == "pow":
         below = result(symbolic.subtract(0, a), d)

@@ -12,7 +12,7 @@ from ptoref.asl.check import expressions, primitives, statements, subprograms, t
 from ptoref.asl.check.relations import clashes
 from ptoref.asl.check.scope import ANY_EFFECT, READS, VARIES, Meaning, Scope, Subprogram, refuse_collection
 from ptoref.asl.errors import NeedsWholeProgram, Problem
-from ptoref.asl.semantics import fold, intervals, ir
+from ptoref.asl.semantics import bounds, fold, ir
 from ptoref.asl.semantics.evaluate import Evaluator
 from ptoref.asl.semantics.types import Enumeration, Integer, Record, Type, is_aggregate
 from ptoref.asl.syntax import tree
@@ -200,7 +200,7 @@ class Environment:
             return Meaning(fold.const(self.evaluate(value), pos, type_), READS * (decl.keyword == "config"))
         if decl.keyword == "let" and isinstance(value, ir.Const):
             return Meaning(fold.const(value.value, pos, type_), READS)
-        variable = ir.Global(decl.name, type_, pos, decl.keyword == "var", *intervals.of_type(type_), initial=value)
+        variable = ir.Global(decl.name, type_, pos, decl.keyword == "var", *bounds.of_type(type_), initial=value)
         if decl.value and not variable.mutable and isinstance(type_, Integer):
             variable.term = statements.remembered(scope, decl.value, scope.effects)
         self.globals.append(variable)

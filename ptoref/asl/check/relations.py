@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ptoref.asl.check import constraints
-from ptoref.asl.semantics import intervals, symbolic
+from ptoref.asl.semantics import bounds, symbolic
 from ptoref.asl.semantics.symbolic import Term
 from ptoref.asl.semantics.types import Array, Bits, Enumeration, Integer, Record, Tuple, Type
 
@@ -13,7 +13,7 @@ def anonymous(type_: Type) -> Type:
 
 
 def same_term(first: Term, second: Term) -> bool:
-    return first == second or intervals.of_term(symbolic.subtract(first, second)) == (0, 0)
+    return first == second or bounds.of_term(symbolic.subtract(first, second)) == (0, 0)
 
 
 def satisfies(actual: Type, wanted: Type) -> bool:

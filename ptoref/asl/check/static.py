@@ -5,7 +5,7 @@ from __future__ import annotations
 from ptoref.asl.check import constraints, expressions, operators
 from ptoref.asl.check.scope import VARIES, WRITES, Scope
 from ptoref.asl.errors import Problem
-from ptoref.asl.semantics import fold, intervals, ir, symbolic, terms
+from ptoref.asl.semantics import bounds, fold, ir, symbolic, terms
 from ptoref.asl.semantics.symbolic import Term
 from ptoref.asl.semantics.types import Boolean, Integer
 from ptoref.asl.syntax import tree
@@ -81,7 +81,7 @@ def loop_bound(scope: Scope, node: tree.Expr, is_immutable: bool, side: int) -> 
     numeric = fold.span(expr)[side]
     if is_immutable and not fold.has_call(expr):
         term = term_of(scope, node)
-        bound = intervals.of_term(term)[side]
+        bound = bounds.of_term(term)[side]
         if numeric is None or (bound is not None and (bound <= numeric if side else bound >= numeric)):
             return term
     if len(expr.type.ranges) == 1:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
+from ptoref.asl.emit.owned import Owned, Owners, owned_at
 from ptoref.asl.semantics import ir
 from ptoref.asl.semantics.types import is_aggregate
-
-if TYPE_CHECKING:
-    from ptoref.asl.emit.ownership import Owned, Ownership
 
 
 class Summary(NamedTuple):
@@ -31,9 +30,10 @@ def worst(function: ir.Function) -> Summary:
 
 
 class Summariser:
-    def __init__(self, ownership: Ownership, function: ir.Function) -> None:
-        self.ownership, self.function = ownership, function
-        self.locals = ownership.owned_by_locals(function)
+    def __init__(
+        self, function: ir.Function, locals_: Owners, globals_: Owners, summary_of: Callable[[ir.Function], Summary]
+    ) -> None:
+        self.function, self.locals, self.globals, self.summary_of = function, locals_, globals_, summary_of
         # The argument that each variable is, or is a part of.
         self.origins: dict[ir.Variable | None, int] = {
             parameter: index for index, parameter in enumerate(function.parameters) if is_aggregate(parameter.type)
@@ -41,22 +41,22 @@ class Summariser:
         self.kept: set[int] = set()
         self.copied: dict[int, list[Owned]] = {}
 
-    def summary(self) -> Summary:
-        results: list[Owned] | None = None if self.function.loop_work or not is_aggregate(self.function.result) else []
-        for value in self.ownership.effects[self.function].results:
-            more = None if results is None else self.fresh(value)
-            results = None if results is None or more is None else results + more
+    def summary(self, results: Sequence[ir.Expr]) -> Summary:
+        """`results` are the values that the function returns."""
         for stmt in ir.walk_statements(self.function.body) if self.origins else ():
             if isinstance(stmt, ir.Assign):
                 self.assign(stmt.target, stmt.value)
             else:
                 for expr in ir.expressions(stmt):
                     self.visit(expr)
-        return Summary(self.kept, self.copied, results if results is None else list(dict.fromkeys(results)))
+        fresh = [self.fresh(value) for value in results]
+        if self.function.loop_work or None in fresh:
+            return Summary(self.kept, self.copied, None)
+        return Summary(self.kept, self.copied, list(dict.fromkeys(owned for each in fresh for owned in each or ())))
 
     def fresh(self, value: ir.Expr) -> list[Owned] | None:
         if isinstance(value, ir.Call):
-            return self.ownership.summary(value.function).fresh
+            return self.summary_of(value.function).fresh
         if isinstance(value, ir.Read) and value.variable in self.locals:
             return [self.locals[value.variable]]
         return None
@@ -68,7 +68,7 @@ class Summariser:
 
     def assign(self, target: ir.Expr, value: ir.Expr) -> None:
         variable = target.variable if isinstance(target, ir.Read) else None
-        index, taker = self.whole_argument(value), self.ownership.at(target, self.locals)
+        index, taker = self.whole_argument(value), owned_at(target, self.locals, self.globals)
         if index is not None and taker:
             self.copied.setdefault(index, []).append(taker)
         elif isinstance(variable, ir.Local) and not variable.mutable:
@@ -91,7 +91,7 @@ class Summariser:
             self.alias(expr.variable, expr.value)
             self.visit(expr.body)
         elif isinstance(expr, ir.Call):
-            callee = self.ownership.summary(expr.function)
+            callee = self.summary_of(expr.function)
             for position, arg in enumerate(expr.args):
                 index, takers = self.whole_argument(arg), callee.copied.get(position, [])
                 if index is not None:

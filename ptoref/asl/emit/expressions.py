@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ptoref.asl.emit.ownership import Owned, Ownership
+from ptoref.asl.emit.owned import Owned
+from ptoref.asl.emit.ownership import Ownership
 from ptoref.asl.emit.shared import Shared, tuple_of
 from ptoref.asl.errors import Problem
 from ptoref.asl.limits import MAX_LENGTH, MAX_WIDTH

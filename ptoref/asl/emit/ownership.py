@@ -14,44 +14,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 
 from ptoref.asl.emit.escapes import Summariser, Summary, worst
+from ptoref.asl.emit.owned import Owned, owned_at, step_of
 from ptoref.asl.semantics import fold, ir
 from ptoref.asl.semantics.effects import Effects, effects_of, through_calls
-from ptoref.asl.semantics.types import Array, Record, Type, is_aggregate
-
-ELEMENT = -1  # The step to any element of an array. That to a field is its position.
-_SHORT = 256
-
-
-@dataclass(eq=False, slots=True)
-class Owned:
-    type: Type
-    bit: int  # stands for updates of this object
-    mask: int  # the bits of it and of all that it owns
-    parts: dict[int, Owned] = field(default_factory=dict)
-
-    @property
-    def is_lazy(self) -> bool:
-        type_ = self.type
-        return (
-            isinstance(type_, Array)
-            and not self.parts
-            and not (isinstance(type_.length, int) and type_.length <= _SHORT)
-        )
-
-    def covers(self, other: Owned) -> bool:
-        """Whether a copy of what this owns is also a copy of all that the other does."""
-        return all(step in self.parts and self.parts[step].covers(part) for step, part in other.parts.items())
-
-    def either(self, other: Owned) -> Owned:
-        parts = {step: part.either(other.parts[step]) for step, part in self.parts.items()}
-        return Owned(self.type, self.bit | other.bit, self.mask | other.mask, parts)
-
-
-def _step(expr: ir.Field | ir.Index) -> int:
-    return expr.position if isinstance(expr, ir.Field) else ELEMENT
+from ptoref.asl.semantics.types import NOTHING, is_aggregate
 
 
 class Ownership:
@@ -90,14 +58,14 @@ class Ownership:
             chain.append(chain[-1].base)
         above: list[Owned] = []
         for link in reversed(chain):
-            owned = self.at(link, roots)
+            owned = owned_at(link, roots, self.globals)
             if owned is None:
                 owned = Owned(link.type, 1 << bits, 1 << bits)
                 bits += 1
                 if isinstance(link, ir.Read):
                     roots[link.variable] = owned
                 elif isinstance(link, ir.Field | ir.Index):
-                    above[-1].parts[_step(link)] = owned
+                    above[-1].parts[step_of(link)] = owned
                 for outer in above:
                     outer.mask |= owned.bit
             above.append(owned)
@@ -145,15 +113,8 @@ class Ownership:
         update = ir.Assign(pos, redirected(settled(stmt.target)), value)
         return [*before, update, *after]
 
-    def at(self, expr: ir.Expr, locals_: dict[ir.Variable, Owned] | None = None) -> Owned | None:
-        """The owned object that an expression would evaluate to, without a copy."""
-        if type(expr.type) not in (Array, Record):
-            return None
-        if isinstance(expr, ir.Read):
-            return (self.locals if locals_ is None else locals_).get(expr.variable) or self.globals.get(expr.variable)
-        if isinstance(expr, ir.Field | ir.Index) and (base := self.at(expr.base, locals_)):
-            return base.parts.get(_step(expr))
-        return None
+    def at(self, expr: ir.Expr) -> Owned | None:
+        return owned_at(expr, self.locals, self.globals)
 
     def bit(self, target: ir.Field | ir.Index) -> int:
         owned = self.at(target.base)
@@ -167,11 +128,11 @@ class Ownership:
 
     def summary(self, function: ir.Function) -> Summary:
         if function not in self.summaries:
-            self.summaries[function] = worst(function)  # The answer for the host, and in a recursion.
-            if not function.hosted and any(
-                is_aggregate(x) for x in (function.result, *(p.type for p in function.parameters))
-            ):
-                self.summaries[function] = Summariser(self, function).summary()
+            self.summaries[function] = worst(function)  # This stands for a hosted function, and in a recursion.
+            types = [function.result, *(parameter.type for parameter in function.parameters)]
+            if not function.hosted and any(is_aggregate(each) and each != NOTHING for each in types):
+                summariser = Summariser(function, self.owned_by_locals(function), self.globals, self.summary)
+                self.summaries[function] = summariser.summary(self.effects[function].results)
         return self.summaries[function]
 
     def lends(self, call: ir.Call, index: int, owned: Owned) -> bool:

@@ -6,7 +6,7 @@ import keyword
 from fractions import Fraction
 from typing import Any
 
-from ptoref.asl.emit.ownership import ELEMENT, Owned
+from ptoref.asl.emit.owned import ELEMENT, Owned
 from ptoref.asl.errors import Problem
 from ptoref.asl.limits import MAX_LENGTH
 from ptoref.asl.runtime.names import Names

@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Callable
 
-from ptoref.asl.errors import AslException
 from ptoref.asl.program import Instance, Program
+from ptoref.asl.runtime.support import AslException
 from ptoref.errors import InputError
 
 MAX_CALL_DEPTH = 100_000

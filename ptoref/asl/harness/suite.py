@@ -16,9 +16,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ptoref.asl import cache, translate
-from ptoref.asl.errors import AslException, AslRuntimeError, NeedsWholeProgram
+from ptoref.asl.errors import AslRuntimeError, NeedsWholeProgram
 from ptoref.asl.harness.run import run_main
 from ptoref.asl.program import Instance, Program
+from ptoref.asl.runtime.support import AslException
 from ptoref.asl.runtime.text import show
 from ptoref.asl.runtime.unit import Unit
 from ptoref.asl.source import Source, with_library

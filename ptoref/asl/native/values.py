@@ -50,13 +50,9 @@ class Node:
             yield from arg.walk()
 
 
-def signed_bits(lo: int, hi: int) -> int:
-    return max(~lo, hi, 0).bit_length() + 1
-
-
 def width_for(lo: int, hi: int) -> int:
     """The fewest bits, in whole words, that hold the interval: as unsigned if lo >= 0, otherwise as signed."""
-    bits = max(hi.bit_length(), 1) if lo >= 0 else signed_bits(lo, hi)
+    bits = max(hi.bit_length(), 1) if lo >= 0 else max(~lo, hi).bit_length() + 1
     return -(-bits // WORD) * WORD
 
 
@@ -78,12 +74,16 @@ def assume(node: Node, lo: int | None, hi: int | None) -> Node:
 
 def apply(op: str, *args: Node) -> Node:
     """One of the IR's operations on integers. A divisor is at least 1, and a left shift's amount is modest."""
-    if all(arg.op == "const" for arg in args):
-        return constant(OPERATIONS[op](*(arg.lo for arg in args)))
-    simpler = _simplify(op, *args)
-    if simpler:
+    operation, first, last = OPERATIONS[op], args[0], args[-1]
+    if first.op == "const":
+        if last.op == "const":
+            return constant(operation.meaning(*[arg.lo for arg in args]))
+        if operation.commutes:
+            first, last = args = last, first
+    if simpler := _simplify(op, first, last):
         return simpler
-    lo, hi = _interval(op, *args)
+    lo, hi = operation.interval(*[(arg.lo, arg.hi) for arg in args])
+    assert lo is not None and hi is not None
     return constant(lo) if lo == hi else Node(op, args, lo, hi)
 
 
@@ -124,7 +124,7 @@ def sign_extend(value: Node, width: int) -> Node:
         return ZERO
     half = 1 << (width - 1)
     if value.op == "const":
-        return constant(OPERATIONS["signed"](value.lo, width))
+        return constant(OPERATIONS["signed"].meaning(value.lo, width))
     return value if value.lo >= 0 and value.hi < half else Node("signed", (value,), -half, half - 1, width)
 
 
@@ -173,9 +173,7 @@ def speculable(node: Node) -> bool:
     return not any(n.op == "load" or (n.op in ("div", "mod") and n.args[1].op != "const") for n in node.walk())
 
 
-def _simplify(op: str, a: Node, b: Node = ZERO) -> Node | None:
-    if op in ("add", "mul", "and", "or", "xor") and a.op == "const":
-        return apply(op, b, a)
+def _simplify(op: str, a: Node, b: Node) -> Node | None:
     if op in ("min", "max") and (a.hi <= b.lo or b.hi <= a.lo):
         return a if (a.hi <= b.lo) == (op == "min") else b
     if b.op != "const":
@@ -183,7 +181,7 @@ def _simplify(op: str, a: Node, b: Node = ZERO) -> Node | None:
     value = b.lo
     if op == "sub" and value:
         return apply("add", a, constant(-value))
-    if (value == 0 and op in ("add", "sub", "or", "xor", "shl", "shr")) or (value == 1 and op in ("mul", "div")):
+    if value == OPERATIONS[op].identity:
         return a
     if op == "add" and a.op == "add" and a.args[1].op == "const":
         return apply("add", a.args[0], constant(value + a.args[1].lo))
@@ -194,23 +192,3 @@ def _simplify(op: str, a: Node, b: Node = ZERO) -> Node | None:
             apply("shr", a, constant(value.bit_length() - 1)) if op == "div" else apply("and", a, constant(value - 1))
         )
     return None
-
-
-def _interval(op: str, a: Node, b: Node = ZERO) -> tuple[int, int]:
-    match op:
-        case "add" | "sub" | "mul" | "div" | "shl" | "shr" | "min" | "max" | "lt" | "le":
-            # Each is monotonic in either operand, so the extremes are at the corners.
-            corners = [int(OPERATIONS[op](x, y)) for x in (a.lo, a.hi) for y in (b.lo, b.hi)]
-            return min(corners), max(corners)
-        case "mod":
-            return 0, b.hi - 1 if a.lo < 0 else min(a.hi, b.hi - 1)
-        case "and" if a.lo >= 0 or b.lo >= 0:
-            return 0, min(side.hi for side in (a, b) if side.lo >= 0)
-        case "and" | "or" | "xor":
-            limit = 1 << (signed_bits(min(a.lo, b.lo), max(a.hi, b.hi)) - 1)
-            return 0 if a.lo >= 0 and b.lo >= 0 else -limit, limit - 1
-        case "eq" | "ne":
-            return (int(op == "ne"),) * 2 if a.hi < b.lo or b.hi < a.lo else (0, 1)
-        case "bit_count" | "bit_length":
-            return 0, a.hi.bit_length()
-    raise AssertionError(op)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ptoref.asl.passes import inline
 from ptoref.asl.passes.facts import Facts, assuming
-from ptoref.asl.semantics import fold, intervals, ir, terms
+from ptoref.asl.semantics import bounds, fold, intervals, ir, terms
 from ptoref.asl.semantics.symbolic import Term
 from ptoref.asl.semantics.types import NOTHING, Type
 
@@ -69,7 +69,7 @@ class Simplifier:
         type_, known = old.type, (old.lo, old.hi)
         if self.widths:
             type_ = self.type(type_)
-            known = known if type_ is old.type else intervals.meet(known, intervals.of_type(type_))
+            known = known if type_ is old.type else intervals.meet(known, bounds.of_type(type_))
         elif not old.effects & _MAY_SIMPLIFY:  # Constants and globals alone were folded when it was built.
             if old.effects and self.order == FREE:
                 self.order = OBSERVED

@@ -4,8 +4,7 @@ import mmap
 from math import ceil, floor
 from typing import Any
 
-from ptoref.asl.errors import AslException
-from ptoref.asl.runtime.text import show, show_bits
+from ptoref.asl.runtime.text import brief, show, show_bits
 from ptoref.errors import PtorefError
 
 _SIZES = {"B": 1, "H": 2, "I": 4, "Q": 8}
@@ -18,6 +17,20 @@ class AslRecord:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in self.__slots__)})"
+
+
+class AslException(Exception):
+    """The base of every exception type that ASL declares. Its fields are attributes."""
+
+    __slots__: tuple[str, ...] = ()
+
+    @property
+    def type_name(self) -> str:
+        return type(self).__name__
+
+    def __str__(self) -> str:
+        fields = ", ".join(f"{name} = {brief(getattr(self, name))}" for name in self.__slots__)
+        return f"{type(self).__name__} {{{fields or '-'}}}"
 
 
 def buffer(code: Any, length: int) -> memoryview:

@@ -4,6 +4,14 @@ from types import CodeType
 from typing import NamedTuple
 
 
+class Recipe(NamedTuple):
+    """What it takes, beside the sources, to translate a program again."""
+
+    key: str  # in the cache
+    config: tuple[str, ...]
+    hosted: tuple[str, ...]
+
+
 class Unit(NamedTuple):
     """All of it can be marshalled. A *symbol* is a name in the generated code."""
 

@@ -8,7 +8,7 @@ from typing import Any
 from ptoref.asl.errors import Problem
 from ptoref.asl.limits import MAX_CONSTANT_STEPS, MAX_LENGTH
 from ptoref.asl.runtime.text import fill_in
-from ptoref.asl.semantics import fold, ir
+from ptoref.asl.semantics import ir, operations
 from ptoref.asl.semantics.types import Type, is_aggregate
 
 Frame = dict[ir.Variable, Any]
@@ -58,7 +58,7 @@ class Evaluator:
                         return decisive
                 return not decisive
             case ir.Prim():
-                return fold.apply(expr.op, [self.value(arg, frame) for arg in expr.args])
+                return operations.apply(expr.op, [self.value(arg, frame) for arg in expr.args])
             case ir.Cond():
                 return self.value(expr.then if self.value(expr.condition, frame) else expr.otherwise, frame)
             case ir.Let():

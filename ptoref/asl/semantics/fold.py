@@ -8,24 +8,15 @@ from operator import attrgetter
 from typing import Any, TypeGuard
 
 from ptoref.asl.limits import MAX_STRING, MAX_WIDTH
-from ptoref.asl.semantics import intervals, ir
+from ptoref.asl.semantics import bounds, intervals, ir, operations
 from ptoref.asl.semantics.intervals import Interval
 from ptoref.asl.semantics.operations import OPERATIONS
 from ptoref.asl.semantics.types import BOOLEAN, INTEGER, REAL, STRING, Array, Real, Record, Tuple, Type
 
 OPPOSITES = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}
-_RESULTS: dict[str, Type] = {
-    **dict.fromkeys([*OPPOSITES, "member", "not", "all", "any"], BOOLEAN),
-    **dict.fromkeys(["join", "text", "hex"], STRING),
-    **dict.fromkeys(["real", "ratio"], REAL),
-    **dict.fromkeys(["floor", "ceil"], INTEGER),
-}
 # The low bits of these depend only on the low bits of their operands.
 _MODULAR = {"add", "sub", "mul", "neg", "and", "or", "xor"}
-_RIGHT_IDENTITIES = {"add": 0, "sub": 0, "or": 0, "xor": 0, "shl": 0, "shr": 0, "mul": 1, "div": 1, "pow": 1}
-_COMMUTATIVE = {"add", "mul", "and", "or", "xor", "eq", "ne"}
 _MAX_FOLDED_LENGTH = 64
-_MAX_POWER_BITS = 1 << 20  # Greater powers take seconds.
 _calls_of = attrgetter("calls")
 
 
@@ -40,7 +31,7 @@ def read(variable: ir.Variable, pos: int) -> ir.Read:
 
 
 def local(name: str, type_: Type, pos: int, mutable: bool = False, within: Interval = intervals.ANYTHING) -> ir.Local:
-    return ir.Local(name, type_, pos, mutable, *intervals.meet(intervals.of_type(type_), within))
+    return ir.Local(name, type_, pos, mutable, *intervals.meet(bounds.of_type(type_), within))
 
 
 def holder(value: ir.Expr, name: str = "t") -> ir.Local:
@@ -94,48 +85,27 @@ def narrowed(expr: ir.Expr, type_: Type, interval: Interval) -> ir.Expr:
 
 
 def typed(expr: ir.Expr, type_: Type) -> ir.Expr:
-    return narrowed(expr, type_, intervals.of_type(type_))
-
-
-def _magnitude(value: int | Fraction) -> int:
-    return max(value.numerator.bit_length(), value.denominator.bit_length())
-
-
-def _too_big(op: str, first: int | Fraction, second: Any) -> bool:
-    if op == "mul":
-        return _magnitude(first) + _magnitude(second) > MAX_WIDTH
-    if op == "pow":
-        limit = MAX_WIDTH if first == 2 else _MAX_POWER_BITS
-        return bool((_magnitude(first) - 1) * abs(second) > limit or (isinstance(first, int) and second < 0))
-    return bool(second + (_magnitude(first) - 1) * (op == "shl") > MAX_WIDTH)
-
-
-def apply(op: str, values: Sequence[Any]) -> Any:
-    """An operation's result. Raises ArithmeticError or ValueError rather than build a huge one."""
-    if op in ("shl", "wrap", "signed", "pow", "mul") and _too_big(op, *values):
-        raise OverflowError("the result would be too big")
-    if op == "join" and sum(map(len, values)) > MAX_STRING:
-        raise OverflowError("the string would be too long")
-    return OPERATIONS[op](*values)
+    return narrowed(expr, type_, bounds.of_type(type_))
 
 
 def prim(op: str, pos: int, *operands: ir.Expr | int) -> ir.Expr:
     args = [arg if isinstance(arg, ir.Expr) else const(arg, pos) for arg in operands]
     if not args or (type(args[0]) is ir.Const and all(map(is_const, args))):
         try:
-            return const(apply(op, [arg.value for arg in args]), pos)  # type: ignore[attr-defined]
+            return const(operations.apply(op, [arg.value for arg in args]), pos)  # type: ignore[attr-defined]
         except (ArithmeticError, ValueError):
             pass  # Unreachable code may break a precondition.
-    if type(args[0]) is ir.Const and op in _COMMUTATIVE:
+    operation = OPERATIONS[op]
+    if operation.commutes and type(args[0]) is ir.Const:
         args.reverse()
-    if op in _RESULTS:
-        return _logical(op, pos, args) or ir.Prim(_RESULTS[op], pos, op, args)
+    if operation.result:
+        return _logical(op, pos, args) or ir.Prim(operation.result, pos, op, args)
     if type(args[0].type) is Real:
         return ir.Prim(REAL, pos, op, args)
     simpler = _arithmetic(op, pos, args)
     if simpler is not None:
         return simpler
-    low, high = intervals.of_operation(op, [(arg.lo, arg.hi) for arg in args])
+    low, high = operations.interval(op, [(arg.lo, arg.hi) for arg in args])
     if low is not None and low == high and all(map(is_inert, args)):
         return const(low, pos)
     return ir.Prim(INTEGER, pos, op, args, lo=low, hi=high)
@@ -148,7 +118,7 @@ def _fits(expr: ir.Expr, width: int | None) -> bool:
 
 
 def _below(left: ir.Expr, right: ir.Expr, gap: int = 0) -> bool:
-    return left.hi is not None and right.lo is not None and left.hi + gap <= right.lo
+    return intervals.is_below(span(left), span(right), gap)
 
 
 def _arithmetic(op: str, pos: int, args: list[ir.Expr]) -> ir.Expr | None:
@@ -171,7 +141,7 @@ def _arithmetic(op: str, pos: int, args: list[ir.Expr]) -> ir.Expr | None:
     if len(args) != 2 or not is_const(right):
         return None
     value = right.value
-    if _RIGHT_IDENTITIES.get(op) == value:
+    if OPERATIONS[op].identity == value:
         return left
     if op == "and" and value > 0 and value & (value + 1) == 0:
         return prim("wrap", pos, left, value.bit_length())
@@ -209,12 +179,8 @@ def _peeled(expr: ir.Expr, width: int) -> ir.Expr:
 
 
 def _decided(op: str, left: ir.Expr, right: ir.Expr) -> bool | None:
-    if op in ("eq", "ne"):
-        return op == "ne" if _below(left, right, 1) or _below(right, left, 1) else None
-    if op in ("gt", "ge"):
-        left, right = right, left
-    strict = int(op in ("lt", "gt"))
-    return True if _below(left, right, strict) else False if _below(right, left, 1 - strict) else None
+    least, most = OPERATIONS[op].interval((left.lo, left.hi), (right.lo, right.hi))
+    return bool(least) if least == most else None
 
 
 def _logical(op: str, pos: int, args: list[ir.Expr]) -> ir.Expr | None:
@@ -327,7 +293,7 @@ def shared(values: Sequence[ir.Expr], use: Callable[..., ir.Expr]) -> ir.Expr:
 
 
 def fail(type_: Type, pos: int, message: str, *details: ir.Expr) -> ir.Fail:
-    low, high = intervals.of_type(type_)
+    low, high = bounds.of_type(type_)
     return ir.Fail(type_, pos, message, list(details), lo=low, hi=high)
 
 
@@ -367,7 +333,7 @@ def field(base: ir.Expr, position: int, pos: int) -> ir.Expr:
         return let(base.variable, base.value, field(narrowed(base.body, base.type, intervals.ANYTHING), position, pos))
     if isinstance(base, ir.Construct) and is_inert(base):
         return typed(base.items[position], type_)
-    low, high = intervals.of_type(type_)
+    low, high = bounds.of_type(type_)
     return ir.Field(type_, pos, base, position, lo=low, hi=high)
 
 
@@ -376,7 +342,7 @@ def index(base: ir.Expr, subscript: ir.Expr, pos: int) -> ir.Expr:
     if isinstance(base, ir.Let):
         return let(base.variable, base.value, index(narrowed(base.body, base.type, intervals.ANYTHING), subscript, pos))
     type_ = base.type.element
-    low, high = intervals.of_type(type_)
+    low, high = bounds.of_type(type_)
     if is_const(base) and base.value:
         if is_const(subscript) and 0 <= subscript.value < len(base.value):
             return const(base.value[subscript.value], pos, type_)

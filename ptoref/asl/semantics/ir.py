@@ -14,7 +14,7 @@ from dataclasses import field
 from operator import attrgetter
 from typing import Any
 
-from ptoref.asl.nodes import node
+from ptoref.asl.nodes import Node
 from ptoref.asl.semantics.symbolic import Term
 from ptoref.asl.semantics.types import Enumeration, Record, Type
 
@@ -27,8 +27,7 @@ READS_STATE = 4  # a mutable global
 USES_LOCALS = 8
 
 
-@node
-class Variable:
+class Variable(Node):
     """Compared by identity: several locals of one function may share a name. Always lo <= value <= hi."""
 
     name: str
@@ -43,12 +42,10 @@ class Variable:
         return self.name
 
 
-@node
 class Local(Variable):
     pass
 
 
-@node
 class Global(Variable):
     initial: Expr | None = None
     # A big array of bits(N <= 64), zero at first and only ever indexed. It lives in a memoryview of this
@@ -56,8 +53,7 @@ class Global(Variable):
     buffer: str | None = None
 
 
-@node
-class Expr:
+class Expr(Node):
     """For an integer, bit vector or enumeration, lo <= value <= hi; None is no bound.
 
     The interval is what counts. Between operations the type may be just `integer`, and a width may be symbolic.
@@ -75,7 +71,7 @@ class Expr:
 
 
 class Compound(Expr):
-    __slots__ = ()
+    """An expression with operands."""
 
     def __post_init__(self) -> None:
         effects, reads, size = _OWN_EFFECTS.get(type(self), 0), self.reads, 1
@@ -88,14 +84,12 @@ class Compound(Expr):
         self.effects, self.reads, self.calls, self.size = effects, reads, calls, size
 
 
-@node
 class Const(Expr):
     """An int, bool, Fraction or str. An array, tuple or record is a tuple of such values."""
 
     value: Any
 
 
-@node
 class Read(Expr):
     variable: Variable
 
@@ -105,7 +99,6 @@ class Read(Expr):
         self.effects = USES_LOCALS if type(variable) is Local else READS_STATE if variable.mutable else 0
 
 
-@node
 class Prim(Compound):
     """One of `operations.OPERATIONS`."""
 
@@ -113,7 +106,6 @@ class Prim(Compound):
     args: list[Expr]
 
 
-@node
 class Call(Compound):
     """`args` match `function.parameters`. The type is NOTHING for a procedure."""
 
@@ -121,14 +113,12 @@ class Call(Compound):
     args: list[Expr]
 
 
-@node
 class Cond(Compound):
     condition: Expr
     then: Expr
     otherwise: Expr
 
 
-@node
 class Let(Compound):
     """Gives `variable` its value, then is `body`."""
 
@@ -137,7 +127,6 @@ class Let(Compound):
     body: Expr
 
 
-@node
 class Field(Compound):
     """A field of a record or an item of a tuple, counted from 0."""
 
@@ -145,7 +134,6 @@ class Field(Compound):
     position: int
 
 
-@node
 class Index(Compound):
     """An element of an array. The index is in range."""
 
@@ -153,14 +141,12 @@ class Index(Compound):
     index: Expr
 
 
-@node
 class Construct(Compound):
     """A record or tuple, from its items in declared order."""
 
     items: list[Expr]
 
 
-@node
 class Fill(Compound):
     """An array of equal elements."""
 
@@ -168,7 +154,6 @@ class Fill(Compound):
     element: Expr
 
 
-@node
 class Within(Compound):
     """Is `value` if low <= value <= high. If not, fails with `message`, in which `{}` stands for the value."""
 
@@ -178,7 +163,6 @@ class Within(Compound):
     message: str
 
 
-@node
 class Fail(Compound):
     """A run-time error, which ASL cannot catch. Each `{}` in `message` stands for one of `details`."""
 
@@ -186,13 +170,11 @@ class Fail(Compound):
     details: list[Expr]
 
 
-@node
-class Stmt:
+class Stmt(Node):
     pos: int
     inlined_at: tuple[int, ...] = field(default=(), kw_only=True)  # the calls that brought it here, innermost first
 
 
-@node
 class Assign(Stmt):
     """`target` is a Read under any number of Fields and Indexes. `value` is evaluated first.
 
@@ -203,7 +185,6 @@ class Assign(Stmt):
     value: Expr
 
 
-@node
 class Unpack(Stmt):
     """Assigns the items of a tuple."""
 
@@ -211,20 +192,17 @@ class Unpack(Stmt):
     value: Expr
 
 
-@node
 class Evaluate(Stmt):
     """Runs a Call, Fail or other expression for its effects. `assert c` is `If(not c: Evaluate(Fail))`."""
 
     value: Expr
 
 
-@node
 class If(Stmt):
     arms: list[tuple[Expr, list[Stmt]]]
     otherwise: list[Stmt]
 
 
-@node
 class For(Stmt):
     """Counts from `first` to `last` inclusive, each evaluated once. `step` is 1 or -1."""
 
@@ -235,46 +213,38 @@ class For(Stmt):
     body: list[Stmt]
 
 
-@node
 class While(Stmt):
     condition: Expr
     body: list[Stmt]
 
 
-@node
 class Break(Stmt):
     """Leaves the innermost While. Only `repeat` gives rise to it."""
 
 
-@node
 class Return(Stmt):
     value: Expr | None
 
 
-@node
 class Throw(Stmt):
     value: Expr
 
 
-@node
-class Handler:
+class Handler(Node):
     type: Record | None  # None catches every ASL exception
     variable: Local | None
     body: list[Stmt]
 
 
-@node
 class Try(Stmt):
     body: list[Stmt]
     handlers: list[Handler]
 
 
-@node
 class Print(Stmt):
     text: Expr
 
 
-@node
 class Pragma(Stmt):
     """Does nothing, and its arguments are not evaluated, unless an emitter knows the name."""
 
@@ -282,8 +252,7 @@ class Pragma(Stmt):
     args: list[Expr]
 
 
-@node
-class Function:
+class Function(Node):
     """A function, procedure, getter or setter. A setter's new value comes before its other arguments.
 
     Where a call gives constants for the `{N}` parameters, it goes to a copy that has them folded in.
@@ -315,8 +284,7 @@ class Function:
         return self.symbol
 
 
-@node
-class Module:
+class Module(Node):
     functions: list[Function]
     globals: list[Global]  # in the order of their initialisation
     records: list[Record]

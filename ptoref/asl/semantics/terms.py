@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from math import lcm
 
-from ptoref.asl.semantics import fold, intervals, ir, symbolic, types
+from ptoref.asl.semantics import bounds, fold, ir, operations, symbolic, types
 from ptoref.asl.semantics.symbolic import Apply, Term
 
 Range = tuple[Term, Term]
@@ -43,7 +43,7 @@ def apply(op: Hashable, *args: Term) -> Term:
             return args[1] if first else last
     elif all(isinstance(arg, int) for arg in args):
         try:
-            return int(fold.apply(str(op), args))
+            return int(operations.apply(str(op), args))
         except (ArithmeticError, ValueError):
             pass
     elif op == "add":
@@ -139,7 +139,7 @@ def at_most(left: Term, right: Term) -> bool:
     """Whether left <= right can be proved."""
     if isinstance(left, int) and isinstance(right, int):
         return left <= right
-    least = intervals.of_term(symbolic.subtract(right, left))[0]
+    least = bounds.of_term(symbolic.subtract(right, left))[0]
     return least is not None and least >= 0
 
 

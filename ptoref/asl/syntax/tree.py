@@ -6,31 +6,26 @@ from dataclasses import field
 from fractions import Fraction
 from typing import Any
 
-from ptoref.asl.nodes import node
+from ptoref.asl import nodes
 
 
-@node
-class Node:
+class Node(nodes.Node):
     pos: int
 
 
-@node
 class Expr(Node):
     checked: Any = field(default=None, init=False, repr=False)  # its IR, once the checker has seen it
 
 
-@node
 class Literal(Expr):
     value: int | bool | Fraction | str
 
 
-@node
 class BitsLiteral(Expr):
     value: int
     width: int
 
 
-@node
 class Mask(Expr):
     """Only a pattern. The bits that are set in `care` must equal those of `value`."""
 
@@ -39,23 +34,19 @@ class Mask(Expr):
     width: int
 
 
-@node
 class Name(Expr):
     name: str
 
 
-@node
 class Discard(Expr):
     """A `-` that is assigned to."""
 
 
-@node
 class Unary(Expr):
     op: str
     operand: Expr
 
 
-@node
 class Binary(Expr):
     op: str
     left: Expr
@@ -63,21 +54,18 @@ class Binary(Expr):
     parenthesised: bool = False
 
 
-@node
 class Conditional(Expr):
     condition: Expr
     then: Expr
     otherwise: Expr
 
 
-@node
 class Call(Expr):
     name: str
     parameters: list[Expr]
     args: list[Expr]
 
 
-@node
 class Slice(Node):
     """`[low]`, `[high:low]` or `[low +: width]`."""
 
@@ -86,37 +74,31 @@ class Slice(Node):
     width: Expr | None = None
 
 
-@node
 class Sliced(Expr):
     base: Expr
     slices: list[Slice]
 
 
-@node
 class Indexed(Expr):
     base: Expr
     index: Expr
 
 
-@node
 class FieldOf(Expr):
     base: Expr
     name: str
 
 
-@node
 class FieldsOf(Expr):
     base: Expr
     names: list[str]
 
 
-@node
 class Cast(Expr):
     value: Expr
     type: Type
 
 
-@node
 class Span(Node):
     """A pattern or constraint: `low..high`, `<= high`, `>= low`, or `-` for anything."""
 
@@ -124,62 +106,51 @@ class Span(Node):
     high: Expr | None
 
 
-@node
 class Patterns(Node):
     alternatives: list[Expr | Span]
     negated: bool = False
 
 
-@node
 class Matches(Expr):
     value: Expr
     patterns: Patterns
 
 
-@node
 class Arbitrary(Expr):
     type: Type
 
 
-@node
 class BaseValue(Expr):
     """What `var (a, b): T;` unpacks."""
 
     type: Type
 
 
-@node
 class RecordLiteral(Expr):
     name: str
     fields: list[tuple[str, Expr]]
 
 
-@node
 class TupleLiteral(Expr):
     items: list[Expr]
 
 
-@node
 class Type(Node):
     pass
 
 
-@node
 class SimpleType(Type):
     keyword: str  # boolean, real or string
 
 
-@node
 class NamedType(Type):
     name: str
 
 
-@node
 class IntegerType(Type):
     constraints: list[Expr | Span] | None  # empty for `integer{}`, which takes those of the initial value
 
 
-@node
 class BitField(Node):
     name: str
     slices: list[Slice]
@@ -187,46 +158,38 @@ class BitField(Node):
     type: Type | None
 
 
-@node
 class BitsType(Type):
     width: Expr
     fields: list[BitField]
 
 
-@node
 class TupleType(Type):
     items: list[Type]
 
 
-@node
 class ArrayType(Type):
     length: Expr
     element: Type
 
 
-@node
 class EnumerationType(Type):
     labels: list[Name]
 
 
-@node
 class Typed(Node):
     name: str
     type: Type
 
 
-@node
 class RecordType(Type):
     keyword: str  # record, exception or collection
     fields: list[Typed]
 
 
-@node
 class Stmt(Node):
     pass
 
 
-@node
 class Declare(Stmt):
     mutable: bool
     names: list[Name | Discard]  # several unpack a tuple if there is a value, and are alike if there is none
@@ -234,38 +197,32 @@ class Declare(Stmt):
     value: Expr | None
 
 
-@node
 class Assign(Stmt):
     target: Expr
     value: Expr
 
 
-@node
 class CallStmt(Stmt):
     call: Call
 
 
-@node
 class If(Stmt):
     arms: list[tuple[Expr, list[Stmt]]]
     otherwise: list[Stmt]
 
 
-@node
 class When(Node):
     patterns: Patterns
     guard: Expr | None
     body: list[Stmt]
 
 
-@node
 class Case(Stmt):
     value: Expr
     arms: list[When]
     otherwise: list[Stmt] | None
 
 
-@node
 class For(Stmt):
     index: Name
     first: Expr
@@ -275,77 +232,64 @@ class For(Stmt):
     body: list[Stmt]
 
 
-@node
 class While(Stmt):
     condition: Expr
     limit: Expr | None
     body: list[Stmt]
 
 
-@node
 class Repeat(Stmt):
     body: list[Stmt]
     until: Expr
     limit: Expr | None
 
 
-@node
 class Catcher(Node):
     name: Name | None
     type: Type | None  # None for `otherwise`
     body: list[Stmt]
 
 
-@node
 class Try(Stmt):
     body: list[Stmt]
     catchers: list[Catcher]
 
 
-@node
 class Return(Stmt):
     value: Expr | None
 
 
-@node
 class Throw(Stmt):
     value: Expr
 
 
-@node
 class Assert(Stmt):
     condition: Expr
 
 
-@node
 class Print(Stmt):
     args: list[Expr]
     newline: bool
 
 
-@node
 class Pass(Stmt):
     pass
 
 
-@node
 class Unreachable(Stmt):
     pass
 
 
-@node
 class Pragma(Stmt):
     name: str
     args: list[Expr]
 
 
-@node
 class TypeDecl(Node):
     name: str
     type: Type
 
 
-@node
 class GlobalDecl(Node):
     name: str
     keyword: str  # var, let, constant or config
@@ -353,13 +297,11 @@ class GlobalDecl(Node):
     value: Expr | None
 
 
-@node
 class Parameter(Node):
     name: str
     type: Type | None
 
 
-@node
 class FunctionDecl(Node):
     """An accessor is two of these. The setter has the new value as its first argument."""
 
