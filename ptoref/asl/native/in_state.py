@@ -9,7 +9,7 @@ from ptoref.asl.native.builder import Value
 from ptoref.asl.native.entry import Frame, Slot
 from ptoref.asl.native.layout import BUFFER_BITS, Leaf, UnsupportedError, leaves, leaves_of, size_of
 from ptoref.asl.native.lower import FunctionLowering, Library
-from ptoref.asl.native.routine import Check, Parameter, Routine, Service, Store
+from ptoref.asl.native.routine import Catch, Check, Parameter, Routine, Service, Site, Store
 from ptoref.asl.native.values import STRING_OPERATIONS, WORD, ZERO, Node
 from ptoref.asl.semantics import ir, types
 
@@ -94,6 +94,24 @@ class _StateLowering(FunctionLowering):
         if (node.lo < lo or node.hi > hi) and self.pos in self.library.untrusted:
             raise UnsupportedError("be sure that its integers fit in a word")
         return super().limit(node, lo, hi, message)
+
+    def statement(self, statement: ir.Stmt) -> None:
+        is_of_driver = statement.pos >= self.library.untrusted.stop
+        match statement:
+            case ir.Try(handlers=[ir.Handler(variable=None) as handler]) if is_of_driver:
+                self._catch(statement.body, handler)
+            case _:
+                super().statement(statement)
+
+    def _catch(self, body: Sequence[ir.Stmt], handler: ir.Handler) -> None:
+        """This catches only a bare `throw` in compiled code, so the driver's host must handle any other."""
+        with self.nested() as tried:
+            self.block(body)
+        reached = dict.fromkeys(routine for callee in self.callees.values() for routine in callee.closure())
+        sites = [*self.sites, *(site for routine in reached for site in routine.sites)]
+        with self.nested() as handling:
+            self.block(handler.body)
+        self.emit(Catch(tried, [site.label for site in sites if _only_throws(site, handler.type)], handling))
 
     def global_place(self, variable: ir.Global) -> Value:
         if (table := self.constant_table(variable)) is not None:
@@ -182,6 +200,11 @@ class _StateLowering(FunctionLowering):
         work = self.scalar(function.loop_work)
         self.locals = outer
         return self.freeze(values.apply("min", values.apply("max", work, ZERO), values.constant(1 << 40)))
+
+
+def _only_throws(site: Site, exception: types.Type | None) -> bool:
+    first = next(iter(site.function.body), None)
+    return site.results is None and isinstance(first, ir.Throw) and first.value.type == exception
 
 
 def _may_widen(node: Node, leaf: Leaf) -> bool:

@@ -17,6 +17,7 @@ from ptoref.asl.native.routine import (
     Branch,
     Break,
     Call,
+    Catch,
     Check,
     Copy,
     Count,
@@ -67,6 +68,7 @@ class _RoutineWriter(ValueWriter):
         self._hint = INLINE_HINT if _reaches_outside(routine) else ""
         self._is_open = True  # control can reach the end of `lines`
         self._loop_ends: list[str] = []
+        self._way_out = "leave"  # the label to which a failure goes
 
     def definition(self, body: Sequence[Statement]) -> str:
         signature, parameters = self.signature, ["ptr %frame"]
@@ -128,6 +130,8 @@ class _RoutineWriter(ValueWriter):
                 top = self.fresh("again")
                 self.label(top)
                 self.loop(body, top, self.fresh("done"))
+            case Catch():
+                self.catch(statement)
             case Break():
                 self.end(f"br label %{self._loop_ends[-1]}")
             case Return(results):
@@ -167,7 +171,7 @@ class _RoutineWriter(ValueWriter):
 
     def leave_if(self, failed: str) -> None:
         onward = self.fresh("onward")
-        self.end(f"br i1 {self.do(f'xor i1 {failed}, true')}, label %{onward}, label %leave{_LIKELY}")
+        self.end(f"br i1 {self.do(f'xor i1 {failed}, true')}, label %{onward}, label %{self._way_out}{_LIKELY}")
         self.label(onward)
 
     def check(self, check: Check) -> None:
@@ -177,8 +181,23 @@ class _RoutineWriter(ValueWriter):
         if check.site:
             self.save([*check.saved])
             self.store(values.in_frame(SITE), ZERO, values.constant(handle(check.site)))
-        self.end("br label %leave")
+        self.end(f"br label %{self._way_out}")
         self.label(onward)
+
+    def catch(self, catch: Catch) -> None:
+        left, caught, done = self.fresh("left"), self.fresh("caught"), self.fresh("done")
+        outer, self._way_out = self._way_out, left
+        self.block(catch.body)
+        self._way_out = outer
+        self.end(f"br label %{done}")
+        self.label(left)
+        site = self.value(values.load(values.in_frame(SITE), ZERO))
+        cases = " ".join(f"i64 {handle(label)}, label %{caught}" for label in catch.sites)
+        self.end(f"switch i64 {site}, label %{outer} [{cases}]")
+        self.label(caught)
+        self.store(values.in_frame(SITE), ZERO, ZERO)
+        self.block(catch.handler)
+        self.label(done)
 
     def branch(self, branch: Branch) -> None:
         then, otherwise, done = self.fresh("then"), self.fresh("else"), self.fresh("done")

@@ -36,11 +36,11 @@ from ptoref.asl.native.routine import (
 from ptoref.asl.native.sticky import flatten_sticky_bits
 from ptoref.asl.native.values import FALSE, INT64_MAX, INT64_MIN, STRING_OPERATIONS, ZERO, Node
 from ptoref.asl.numba.adapter import adapter
-from ptoref.asl.numba.native import PEEK, POKE, PREFETCH, RUN_ADDRESS, Native
+from ptoref.asl.numba.native import MOVE, PEEK, POKE, PREFETCH, RUN_ADDRESS, Native
 from ptoref.asl.semantics import ir, types
 from ptoref.asl.semantics.evaluate import Evaluator
 
-_SERVICES = {RUN_ADDRESS: "run_address", PREFETCH: "prefetch"}
+_SERVICES = {RUN_ADDRESS: "run_address", PREFETCH: "prefetch", MOVE: "move"}
 _WORD_MASK = (1 << values.WORD) - 1
 
 

@@ -109,6 +109,15 @@ class Forever:
 
 
 @dataclass(slots=True)
+class Catch:
+    """If `body` leaves at one of these sites, `handler` runs in place of the site's function."""
+
+    body: list[Statement]
+    sites: list[str]
+    handler: list[Statement]
+
+
+@dataclass(slots=True)
 class Break:
     pass
 
@@ -128,9 +137,8 @@ class Goto:
     label: str
 
 
-Statement = (
-    Set | Store | Copy | Call | Service | HostCall | Check | Branch | Count | Forever | Break | Return | Label | Goto
-)
+_Action = Set | Store | Copy | Call | Service | HostCall
+Statement = _Action | Check | Branch | Count | Forever | Catch | Break | Return | Label | Goto
 
 
 @dataclass(eq=False, slots=True)
@@ -189,6 +197,8 @@ def blocks(statement: Statement) -> Sequence[list[Statement]]:
             return statement.then, statement.otherwise
         case Count() | Forever():
             return (statement.body,)
+        case Catch():
+            return statement.body, statement.handler
     return ()
 
 

@@ -91,6 +91,13 @@ define internal i1 @prefetch(ptr %frame, i64 %address) alwaysinline {
     ret i1 false
 }
 
+define internal i1 @move(ptr %frame, i64 %target, i64 %source, i64 %bytes) alwaysinline {
+    %to = inttoptr i64 %target to ptr
+    %from = inttoptr i64 %source to ptr
+    call void @llvm.memmove.p0.p0.i64(ptr %to, ptr %from, i64 %bytes, i1 false)
+    ret i1 false
+}
+
 ; Stores constants in the frame. The table has the number of a word and then its value, and ends with a 0.
 define internal i1 @store_constants(ptr %frame, i64 %address) noinline {
 start:

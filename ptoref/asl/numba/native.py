@@ -39,6 +39,9 @@ PEEK = Native("builtin:peek")
 POKE = Native("builtin:poke")
 """`(address, size, value)` writes them."""
 
+MOVE = Native("builtin:move")
+"""`(target, source, bytes)` copies within the process's own memory, which may include the globals in a frame."""
+
 RUN_ADDRESS = Native("builtin:run")
 """`(address)` runs the compiled procedure that is there."""
 
