@@ -77,6 +77,13 @@ begin
     end;
 end;
 
+// A PE that takes an interrupt while it waits arrives again once the handler has returned.
+func StopWaiting()
+begin
+    ArrivedPEs[OwnPE] = '0';
+    WaitingPEs[OwnPE] = '0';
+end;
+
 // Every member makes these checks, so all fault or none does.
 func RequireAgreement(members: PESet)
 begin

@@ -77,6 +77,8 @@ begin
         return "it is masked: ECONFIG of ring " ++ ring ++ " is " ++ Hex(Stored(ring, "ECONFIG"));
     elsif number == TimerInterrupt(ring) && IsZero(TimerDeadline(ring)) && WaitingInterrupts[[ring]][number] == '0' then
         return "it is the timer's, and the timer is off: TIMER_TIMECMP of ring " ++ ring ++ " is 0";
+    elsif LeavingPEs[OwnPE] == '1' then
+        return "all the members of its meeting have arrived, so the PE must first commit its block";
     end;
     return "";
 end;
@@ -88,6 +90,7 @@ begin
     if IsZero(Stored(ring, "EVBASE")) then
         throw NotModelled { reason = "an interrupt without a handler: EVBASE of ring " ++ ring ++ " is 0" };
     end;
+    StopWaiting();
     TakeTrap(Fault_Assert, PC, cause);
     Stored(ring, "TRAPNO") = TrapStatus('11', cause, InterruptTrap);
     Stored(ring, "TRAPARG0") = number[63:0];

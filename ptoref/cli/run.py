@@ -17,8 +17,8 @@ from ptoref.errors import InputError
 from ptoref.files import declare_output
 from ptoref.image.data import write_data
 from ptoref.image.model import MAX_IMAGE_BYTES
-from ptoref.machine.contexts import PES
 from ptoref.machine.machine import Machine
+from ptoref.machine.pe_numbers import PES
 from ptoref.machine.races import RaceFinder
 from ptoref.machine.records import RunResult, flag_names
 from ptoref.machine.registers import Registers
@@ -184,13 +184,13 @@ def _summary(machine: Machine, result: RunResult) -> str:
         lines = [f"ended at {machine.place(machine.pc)} after {steps}"]
     if operation := _uncommitted(machine, result):
         lines.append(f"its last block was never committed, so {operation} did not run; is a BSTOP missing?")
-    if machine.interrupts.is_active and (untaken := machine.interrupts.untaken):
-        lines.append(f"interrupts that were never taken: {' '.join(map(str, untaken))}")
     for pe in map(machine.pe, PES[: machine.pes]):
         whose = f" of PE {pe.number}" if machine.pes == 4 else ""
         if whose and result.reason == "limit":
             doing = "has finished" if pe.finished else pe.waits_for or f"is at {machine.place(pe.pc)}"
             lines.append(f"PE {pe.number} {doing}")
+        if pe.interrupts.is_active and (untaken := pe.interrupts.untaken):
+            lines.append(f"interrupts{whose} that were never taken: {' '.join(map(str, untaken))}")
         if flags := flag_names(pe.flags):
             lines.append(f"flags{whose}: {' '.join(flags)}")
         gpr = pe.gpr if whose else machine.gpr

@@ -38,7 +38,7 @@ class Meter(Environment):
 
     def run(self, max_steps: int | None = None, on_step: Callable[[Step], object] | None = None) -> RunResult:
         def note(step: Step) -> None:
-            with self._machine.visiting(step.pe):
+            with self._machine.streams.visiting(step.pe):
                 self._count(step)
             if on_step:
                 on_step(step)

@@ -147,7 +147,7 @@ class Replay(Environment):
     def _edit(self) -> None:
         machine = self._machine
         for name, arguments, pe in self._script.edits.get(machine.steps, ()):
-            with machine.visiting(pe):
+            with machine.streams.visiting(pe):
                 (getattr(machine.memory, name) if name in _MEMORY_EDITS else machine.state.function(name))(*arguments)
 
     def timer(self, value: int) -> int:

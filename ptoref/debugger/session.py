@@ -221,7 +221,7 @@ class Session:
             text = f"cannot go on: {failure}"
         elif machine.exit_status is not None:
             text = f"exited with status {machine.exit_status}"
-        elif machine.has_finished(machine.focus):
+        elif machine.stream_has_finished:
             text = f"ended at {place}"
         else:
             upcoming = views.decoded(machine, machine.pc, 1)

@@ -134,7 +134,7 @@ class Conditional(Stop):
         reason = self._stop.hit()
         if not reason:
             return None
-        with self.machine.visiting(self.machine.observer.step.pe if self.machine.pes > 1 else 0):
+        with self.machine.streams.visiting(self.machine.observer.step.pe if self.machine.pes > 1 else 0):
             return reason if values.holds(self._condition, self.machine) else None
 
 

@@ -164,9 +164,8 @@ class Timeline:
 
     def _take_interrupt(self) -> None:
         """At once, and not as the next instruction starts, so that the machine can rest at the handler's first."""
-        if self.machine.interrupts.is_active and not self.failure:
-            _, taken = self.machine.interrupts.before_step()
-            if taken:
+        for interrupts in self.machine.streams.interrupts_by_pe:
+            if interrupts.is_active and not self.failure and (taken := interrupts.before_step()[1]):
                 self._entries[self.machine.steps] = taken.number
 
     def _rewind(self, step: int) -> None:

@@ -74,8 +74,8 @@ def registers(machine: Machine) -> Iterator[str]:
 
 def streams(machine: Machine) -> Iterator[str]:
     for pe in range(machine.pes):
-        doing = "has finished" if machine.has_finished(pe) else f"is at {machine.place(machine.pe(pe).pc)}"
-        yield f"{'=>' if pe == machine.focus else '  '} PE {pe} {machine.wait_of(pe) or doing}"
+        doing = "has finished" if machine.pe(pe).finished else f"is at {machine.place(machine.pe(pe).pc)}"
+        yield f"{'=>' if pe == machine.focus else '  '} PE {pe} {machine.pe(pe).waits_for or doing}"
 
 
 def system_registers(machine: Machine) -> Iterator[str]:

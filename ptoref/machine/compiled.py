@@ -1,6 +1,6 @@
 """The machine as machine code: driver.asl, and Python's part in it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
 from functools import cache
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _HERE = Path(__file__).parent
 _SOURCES = ("driver.asl", "effects.asl", "commits.asl")
+_SWITCHING = "switching.asl"  # only for four streams
 _STAND_INS = {
     "NoteRegisterRead": "KeepRegisterRead",
     "NoteRegisterWrite": "KeepRegisterWrite",
@@ -43,19 +44,21 @@ class Task(IntEnum):
 def compiled_program(program: Program, guest: Guest) -> CompiledProgram:
     if program not in _programs:
         isa, stepped = guest.isa, guest.bindings.keys() - {platform.EXIT_FORM}
+        has_four_streams = program.constant("StreamCount") == 4
 
         def sources() -> list[Source]:
             from ptoref.machine.decoding import decoder_asl
 
             written = [commits.layout_asl(), Source("<decoder>", decoder_asl(isa, stepped))]
-            return [*(Source.read(_HERE / name) for name in _SOURCES), *written]
+            names = (*_SOURCES, _SWITCHING) if has_four_streams else _SOURCES
+            return [*(Source.read(_HERE / name) for name in names), *written]
 
         manifests = {each.manifest for each in isa.extensions}
         driver = Driver(
             identity=repr((_own_text(), sorted(stepped), [each.row for each in isa.forms.values()])),
             sources=sources,
-            entry="RunCompiled",
-            hosted=("FindWindow", "RunRegion", "Spill"),
+            entry="RunTurns" if has_four_streams else "RunCompiled",
+            hosted=("FindWindow", "RunRegion", "Spill", "MoveHostMemory"),
             stand_ins=_STAND_INS,
             named=[step_function(isa.forms[name]) for name in sorted(stepped)],
             dispatchers=("ExecuteTileOperation",),
@@ -67,13 +70,15 @@ def compiled_program(program: Program, guest: Guest) -> CompiledProgram:
 
 @cache
 def _own_text() -> bytes:
-    return b"".join((_HERE / name).read_bytes() for name in ("compiled.py", "commits.py", "decoding.py", *_SOURCES))
+    names = ("compiled.py", "commits.py", "decoding.py", *_SOURCES, _SWITCHING)
+    return b"".join((_HERE / name).read_bytes() for name in names)
 
 
 class CompiledMachine:
     def __init__(self, code: CompiledProgram, state: Instance, guest: Guest, mode: str) -> None:
         self._guest, self._mode = guest, mode
-        hosts = {"FindWindow": self._window, "RunRegion": tlb.only_when_compiled, "Spill": guest.spill}
+        hosts = {"FindWindow": self._window, "Spill": guest.spill}
+        hosts |= dict.fromkeys(("RunRegion", "MoveHostMemory"), tlb.only_when_compiled)
         self.state = CompiledState(code, state.namespace, hosts)
         self._words = self.state.words
         self._at = {name: each.words.start for name, each in code.plan.variables.items()}
@@ -112,16 +117,16 @@ class CompiledMachine:
         words, at = self._words, self._at
         return bool(words[at["Interrupted"]] or words[at["Declined"]] or not self.state.is_entered)
 
-    def run_until(self, cycle: int, is_expected: Callable[[], bool] = bool) -> bool:
-        """Gives False where Python must take a step. What the ASL throws comes out here, unless it `is_expected`."""
+    def run_until(self, cycle: int) -> None:
+        """Stops early where Python must take a step. What the ASL throws comes out here."""
         words, now, step_limit = self._words, self._at["Cycle"], self._at["StepLimit"]
         while not self.needs_python:
             words[step_limit] = limit = min(cycle, words[now] + _STEPS_BETWEEN_SIGNALS)
-            if not self.state.run(is_expected) or words[now] >= cycle:
-                return not self.needs_python
+            self.state.run()
+            if words[now] >= cycle:
+                return
             if words[now] < limit and not self.needs_python:
                 self._look()
-        return False
 
     def run_task(self, task: Task, cycle: int) -> None:
         """Takes single steps until the task stops."""

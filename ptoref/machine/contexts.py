@@ -1,94 +1,124 @@
-"""Keeps each PE's copy of the ASL's globals, and puts one of them in place."""
+"""Keeps each PE's copy of the ASL's globals, which is its context, and puts one of them in place."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from ptoref.asl.native.channel import address_of
+from ptoref.machine.pe_numbers import PES, members
 from ptoref.machine.state import State
 
 if TYPE_CHECKING:
     from ptoref.asl.native.compiled_state import CompiledState
 
-PES = range(4)
+
+class _Span:
+    """Bytes that compiled code knows by their address, so that a switch must copy them."""
+
+    def __init__(self, view: memoryview) -> None:
+        self._view = view
+        self._copies = memoryview(bytearray(view.tobytes() * len(PES)))
+
+    def save(self, pe: int) -> None:
+        self._copy_of(pe)[:] = self._view
+
+    def restore(self, pe: int) -> None:
+        self._view[:] = self._copy_of(pe)
+
+    def table_entry(self) -> tuple[int, int, int]:
+        """As switching.asl has it."""
+        return address_of(self._view), len(self._view), address_of(self._copies)
+
+    def _copy_of(self, pe: int) -> memoryview:
+        return self._copies[pe * len(self._view) : (pe + 1) * len(self._view)]
 
 
-def members(pes: int) -> tuple[int, ...]:
-    """The PEs of a set, in which bit n is PE n."""
-    return tuple(pe for pe in PES if pes >> pe & 1)
+class _CompiledContexts:
+    """The contexts as compiled code has them: as copies of parts of its frame."""
 
-
-class _Frame:
-    """Where compiled code has a PE's globals."""
-
-    def __init__(self, state: CompiledState, symbols: set[str]) -> None:
+    def __init__(self, state: CompiledState, symbols: set[str], buffers: list[_Span]) -> None:
         self.state = state
-        variables = sorted(
-            (each for each in state.plan.variables.values() if each.symbol in symbols),
-            key=lambda each: each.words.start,
-        )
-        self.loads: dict[str, Callable[[], Any]] = {
+        variables = [each for each in state.plan.variables.values() if each.symbol in symbols]
+        self._loads: dict[str, Callable[[], Any]] = {
             each.symbol: state.bind(f"lambda: {each.load}") for each in variables
         }
-        self.absent_symbols = symbols - self.loads.keys()
-        spans: list[range] = []
-        for words in (each.words for each in variables):
-            is_adjacent = spans and spans[-1].stop == words.start
-            spans.append(range(spans.pop().start, words.stop) if is_adjacent else words)
-        self._views = [state.bytes[8 * span.start : 8 * span.stop] for span in spans]
+        self.python_only_symbols = symbols - self._loads.keys()
+        runs = _joined(each.words for each in variables)
+        self._spans = [_Span(state.bytes[8 * run.start : 8 * run.stop]) for run in runs]
 
-    def read(self) -> list[bytes]:
-        return list(map(memoryview.tobytes, self._views))
+        spans = [*self._spans, *buffers]
+        for at, word in enumerate(word for span in spans for word in span.table_entry()):
+            state.buffers["ContextSpans"][at] = word
+        state.words[state.word("ContextSpanCount")] = len(spans)
 
-    def write(self, image: list[bytes]) -> None:
-        for view, data in zip(self._views, image, strict=True):
-            view[:] = data
+    def save(self, pe: int) -> bool:
+        """Saves the context that is in place. Says whether it fits in the frame."""
+        if not self.state.enter():
+            return False
+        for span in self._spans:
+            span.save(pe)
+        self.state.exit()
+        return True
+
+    def values_of(self, pe: int) -> dict[str, Any]:
+        for span in self._spans:
+            span.restore(pe)
+        return {symbol: load() for symbol, load in self._loads.items()}
+
+    def take_saved_pes(self) -> tuple[int, ...]:
+        """The PEs that compiled code has saved since the last call."""
+        word = self.state.word("SavedPEs")
+        saved, self.state.words[word] = self.state.words[word], 0
+        return members(saved)
+
+
+def _joined(ranges: Iterable[range]) -> list[range]:
+    """In order, with those that touch made one."""
+    joined: list[range] = []
+    for each in sorted(ranges, key=lambda each: each.start):
+        touches_last = joined and joined[-1].stop == each.start
+        joined.append(range(joined.pop().start, each.stop) if touches_last else each)
+    return joined
 
 
 class Contexts:
-    """A PE that was last run by compiled code stays in that form, since the next to run it is likely the same."""
+    """A context that is not in place is kept as Python's values, in compiled form, or as both.
+
+    Converting is slow, so it is done only when the other form is needed.
+    """
 
     def __init__(self, state: State) -> None:
         self.current = 0
-        self._namespace = state.namespace
-        names = [name for name in state.pe_variables if not isinstance(state[name], memoryview)]
+        self._state, self._namespace = state, state.namespace
+        own = state.pe_variables
+        names = [name for name in own if not isinstance(state[name], memoryview)]
         self._symbols = [state.symbol(name) for name in names]
         self._values = [{state.symbol(name): state.snapshot(name) for name in names} for _ in PES]
-        self._images: list[list[bytes] | None] = [None for _ in PES]  # of the frame; each overrides those values
-        self._frame: _Frame | None = None
-        # An extension may have large arrays. Compiled code knows their addresses, so they cannot move.
-        self._buffers = [state[name].cast("B") for name in state.pe_variables if name not in names]
-        self._buffer_contents = [[view.tobytes() for view in self._buffers] for _ in PES]
+        self._buffers = [_Span(state[name].cast("B")) for name in own if name not in names]  # an extension's arrays
+        self._compiled: _CompiledContexts | None = None
+        self._only_in_python = set(PES)
+        self._only_compiled: set[int] = set()
         for pe in reversed(PES):
             self.switch(pe)
             state.pe.own_pe = pe
 
-    def follow(self, compiled: CompiledState) -> None:
-        """From now on, a switch may come while compiled code has the globals."""
-        self._frame = self._frame or _Frame(compiled, set(self._symbols))
-
     def switch(self, pe: int) -> None:
-        old, namespace, frame = self.current, self._namespace, self._frame
-        if pe == old:
+        leaving, namespace = self.current, self._namespace
+        if pe == leaving:
             return
-        self.current, values, image = pe, self._values[pe], self._images[pe]
-        is_compiled = frame and frame.state.is_entered
-        self._images[old] = frame.read() if frame and is_compiled else None
-        kept = frame.absent_symbols if frame and is_compiled else self._symbols
-        self._values[old] = {symbol: namespace[symbol] for symbol in kept}
-
-        if frame and image:
-            frame.write(image)
-            namespace.update(values if is_compiled else values | {each: load() for each, load in frame.loads.items()})
-        elif frame and is_compiled:
-            frame.state.exit()
-            namespace.update(values)
-            frame.state.enter()
-        else:
-            namespace.update(values)
-        for n, view in enumerate(self._buffers):
-            self._buffer_contents[old][n], view[:] = view.tobytes(), self._buffer_contents[pe][n]
+        self._values[leaving] = {symbol: namespace[symbol] for symbol in self._symbols}
+        self._only_in_python.add(leaving)
+        namespace.update(self._values[pe])
+        if pe in self._only_compiled:
+            assert self._compiled
+            self._only_compiled.remove(pe)
+            namespace.update(self._compiled.values_of(pe))
+        for buffer in self._buffers:
+            buffer.save(leaving)
+            buffer.restore(pe)
+        self.current = pe
 
     @contextmanager
     def visiting(self, pe: int) -> Iterator[None]:
@@ -104,3 +134,29 @@ class Contexts:
         for pe in PES:
             with self.visiting(pe):
                 yield pe
+
+    def share_with(self, compiled: CompiledState) -> bool:
+        """Lets compiled code switch to any PE. Says whether every context fits in its frame."""
+        if not self._compiled:
+            self._compiled = _CompiledContexts(compiled, set(self._symbols), self._buffers)
+            compiled.on_exit = self._follow_compiled_code
+        for pe in sorted(self._only_in_python - {self.current}):
+            with self.visiting(pe):
+                if not self._compiled.save(pe):
+                    return False
+            self._only_in_python.discard(pe)
+        return True
+
+    def _follow_compiled_code(self) -> None:
+        """Compiled code may have switched, but it knows nothing of the globals that only Python uses."""
+        assert self._compiled
+        leaving, pe = self.current, self._state.pe.own_pe
+        saved = self._compiled.take_saved_pes()
+        self._only_in_python.difference_update(saved)
+        self._only_compiled.update(saved)
+        self._only_compiled.discard(pe)
+        if pe != leaving:
+            symbols, namespace = self._compiled.python_only_symbols, self._namespace
+            self._values[leaving] = {symbol: namespace[symbol] for symbol in symbols}
+            namespace.update({symbol: self._values[pe][symbol] for symbol in symbols})
+            self.current = pe

@@ -1,10 +1,11 @@
 """The host's side of asl/system/interrupts.asl: when interrupts are raised, and when they are taken."""
 
 import operator
-from bisect import bisect_right, insort
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+import sys
+from bisect import bisect_left, bisect_right, insort
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field
 
 from ptoref.asl import AslException
 from ptoref.errors import InputError, NotModelledError
@@ -13,151 +14,208 @@ from ptoref.machine.state import State
 
 NUMBERS = range(64)
 CAUSES = range(1 << 24)
+NEVER = sys.maxsize
+
+
+@dataclass
+class Plans:
+    """All about a stream's interrupts that is not in the ASL's state."""
+
+    is_driven_by_machine: bool = False  # The machine takes them unasked.
+    timer_fires: bool = False
+    causes: dict[int, dict[int, int]] = field(default_factory=dict)  # by the step at which each is raised, and number
+    steps: list[int] = field(default_factory=list)  # the keys of `causes`, in order
+
+    # What the next step is to report.
+    raised: int = 0
+    taken: Interrupt | None = None
 
 
 class Interrupts:
-    """`raise_at` and `timer` leave the moment of entry to the machine. With `pend` and `take`, the caller chooses it.
+    """Those of one stream. `raise_at` and `timer` leave the moment of entry to the machine. With `pend` and `take`,
+    the caller chooses it.
 
     `ends_at` says whether the program ends at an address, and `is_outside` whether it does so without being asked to.
+    Where there are four streams, `in_place` puts this one in place for a while, and `give_step` lets it run next.
     """
 
-    def __init__(self, state: State, ends_at: Callable[[int], bool], is_outside: Callable[[int], bool]) -> None:
-        self.is_active = False  # `before_step` or `advance` has something to do
+    def __init__(
+        self,
+        state: State,
+        ends_at: Callable[[int], bool],
+        is_outside: Callable[[int], bool],
+        in_place: Callable[[], AbstractContextManager[object]] = nullcontext,
+        give_step: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.is_active = False  # A step or a run has something to do for them.
         self.is_modelled = True
+        self.is_awaited = False  # One may come as soon as the program allows. It is as `serve` last found it.
         self._state, self._ends_at, self._is_outside = state, ends_at, is_outside
-        self._is_driving = self._timer = False
-        self._schedule: dict[int, dict[int, int]] = {}  # the cause, by step and number
-        self._scheduled_steps: list[int] = []
-        self._raised = 0  # since the last step, as is the next
-        self._taken: Interrupt | None = None
+        self._in_place, self._give_step = in_place, give_step
+        self._plans = Plans()
+        self._quiet_steps = range(0)  # the values of Cycle at which `serve` has nothing to do
 
     def raise_at(self, step: int, number: int, cause: int = 0) -> None:
         """Raises it once `step` instructions have run. It is taken as soon as the program allows."""
-        step, (number, cause) = operator.index(step), self._require(number, cause)
+        step, (number, cause), plans = operator.index(step), self._require(number, cause), self._plans
         if step < self._state.pe.cycle:
             raise InputError(f"an interrupt cannot be raised at step {step}: this is step {self._state.pe.cycle}")
-        if step not in self._schedule:
-            insort(self._scheduled_steps, step)
-        self._schedule.setdefault(step, {})[number] = cause
-        self.is_active = self._is_driving = True
-        if step < self._state.pe.steps_served:
-            self.pend(number, cause)
+        if step not in plans.causes:
+            insort(plans.steps, step)
+        plans.causes.setdefault(step, {})[number] = cause
+        self.is_active = plans.is_driven_by_machine = True
+        self.reconsider()
+        with self._in_place():
+            if step < self._state.pe.steps_served:
+                self.pend(number, cause)
 
     @property
     def timer(self) -> bool:
         """Whether the timer interrupts the program. Otherwise it only shows as pending."""
-        return self._timer
+        return self._plans.timer_fires
 
     @timer.setter
     def timer(self, fires: bool) -> None:
         if fires:
             self._require()
-            self.is_active = self._is_driving = True
-        self._timer = bool(fires)
+            self.is_active = self._plans.is_driven_by_machine = True
+        self._plans.timer_fires = bool(fires)
+        self.reconsider()
 
     @property
-    def plans(self) -> dict[str, Any]:
-        """All that is not in the ASL's state."""
-        return {name: value for name, value in vars(self).items() if name not in ("_state", "_ends_at", "_is_outside")}
+    def plans(self) -> Plans:
+        return self._plans
 
     @plans.setter
-    def plans(self, plans: dict[str, Any]) -> None:
-        vars(self).update(plans)
+    def plans(self, plans: Plans) -> None:
+        self._plans, self.is_active = plans, plans != Plans()
+        self.reconsider()
 
     @property
     def timer_number(self) -> int:
         """The timer's number in the ring that would handle an interrupt now."""
-        return self._state.call.timer_interrupt(self._ring)
+        with self._in_place():
+            return self._state.call.timer_interrupt(self._state.call.interrupt_ring())
 
     @property
     def deadline(self) -> int:
         """That ring's TIMER_TIMECMP."""
-        return self._state.call.timer_deadline(self._ring)
+        with self._in_place():
+            return self._state.call.timer_deadline(self._state.call.interrupt_ring())
 
     @property
     def pending(self) -> int:
         """That ring's IPENDING, but for the timer."""
-        return int(self._state.pe.raised_interrupts[self._ring]) & ~(1 << self.timer_number)
+        with self._in_place():
+            return int(self._state.pe.raised_interrupts[self._state.call.interrupt_ring()]) & ~(1 << self.timer_number)
 
     @property
     def untaken(self) -> list[int]:
         """The numbers that still wait to be taken, or whose step has not come."""
-        waiting = operator.or_(*self._state.pe.waiting_interrupts)
-        later = (numbers for step, numbers in self._schedule.items() if step >= self._state.pe.steps_served)
+        with self._in_place():
+            waiting, served = operator.or_(*self._state.pe.waiting_interrupts), self._state.pe.steps_served
+        later = (numbers for step, numbers in self._plans.causes.items() if step >= served)
         return sorted({number for number in NUMBERS if waiting >> number & 1}.union(*later))
 
     def pend(self, number: int, cause: int = 0) -> None:
         """Raises it now, so that it shows in IPENDING."""
         number, cause = self._require(number, cause)
-        self._state.call.raise_interrupt(number, cause)
-        self._raised |= 1 << number
-        self.is_active = True
+        with self._in_place():
+            self._state.call.raise_interrupt(number, cause)
+        self.report_raised(1 << number)
 
     def refusal(self, number: int) -> str | None:
         """Why a core may not take it now, or None if it may. A core's timer need not keep the model's time."""
         number, _ = self._require(number)
-        return self._state.call.interrupt_refusal(number) or None
+        with self._in_place():
+            return self._state.call.interrupt_refusal(number) or None
 
     def take(self, number: int, cause: int = 0) -> Interrupt:
         """Raises it and enters its handler. That is no step: the next `Step` is the handler's first, and names it."""
-        (number, cause), pc = self._require(number, cause), self._state.pe.pc
-        if reason := self.refusal(number):
-            raise InputError(f"interrupt {number} cannot be taken at {pc:#x}: {reason}")
-        with _refusing():
+        number, cause = self._require(number, cause)
+        with self._in_place(), _refusing():
+            pc = self._state.pe.pc
+            if reason := self.refusal(number):
+                raise InputError(f"interrupt {number} cannot be taken at {pc:#x}: {reason}")
             self._state.call.take_interrupt(number, cause)
-        self._taken, self.is_active = Interrupt(number, cause, pc, self._state.pe.pc), True
-        if self._is_outside(handler := self._taken.handler):
-            raise InputError(f"interrupt {number} at {pc:#x}: its handler at {handler:#x} is outside the program")
-        return self._taken
+            taken = self._plans.taken = Interrupt(number, cause, pc, self._state.pe.pc)
+        self.is_active = True
+        self.reconsider()
+        if self._is_outside(taken.handler):
+            raise InputError(f"interrupt {number} at {pc:#x}: its handler at {taken.handler:#x} is outside the program")
+        return taken
 
     def deliver(self) -> Interrupt | None:
         """Does what is due ahead of the next instruction, as a step or a run would. Gives the one that is taken."""
-        if self._is_driving and not self._ends_at(self._state.pe.pc):
-            if self._state.pe.steps_served <= (now := self._state.pe.cycle):
-                self._state.pe.steps_served = now + 1
-                for number, cause in self._schedule.get(now, {}).items():
-                    self.pend(number, cause)
-            is_due, number, cause = self._state.call.due_interrupt(self._timer)
-            if is_due:
-                self.take(number, cause)
-        return self._taken
+        self.reconsider()
+        self.serve()
+        return self._plans.taken
+
+    def reconsider(self) -> None:
+        """The stream has run, or its state has been changed, so what `serve` found may no longer hold."""
+        self._quiet_steps = range(0)
+
+    def serve(self) -> None:
+        """As `deliver`, but it does nothing until the next event that it has found, or a call of `reconsider`."""
+        now = self._state.pe.cycle
+        if now in self._quiet_steps:
+            return
+        next_event, self.is_awaited = NEVER, False
+        if self._plans.is_driven_by_machine:
+            with self._in_place():
+                if not self._ends_at(self._state.pe.pc):
+                    next_event = self._serve_in_place(now)
+        self._quiet_steps = range(now, next_event)
+
+    def next_event(self) -> int:
+        """The next step at which one may be raised or taken, if the stream changes nothing until then."""
+        self.serve()
+        return self._quiet_steps.stop
 
     def before_step(self) -> tuple[int, Interrupt | None]:
         """As `deliver`. Gives what was raised and taken since the last instruction."""
-        taken = self.deliver()
-        news = self._raised, taken
-        self._raised, self._taken, self.is_active = 0, None, self._is_driving
+        self.deliver()
+        self.reconsider()
+        return self.take_news()
+
+    def take_news(self) -> tuple[int, Interrupt | None]:
+        plans = self._plans
+        news = plans.raised, plans.taken
+        plans.raised, plans.taken, self.is_active = 0, None, plans.is_driven_by_machine
         return news
 
-    def advance(self, run: Callable[[int], None], steps: int) -> None:
-        """Calls `run` for each stretch of steps in which no interrupt can come."""
-        state = self._state
-        end = state.pe.cycle + steps
-        while (now := state.pe.cycle) < end and not self._ends_at(state.pe.pc):
-            self.before_step()
-            state.pe.host_awaits_interrupt = self._is_driving and (self._timer or any(state.pe.waiting_interrupts))
-            try:
-                run(min(end, self._next_event(now) or end) - now)
-            except AslException as thrown:
-                if thrown.type_name != "InterruptControlChanged":
-                    raise
-            finally:
-                state.pe.host_awaits_interrupt = False
+    def report_raised(self, numbers: int) -> None:
+        """Has the next step report these, of which there is a bit for each."""
+        self._plans.raised |= numbers
+        self.is_active = True
+        self.reconsider()
 
-    def _next_event(self, now: int) -> int | None:
-        at = bisect_right(self._scheduled_steps, now)
-        events = self._scheduled_steps[at : at + 1]
-        if self._timer and (due := self._state.call.timer_due()):
+    def _serve_in_place(self, now: int) -> int:
+        """Gives the step of the next event."""
+        state, plans = self._state, self._plans
+        if state.pe.steps_served <= now:
+            first_unserved, state.pe.steps_served = state.pe.steps_served, now + 1
+            for step in plans.steps[bisect_left(plans.steps, first_unserved) : bisect_right(plans.steps, now)]:
+                for number, cause in plans.causes[step].items():
+                    self.pend(number, cause)
+
+        is_due, number, cause = state.call.due_interrupt(plans.timer_fires)
+        if is_due and self.refusal(number):  # The PE must first do its part in a meeting.
+            self._give_step()
+            return now + 1
+        if is_due:
+            self.take(number, cause)
+
+        self.is_awaited = plans.timer_fires or any(state.pe.waiting_interrupts)
+        at = bisect_right(plans.steps, now)
+        events = plans.steps[at : at + 1]
+        if plans.timer_fires and (due := state.call.timer_due()):
             events.append(max(due, now + 1))
-        return min(events, default=None)
-
-    @property
-    def _ring(self) -> int:
-        return self._state.call.interrupt_ring()
+        return min([*events, NEVER])
 
     def _require(self, number: int = 0, cause: int = 0) -> tuple[int, int]:
         if not self.is_modelled:
-            raise NotModelledError("ptoref does not give interrupts to the official ASL, or to four streams")
+            raise NotModelledError("ptoref does not give interrupts to the official ASL")
         with _refusing():
             self._state.call.require_interrupts()
         number, cause = operator.index(number), operator.index(cause)
@@ -166,6 +224,34 @@ class Interrupts:
         if cause not in CAUSES:
             raise InputError(f"the cause of an interrupt cannot be {cause:#x}; it has 24 bits")
         return number, cause
+
+
+def run_between_interrupts(state: State, streams: Sequence[Interrupts], run: Callable[[int], None], steps: int) -> None:
+    """Calls `run` for each stretch of steps in which no stream can get an interrupt."""
+    if not (active := [each for each in streams if each.is_active]):
+        run(steps)
+        return
+    end = state.pe.cycle + steps
+    for each in active:
+        each.reconsider()
+    try:
+        while (now := state.pe.cycle) < end:
+            stop = min(end, *(each.next_event() for each in active))
+            for each in active:
+                each.take_news()  # A run has no records in which to report them.
+            state.core.host_awaits_interrupt = any(each.is_awaited for each in active)
+            try:
+                run(stop - now)
+                if state.pe.cycle < stop:
+                    return
+            except AslException as thrown:
+                if thrown.type_name != "InterruptControlChanged":
+                    raise
+                streams[state.pe.own_pe].reconsider()
+    finally:
+        state.core.host_awaits_interrupt = False
+        for each in active:
+            each.reconsider()
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import operator
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,21 +17,23 @@ from ptoref.extension import Extensions
 from ptoref.files import StrPath
 from ptoref.image import Image
 from ptoref.image.kernel_info import SourceLine
-from ptoref.image.model import ADDRESS_SPACE, LINKED_KINDS
+from ptoref.image.model import LINKED_KINDS
 from ptoref.isa import DEFAULT_TARGET, load
 from ptoref.isa.listing import place_text
 from ptoref.machine import loading, pickling, platform, snapshots, spec
 from ptoref.machine.code import Action, CodeCache, Fetched, Guest
-from ptoref.machine.contexts import PES
 from ptoref.machine.faults import Faults
 from ptoref.machine.feature_map import FeatureMap, set_feature_map
+from ptoref.machine.four_streams import FourStreams
 from ptoref.machine.interrupts import Interrupts
 from ptoref.machine.memory import Memory
 from ptoref.machine.observer import Observer
-from ptoref.machine.pe import Pe
+from ptoref.machine.one_stream import Host, OneStream
+from ptoref.machine.pe import Pe, as_pc
+from ptoref.machine.pe_numbers import PES, pe_number
 from ptoref.machine.records import Fault, RunResult, Step
-from ptoref.machine.registers import Registers
-from ptoref.machine.runner import MODES, Runner
+from ptoref.machine.registers import AllRegisters, Registers
+from ptoref.machine.runner import MODES, MUST_WAIT, PeExited
 from ptoref.machine.state import STEP_VARIABLES, State
 from ptoref.machine.tiles import Tile, copy_tile, find_tile
 from ptoref.machine.tlb import Tlb
@@ -39,18 +41,6 @@ from ptoref.numeric.numerics import NumericsLike, load_numerics
 
 if TYPE_CHECKING:
     from ptoref.machine.compiled import CompiledMachine
-    from ptoref.machine.streams import Progress
-
-
-def pe_number(pe: int) -> int:
-    if operator.index(pe) not in PES:
-        raise InputError(f"there is no PE {pe}; they are 0 to 3")
-    return operator.index(pe)
-
-
-def _require_only_stream(pe: int) -> None:
-    if pe_number(pe):
-        raise InputError(f"PE {pe} has no stream of its own; that needs --pes 4, or pes=4")
 
 
 class Machine:
@@ -61,16 +51,6 @@ class Machine:
     in place of the project's own ASL. `extensions` are folders that add instructions and formats, or replace them.
     `numerics` describes the arithmetic of some hardware: the name of a set, or a TOML file.
     """
-
-    _runner_type = Runner
-    progress: "Progress | None" = None  # of four streams
-
-    def __new__(cls, *_: Any, pes: int = 1, **__: Any) -> "Machine":
-        if cls is Machine and pes == 4:
-            from ptoref.machine.four_streams import FourStreamMachine
-
-            return super().__new__(FourStreamMachine)
-        return super().__new__(cls)
 
     @default_float_mode()
     def __init__(
@@ -132,18 +112,35 @@ class Machine:
         )
         self.state = State(program, instance.namespace)
         self.state.core.last_mapped = self.memory.end - 1
-        self.gpr = Registers(self.state, self.isa.registers)
         self.faults = Faults(self.state)
-        self.interrupts = Interrupts(self.state, self._ends_at, lambda pc: pc != self._stop_pc and self._ends_at(pc))
         self.memory.tlb = Tlb(self.state)
         guest = Guest(self.isa, spec.bindings(self.isa, Path(asl)), self.memory, self._window, self._spill)
         self._code = CodeCache(guest, self.state)
-        self._runner = self._runner_type(self.state, self._code, self._fetch, guest, self.specialise)
+        self.streams = self._new_streams(guest)
+        self._runner = self.streams.runner
+        self.gpr: Registers = AllRegisters(self.state, self.isa.registers, self.streams.each)
         self._devices: platform.Devices | None = None
         self._stop_pc: int | None = None
         self._running = False
         self._step_symbols = [self.state.symbol(name) for name in STEP_VARIABLES]
         self.memory.on_watched_write = self._notice_write
+
+    def _new_streams(self, guest: Guest) -> OneStream | FourStreams:
+        host = Host(
+            self.state,
+            self._code,
+            guest,
+            self.specialise,
+            fetch=self._fetch,
+            ends_at=self._ends_at,
+            is_outside=lambda pc: pc != self._stop_pc and self._ends_at(pc),
+            place=self.place,
+            run=self._advance,
+            step=self._step,
+            is_handled=self.is_handled,
+            exit=self._exit,
+        )
+        return FourStreams(host, self.schedule) if self.pes == 4 else OneStream(host)
 
     @property
     def pc(self) -> int:
@@ -151,12 +148,9 @@ class Machine:
 
     @pc.setter
     def pc(self, value: int) -> None:
-        self._set_pc(value)
-
-    def _set_pc(self, value: int) -> None:
-        if not 0 <= operator.index(value) < ADDRESS_SPACE:
-            raise InputError(f"the pc cannot be {value:#x}: addresses have 64 bits")
-        self.state.pe.pc = operator.index(value)
+        for pe in self.streams.each():
+            self.streams.allow_new_pc(pe)
+            self.state.pe.pc = as_pc(value)
 
     @property
     def flags(self) -> int:
@@ -174,11 +168,9 @@ class Machine:
 
     @stop_pc.setter
     def stop_pc(self, address: int | None) -> None:
-        self._set_stop_pc(address)
-
-    def _set_stop_pc(self, address: int | None) -> None:
         self._stop_pc = address
         self.forget_code()
+        self.streams.reconsider()
 
     def forget_code(self) -> None:
         self._runner.forget_all()
@@ -190,7 +182,12 @@ class Machine:
     @property
     def finished(self) -> bool:
         """Whether the program has ended or exited."""
-        return self._ends_at(self.pc)
+        return self.stream_has_finished and (self.pes == 1 or all(self.pe(pe).finished for pe in PES))
+
+    @property
+    def stream_has_finished(self) -> bool:
+        """Whether the stream that is in focus has."""
+        return self._ends_at(self.pc) or self.streams.has_ended(self.streams.focus)
 
     @property
     def pending_operation(self) -> str | None:
@@ -204,31 +201,16 @@ class Machine:
     @property
     def focus(self) -> int:
         """The PE whose pc, flags, registers and tiles the machine's own attributes give."""
-        return 0
+        return self.streams.focus
 
     @focus.setter
     def focus(self, pe: int) -> None:
-        _require_only_stream(pe)
+        self.streams.set_focus(pe)
 
-    def visiting(self, pe: int) -> AbstractContextManager[object]:
-        """Puts the stream that drives this PE in focus for a while."""
-        return nullcontext()
-
-    def each_stream(self) -> Iterator[int]:
-        """Puts each in focus in turn."""
-        return iter((0,))
-
-    def set_pc_of(self, pe: int, value: int) -> None:
-        raise InputError("under one stream the PEs have one pc; set that of the machine, or use pes=4")
-
-    def has_finished(self, pe: int) -> bool:
-        return self.finished
-
-    def exit_status_of(self, pe: int) -> int | None:
-        return self.exit_status
-
-    def wait_of(self, pe: int) -> str | None:
-        return None
+    @property
+    def interrupts(self) -> Interrupts:
+        """Those of the PE in focus."""
+        return self.streams.interrupts
 
     def place(self, address: int) -> str:
         """An address, with the nearest symbol at or before it: `0x10008 <main+0x8>`."""
@@ -262,7 +244,9 @@ class Machine:
         loading.write_image(image, self.memory)
         self.image, self.exit_status, self.is_torn = image, None, False
         self._runner.forget_all()
-        self._start(image)
+        self.streams.restart()
+        for _ in self.streams.each():
+            self._start(image)
         if self._gets_platform(image):
             self.attach_devices()
 
@@ -282,7 +266,9 @@ class Machine:
             state.pe.return_address = gpr["ra"]
 
     def _stack_top(self) -> int:
-        return min(platform.STACK_TOP, self.memory.end & -16)
+        top = min(platform.STACK_TOP, self.memory.end & -16)
+        spacing = 0 if self.platform.common_stack else min(platform.STACK_BYTES, top // 8) & -16
+        return top - self.focus * spacing
 
     def attach_devices(self) -> None:
         """Turns on the UART, the finisher and the exit call, as loading an ELF file does."""
@@ -292,9 +278,9 @@ class Machine:
 
     @default_float_mode()
     def run(self, max_steps: int | None = None) -> RunResult:
-        """Runs until the program ends, exits or faults, or for `max_steps`."""
+        """Runs until the program ends, exits, faults or deadlocks, or for `max_steps`."""
         start = self.steps
-        fault = self._advance(sys.maxsize if max_steps is None else max_steps)
+        fault = self.streams.run(sys.maxsize if max_steps is None else max_steps)
         return self.result(self.steps - start, fault)
 
     def _advance(self, steps: int) -> Fault | None:
@@ -304,10 +290,7 @@ class Machine:
         with self.running():
             while True:
                 try:
-                    if self.interrupts.is_active:
-                        self.interrupts.advance(self._runner.advance, end - state.pe.cycle)
-                    else:
-                        self._runner.advance(end - state.pe.cycle)
+                    self.streams.advance(end - state.pe.cycle)
                     return None
                 except AslException as thrown:
                     fault = self.take_fault(thrown, self._runner.faulting_pc)
@@ -334,14 +317,20 @@ class Machine:
 
     def compiled(self, work: int) -> "CompiledMachine | None":
         """The machine as machine code, once that is worth having. Python has done `work` more plain steps' worth."""
-        return None if self.is_torn else self._runner.compiled(work)
+        return None if self.is_torn or self.pes > 1 else self._runner.compiled(work)
 
     def step(self, pe: int | None = None) -> Step | None:
-        """Runs one instruction and gives all its effects, or None if the program has finished."""
-        if pe:
-            _require_only_stream(pe)
+        """Runs one instruction and gives all its effects, or None if the program has finished.
+
+        Of four streams, it steps this PE or else the one whose turn it is. It also gives None if that must wait.
+        """
+        return self.streams.step(pe)
+
+    def _step(self) -> Step | None:
+        """Steps the stream that is in place."""
+        interrupts = self.streams.interrupts
         variables, (pc_symbol, observed, flags) = self.state.namespace, self._step_symbols
-        news = self.interrupts.before_step() if self.interrupts.is_active else None
+        news = interrupts.before_step() if interrupts.is_active else None
         pc = variables[pc_symbol]
         fetched = self._code.fetched.get(pc) or self._fetch(pc)
         if not fetched:
@@ -354,7 +343,12 @@ class Machine:
         try:
             record.next_pc = fetched.action()
         except AslException as thrown:
+            if thrown.type_name == MUST_WAIT:
+                self._withdraw(record)
+                return None
             record.fault = self.take_fault(thrown, pc)
+            record.next_pc = self.pc
+        except PeExited:
             record.next_pc = self.pc
         except KeyboardInterrupt:
             self._note_interrupt()
@@ -363,6 +357,13 @@ class Machine:
             self._running = variables[observed] = False
         record.flags = variables[flags]
         return record
+
+    def _withdraw(self, attempt: Step) -> None:
+        """The instruction must wait for other PEs, so it has had no effect and is no step."""
+        self.steps -= 1
+        self.state.pe.cycle -= 1
+        if attempt.raised:
+            self.interrupts.report_raised(attempt.raised)
 
     def write_as_agent(self, address: int, data: bytes) -> None:
         """A write by another agent, such as DMA. Unlike `memory.write`, it ends a reservation on those bytes."""
@@ -381,12 +382,15 @@ class Machine:
     def __getstate__(self) -> pickling.Frozen:
         """A copy has its own `on_output`, which adds to its `output`."""
         kept = (self.image, self.output, self.take_traps, self.stop_pc, self._devices is not None)
-        return pickling.freeze(self, self._options, (*kept, self.interrupts.plans, self.save()))
+        plans = [each.plans for each in self.streams.interrupts_by_pe]
+        return pickling.freeze(self, self._options, (*kept, plans, self.save()))
 
     def __setstate__(self, frozen: pickling.Frozen) -> None:
-        (type(self) if frozen.options["pes"] == 4 else Machine).__init__(self, **frozen.options)
+        Machine.__init__(self, **frozen.options)
         contents = pickling.thaw(frozen, self.state.program)
-        self.image, output, self.take_traps, self.stop_pc, has_devices, self.interrupts.plans, snapshot = contents
+        self.image, output, self.take_traps, self.stop_pc, has_devices, plans, snapshot = contents
+        for interrupts, own_plans in zip(self.streams.interrupts_by_pe, plans, strict=True):
+            interrupts.plans = own_plans
         self.output += output
         if has_devices:
             self.attach_devices()
@@ -397,15 +401,18 @@ class Machine:
 
         A trap out of a raw program is no way to end it, and a handler that faults straight back to itself is none.
         """
-        has_left = self._ends_at(self.pc)
+        with self.streams.visiting(self.streams.faulting_pe):
+            has_left = self._ends_at(self.pc)
         return self.take_traps and not self.faults.is_stuck and (fault.handler == self._stop_pc or not has_left)
 
     def result(self, steps: int, fault: Fault | None) -> RunResult:
         """How a run that stops here has ended."""
         if fault:
-            return RunResult("fault", steps, fault)
+            return RunResult("fault", steps, fault, pe=self.streams.faulting_pe)
         if self.exit_status is not None:
             return RunResult("exit", steps, exit_status=self.exit_status)
+        if waits := self.streams.deadlock():
+            return RunResult("deadlock", steps, waits=waits)
         return RunResult("end" if self.finished else "limit", steps)
 
     def _note_interrupt(self) -> None:
@@ -452,7 +459,8 @@ class Machine:
         """The instruction at `pc` has thrown this."""
         if pc not in self._code.fetched and pc in self._window(pc):
             self._fetch(pc)  # Compiled code may have run it, and its name is wanted.
-        return self.faults.take(thrown, self._code.name_at(pc), pc, enter_handler=self.take_traps)
+        fault = self.faults.take(thrown, self._code.name_at(pc), pc, enter_handler=self.take_traps)
+        return self.streams.attribute(fault)
 
     def _exit_call(self, length: int, otherwise: Action) -> int:
         status = platform.exit_call_status(self.gpr)
@@ -460,11 +468,8 @@ class Machine:
             return otherwise()
         self.state.call.begin_step(length)
         self.state.call.retire()
-        self._exit_stream(status)
+        self.streams.exit(status)
         return self.pc
-
-    def _exit_stream(self, status: int) -> None:
-        self._exit(status)
 
     def _exit(self, status: int) -> None:
         self.exit_status = status

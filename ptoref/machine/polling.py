@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from ptoref.machine.contexts import PES
+from ptoref.machine.pe_numbers import PES
 from ptoref.machine.records import Step
 
 _PASSES = 6  # A queue remembers four results, so by then a loop has nothing left from before it.

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from ptoref.errors import InputError
 from ptoref.isa import Decoded
 from ptoref.machine import platform
-from ptoref.machine.contexts import PES, members
 from ptoref.machine.environment import Environment
 from ptoref.machine.machine import Machine
 from ptoref.machine.memory import PAGE_BITS, PAGE_SIZE, pieces
+from ptoref.machine.pe_numbers import PES, members
 from ptoref.machine.records import RunResult, Step
 from ptoref.machine.stepwise import run_stepwise
 

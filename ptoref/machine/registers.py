@@ -50,7 +50,7 @@ class Registers:
 
 
 class AllRegisters(Registers):
-    """For PEs with streams of their own. `each_pe` puts each of them in place in turn."""
+    """A write goes to every stream. `each_pe` puts each of them in place in turn."""
 
     def __init__(self, state: State, names: Mapping[str, int], each_pe: Callable[[], Iterator[int]]) -> None:
         super().__init__(state, names)

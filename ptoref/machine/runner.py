@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ptoref.machine.compiled import CompiledMachine
 
 MODES = ("auto", "always", "routines", "never")
+MUST_WAIT = "MustWait"  # the ASL's exception for an instruction that waits for other PEs
 
 # In steps, each of which takes Python about a microsecond. They are counted, not timed, so a run can be repeated.
 _TURN = 300  # between chances to hand over, which costs about as much
@@ -25,6 +26,10 @@ _COMPILING_BESIDE_LOOPS = 100_000  # A process that has compiled those is a long
 
 _work_in_python: Counter[Program] = Counter()  # by the machines that took more than one turn
 _ran_long: set[Program] = set()  # The latest machine did, so the next will start in machine code.
+
+
+class PeExited(Exception):
+    """The instruction that has just run was the last of its PE, which has a stream of its own."""
 
 
 class Runner:

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 from ptoref.errors import InputError
 from ptoref.machine import tlb
 from ptoref.machine.faults import TimedFault
+from ptoref.machine.four_streams import FourStreams, Progress
 from ptoref.machine.state import CELL_BANKS, State
 
 if TYPE_CHECKING:
     from ptoref.machine.machine import Machine
-    from ptoref.machine.streams import Progress
 
 # Far too large to copy whole. Of the cells, only those of tiles that exist are kept.
 _LEFT_OUT = (*CELL_BANKS, tlb.TABLE)
@@ -56,8 +56,8 @@ def take(machine: Machine, earlier: Snapshot | None = None) -> Snapshot:
         buffers=_share(small_buffers, earlier.buffers if earlier else {}),
         cells=_share(((base, view.tobytes()) for base, view in _tile_cells(machine)), earlier.cells if earlier else {}),
         pages=_share(machine.memory.pages(), earlier.pages if earlier else {}),
-        pes=[_pe_variables(state) for _ in machine.each_stream()] if machine.progress else (),
-        progress=deepcopy(machine.progress),
+        pes=[_pe_variables(state) for _ in machine.streams.each()] if machine.pes > 1 else (),
+        progress=deepcopy(machine.streams.progress),
     )
 
 
@@ -71,9 +71,11 @@ def restore(machine: Machine, snapshot: Snapshot) -> None:
         state[name] = value
     for name, data in snapshot.buffers.items():
         state[name].cast("B")[:] = data
-    if machine.progress:
-        machine.progress = deepcopy(snapshot.progress)
-        for pe in machine.each_stream():
+    for interrupts in machine.streams.interrupts_by_pe:
+        interrupts.reconsider()
+    if isinstance(machine.streams, FourStreams) and snapshot.progress:
+        machine.streams.progress = deepcopy(snapshot.progress)
+        for pe in machine.streams.each():
             for name, value in snapshot.pes[pe].items():
                 state[name] = memoryview(value).cast(state[name].format) if name in snapshot.buffers else value
     for base, view in _tile_cells(machine):
@@ -91,7 +93,7 @@ def _pe_variables(state: State) -> dict[str, Any]:
 
 def _tile_cells(machine: Machine) -> Iterator[tuple[int, memoryview]]:
     state = machine.state
-    tiles = [tile for _ in machine.each_stream() for tile in state.pe.slots]
+    tiles = [tile for _ in machine.streams.each() for tile in state.pe.slots]
     tiles += (*state.core.shared_tiles, *(each.source for each in state.core.arrivals))
     return ((tile.base, state.core.cells_of(tile)) for tile in tiles if tile.allocated and tile.lanes)
 

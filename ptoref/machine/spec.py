@@ -9,14 +9,14 @@ from pathlib import Path
 from ptoref import paths
 from ptoref.asl import Native, Program, Source, translate
 from ptoref.asl import cache as disk
-from ptoref.asl.numba.native import RUN_ADDRESS
+from ptoref.asl.numba.native import MOVE, RUN_ADDRESS
 from ptoref.errors import InputError
 from ptoref.extension import Extension, formats
 from ptoref.extension.migration import migrated, retired_procedures
 from ptoref.extension.outline import Heading, headings
 from ptoref.isa import Isa
 from ptoref.isa.extending import ADDED_FAMILY
-from ptoref.machine import observer, tlb
+from ptoref.machine import observer, schedule, tlb
 from ptoref.machine.bindings import Binding, bind, catalog_asl, step_asl
 from ptoref.numeric import twins
 from ptoref.numeric.numerics import DEFAULT, Numerics
@@ -31,7 +31,7 @@ _BINDINGS_DEPEND_ON = (paths.CATALOGS, paths.ENCODINGS, _CODE / "extension", _CO
 
 def natives() -> dict[str, Native]:
     """What compiled code calls in place of ASL functions."""
-    return tlb.NATIVES | twins.natives() | {"RunRegion": RUN_ADDRESS}
+    return tlb.NATIVES | twins.natives() | {"RunRegion": RUN_ADDRESS, "MoveHostMemory": MOVE}
 
 
 @cache
@@ -118,6 +118,9 @@ def program(isa: Isa, profile: str, folder: Path = paths.ASL, numerics: Numerics
         raise InputError(f"the profile is {profile!r}; it must be {' or '.join(PROFILES)}")
     if numerics.settings and profile != "hardware":
         raise InputError(f"numerics {numerics.name}: the profile {profile} has no real arithmetic; it must be hardware")
-    config = {"Profile": PROFILES[profile], **numerics.config(), **({"StreamCount": "4"} if pes == 4 else {})}
-    room = [Source("<streams>", f"constant StreamsWithRoom = {pes};", ("StreamsWithRoom",))] * (pes > 1)
-    return translate([*sources(isa, folder), *room], config=config, hosted=HOSTED)
+    config, all_sources = {"Profile": PROFILES[profile], **numerics.config()}, sources(isa, folder)
+    if pes == 4:
+        config["StreamCount"] = "4"
+        room = Source("<streams>", "constant StreamsWithRoom = 4;", ("StreamsWithRoom",))
+        all_sources += room, Source.read(schedule.SOURCE)
+    return translate(all_sources, config=config, hosted=HOSTED)

@@ -91,7 +91,6 @@ class Pe(_Part):
     raised_interrupts = Global[Sequence[int]]("RaisedInterrupts")
     waiting_interrupts = Global[Sequence[int]]("WaitingInterrupts")
     steps_served = Global[int]("StepsServed")
-    host_awaits_interrupt = Global[bool]("HostAwaitsInterrupt")
 
 
 class Core(_Part):
@@ -114,6 +113,7 @@ class Core(_Part):
     leaving_pes = Global[int]("LeavingPEs")
     arrivals = Global[Sequence[Arrival]]("Arrivals")
 
+    host_awaits_interrupt = Global[bool]("HostAwaitsInterrupt")
     observed = Global[bool]("Observed")
     sampling = Global[bool]("Sampling")
 
@@ -231,4 +231,5 @@ class State(Parts, Instance):
     @property
     def pe_variables(self) -> list[str]:
         """All the others, those of a target and of extensions too."""
-        return [name for name in self.variables if name not in self.core_variables]
+        common = {*self.core_variables, "PESchedule"}  # Only four streams have that.
+        return [name for name in self.variables if name not in common]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ptoref.errors import InputError
 from ptoref.isa import DataType, Isa
-from ptoref.machine.contexts import members
+from ptoref.machine.pe_numbers import members
 from ptoref.machine.state import State
 
 if TYPE_CHECKING:

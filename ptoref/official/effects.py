@@ -6,8 +6,8 @@ from functools import partial
 from itertools import product
 from typing import Any
 
-from ptoref.machine.contexts import members
 from ptoref.machine.memory import Memory
+from ptoref.machine.pe_numbers import members
 from ptoref.machine.records import Access, RegisterUse, Span, Step
 from ptoref.machine.tiles import Tile
 from ptoref.official.view import Descriptor, View

@@ -96,4 +96,4 @@ def test_polling_for_a_slow_pe_is_none():
     delay = "hl.liu 5000, ->s1\nwork:\n C.BSTART COND, work\n subi s1, 1, ->s1\n c.setc.ne s1, zero\n"
     machine = ended(four(only_on(2, delay + "C.BSTART.STD\n swi s0, [a0, 0]") + POLL, gpr={"a0": 0x5000}))
     assert each(machine, "a1") == [2] * 4
-    assert machine.steps < 2 * 15_000, "those that poll must give way"
+    assert machine.steps < 2 * 20_000, "those that poll must give way to the 20,000 steps of work"

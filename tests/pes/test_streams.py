@@ -184,7 +184,6 @@ def test_under_one_stream_a_tile_belongs_to_its_mask():
         (lambda: ptoref.Machine(schedule=1), "needs --pes 4"),
         (lambda: prepare("C.BSTART.STD").step(1), "no stream of its own"),
         (lambda: four("").pe(4), "no PE 4"),
-        (lambda: four("").interrupts.pend(5), "four streams"),
     ],
 )
 def test_misuse(misuse, message):

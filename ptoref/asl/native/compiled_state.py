@@ -143,6 +143,7 @@ class CompiledState(Channel):
         self._loads = self._with_spans(code.shared_variables, loads)
         self._first = min(span.start for _, span, _ in self._loads)
         self._as_entered = b""
+        self.on_exit: Callable[[], None] = lambda: None
 
     @staticmethod
     def _with_spans(variables: Sequence[Variable], functions: Sequence[Any]) -> list[tuple[str, slice, Any]]:
@@ -193,20 +194,14 @@ class CompiledState(Channel):
                 if now[span.start - first : span.stop - first] != before[span.start - first : span.stop - first]:
                     self.namespace[symbol] = load()
             self.is_entered = False
+            self.on_exit()
 
-    def run(self, is_expected: Callable[[], bool] = bool) -> bool:
-        """Runs the driver's entry, and says whether it returned.
-
-        What the ASL throws comes out here, after an `exit`. If it `is_expected`, it is dropped instead, at no cost.
-        """
+    def run(self) -> None:
+        """Runs the driver's entry. What the ASL throws comes out here, after an `exit`."""
         assert self.is_entered
-        if not self.code.entry(self.frame):
-            return True
-        if not (self.frame[frame.SITE] and is_expected()):
+        if self.code.entry(self.frame):
             self.exit()
             self.leave()
-        self.frame[frame.SITE] = 0
-        return False
 
     def answer(self, number: int, _: int) -> None:
         if number == frame.LINK_UNIT:

@@ -1,0 +1,52 @@
+"""Runs four streams, which take turns on one copy of the ASL."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ptoref.asl import AslException
+from ptoref.machine.contexts import Contexts
+from ptoref.machine.one_stream import Host
+from ptoref.machine.runner import MUST_WAIT, PeExited, Runner
+from ptoref.machine.schedule import Schedule
+
+if TYPE_CHECKING:
+    from ptoref.machine.compiled import CompiledMachine
+
+
+class FourStreamRunner(Runner):
+    """`advance` also stops early where no PE can go on. `_interpret` does in Python what switching.asl does."""
+
+    def __init__(self, host: Host, contexts: Contexts, schedule: Schedule) -> None:
+        super().__init__(host.state, host.code, host.fetch, host.guest, host.specialise)
+        self._contexts, self._schedule = contexts, schedule
+
+    def end_stream(self) -> None:
+        """The PE that is in place has ended."""
+        self._schedule.live &= ~(1 << self._contexts.current)
+
+    def _interpret(self, steps: int) -> bool:
+        state = self._state
+        end = state.pe.cycle + steps
+        while (left := end - state.pe.cycle) > 0:
+            if not (allowed := self._schedule.place_next_pe()):
+                return False
+            try:
+                if not super()._interpret(min(left, allowed)):
+                    self.end_stream()
+            except PeExited:
+                pass
+            except AslException as thrown:
+                if thrown.type_name != MUST_WAIT:
+                    raise
+                state.pe.cycle -= 1
+        return True
+
+    def _run_compiled(self, compiled: CompiledMachine, end: int) -> None:
+        try:
+            if self._contexts.share_with(compiled.state):
+                super()._run_compiled(compiled, end)
+        except AslException as thrown:  # Compiled code catches only the waits that it throws itself.
+            if thrown.type_name != MUST_WAIT:
+                raise
+            self._state.pe.cycle -= 1
