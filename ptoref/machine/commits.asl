@@ -211,8 +211,13 @@ var AllowedGaps: Word;
 var Gaps: Word;
 var WritesShown, AccessesShown, SourcesShown: integer;
 
-// The same, over all the records that have matched. The gaps come first, and the repeats last.
-var Counts: array [[GapKinds + 4]] of bits(64);
+// The totals over all the records that have matched, under the constants Gap_<name> and Counter_<name>.
+var Counts: array [[CounterKinds]] of bits(64);
+
+func AddToCount(counter: integer{0..CounterKinds - 1}, amount: integer)
+begin
+    Counts[[counter]] = Counts[[counter]] + amount;
+end;
 
 func Lacks(gap: integer{0..GapKinds - 1})
 begin
@@ -316,11 +321,17 @@ begin
            DataMatches(flat, CommitField(data));
 end;
 
+// Whether the record has an entry for a tile or for a store. block_commits.asl matches those.
+func ShowsBlock() => boolean
+begin
+    return !IsZero((CommitField(Field_tiles) OR CommitField(Field_stores))[31:0]);
+end;
+
 func IsWholeWithoutEffects() => boolean
 begin
     let shown = CommitField(Field_wb_valid) OR CommitField(Field_writes) OR
                 CommitField(Field_mem_valid) OR CommitField(Field_accesses);
-    return IsZero(shown) && !IsZero(CommitField(Field_is_whole));
+    return IsZero(shown) && !ShowsBlock() && !IsZero(CommitField(Field_is_whole));
 end;
 
 // A port may show nothing of a frame command but that it ran.
@@ -382,11 +393,11 @@ begin
     for gap = 0 to (if IsZero(Gaps) then 0 else GapKinds) - 1 do
         let effects = if gap IN {Gap_frame_writes, Gap_slot_frame_writes} then WritesKept
                       else if gap == Gap_frame_accesses then AccessesKept else 1;
-        Counts[[gap]] = Counts[[gap]] + effects * UInt(Gaps[gap]);
+        AddToCount(gap, effects * UInt(Gaps[gap]));
     end;
-    Counts[[GapKinds]] = Counts[[GapKinds]] + WritesShown;
-    Counts[[GapKinds + 1]] = Counts[[GapKinds + 1]] + AccessesShown;
-    Counts[[GapKinds + 2]] = Counts[[GapKinds + 2]] + SourcesShown;
+    AddToCount(Counter_writes, WritesShown);
+    AddToCount(Counter_accesses, AccessesShown);
+    AddToCount(Counter_sources, SourcesShown);
 end;
 
 // A port without next pcs may show a header twice. The step that has just matched must not have been repeated yet.

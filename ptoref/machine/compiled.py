@@ -19,14 +19,8 @@ if TYPE_CHECKING:
     from ptoref.machine.regions import Regions
 
 _HERE = Path(__file__).parent
-_SOURCES = ("driver.asl", "effects.asl", "commits.asl")
+_SOURCES = ("driver.asl", *commits.ASL_FILES)
 _SWITCHING = "switching.asl"  # only for four streams
-_STAND_INS = {
-    "NoteRegisterRead": "KeepRegisterRead",
-    "NoteRegisterWrite": "KeepRegisterWrite",
-    "NoteAccess": "KeepAccess",
-    "SampleLoad": "SampleIfVolatile",
-}
 _STEPS_BETWEEN_SIGNALS = 1 << 23  # Python then has a turn, in which Ctrl-C takes effect.
 _STEPS_TO_FIRST_LOOK = 3_000_000
 _STEPS_PER_INSTRUCTION = 10_000  # that is compiled in a region
@@ -39,6 +33,7 @@ class Task(IntEnum):
     RUN = 0
     WRITE_COMMITS = 1
     MATCH_COMMITS = 2
+    REPORT_BLOCK = 3
 
 
 def compiled_program(program: Program, guest: Guest) -> CompiledProgram:
@@ -59,7 +54,7 @@ def compiled_program(program: Program, guest: Guest) -> CompiledProgram:
             sources=sources,
             entry="RunTurns" if has_four_streams else "RunCompiled",
             hosted=("FindWindow", "RunRegion", "Spill", "MoveHostMemory"),
-            stand_ins=_STAND_INS,
+            stand_ins=commits.STAND_INS,
             named=[step_function(isa.forms[name]) for name in sorted(stepped)],
             dispatchers=("ExecuteTileOperation",),
             first_untrusted=next((n for n, each in enumerate(program.sources) if each.name in manifests), 1 << 20),

@@ -12,8 +12,8 @@ var InstructionWord: Word;
 var InstructionLength: integer{0..8};
 var IsCommand: boolean;
 
-// What the host wants: 0 for a plain run, 1 to write commit records, and 2 to match them.
-var Task: integer{0..2};
+// What the host wants: 0 for a plain run, 1 to write commit records, and 2 to match them, and 3 to hear of a block.
+var Task: integer{0..3};
 
 // An instruction that lies wholly within this window is not the end of the program.
 var WindowStart: Word;
@@ -120,5 +120,6 @@ begin
         when 0 => RunPlainly();
         when 1 => WriteCommits();
         when 2 => MatchCommits();
+        when 3 => ReportBlock();
     end;
 end;

@@ -1,18 +1,19 @@
-// How compiled code hears of an instruction's effects: it calls these in place of the notes of observer.asl.
-// recorder.py makes a Step of what they have kept, and starts the two loops at the end.
+// How compiled code keeps the effects of an instruction. Each function Keep<X> is called in place of a note of
+// observer.asl. recorder.py starts the two loops at the end of this file, and makes a Step of what has been kept.
 
 // Loads within these bytes may be a device's.
 var FirstSampled, SampledBytes: Word;
 
-// The host replaces this.
+// The host replaces this. It makes a Step of the effects that have been kept, and sets Spilt.
 func Spill()
 begin
     pass;
 end;
 
-func IsForHost(kept: EffectCount) => boolean
+// Once one effect of an instruction cannot be kept, that effect and all later ones go to the host.
+func GoesToHost(cannot_keep: boolean) => boolean
 begin
-    if kept == MostEffects && !Spilt then
+    if cannot_keep && !Spilt then
         Spill();
     end;
     return Spilt;
@@ -20,7 +21,7 @@ end;
 
 func KeepRegisterRead(selector: integer, value: Word)
 begin
-    if IsForHost(ReadsKept) then
+    if GoesToHost(ReadsKept == MostEffects) then
         NoteRegisterRead(selector, value);
         return;
     end;
@@ -32,7 +33,7 @@ end;
 
 func KeepRegisterWrite(selector: integer, value: Word)
 begin
-    if IsForHost(WritesKept) then
+    if GoesToHost(WritesKept == MostEffects) then
         NoteRegisterWrite(selector, value);
         return;
     end;
@@ -44,7 +45,7 @@ end;
 
 func KeepAccess(address: Word, size: AccessSize, value: Word, is_store: boolean)
 begin
-    if IsForHost(AccessesKept) then
+    if GoesToHost(AccessesKept == MostEffects) then
         NoteAccess(address, size, value, is_store);
         return;
     end;
@@ -62,15 +63,12 @@ begin
     return if overlaps then SampleLoad(address, size, value) else value;
 end;
 
-// Says whether it took a step. Tiles are the host's to report, so it leaves it their blocks.
+// Says whether it took a step.
 func StepAndKeepEffects() => boolean
 begin
-    if IsTileBlock() then
-        Declined = TRUE;
-        return FALSE;
-    end;
     EffectSlot = EffectSlotWords * (((Cycle + 1) MOD EffectSlots) as integer{0..EffectSlots - 1});
     (ReadsKept, WritesKept, AccessesKept, IsHeader, IsFrame) = (0, 0, 0, FALSE, FALSE);
+    HasOperation[[SlotNumber()]] = AsWord(FALSE);
     let flags_before = Flags;
     - = StepOnce();
     if Declined then
@@ -91,7 +89,10 @@ end;
 var Unusual: boolean;
 
 // Whether WriteCommits gives each step's slot, without its empty parts, in place of its record.
+// A slot has no tiles, so WriteCommits then stops at a tile block.
 var WritesSlots: boolean;
+
+var CommitsAreFull: boolean;
 
 func AppendWords(first: integer{0, FirstRead, FirstWrite, FirstAccess}, words: integer{0..4 * MostEffects})
 begin
@@ -103,8 +104,14 @@ end;
 
 func WriteCommits()
 begin
-    while MayStep() && CommitAt + EffectSlotWords <= CommitsEnd && StepAndKeepEffects() do
-        if Spilt then
+    (EntryAt, DataAt) = (0, 0);
+    while MayStep() && !(WritesSlots && IsTileBlock()) do
+        if CommitAt + EffectSlotWords > CommitsEnd || !HasRoomForBlock() then
+            CommitsAreFull = TRUE;
+            return;
+        elsif !StepAndKeepEffects() then
+            return;
+        elsif Spilt || !(WritesSlots || WriteBlock()) then
             Unusual = TRUE;
             return;
         elsif WritesSlots then
@@ -122,13 +129,14 @@ end;
 // Whether the last step that matched had a second record.
 var HasRepeated: boolean;
 
+// The results of a block with a tag may come late, which only the host can follow.
 func MatchCommits()
 begin
-    while MayStep() && CommitAt < CommitsEnd && IsOfNextStep() do
+    while MayStep() && CommitAt < CommitsEnd && IsOfNextStep() && !(Shows(Field_block_tag) && IsTileBlock()) do
         let flags_before = Flags;
         if !StepAndKeepEffects() then
             return;
-        elsif !CommitMatches(flags_before) then
+        elsif !CommitMatches(flags_before) || !MatchAndCountBlock() then
             Unusual = TRUE;
             return;
         end;
@@ -136,7 +144,7 @@ begin
         PassCommit();
         HasRepeated = CommitAt < CommitsEnd && IsRepeat();
         if HasRepeated then
-            Counts[[GapKinds + 3]] = Counts[[GapKinds + 3]] + 1;
+            AddToCount(Counter_repeats, 1);
             PassCommit();
         end;
     end;

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from ptoref.machine.environment import Environment
 from ptoref.machine.memory import Memory
@@ -13,6 +13,15 @@ from ptoref.machine.tiles import Tile
 # A NamedTuple's own constructor takes twice as long, and these are made for every instruction.
 _new = tuple.__new__
 
+_Effect = TypeVar("_Effect")
+
+
+def _with(effects: Sequence[_Effect], effect: _Effect) -> list[_Effect]:
+    """A Step starts with an empty tuple for each of a block's lists, because most steps commit no block."""
+    listed = effects if isinstance(effects, list) else list(effects)
+    listed.append(effect)
+    return listed
+
 
 class Observer:
     def __init__(self, memory: Memory, copy_tile: Callable[[Any], Tile]) -> None:
@@ -20,9 +29,7 @@ class Observer:
         self.environment = Environment()
         self._memory = memory
         self._copy_tile = copy_tile
-        self._lanes: list[Lane] = []
-        self._stores: list[Span] = []
-        self._order: Sequence[int] = ()
+        self._order: Sequence[int] = ()  # of the lanes of the running MGATHER_CAS
 
     @cached_property
     def step(self) -> Step:
@@ -54,23 +61,21 @@ class Observer:
 
     def operation(self, name: str) -> None:
         self.step.operation = name
-        self.step.lanes = self._lanes = []
-        self.step.stores = self._stores = []
 
     def source(self, tile: Any) -> None:
-        self.step.sources = [*self.step.sources, self._copy_tile(tile)]
+        self.step.sources = _with(self.step.sources, self._copy_tile(tile))
 
     def tile(self, tile: Any) -> None:
-        self.step.tiles = [*self.step.tiles, self._copy_tile(tile)]
+        self.step.tiles = _with(self.step.tiles, self._copy_tile(tile))
 
     def tile_store(self, address: int, length: int) -> None:
-        self._stores.append(Span(address, self._memory.peek(address, length)))
+        self.step.stores = _with(self.step.stores, Span(address, self._memory.peek(address, length)))
 
     def scattered(self, lane: int, address: int, size: int, value: int) -> None:
-        self._lanes.append(Lane(lane, address, size, value, None))
+        self.step.lanes = _with(self.step.lanes, Lane(lane, address, size, value, None))
 
     def swap(self, lane: int, address: int, size: int, value: int, expected: int) -> None:
-        self._lanes.append(Lane(lane, address, size, value, expected))
+        self.step.lanes = _with(self.step.lanes, Lane(lane, address, size, value, expected))
 
     def fence(self) -> None:
         self.step.is_fence = True
@@ -80,7 +85,7 @@ class Observer:
 
     def lane_in_turn(self, turn: int) -> int:
         if turn == 0:
-            self._order = self.environment.swap_order(self._lanes)
+            self._order = self.environment.swap_order(self.step.lanes)
         return self._order[turn]
 
     def timer(self, value: int) -> int:

@@ -1,15 +1,16 @@
-"""Runs compiled code that writes commit records, or matches them. It is the host's side of commits.asl."""
+"""Runs compiled code that writes commit records, or matches them. It is the host's side of effects.asl."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ptoref.asl import AslException
 from ptoref.asl.numba.float_mode import default_float_mode
+from ptoref.errors import PtorefError
 from ptoref.isa import LONGEST
 from ptoref.machine import commits
 from ptoref.machine.compiled import CompiledMachine, Task
 from ptoref.machine.machine import Machine
-from ptoref.machine.records import Step
+from ptoref.machine.records import Lane, Span, Step
 
 # As commits.asl lays them out.
 _SLOTS, _SLOT_WORDS = commits.SLOTS, commits.SLOT_WORDS
@@ -17,12 +18,20 @@ _FIRST_READ, _FIRST_WRITE, _FIRST_ACCESS = (8 + 2 * commits.MOST_LISTED * n for 
 _WORDS_FOR_SLOTS = commits.BUFFER_WORDS // 3  # The records of as many steps then fit in the buffer.
 
 
-class Stretch(NamedTuple):
-    """How far compiled code got."""
+class Batch(NamedTuple):
+    """How far compiled code got in one call."""
 
     steps: int  # that each have a record
     end: int  # the word of the buffer that follows those records
     unusual: Step | None  # one more step, which it ran and leaves to the caller
+    error: PtorefError | None  # what one more step raised; the caller must deal with the records, and then raise it
+
+
+class Counts(NamedTuple):
+    """Of the records that have matched, by the names in `commits.GAPS` and `commits.COUNTERS`."""
+
+    gaps: dict[str, int]
+    shown: dict[str, int]
 
 
 def slot_words(words: Sequence[int], at: int) -> int:
@@ -32,15 +41,14 @@ def slot_words(words: Sequence[int], at: int) -> int:
 
 
 class Recorder:
+    """The records lie in `words`. The entries of their tiles and stores lie in `entries`, and the bytes in `data`."""
+
     def __init__(self, machine: Machine, compiled: CompiledMachine) -> None:
         self._machine, self._compiled = machine, compiled
         self.words: Any = compiled.array("Commits")
+        self.entries, self.data = compiled.array("CommitEntries"), compiled.array("CommitData")
         self._effects, self._counts = compiled.array("Effects"), compiled.array("Counts")
-
-    @property
-    def commit_at(self) -> int:
-        """The word at which the record of the running instruction starts."""
-        return self._compiled["CommitAt"]
+        self._has_operation = compiled.array("HasOperation")
 
     @property
     def has_repeated(self) -> bool:
@@ -49,65 +57,94 @@ class Recorder:
 
     @property
     def is_full(self) -> bool:
-        return self.commit_at + _SLOT_WORDS > commits.CAPACITY
+        """Whether the last `write` stopped for lack of room."""
+        return bool(self._compiled["CommitsAreFull"])
 
-    def write(self, max_steps: int, as_slots: bool = False) -> Stretch:
-        """Fills the buffer from its start, with each step's record or with the slot of its effects."""
-        self._compiled["WritesSlots"] = as_slots
-        self._compiled["CommitsEnd"] = _WORDS_FOR_SLOTS if as_slots else commits.CAPACITY
+    @property
+    def running_record_at(self) -> int:
+        """The word at which the record of the running instruction starts."""
+        return self._compiled["CommitAt"]
+
+    def record_at(self, at: int) -> dict[str, Any]:
+        """The record that starts at this word, as JSON has it. Its data is bytes, and its tiles leave out `pes`."""
+        record = commits.record_at(self.words, at)
+        for name, keys in commits.BLOCK_LISTS.items():
+            first, count = commits.run_of(self.words[at + commits.FIELDS[name]])
+            record[name] = [self._entry(first + n * commits.ENTRY_WORDS, keys) for n in range(count)]
+        return record
+
+    def write(self, max_steps: int, as_slots: bool = False) -> Batch:
+        """Fills the buffers from their start, with each step's record or with the slot of its effects."""
+        compiled = self._compiled
+        compiled["WritesSlots"], compiled["CommitsAreFull"] = as_slots, False
+        compiled["CommitsEnd"] = _WORDS_FOR_SLOTS if as_slots else commits.CAPACITY
         return self._run(Task.WRITE_COMMITS, 0, max_steps)
 
-    def match(self, span: range, max_steps: int, allowed_gaps: int, sampled: range) -> tuple[Stretch, dict[str, int]]:
-        """Holds each step against the next record in these words. Also gives the counts of those that match."""
+    def match(self, span: range, max_steps: int, allowed_gaps: int, sampled: range) -> tuple[Batch, Counts]:
+        """Holds each step against the next record in these words. Loads from `sampled` ask the environment."""
         compiled = self._compiled
         compiled["CommitsEnd"], compiled["AllowedGaps"] = span.stop, allowed_gaps
         compiled["FirstSampled"], compiled["SampledBytes"] = sampled.start, sampled.stop - sampled.start
         self._counts.cast("B")[:] = bytes(self._counts.nbytes)
-        return self._run(Task.MATCH_COMMITS, span.start, max_steps), dict(
-            zip(commits.COUNTED, self._counts, strict=True)
-        )
+        batch = self._run(Task.MATCH_COMMITS, span.start, max_steps)
+        counts = iter(self._counts)
+        return batch, Counts(*({name: next(counts) for name in names} for names in (commits.GAPS, commits.COUNTERS)))
 
-    def recent(self, count: int, stretch: Stretch) -> list[Step]:
-        """The last of the steps of the latest stretch that have a record."""
-        last = self._machine.state.pe.cycle - bool(stretch.unusual)
-        cycles = range(last - min(count, stretch.steps, _SLOTS - 1) + 1, last + 1)
-        return [self._finished(cycle % _SLOTS * _SLOT_WORDS) for cycle in cycles]
+    def recent(self, count: int, batch: Batch) -> list[Step]:
+        """The last steps of the latest call that have a record. They have what a report lists, which is no store."""
+        last = self._machine.state.pe.cycle - bool(batch.unusual or batch.error)
+        cycles = range(last - min(count, batch.steps, _SLOTS - 1) + 1, last + 1)
+        self._compiled["SourcesKept"] = 0
+        return [self._finished_step(cycle % _SLOTS * _SLOT_WORDS) for cycle in cycles]
 
     @default_float_mode()
-    def _run(self, task: Task, start: int, max_steps: int) -> Stretch:
+    def _run(self, task: Task, start: int, max_steps: int) -> Batch:
         machine, compiled = self._machine, self._compiled
-        before, unusual = machine.state.pe.cycle, None
+        before, unusual, error = machine.state.pe.cycle, None, None
         compiled["CommitAt"], compiled["Unusual"], compiled["Spilt"] = start, False, False
         with machine.running(is_observed=True), machine.observer.stepping_later(self._spill):
             try:
                 compiled.run_task(task, before + max_steps)
                 if compiled["Unusual"]:
-                    unusual = machine.observer.step
+                    unusual = self._last_step()
             except AslException as thrown:
-                unusual = machine.observer.step
-                unusual.fault = machine.take_fault(thrown, unusual.pc)
+                unusual = self._last_step()
+                try:
+                    unusual.fault = machine.take_fault(thrown, unusual.pc)
+                except PtorefError as refusal:
+                    unusual, error = None, refusal
         if unusual:
             unusual.next_pc, unusual.flags = machine.pc, machine.flags
-        return Stretch(machine.state.pe.cycle - before - bool(unusual), self.commit_at, unusual)
+        return Batch(machine.state.pe.cycle - before - bool(unusual or error), compiled["CommitAt"], unusual, error)
+
+    def _last_step(self) -> Step:
+        """The one at which compiled code has just stopped, with all its effects."""
+        step = self._machine.observer.step
+        self._add_block(step, self._compiled["EffectSlot"])
+        return step
 
     def _spill(self) -> Step:
         """The instruction that is running, with its effects so far. Any later ones go straight to the observer."""
         compiled = self._compiled
-        compiled["Spilt"] = True
+        compiled["Spilt"], slot = True, compiled["EffectSlot"]
         counts = (compiled[name] for name in ("ReadsKept", "WritesKept", "AccessesKept"))
-        return self._step(compiled["EffectSlot"], compiled["InstructionAddress"], compiled["InstructionWord"], *counts)
-
-    def _finished(self, slot: int) -> Step:
-        pc, word, next_pc, flags, *counts = self._effects[slot : slot + 7]
-        step = self._step(slot, pc, word, *counts)
-        step.next_pc, step.flags = next_pc, flags
+        step = self._scalar_step(slot, compiled["InstructionAddress"], compiled["InstructionWord"], *counts)
+        if self._has_operation[slot // _SLOT_WORDS]:
+            step.stores, step.lanes = self._kept_stores(), self._kept_lanes()
         return step
 
-    def _step(self, slot: int, pc: int, word: int, *counts: int) -> Step:
+    def _finished_step(self, slot: int) -> Step:
+        pc, word, next_pc, flags, *counts = self._effects[slot : slot + 7]
+        step = self._scalar_step(slot, pc, word, *counts)
+        step.next_pc, step.flags = next_pc, flags
+        self._add_block(step, slot)
+        return step
+
+    def _scalar_step(self, slot: int, pc: int, word: int, reads: int, writes: int, accesses: int) -> Step:
+        """Makes the observer's step, with the register reads, the writes and the accesses that this slot has."""
         isa, observer, effects = self._machine.isa, self._machine.observer, self._effects
         code = word.to_bytes(LONGEST, "little")
         step = observer.step = Step(pc, code[: isa.decode(code).length], isa, [], [], [])
-        reads, writes, accesses = counts
         for at in range(slot + _FIRST_READ, slot + _FIRST_READ + 2 * reads, 2):
             observer.register_read(*effects[at : at + 2])
         for at in range(slot + _FIRST_WRITE, slot + _FIRST_WRITE + 2 * writes, 2):
@@ -116,3 +153,33 @@ class Recorder:
             is_store, address, size, value = effects[at : at + 4]
             observer.access(address, size, value, bool(is_store))
         return step
+
+    def _add_block(self, step: Step, slot: int) -> None:
+        """Gives the observer's step the operation and the tiles that were kept, ahead of any that it has heard of."""
+        if self._has_operation[slot // _SLOT_WORDS]:
+            later_sources, later_tiles = step.sources, step.tiles
+            step.sources = step.tiles = ()
+            self._compiled["EffectSlot"] = slot
+            self._compiled.run_task(Task.REPORT_BLOCK, 0)
+            step.sources, step.tiles = [*step.sources, *later_sources], [*step.tiles, *later_tiles]
+
+    def _kept_stores(self) -> list[Span]:
+        compiled, stores, start = self._compiled, [], 0
+        words, data = compiled.array("TileStores"), compiled.array("TileStoreData")
+        for at in range(0, 2 * compiled["TileStoresKept"], 2):
+            address, length = words[at : at + 2]
+            stores.append(Span(address, bytes(data[start : start + length])))
+            start += length
+        return stores
+
+    def _kept_lanes(self) -> list[Lane]:
+        words, lanes, lane_words = self._compiled.array("RacingLanes"), [], commits.RACING_LANE_WORDS
+        for at in range(0, lane_words * self._compiled["RacingLanesKept"], lane_words):
+            number, address, size, value, is_swap, expected = words[at : at + lane_words]
+            lanes.append(Lane(number, address, size, value, expected if is_swap else None))
+        return lanes
+
+    def _entry(self, at: int, keys: Sequence[str]) -> dict[str, Any]:
+        entry: dict[str, Any] = {key: self.entries[at + n] for n, key in enumerate(keys) if key != "pes"}
+        start, length = commits.run_of(entry["data"])
+        return entry | {"data": bytes(self.data[start : start + length])}

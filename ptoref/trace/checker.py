@@ -1,5 +1,6 @@
 """Joins a reader to the comparison."""
 
+import sys
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -8,11 +9,11 @@ from ptoref.errors import PtorefError
 from ptoref.files import StrPath
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Step
-from ptoref.machine.turns import Turns
 from ptoref.trace.commit import Commit, Record
 from ptoref.trace.comparison.run import Comparison
 from ptoref.trace.comparison.shortcut import Shortcut, shortcut_for
 from ptoref.trace.comparison.window import Window
+from ptoref.trace.native.handover import Handover
 from ptoref.trace.numerics import recording
 from ptoref.trace.readers.chatter import BadNews
 from ptoref.trace.readers.lines import name_of, read_records
@@ -50,7 +51,7 @@ class Checker:
         self._unread: tuple[Port, int, Record] | None = None
         self._evidence = self._read
         self._previous_pc: int | None = None
-        self._turns = Turns(machine)
+        self._handover = Handover(machine)
         self._matcher: LineMatcher | None = None
         self._step_of_next: Step | None = None  # Compiled code has run it, and left its record to Python.
 
@@ -138,17 +139,23 @@ class Checker:
 
     def skip_matching(self, text: str, start: int) -> tuple[int, int, int]:
         """Has compiled code match the lines at `start`, as `read_records` asks."""
-        turns, matched = self._turns, 0
-        if self.window.is_open and self.comparison.steps >= turns.wait and (recorder := turns.recorder()):
+        handover, matched = self._handover, 0
+        if self.window.is_open and self.comparison.steps >= handover.wait and (recorder := handover.recorder()):
             from ptoref.trace.native.matching import LineMatcher
 
+            if not LineMatcher.can_read(self.reader):
+                return start, 0, sys.maxsize
             self._matcher = self._matcher or LineMatcher(self.reader, self.comparison, recorder)
-            start, matched, self._step_of_next = self._matcher.match(text, start)
+            try:
+                start, matched, self._step_of_next = self._matcher.match(text, start)
+            except PtorefError as error:
+                self.require_no_difference(error)
+                raise
             self._previous_pc = self.comparison.latest_pc if matched else self._previous_pc
-            if start == len(text):
+            handover.note(matched)
+            if start == len(text) and handover.wait == 1:
                 return start, matched, 0
-            turns.note(matched)
-        return start, matched, turns.wait
+        return start, matched, handover.wait
 
     def fail_on(self, news: BadNews) -> NoReturn:
         self.comparison.fail("simulator_error", str(news), Difference(news.line))

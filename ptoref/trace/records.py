@@ -2,10 +2,11 @@
 
 from collections.abc import Container, Sequence
 
+import orjson
+
 from ptoref.machine.records import Access, RegisterUse, Step
-from ptoref.machine.tiles import Tile
 from ptoref.trace import lanes
-from ptoref.trace.commit import KEPT, REGISTERS, Record
+from ptoref.trace.commit import FORMAT_VERSION, KEPT, REGISTERS, Record
 
 
 def record_of(step: Step) -> Record:
@@ -67,12 +68,18 @@ def closing_fields(step: Step) -> Record:
     if step.fault:
         fields |= {"trap_valid": 1, "trap_cause": step.fault.trap_cause, "traparg0": step.fault.address}
     if step.tiles or (step.operation and not step.fault):
-        fields["tiles"] = list(map(_tile_fields, step.tiles))
+        fields["tiles"] = [
+            tile_entry(tile.dtype, tile.rows, tile.columns, tile.to_bytes(), tile.pes) for tile in step.tiles
+        ]
     if step.stores:
         fields["stores"] = [{"addr": address, "data": data.hex()} for address, data in lanes.final_stores(step)]
     return fields
 
 
-def _tile_fields(tile: Tile) -> Record:
-    shape = {"dtype": tile.dtype, "rows": tile.rows, "columns": tile.columns}
-    return shape | {"data": tile.to_bytes().hex(), "pes": list(tile.pes)}
+def tile_entry(dtype: str, rows: int, columns: int, data: bytes, pes: Sequence[int]) -> Record:
+    return {"dtype": dtype, "rows": rows, "columns": columns, "data": data.hex(), "pes": list(pes)}
+
+
+def line_of(record: Record, cycle: int) -> str:
+    """The record as a line of a trace, where it has this number."""
+    return f'{{"ptoref":{FORMAT_VERSION},"cycle":{cycle},{orjson.dumps(record).decode()[1:]}\n'

@@ -9,23 +9,20 @@ from io import TextIOWrapper
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
-import orjson
-
 from ptoref.errors import InputError, NotModelledError
 from ptoref.files import MIB, StrPath, replacing
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Fault, RunResult, Step
 from ptoref.machine.stepwise import run_stepwise
-from ptoref.machine.turns import Turns
-from ptoref.trace.commit import FORMAT_VERSION, Record
+from ptoref.trace.commit import Record
 from ptoref.trace.linxcore import LinxCoreRows
+from ptoref.trace.native.handover import Handover
 from ptoref.trace.numerics.recording import recorded
 from ptoref.trace.readers.lines import MAX_LINE
-from ptoref.trace.records import record_of
+from ptoref.trace.records import line_of, record_of
 
 if TYPE_CHECKING:
     from ptoref.machine.recorder import Recorder
-    from ptoref.trace.native.text import LineWriter
 
 Rows = Callable[[Step], Sequence[Record]]
 TRACE_DIALECTS: dict[str, Callable[[], Rows]] = {
@@ -47,8 +44,7 @@ class TraceWriter:
             )
         self._machine, self._file, self._rows = machine, file, TRACE_DIALECTS[dialect]()
         self._written = 0
-        self._turns = Turns(machine) if dialect == "ptoref" else None
-        self._lines: LineWriter | None = None
+        self._handover = Handover(machine) if dialect == "ptoref" else None
 
     def write(self, step: Step) -> None:
         for row in self._rows(step):
@@ -56,7 +52,7 @@ class TraceWriter:
                 row = {"pe": step.pe} | row
             if not self._written:
                 row = row | recorded(self._machine)
-            line = _line(row, self._written)
+            line = line_of(row, self._written)
             if len(line) > MAX_LINE:
                 limit = f"the limit of {MAX_LINE // MIB} MiB"
                 raise InputError(f"the record of `{step.text}` at {step.pc:#x} passes {limit}")
@@ -65,19 +61,19 @@ class TraceWriter:
 
     def run(self, max_steps: int | None = None) -> RunResult:
         """As `Machine.run`."""
-        machine, turns = self._machine, self._turns
-        if not turns:
+        machine, handover = self._machine, self._handover
+        if not handover:
             return run_stepwise(machine, self.write, max_steps)
         start = machine.steps
         end = start + (sys.maxsize if max_steps is None else max_steps)
         while True:
-            result = run_stepwise(machine, self.write, min(turns.wait, end - machine.steps))
+            result = run_stepwise(machine, self.write, min(handover.wait, end - machine.steps))
             if result.reason != "limit" or machine.steps == end:
                 return result._replace(steps=machine.steps - start)
-            if recorder := turns.recorder():
+            if recorder := handover.recorder():
                 before = machine.steps
                 fault = self._run_compiled(recorder, end)
-                turns.note(machine.steps - before)
+                handover.note(machine.steps - before)
                 if fault:
                     return machine.result(machine.steps - start, fault)
 
@@ -85,13 +81,14 @@ class TraceWriter:
         """Until Python must take a step. Gives a fault that ends the run."""
         from ptoref.trace.native.writing import line_writer
 
-        machine = self._machine
-        self._lines = self._lines or line_writer(recorder, machine.isa, lambda step: _line(record_of(step), 0))
+        machine, lines = self._machine, line_writer(self._machine)
         while True:
-            stretch = recorder.write(end - machine.steps)
-            self._write_bytes(self._lines.lines(stretch.end, self._written))
-            self._written += stretch.steps
-            if step := stretch.unusual:
+            batch = recorder.write(end - machine.steps)
+            self._write_bytes(lines.lines(recorder, batch.end, self._written))
+            self._written += batch.steps
+            if batch.error:
+                raise batch.error
+            if step := batch.unusual:
                 self.write(step)
                 return step.fault if step.fault and not machine.is_handled(step.fault) else None
             if not recorder.is_full:
@@ -103,10 +100,6 @@ class TraceWriter:
             self._file.buffer.write(text)
         else:
             self._file.write(str(text, "ascii"))
-
-
-def _line(row: Record, cycle: int) -> str:
-    return f'{{"ptoref":{FORMAT_VERSION},"cycle":{cycle},{orjson.dumps(row).decode()[1:]}\n'
 
 
 @contextmanager

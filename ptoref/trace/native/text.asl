@@ -1,17 +1,22 @@
 // Turns commit records from binary into lines of text and back, by templates that Python has made of sample lines.
 //
-// A template is a chain of pieces. Each piece has some fixed text and then a number, but the last has only text.
-// Templates that start alike share their first pieces.
+// A template is a chain of segments. Each segment has some fixed text and then a value, but the last has only text.
+// Templates that start alike share their first segments, and the segments that may stand in one place are linked by
+// their part `other`. templates.py describes the spellings of values, and the tables in which templates are kept.
 
 type Word of bits(64);
-type Piece of integer{0..MostPieces - 1}; // Piece 0 stands for none.
+type Segment of integer{0..MostSegments - 1};  // As a link, 0 stands for none.
 
-// text.py gives the layout of a piece, as the constants Piece_<name>.
-var Pieces: array [[MostPieces * PieceWords]] of Word;
+constant Space = 0x20;
+constant Comma = 0x2C;
+constant OpeningBrace = 0x7B;
+
+// text.py gives the layout of a segment, as the constants Segment_<name>.
+var Segments: array [[MostSegments * SegmentWords]] of Word;
 var FixedText: array [[MostFixedWords]] of Word;
 
-// For writing: the first piece for records with so many listed writes, and so many listed accesses.
-var TemplateOf: array [[256 * 256]] of Word;
+// The addresses of the buffers CommitEntries and CommitData, which block_commits.asl describes.
+var EntriesAddress, DataAddress: Word;
 
 // The host replaces these two. They reach the process's own memory.
 func Peek(address: Word, size: integer{1, 8}) => Word
@@ -24,19 +29,41 @@ begin
     pass;
 end;
 
-func Part(piece: Piece, part: integer{0..PieceWords - 1}) => Word
+func Part(segment: Segment, part: integer{0..SegmentWords - 1}) => Word
 begin
-    return Pieces[[PieceWords * piece + part]];
+    return Segments[[SegmentWords * segment + part]];
 end;
 
-func PieceAt(link: Word) => Piece
+func SegmentAt(link: Word) => Segment
 begin
-    return UInt(link) MOD MostPieces;
+    return UInt(link) MOD MostSegments;
 end;
 
-func WordAt(commit: Word, field: Word) => Word
+func NextSegment(segment: Segment) => Segment
 begin
-    return commit + LSL(field, 3);
+    return SegmentAt(Part(segment, Segment_next));
+end;
+
+func OtherSegment(segment: Segment) => Segment
+begin
+    return SegmentAt(Part(segment, Segment_other));
+end;
+
+// The first segment in the table of a choice, or of a list's entries.
+func FirstInTable(segment: Segment) => Segment
+begin
+    return NextSegment(SegmentAt(Part(segment, Segment_table)));
+end;
+
+func SpellingOf(segment: Segment) => integer{0..7}
+begin
+    return UInt(Part(segment, Segment_spelling)[2:0]);
+end;
+
+// Where the segment's value lies in a record or an entry.
+func ValueAddress(words: Word, segment: Segment) => Word
+begin
+    return words + LSL(Part(segment, Segment_word), 3);
 end;
 
 func Listed(commit: Word, field: integer{Field_writes, Field_accesses}) => integer{0..63}
@@ -49,9 +76,10 @@ begin
     return commit + 8 * (CommitWords + 2 * Listed(commit, Field_writes) + 4 * Listed(commit, Field_accesses));
 end;
 
-// Writing. Each of these gives the address after its text, and may spoil up to 8 bytes from there.
+// Writing. Each function Put<X> gives the address after its text, and may overwrite up to 16 bytes from there.
 
-// One digit to a byte, the first lowest. Each division is a product and a shift, done on all parts at once.
+// The digits of a number, one in each byte, with the first in the lowest. The word is split into fours, twos and single
+// digits, and each division is a product and a shift that works on all of those parts at once.
 pure func EightDigits(value: integer{0..99_999_999}) => Word
 begin
     let high = (value DIVRM 10_000) as integer{0..9_999};
@@ -100,9 +128,9 @@ begin
     return PutEight(PutEight(PutUpToEight(text, EightFrom(value, 10^16)), middle), last);
 end;
 
-func PutFixed(text: Word, piece: Piece) => Word
+func PutFixed(text: Word, segment: Segment) => Word
 begin
-    let (first, length) = (UInt(Part(piece, Piece_text)[31:0]), UInt(Part(piece, Piece_length)[31:0]));
+    let (first, length) = (UInt(Part(segment, Segment_text)[31:0]), UInt(Part(segment, Segment_length)[31:0]));
     // Two words hold most keys.
     Poke(text, 8, FixedText[[first]]);
     Poke(text + 8, 8, FixedText[[first + 1]]);
@@ -112,34 +140,112 @@ begin
     return text + length;
 end;
 
-// Stops at a record for which there is no template. Gives how far it got in each, and the next number.
-func WriteLines(commits: Word, commits_end: Word, text_start: Word, first_number: Word) => (Word, Word, Word)
+pure func HexDigit(value: bits(4)) => Word
+begin
+    return ZeroExtend{64}(value) + (if UInt(value) < 10 then 0x30 else 0x61 - 10);
+end;
+
+func PutBytes(text: Word, run: Word) => Word
+begin
+    let (first, count) = (DataAddress + UInt(run[63:32]), UInt(run[31:0]));
+    for n = 0 to count - 1 do
+        let byte = Peek(first + n, 1);
+        Poke(text + 2 * n, 1, HexDigit(byte[7:4]));
+        Poke(text + (2 * n + 1), 1, HexDigit(byte[3:0]));
+    end;
+    return text + 2 * count;
+end;
+
+// In a table of choices, the part `word` of each text is its value.
+func PutChoice(text: Word, segment: Segment, value: Word) => Word
+begin
+    var choice = FirstInTable(segment);
+    while Part(choice, Segment_word) != value do
+        choice = OtherSegment(choice);
+        assert choice != 0;
+    end;
+    return PutFixed(text, choice);
+end;
+
+func PutEntry(start: Word, first_segment: Segment, entry: Word) => Word
+begin
+    var (text, segment) = (start, first_segment);
+    while SpellingOf(segment) != Spelling_none do
+        let value = Peek(ValueAddress(entry, segment), 8);
+        text = PutFixed(text, segment);
+        case SpellingOf(segment) of
+            when Spelling_bytes => text = PutBytes(text, value);
+            when Spelling_choice => text = PutChoice(text, segment, value);
+            otherwise => text = PutDecimal(text, value);
+        end;
+        segment = NextSegment(segment);
+    end;
+    return PutFixed(text, segment);
+end;
+
+func PutEntries(start: Word, segment: Segment, run: Word) => Word
+begin
+    var text = start;
+    for n = 0 to UInt(run[31:0]) - 1 do
+        if n > 0 then
+            Poke(text, 1, Comma[63:0]);
+            text = text + 1;
+        end;
+        text = PutEntry(text, FirstInTable(segment), EntriesAddress + 8 * (UInt(run[63:32]) + n * EntryWords));
+    end;
+    return text;
+end;
+
+// Records of one shape have as many listed writes and accesses, and agree on whether they have tiles and stores.
+type Shape of integer{0..2^14 - 1};
+
+var TemplateOfShape: array [[2^14]] of Word;
+
+func ShapeOf(commit: Word) => Shape
+begin
+    let shown = Peek(commit + 8 * Field_shown, 8);
+    return UInt(Listed(commit, Field_writes)[5:0] :: Listed(commit, Field_accesses)[5:0] ::
+                shown[Field_tiles] :: shown[Field_stores]);
+end;
+
+// Gives how far it got in the records and in the text, and the next record's number.
+// It stops early at a record for which there is no template, and then also gives that record's shape.
+func WriteLines(commits: Word, commits_end: Word, entries: Word, data: Word, text_start: Word, first_number: Word)
+    => (Word, Word, Word, Shape)
 begin
     pragma loop 1;
+    (EntriesAddress, DataAddress) = (entries, data);
     var (commit, text, number) = (commits, text_start, first_number);
     while commit != commits_end do
-        var piece = PieceAt(TemplateOf[[256 * Listed(commit, Field_writes) + Listed(commit, Field_accesses)]]);
-        if piece == 0 then
-            return (commit, text, number);
+        var segment = SegmentAt(TemplateOfShape[[ShapeOf(commit)]]);
+        if segment == 0 then
+            return (commit, text, number, ShapeOf(commit));
         end;
         Poke(commit + 8 * Field_place, 8, number);
-        while !IsZero(Part(piece, Piece_radix)) do
-            text = PutDecimal(PutFixed(text, piece), Peek(WordAt(commit, Part(piece, Piece_field)), 8));
-            piece = PieceAt(Part(piece, Piece_next));
+        while SpellingOf(segment) != Spelling_none do
+            let value = Peek(ValueAddress(commit, segment), 8);
+            text = PutFixed(text, segment);
+            text = if SpellingOf(segment) == Spelling_entries then PutEntries(text, segment, value)
+                   else PutDecimal(text, value);
+            segment = NextSegment(segment);
         end;
-        text = PutFixed(text, piece);
+        text = PutFixed(text, segment);
         commit = NextCommit(commit);
         number = number + 1;
     end;
-    return (commit, text, number);
+    return (commit, text, number, 0);
 end;
 
-// Reading. Each of these gives the address after what it has read, or 0 if that is not there.
+// Reading. Each function Pass<X> or Read<X> gives the address after what it has read, or 0 if that is not there.
 // The text ends with a newline, and 8 more bytes can be read.
 
-func PassFixed(text: Word, piece: Piece) => Word
+// How much of the two buffers the lines so far have filled.
+var EntryWordsRead: integer{0..EntriesCapacity};
+var DataBytesRead: integer{0..DataCapacity};
+
+func PassFixed(text: Word, segment: Segment) => Word
 begin
-    let (first, length) = (UInt(Part(piece, Piece_text)[31:0]), UInt(Part(piece, Piece_length)[31:0]));
+    let (first, length) = (UInt(Part(segment, Segment_text)[31:0]), UInt(Part(segment, Segment_length)[31:0]));
     let last: integer = (length - 1) DIVRM 8;
     for n = 0 to last - 1 do
         if Peek(text + 8 * n, 8) != FixedText[[first + n]] then
@@ -155,13 +261,29 @@ begin
     return UInt(Peek(text, 1)[7:0]);
 end;
 
-// As JSON has it, with no zero in front. Verilog's %d puts spaces there.
-func ReadDecimal(start: Word) => (Word, Word)
+func PassSpaces(start: Word) => Word
 begin
     var text = start;
-    while CharacterAt(text) == 0x20 do
+    while CharacterAt(text) == Space do
         text = text + 1;
     end;
+    return text;
+end;
+
+pure func IsHexDigit(character: integer{0..255}) => boolean
+begin
+    return character IN {0x30..0x39, 0x41..0x46, 0x61..0x66};
+end;
+
+pure func ValueOfHexDigit(character: integer{0..255}) => integer{0..42}
+begin
+    return character MOD 16 + 9 * (character DIVRM 64);
+end;
+
+// A number as JSON has it, with no zero in front. Verilog's %d puts spaces there.
+func ReadDecimal(start: Word) => (Word, Word)
+begin
+    var text = PassSpaces(start);
     if !(CharacterAt(text) IN {0x31..0x39}) then
         return (if CharacterAt(text) == 0x30 then text + 1 else Zeros{64}, Zeros{64});
     end;
@@ -180,12 +302,83 @@ end;
 func ReadHex(start: Word) => (Word, Word)
 begin
     var (text, value) = (start, Zeros{64});
-    while CharacterAt(text) IN {0x30..0x39, 0x41..0x46, 0x61..0x66} && IsZero(value[63:60]) do
-        let character = CharacterAt(text);
-        value = LSL(value, 4) + (character MOD 16 + 9 * (character DIVRM 64));
+    while IsHexDigit(CharacterAt(text)) && IsZero(value[63:60]) do
+        value = LSL(value, 4) + ValueOfHexDigit(CharacterAt(text));
         text = text + 1;
     end;
     return (if text == start then Zeros{64} else text, value);
+end;
+
+// There must be at least one byte. Its value is the run of the bytes.
+func ReadBytes(start: Word) => (Word, Word)
+begin
+    let (first, buffer) = (DataBytesRead, DataAddress);
+    var (text, at) = (start, first);
+    while IsHexDigit(CharacterAt(text)) && IsHexDigit(CharacterAt(text + 1)) && at < DataCapacity do
+        Poke(buffer + at, 1, (16 * ValueOfHexDigit(CharacterAt(text)) + ValueOfHexDigit(CharacterAt(text + 1)))[63:0]);
+        (text, at) = (text + 2, (at + 1) as integer{0..DataCapacity});
+    end;
+    DataBytesRead = at;
+    return (if at == first then Zeros{64} else text, first[31:0] :: (at - first)[31:0]);
+end;
+
+func ReadChoice(text: Word, segment: Segment) => (Word, Word)
+begin
+    var choice = FirstInTable(segment);
+    while choice != 0 do
+        let after = PassFixed(text, choice);
+        if !IsZero(after) then
+            return (after, Part(choice, Segment_word));
+        end;
+        choice = OtherSegment(choice);
+    end;
+    return (Zeros{64}, Zeros{64});
+end;
+
+func ReadEntry(start: Word, first_segment: Segment, entry: Word) => Word
+begin
+    for word = 0 to EntryWords - 1 do
+        Poke(entry + 8 * word, 8, Zeros{64});
+    end;
+    var (text, segment) = (start, first_segment);
+    while segment != 0 do
+        var (after, value) = (PassFixed(text, segment), Zeros{64});
+        if !IsZero(after) then
+            case SpellingOf(segment) of
+                when Spelling_decimal => (after, value) = ReadDecimal(after);
+                when Spelling_hex => (after, value) = ReadHex(after);
+                when Spelling_bytes => (after, value) = ReadBytes(after);
+                when Spelling_choice => (after, value) = ReadChoice(after, segment);
+                otherwise => return after;
+            end;
+        end;
+        if IsZero(after) then
+            segment = OtherSegment(segment);
+        else
+            Poke(ValueAddress(entry, segment), 8, value);
+            (text, segment) = (after, NextSegment(segment));
+        end;
+    end;
+    return Zeros{64};
+end;
+
+// There may be none. Its value is the run of the entries.
+func ReadEntries(start: Word, segment: Segment) => (Word, Word)
+begin
+    var (text, run, has_more) = (start, EntryWordsRead[31:0] :: Zeros{32}, CharacterAt(start) == OpeningBrace);
+    while has_more do
+        if EntryWordsRead > EntriesCapacity - EntryWords then
+            return (Zeros{64}, run);
+        end;
+        text = ReadEntry(text, FirstInTable(segment), EntriesAddress + 8 * EntryWordsRead);
+        EntryWordsRead = (EntryWordsRead + EntryWords) as integer{0..EntriesCapacity};
+        run = run + 1;
+        has_more = !IsZero(text) && CharacterAt(text) == Comma;
+        if has_more then
+            text = PassSpaces(text + 1);
+        end;
+    end;
+    return (text, run);
 end;
 
 func ReadLine(line: Word, commit: Word) => Word
@@ -193,44 +386,48 @@ begin
     for field = 0 to CommitWords - 1 do
         Poke(commit + 8 * field, 8, Zeros{64});
     end;
-    var (text, piece): (Word, Piece) = (line, PieceAt(Part(0, Piece_next)));
-    while piece != 0 do
-        var (after, value) = (PassFixed(text, piece), Zeros{64});
+    var (text, segment) = (line, NextSegment(Table_lines));
+    while segment != 0 do
+        var (after, value) = (PassFixed(text, segment), Zeros{64});
         if !IsZero(after) then
-            if UInt(Part(piece, Piece_radix)) == 10 then
+            if SpellingOf(segment) == Spelling_decimal then
                 (after, value) = ReadDecimal(after);
-            elsif UInt(Part(piece, Piece_radix)) == 16 then
+            elsif SpellingOf(segment) == Spelling_hex then
                 (after, value) = ReadHex(after);
+            elsif SpellingOf(segment) == Spelling_entries then
+                (after, value) = ReadEntries(after, segment);
             else
-                Poke(commit + 8 * Field_writes, 8, Part(piece, Piece_writes));
-                Poke(commit + 8 * Field_accesses, 8, Part(piece, Piece_accesses));
-                Poke(commit + 8 * Field_shown, 8, Part(piece, Piece_shown));
+                Poke(commit + 8 * Field_writes, 8, Part(segment, Segment_writes));
+                Poke(commit + 8 * Field_accesses, 8, Part(segment, Segment_accesses));
+                Poke(commit + 8 * Field_shown, 8, Part(segment, Segment_shown));
                 return after;
             end;
         end;
         if IsZero(after) then
-            piece = PieceAt(Part(piece, Piece_other));
+            segment = OtherSegment(segment);
         else
-            Poke(WordAt(commit, Part(piece, Piece_field)), 8, value);
-            (text, piece) = (after, PieceAt(Part(piece, Piece_next)));
+            Poke(ValueAddress(commit, segment), 8, value);
+            (text, segment) = (after, NextSegment(segment));
         end;
     end;
     return Zeros{64};
 end;
 
-// Stops at a line that fits no template, or once past `commits_limit`. Gives how far it got in each.
-// The `place` of a record is the address of its line.
-func ReadLines(text_start: Word, text_end: Word, commits: Word, commits_limit: Word) => (Word, Word)
+// Reads the lines between the offsets `start` and `stop` in the text. Gives the offset and the record that it got to.
+// It stops early at a line that fits no template or has no room, or once it is past `commits_limit`.
+func ReadLines(text: Word, start: Word, stop: Word, commits: Word, commits_limit: Word, entries: Word, data: Word)
+    => (Word, Word)
 begin
     pragma loop 1;
-    var (text, commit) = (text_start, commits);
-    while text != text_end && UInt(commit) < UInt(commits_limit) do
-        let after = ReadLine(text, commit);
+    (EntriesAddress, DataAddress, EntryWordsRead, DataBytesRead) = (entries, data, 0, 0);
+    var (offset, commit) = (start, commits);
+    while offset != stop && UInt(commit) < UInt(commits_limit) do
+        let after = ReadLine(text + offset, commit);
         if IsZero(after) then
-            return (text, commit);
+            return (offset, commit);
         end;
-        Poke(commit + 8 * Field_place, 8, text);
-        (text, commit) = (after, NextCommit(commit));
+        Poke(commit + 8 * Field_place, 8, offset);
+        (offset, commit) = (after - text, NextCommit(commit));
     end;
-    return (text, commit);
+    return (offset, commit);
 end;

@@ -1,35 +1,55 @@
-"""The host's side of text.asl."""
+"""The host's side of text.asl. A writer or a reader keeps its templates, and may serve one machine after another."""
 
 import ctypes
+import json
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from ptoref.asl import Program, Source, translate
 from ptoref.asl.native.channel import address_of
 from ptoref.asl.numba.native import PEEK, POKE
+from ptoref.asl.runtime.support import buffer
 from ptoref.machine import commits
+from ptoref.machine.contexts import PES, members
+from ptoref.machine.machine import Machine
+from ptoref.machine.recorder import Recorder
 from ptoref.machine.tlb import only_when_compiled
-from ptoref.trace.native.templates import Template
+from ptoref.trace.native.templates import Spelling, Table, Template
 
 _NATIVES = {"Peek": PEEK, "Poke": POKE}
-_PARTS = {name: n for n, name in enumerate(("text", "length", "radix", "field", "next", "other"))}
-_PARTS |= {name: n for n, name in enumerate(("writes", "accesses", "shown"), len(_PARTS))}
-_MOST_PIECES = 1 << 15
+# The words of a segment. The last three matter only at the end of a line's template.
+_PART_NAMES = ("text", "length", "spelling", "word", "table", "next", "other", "writes", "accesses", "shown")
+_PARTS = {name: n for n, name in enumerate(_PART_NAMES)}
+_MOST_SEGMENTS = 1 << 15
 _MOST_FIXED_WORDS = 1 << 17
-_BYTES_PER_WORD = 48  # more than a key and a number take
+_TYPE_CODES = range(32)
+# A key and a number take fewer than 48 bytes of text, and a byte of data takes 2.
+_MOST_TEXT = 48 * (commits.CAPACITY + commits.ENTRIES_CAPACITY) + 2 * commits.DATA_CAPACITY
 
 PADDING = bytes(8)
 """It must follow text that is to be read."""
 
+TypeNames = tuple[str, ...]
+"""The name of each data type, by its code. A code that is not in use has an empty name."""
+
+_type_names: dict[Program, TypeNames] = {}
+
+
+def type_names_of(machine: Machine) -> TypeNames:
+    if (program := machine.state.program) not in _type_names:
+        _type_names[program] = tuple(map(machine.state.call.type_name, _TYPE_CODES))
+    return _type_names[program]
+
 
 @cache
 def program() -> Program:
-    constants = {f"Piece_{name}": n for name, n in _PARTS.items()}
-    constants |= {"PieceWords": len(_PARTS), "MostPieces": _MOST_PIECES, "MostFixedWords": _MOST_FIXED_WORDS}
-    layout = Source("<piece layout>", "".join(f"constant {name} = {value};\n" for name, value in constants.items()))
+    constants = {f"Segment_{name}": n for name, n in _PARTS.items()}
+    constants |= {f"Spelling_{each.name.lower()}": each.value for each in Spelling}
+    constants |= {f"Table_{each.name.lower()}": each.value for each in Table}
+    constants |= {"SegmentWords": len(_PARTS), "MostSegments": _MOST_SEGMENTS, "MostFixedWords": _MOST_FIXED_WORDS}
+    layout = Source("<segment layout>", "".join(f"constant {name} = {value};\n" for name, value in constants.items()))
     return translate([commits.layout_asl(), layout, Source.read(Path(__file__).with_suffix(".asl"))], hosted=_NATIVES)
 
 
@@ -38,85 +58,112 @@ def compile_all() -> None:
 
 
 class _Templates:
-    def __init__(self, words: Any) -> None:
-        """`words` is the buffer of binary records."""
+    """Holds templates as a tree of segments. The first segments have no text, and are the roots of the tables."""
+
+    def __init__(self, type_names: TypeNames) -> None:
         self._asl = program().instantiate(dict.fromkeys(_NATIVES, only_when_compiled), "numba", natives=_NATIVES)
-        self._words, self._records = words, address_of(words)
-        self._pieces, self._fixed = self._asl["Pieces"], self._asl["FixedText"]
-        self._known: dict[tuple[object, ...], int] = {}  # each piece, by the one before it and its own parts
+        self._segments, self._fixed = self._asl["Segments"], self._asl["FixedText"]
+        self._type_names = type_names
+        self._known: dict[tuple[object, ...], int] = {}  # each segment, by the one before it and its own parts
         self._fixed_words = 0
+        self._add_choices()
 
-    def _has_room(self, template: Template) -> bool:
-        words = sum(len(text) // 8 + 1 for text in (template.end, *(piece.text for piece in template.pieces)))
-        pieces = len(self._known) + len(template.pieces) + 2
-        return pieces < _MOST_PIECES and self._fixed_words + words < _MOST_FIXED_WORDS
+    def _add_choices(self) -> None:
+        """The writer takes the first text that has a value, so the compact spelling of a list comes first."""
+        for code, name in enumerate(self._type_names):
+            if name:
+                self._segment(Table.TYPE_NAMES, json.dumps(name), word=code)
+        for comma in (",", ", "):
+            for pes in range(1 << len(PES)):
+                self._segment(Table.PE_LISTS, json.dumps(members(pes), separators=(comma, ":")), word=pes + 1)
 
-    def _add(self, template: Template, before: int) -> int:
-        """Gives its first piece."""
-        chain = []
-        for text, radix, field in template.pieces:
-            chain.append(before := self._piece(before, text, radix=radix, field=field))
-        self._piece(before, template.end, writes=template.writes, accesses=template.accesses, shown=template.shown)
-        return chain[0]
+    def _clear(self) -> None:
+        self._segments.cast("B")[:] = bytes(self._segments.nbytes)
+        self._known, self._fixed_words = {}, 0
+        self._add_choices()
 
-    def _piece(self, before: int, text: str, **parts: int) -> int:
+    def _has_room(self, templates: Sequence[Template]) -> bool:
+        texts = [text for each in templates for text in (each.end, *(segment.text for segment in each.segments))]
+        words = sum(len(text) // 8 + 1 for text in texts)
+        segments = len(Table) + len(self._known) + len(texts)
+        return segments < _MOST_SEGMENTS and self._fixed_words + words + 1 < _MOST_FIXED_WORDS
+
+    def _add(self, template: Template, root: int) -> int:
+        """Gives its first segment. Under a negative root, a template belongs to no table and shares no segment."""
+        chain = [root]
+        for text, spelling, word, table in template.segments:
+            chain.append(self._segment(chain[-1], text, spelling=spelling, word=word, table=table))
+        self._segment(chain[-1], template.end, writes=template.writes, accesses=template.accesses, shown=template.shown)
+        return chain[1]
+
+    def _segment(self, before: int, text: str, **parts: int) -> int:
         key = (before, text, *parts.items())
         if key not in self._known:
-            piece = self._known[key] = len(self._known) + 1
-            words = array("Q", text.encode().ljust((len(text) + 7) // 8 * 8, b"\0"))
+            segment = self._known[key] = len(Table) + len(self._known)
+            words = array("Q", text.encode("ascii").ljust((len(text) + 7) // 8 * 8, b"\0"))
             self._fixed[self._fixed_words : self._fixed_words + len(words)] = words
             for name, value in (parts | {"text": self._fixed_words, "length": len(text)}).items():
-                self._pieces[piece * len(_PARTS) + _PARTS[name]] = value
+                self._segments[segment * len(_PARTS) + _PARTS[name]] = value
             self._fixed_words += len(words)
             if before >= 0:
                 link = before * len(_PARTS) + _PARTS["next"]
-                while self._pieces[link]:
-                    link = self._pieces[link] * len(_PARTS) + _PARTS["other"]
-                self._pieces[link] = piece
+                while self._segments[link]:
+                    link = self._segments[link] * len(_PARTS) + _PARTS["other"]
+                self._segments[link] = segment
         return self._known[key]
 
 
 class LineWriter(_Templates):
-    def __init__(self, words: Any, template_for: Callable[[int, int], Template]) -> None:
-        """`template_for` takes the numbers of listed writes and accesses."""
-        super().__init__(words)
-        self._template_for, self._write = template_for, self._asl.function("WriteLines")
-        self._text = bytearray(commits.CAPACITY * _BYTES_PER_WORD)
+    def __init__(self, type_names: TypeNames, templates_for: Callable[[int, int, int], list[Template]]) -> None:
+        """`templates_for` takes a record's fields `writes`, `accesses` and `shown`."""
+        super().__init__(type_names)
+        self._templates_for = templates_for
+        self._text = buffer("B", _MOST_TEXT)
 
-    def lines(self, end: int, number: int) -> memoryview:
+    def lines(self, recorder: Recorder, end: int, number: int) -> memoryview:
         """The text of the records up to this word, until the next call. The first has this number."""
-        record, last, text = self._records, self._records + 8 * end, address_of(self._text)
+        first, text = address_of(recorder.words), address_of(self._text)
+        record, last, blocks = first, first + 8 * end, (address_of(recorder.entries), address_of(recorder.data))
         while True:
-            record, text, number = self._write(record, last, text, number)
+            record, text, number, shape = self._asl.function("WriteLines")(record, last, *blocks, text, number)
             if record == last:
-                return memoryview(self._text)[: text - address_of(self._text)]
-            at = (record - self._records) // 8
-            writes, accesses = (self._words[at + commits.FIELDS[name]] for name in commits.LISTS)
-            shape = 256 * writes + accesses
-            template = self._template_for(writes, accesses)
-            if not self._has_room(template):
-                for table in (self._pieces, self._asl["TemplateOf"]):
-                    table.cast("B")[:] = bytes(table.nbytes)
-                self._known, self._fixed_words = {}, 0
-            self._asl["TemplateOf"][shape] = self._add(template, -1 - shape)
+                return self._text[: text - address_of(self._text)]
+            at = (record - first) // 8
+            self._learn(shape, *(recorder.words[at + commits.FIELDS[name]] for name in (*commits.LISTS, "shown")))
+
+    def _learn(self, shape: int, writes: int, accesses: int, shown: int) -> None:
+        of_line, *of_entries = templates = self._templates_for(writes, accesses, shown)
+        of_shape = self._asl["TemplateOfShape"]
+        if not self._has_room(templates):
+            self._clear()
+            of_shape.cast("B")[:] = bytes(of_shape.nbytes)
+        of_shape[shape] = self._add(of_line, -1 - shape)
+        for each in of_entries:
+            self._add(each, each.table)
 
 
 class LineReader(_Templates):
-    def learn(self, template: Template) -> bool:
-        """Says whether it was new, and there was room."""
+    def make_room(self) -> None:
+        """Forgets the templates of earlier traces if they take more than half of the room."""
+        if 2 * len(self._known) > _MOST_SEGMENTS or 2 * self._fixed_words > _MOST_FIXED_WORDS:
+            self._clear()
+
+    def learn(self, templates: Sequence[Template]) -> bool:
+        """Says whether any was new, and there was room."""
         known = len(self._known)
-        if self._has_room(template):
-            self._add(template, 0)
+        if self._has_room(templates):
+            for each in templates:
+                self._add(each, each.table)
         return len(self._known) > known
 
-    def read(self, text: bytes, start: int, most_records: int) -> tuple[int, int]:
-        """Fills the buffer from the lines at `start`. Gives where it stopped: in the text, and in the buffer."""
-        assert text.endswith(b"\n" + PADDING)
-        self._text_address = base = ctypes.cast(ctypes.c_char_p(text), ctypes.c_void_p).value or 0
-        limit = self._records + 8 * min(most_records * len(commits.FIELDS), commits.CAPACITY - commits.LONGEST_RECORD)
-        stop, end = self._asl.function("ReadLines")(base + start, base + len(text) - len(PADDING), self._records, limit)
-        return stop - base, (end - self._records) // 8
+    def read(self, recorder: Recorder, text: bytes, start: int, most_records: int) -> tuple[int, int]:
+        """Fills the recorder's buffers from the lines at `start`. Gives where it stopped in the text and the words.
 
-    def line_of(self, at: int) -> int:
-        """Where the line of the record at this word starts, in the text last read."""
-        return int(self._words[at + commits.FIELDS["place"]]) - self._text_address
+        The field `place` of each record is where its line starts.
+        """
+        assert text.endswith(b"\n" + PADDING)
+        base, first = ctypes.cast(ctypes.c_char_p(text), ctypes.c_void_p).value or 0, address_of(recorder.words)
+        limit = first + 8 * min(most_records * len(commits.FIELDS), commits.CAPACITY - commits.LONGEST_RECORD)
+        blocks = address_of(recorder.entries), address_of(recorder.data)
+        stop, end = self._asl.function("ReadLines")(base, start, len(text) - len(PADDING), first, limit, *blocks)
+        return stop, (end - first) // 8
