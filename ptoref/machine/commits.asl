@@ -253,10 +253,14 @@ begin
         if UInt(CommitField(Field_writes)) != kept || !ListedWritesMatch() then
             return FALSE;
         end;
-    elsif WritesKept > 1 then
+    elsif kept > 1 then
         return FALSE;
     elsif kept == 1 then
-        (flat, flat_value) = KeptWrite(0);
+        for n = 0 to WritesKept - 1 do
+            if IsKept(KeptWrite(n).item0) then
+                (flat, flat_value) = KeptWrite(n);
+            end;
+        end;
         if IsZero(CommitField(Field_wb_valid)) then
             if IsZero(CommitField(Field_is_bare_slot)) then
                 Lacks(if IsRegister(flat) then Gap_registers else Gap_queues);

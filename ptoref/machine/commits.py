@@ -88,7 +88,7 @@ def layout_asl(slots: int = SLOTS, capacity: int = BUFFER_WORDS) -> Source:
         "MostTileStores": _MOST_TILE_STORES,
         "MostStoredBytes": _MOST_STORED_BYTES,
     }
-    return Source("<commit layout>", "".join(f"constant {name} = {value};\n" for name, value in constants.items()))
+    return Source.of_constants("<commit layout>", constants)
 
 
 def record_words(words: Sequence[int], at: int) -> int:

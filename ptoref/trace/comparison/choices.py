@@ -48,6 +48,11 @@ class Choices(Environment):
         machine.observer.environment = self
         self._listen()
 
+    @property
+    def is_open(self) -> bool:
+        """Whether some race has yet to show its outcome, or a wrong time has yet to be reported."""
+        return bool(self._races or self._wrong_time)
+
     def timer(self, value: int) -> int:
         seen = self._result_of_timer()
         if seen is None:

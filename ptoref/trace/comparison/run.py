@@ -45,7 +45,7 @@ class Comparison(Reference):
     @property
     def can_be_left(self) -> bool:
         """Whether a record that plainly matches the next step needs nothing but to be counted."""
-        return self.is_between_instructions and not (self._fatal or self._choices.is_busy or self.machine.finished)
+        return self.is_between_instructions and not (self._fatal or self._choices.is_open or self.machine.finished)
 
     def take(self, commit: Commit, step: Step | None = None) -> None:
         """`step` is its instruction, if `advance` has run that already."""

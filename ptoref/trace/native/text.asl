@@ -196,15 +196,16 @@ begin
     return text;
 end;
 
-// Records of one shape have as many listed writes and accesses, and agree on whether they have tiles and stores.
-type Shape of integer{0..2^14 - 1};
+// Records of one shape share a template. text.py names the parts of a shape.
+type Shape of integer{0..2^16 - 1};
 
-var TemplateOfShape: array [[2^14]] of Word;
+var TemplateOfShape: array [[2^16]] of Word;
 
 func ShapeOf(commit: Word) => Shape
 begin
     let shown = Peek(commit + 8 * Field_shown, 8);
     return UInt(Listed(commit, Field_writes)[5:0] :: Listed(commit, Field_accesses)[5:0] ::
+                Peek(commit + 8 * Field_wb_valid, 8)[0] :: Peek(commit + 8 * Field_mem_valid, 8)[0] ::
                 shown[Field_tiles] :: shown[Field_stores]);
 end;
 

@@ -6,14 +6,15 @@ from array import array
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from ptoref.asl import Program, Source, translate
 from ptoref.asl.native.channel import address_of
 from ptoref.asl.numba.native import PEEK, POKE
 from ptoref.asl.runtime.support import buffer
 from ptoref.machine import commits
-from ptoref.machine.contexts import PES, members
 from ptoref.machine.machine import Machine
+from ptoref.machine.pe_numbers import PES, members
 from ptoref.machine.recorder import Recorder
 from ptoref.machine.tlb import only_when_compiled
 from ptoref.trace.native.templates import Spelling, Table, Template
@@ -49,7 +50,7 @@ def program() -> Program:
     constants |= {f"Spelling_{each.name.lower()}": each.value for each in Spelling}
     constants |= {f"Table_{each.name.lower()}": each.value for each in Table}
     constants |= {"SegmentWords": len(_PARTS), "MostSegments": _MOST_SEGMENTS, "MostFixedWords": _MOST_FIXED_WORDS}
-    layout = Source("<segment layout>", "".join(f"constant {name} = {value};\n" for name, value in constants.items()))
+    layout = Source.of_constants("<segment layout>", constants)
     return translate([commits.layout_asl(), layout, Source.read(Path(__file__).with_suffix(".asl"))], hosted=_NATIVES)
 
 
@@ -113,26 +114,40 @@ class _Templates:
         return self._known[key]
 
 
+class Shape(NamedTuple):
+    """What decides the fixed text of a record's line."""
+
+    writes: int  # that are listed
+    accesses: int
+    wb_valid: int
+    mem_valid: int
+    has_tiles: int
+    has_stores: int
+
+    @classmethod
+    def from_number(cls, number: int) -> "Shape":
+        """As the ASL's ShapeOf has packed it."""
+        return cls(number >> 10, number >> 4 & 63, *(number >> bit & 1 for bit in (3, 2, 1, 0)))
+
+
 class LineWriter(_Templates):
-    def __init__(self, type_names: TypeNames, templates_for: Callable[[int, int, int], list[Template]]) -> None:
-        """`templates_for` takes a record's fields `writes`, `accesses` and `shown`."""
+    def __init__(self, type_names: TypeNames, templates_for: Callable[[Shape], list[Template]]) -> None:
         super().__init__(type_names)
         self._templates_for = templates_for
         self._text = buffer("B", _MOST_TEXT)
 
     def lines(self, recorder: Recorder, end: int, number: int) -> memoryview:
         """The text of the records up to this word, until the next call. The first has this number."""
-        first, text = address_of(recorder.words), address_of(self._text)
-        record, last, blocks = first, first + 8 * end, (address_of(recorder.entries), address_of(recorder.data))
+        record, text = address_of(recorder.words), address_of(self._text)
+        last, blocks = record + 8 * end, (address_of(recorder.entries), address_of(recorder.data))
         while True:
             record, text, number, shape = self._asl.function("WriteLines")(record, last, *blocks, text, number)
             if record == last:
                 return self._text[: text - address_of(self._text)]
-            at = (record - first) // 8
-            self._learn(shape, *(recorder.words[at + commits.FIELDS[name]] for name in (*commits.LISTS, "shown")))
+            self._learn(shape)
 
-    def _learn(self, shape: int, writes: int, accesses: int, shown: int) -> None:
-        of_line, *of_entries = templates = self._templates_for(writes, accesses, shown)
+    def _learn(self, shape: int) -> None:
+        of_line, *of_entries = templates = self._templates_for(Shape.from_number(shape))
         of_shape = self._asl["TemplateOfShape"]
         if not self._has_room(templates):
             self._clear()

@@ -9,7 +9,7 @@ from ptoref.machine.machine import Machine
 from ptoref.machine.records import Access, RegisterUse, Span, Step
 from ptoref.trace.commit import QUEUES
 from ptoref.trace.native.templates import PASSED_OVER, Template, templates_of
-from ptoref.trace.native.text import LineWriter, TypeNames, type_names_of
+from ptoref.trace.native.text import LineWriter, Shape, TypeNames, type_names_of
 from ptoref.trace.records import line_of, record_of, tile_entry
 
 
@@ -23,13 +23,15 @@ def _line_writer(_thread: int, isa: Isa, type_names: TypeNames) -> LineWriter:
     return LineWriter(type_names, partial(_templates, isa))
 
 
-def _templates(isa: Isa, writes: int, accesses: int, shown: int) -> list[Template]:
-    """They are made from the line of a step that has such lists."""
-    has_tiles, has_stores = (shown >> commits.FIELDS[name] & 1 for name in commits.BLOCK_LISTS)
-    step = Step(0, b"", isa, [], [RegisterUse(min(QUEUES), 0)] * writes, [Access(0, 0, 0, False)] * accesses)
-    step.operation, step.stores = "any" if has_tiles else None, [Span(0, b"")] * has_stores
-    record = record_of(step)
-    if has_tiles:
+def _templates(isa: Isa, shape: Shape) -> list[Template]:
+    """They are made from the line of a step of that shape."""
+    writes, accesses = [RegisterUse(min(QUEUES), 0)] * shape.writes, [Access(0, 0, 0, False)] * shape.accesses
+    step = Step(0, b"", isa, [], writes, accesses, stores=[Span(0, b"")] * shape.has_stores)
+    step.operation = "any" if shape.has_tiles else None
+    record = record_of(step) | {"wb_valid": shape.wb_valid, "mem_valid": shape.mem_valid}
+    if shape.has_tiles:
         record["tiles"] = [tile_entry("any", 0, 0, b"", ())]
-    fields = {key: key for key in record if key in commits.FIELDS} | {"cycle": PASSED_OVER}
-    return templates_of(line_of(record, 0), fields)
+    # The fields under a clear flag are 0, and fixed text is quicker to write than a number.
+    fixed = ("wb_valid" if shape.wb_valid else "wb_", "mem_valid" if shape.mem_valid else "mem_")
+    fields = {key: key for key in record if key in commits.FIELDS and not key.startswith(fixed)}
+    return templates_of(line_of(record, 0), fields | {"cycle": PASSED_OVER})
