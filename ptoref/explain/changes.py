@@ -46,6 +46,12 @@ def not_modelled(release: Isa) -> set[str]:
     return {*release.not_modelled, *operations, *release.forms.keys() - bindings(release).keys()}
 
 
+def changes_operation(name: str, release: Isa) -> bool:
+    """Whether the target or an extension changes a tile operation's row in the catalog, or any ASL that it uses."""
+    is_replaced = any(replaced_functions([sources.function_name(name, release)], release))
+    return is_replaced or name.partition(".")[0] in _changed_operations(release)
+
+
 def _changed_operations(release: Isa) -> set[str]:
     base = UNEXTENDED.tile_operations
     return {

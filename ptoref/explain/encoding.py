@@ -4,8 +4,6 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import NamedTuple
 
-from bitstring import Bits
-
 from ptoref.isa import Field, Form
 from ptoref.isa.forms import Piece
 
@@ -15,17 +13,17 @@ _WIDTH = 100
 class Span(NamedTuple):
     high: int
     low: int
-    label: str  # a field, or bits: x is one that is ignored
+    label: str  # a field's name, or fixed bits, where x is a bit that is ignored
 
     @property
     def width(self) -> int:
-        """In the drawing."""
+        """The columns that it takes in the drawing."""
         return max(len(self.label), len(f"{self.high} {self.low}") - 2) + 2
 
 
 def spans(form: Form, chosen: Mapping[str, int]) -> Iterator[Span]:
     """Most significant first. The fields in `chosen` show their values."""
-    mask, match = (Bits(word.to_bytes(form.length, "big")).bin[::-1] for word in (form.mask, form.match))
+    mask, match = (f"{word:0{8 * form.length}b}"[::-1] for word in (form.mask, form.match))
     owners = {
         bit: _label(field, piece, chosen)
         for field in form.fields

@@ -63,7 +63,7 @@ def _tile_sections(block: TileBlock, release: Isa) -> tuple[str, dict[str, Itera
     operation = block.operation
     variants = [each.name for each in subjects.tile_blocks(release) if each.operation == operation and each != block]
     sections = {
-        "Meaning and header": [sources.header_comment(path)] if (path := _own_file(block.name, release)) else [],
+        "Meaning and header": _description(block.name, release),
         "Block": _block_shape(operation),
         **_spelled(block.start, release, [spelling.block_syntax(block, release)], block.selection),
         **_meaning(block.name, block.start, release),
@@ -99,11 +99,17 @@ def attributes(operation: TileOperation) -> list[str]:
 
 
 def _own_file(name: str, release: Isa) -> Path | None:
-    """A tile operation of the base has a file to itself."""
+    """The file of a tile operation whose procedure is still that of the base release."""
     if name in release.forms or name in changes.not_modelled(release):
         return None
     path = sources.defining_file(name, release)
     return path if path.is_relative_to(paths.ASL) else None
+
+
+def _description(name: str, release: Isa) -> list[str]:
+    """The comment at the top of an operation's file is true only of the base release's version of it."""
+    path = _own_file(name, release)
+    return [sources.header_comment(path)] if path and not changes.changes_operation(name, release) else []
 
 
 def _meaning(name: str, form: Form, release: Isa) -> dict[str, Iterable[str]]:
@@ -115,7 +121,8 @@ def _meaning(name: str, form: Form, release: Isa) -> dict[str, Iterable[str]]:
     delegates = [each for each in sources.delegates(definition, release) if each.path != own_file]
     roots = [sources.function_name(name, release), bindings(release)[form.name].admission]
     replaced = dict(changes.replaced_functions(roots, release))
-    shown = [sources.below_header(own_file) if own_file else definition, *delegates, *replaced.values()]
+    own = sources.in_force_below_header(own_file, release) if own_file else [definition]
+    shown = [*own, *delegates, *replaced.values()]
     return {
         "Changed": [*differences, *replaced],
         **{f"ASL, {sources.short_path(each.path)}:{each.line}": [each.text] for each in shown},

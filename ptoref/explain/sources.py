@@ -34,7 +34,7 @@ class Definition(NamedTuple):
 
 @cache
 def declarations(release: Isa) -> Mapping[str, Definition]:
-    """Those that are in force."""
+    """The declarations that are in force, by name."""
     own = [(source.name, source.text) for source in base_sources(paths.ASL)]
     found = dict(_own_declarations([*own, *(file for overlay in release.target.overlays for file in overlay.asl)]))
     for extension in release.extensions:
@@ -102,11 +102,16 @@ def short_path(path: Path) -> str:
     return path.relative_to(paths.DATA).as_posix() if is_own else str(path)
 
 
-def below_header(path: Path) -> Definition:
-    """All of a file but the comment at its top."""
-    lines = path.read_text(encoding="utf-8").splitlines()
+def in_force_below_header(path: Path, release: Isa) -> list[Definition]:
+    """All of a file but the comment at its top; or, if some of its declarations are replaced, each of the others."""
+    text = path.read_text(encoding="utf-8")
+    own = dict(_own_declarations([(str(path), text)]))
+    in_force = [each for name, each in own.items() if declarations(release)[name].path == path]
+    if len(in_force) < len(own):
+        return in_force
+    lines = text.splitlines()
     first = next(n for n, line in enumerate(lines) if line and not line.startswith("//"))
-    return Definition(path, first + 1, "\n".join(lines[first:]))
+    return [Definition(path, first + 1, "\n".join(lines[first:]))]
 
 
 def delegates(caller: Definition, release: Isa) -> list[Definition]:

@@ -6,7 +6,7 @@ from textwrap import wrap
 from ptoref.explain.sources import UNEXTENDED
 from ptoref.explain.subjects import TileBlock
 from ptoref.isa import Form, Isa
-from ptoref.isa.forms import ranges_text
+from ptoref.isa.forms import choices_text
 from ptoref.isa.operands import Named, Number, Shifted, Target
 from ptoref.isa.syntax import Optional, Part, operands, parse_template
 
@@ -83,8 +83,6 @@ def _numbers(operand: Number) -> str:
 def constraints(form: Form, leave_out: str | None = None) -> list[str]:
     """What makes the bits alone an illegal instruction."""
     rules = [
-        f"{field.name} is {'one of ' if len(allowed) > 1 else ''}{ranges_text(allowed)}"
-        for field, allowed in form.constraints
-        if field.name != leave_out
+        f"{field.name} is {choices_text(allowed)}" for field, allowed in form.constraints if field.name != leave_out
     ]
     return ["it is reserved, and always faults", *rules] if form.refused else rules

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ptoref.explain.sources import UNEXTENDED, started_by
 from ptoref.isa import Form, Isa, TileOperation
+from ptoref.isa.forms import name_key
 from ptoref.isa.operands import Named
 from ptoref.isa.syntax import operands, parse_template
 
@@ -36,20 +37,19 @@ def tile_blocks(release: Isa = UNEXTENDED) -> list[TileBlock]:
     return [TileBlock(started_by(form, release) or operation.name, operation, form) for operation, form in starts]
 
 
-def _key(name: str) -> str:
-    """The catalogs write MGATHER_CAS, and the assembler MGATHER.CAS."""
-    return name.strip().upper().replace("_", ".")
-
-
 @cache
 def _by_name(release: Isa) -> Mapping[str, list[Subject]]:
     found: dict[str, list[Subject]] = {}
     for block in tile_blocks(release):
         starts = (block.start.name, block.start.name.partition(".")[2]) if block.start.starts else ()
-        found |= {_key(name): [block] for name in (block.name, *starts)}
+        found |= {name_key(name): [block] for name in (block.name, *starts)}
     for form in release.forms.values():
         if not form.starts:
-            for key in {_key(form.name), _key(form.mnemonic), *(_key(_first_word(each)) for each in form.syntax)}:
+            for key in {
+                name_key(form.name),
+                name_key(form.mnemonic),
+                *(name_key(_first_word(each)) for each in form.syntax),
+            }:
                 found.setdefault(key, []).append(form)
     return found
 
@@ -59,7 +59,7 @@ def _first_word(template: str) -> str:
 
 
 def find(name: str, release: Isa = UNEXTENDED) -> list[Subject]:
-    return _by_name(release).get(_key(name), [])
+    return _by_name(release).get(name_key(name), [])
 
 
 def without_suffix(name: str, release: Isa) -> list[Subject]:
@@ -77,5 +77,5 @@ def _suffixes(form: Form, release: Isa) -> set[str]:
 def similar(name: str, release: Isa) -> list[str]:
     """Close matches for a mistyped name, among the instructions and the data types."""
     names = (*_by_name(release), *(block.name for block in tile_blocks(release)), *release.data_types)
-    spellings = {_key(each): each for each in names}
-    return [spellings[key] for key in get_close_matches(_key(name), spellings, n=5)]
+    spellings = {name_key(each): each for each in names}
+    return [spellings[key] for key in get_close_matches(name_key(name), spellings, n=5)]

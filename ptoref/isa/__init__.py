@@ -2,7 +2,8 @@
 
 from ptoref.isa.decoder import LONGEST, Decoded, Illegal
 from ptoref.isa.forms import Field, Form
-from ptoref.isa.release import Isa, load
+from ptoref.isa.loading import load
+from ptoref.isa.release import Isa
 from ptoref.isa.tables import DataType, SystemRegister, TileOperation
 from ptoref.isa.targets import DEFAULT_TARGET, TARGETS
 

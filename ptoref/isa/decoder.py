@@ -5,7 +5,7 @@ from functools import reduce
 from operator import and_
 from typing import NamedTuple
 
-from ptoref.isa.forms import Form, ranges_text
+from ptoref.isa.forms import Form, choices_text
 
 LONGEST = 8  # bytes in an instruction
 
@@ -29,7 +29,7 @@ class Illegal(NamedTuple):
 
 
 class Branching:
-    """Sorts forms by the fixed bits that they all have, until none are left to tell them apart."""
+    """A node of the decoding tree. It splits its forms by the bits that are fixed in all of them."""
 
     __slots__ = ("children", "forms", "mask")
 
@@ -69,21 +69,25 @@ class Decoder:
         """Decodes the instruction that `data` starts with. Give it LONGEST bytes, or all that there are."""
         word = int.from_bytes(data, "little")
         form = self.match(word, len(data))
-        length = form.length if form else self._lengths[word & 0xFF]
-        word &= (1 << 8 * length) - 1
-        if length > len(data):
-            return Illegal(length, f"cut short: {len(data)} of the {length} bytes of an instruction", None, word)
         if form is None:
-            return Illegal(length, f"no instruction has the encoding 0x{word:0{2 * length}x}", None, word)
+            length, why = self.unmatched(word, len(data))
+            return Illegal(length, why, None, word & (1 << 8 * length) - 1)
+        word &= (1 << 8 * form.length) - 1
         if form.has_rules and (reason := broken_rule(form, word)):
-            return Illegal(length, reason, form, word)
-        return Decoded(form, form.extract(word), length, word)
+            return Illegal(form.length, reason, form, word)
+        return Decoded(form, form.extract(word), form.length, word)
+
+    def unmatched(self, word: int, size: int) -> tuple[int, str]:
+        """For `size` bytes that start with no form: the length that their first byte implies, and what is wrong."""
+        length = self._lengths[word & 0xFF]
+        if length > size:
+            return length, f"cut short: {size} of the {length} bytes of an instruction"
+        return length, "no instruction has the encoding 0x" + (word & (1 << 8 * length) - 1).to_bytes(length).hex()
 
 
 def broken_rule(form: Form, word: int) -> str | None:
     """Why a word with this form's fixed bits is illegal, if it is."""
     for field, allowed in form.constraints:
         if (value := field.extract(word)) not in allowed:
-            choice = "one of " if len(allowed) > 1 else ""
-            return f"{form.mnemonic}: {field.name} is {value}; it must be {choice}{ranges_text(allowed)}"
+            return f"{form.mnemonic}: {field.name} is {value}; it must be {choices_text(allowed)}"
     return f"{form.mnemonic} is reserved: it has an encoding, but always faults" if form.refused else None

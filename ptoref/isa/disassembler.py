@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
-from ptoref.isa.decoder import Illegal, broken_rule
+from ptoref.isa.decoder import broken_rule
 from ptoref.isa.forms import Form
+from ptoref.isa.loading import load
 from ptoref.isa.printer import Printer, printer
-from ptoref.isa.release import Isa, load
+from ptoref.isa.release import Isa
 from ptoref.isa.targets import DEFAULT_TARGET
 
 _MOST_REMEMBERED = 1 << 18
@@ -31,10 +32,18 @@ def disassemble(code: bytes, base: int = 0, isa: str | Isa = DEFAULT_TARGET) -> 
 def instructions(code: bytes, base: int = 0, isa: str | Isa = DEFAULT_TARGET) -> Iterator[Instruction]:
     """As `disassemble`, one at a time."""
     isa = load(isa) if isinstance(isa, str) else isa
-    return (Instruction(address, *rest) for address, _, rest in scan(memoryview(code).tobytes(), base, isa, _together))
+    return (
+        Instruction(address, *rest)
+        for address, _, rest in scan(memoryview(code).tobytes(), base, isa, _fields_after_address)
+    )
 
 
-def _together(
+def data_text(data: bytes) -> str:
+    """How bytes that are no instruction are printed."""
+    return ".byte 0x" + data.hex(",").replace(",", ", 0x")
+
+
+def _fields_after_address(
     data: bytes, text: str, form: Form | None, reason: str | None, target: int | None
 ) -> tuple[bytes, str, bool, Form | None, str | None, int | None]:
     return data, text, reason is None, form, reason, target
@@ -47,7 +56,7 @@ def scan(
 
     Programs repeat themselves, so a description that does not depend on the address is made once.
     """
-    reach, match = isa.decoder.reach, isa.decoder.match
+    reach, match, unmatched = isa.decoder.reach, isa.decoder.match, isa.decoder.unmatched
     printers: dict[Form, Printer] = {}
     remembered: dict[bytes, tuple[int, _T]] = {}
     offset, size = 0, len(code)
@@ -60,16 +69,11 @@ def scan(
             reason = broken_rule(form, word) if form and form.has_rules else None
             if form and (reason is None or form.refused):
                 text_of, target_of = printers.get(form) or printers.setdefault(form, printer(isa, form))
-                data, text, target = (
-                    window[: form.length],
-                    text_of(word, address),
-                    target_of and target_of(word, address),
-                )
+                data, text = window[: form.length], text_of(word, address)
+                target = target_of and target_of(word, address)
             else:
-                illegal = isa.decode(window)
-                assert isinstance(illegal, Illegal)
-                data, reason = window[: illegal.length], illegal.reason
-                text = ".byte 0x" + data.hex(",").replace(",", ", 0x")
+                length, reason = (form.length, reason) if form else unmatched(word, len(window))
+                text = data_text(data := window[:length])
             known = len(data), describe(data, text, form, reason, target)
             if target is None and len(remembered) < _MOST_REMEMBERED:
                 remembered[window] = known

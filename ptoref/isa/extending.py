@@ -8,7 +8,7 @@ from typing import NoReturn
 from ptoref.errors import InputError
 from ptoref.extension import AddedFormat, AddedInstruction, AddedOperation, Extension
 from ptoref.extension.model import MX_SCALE
-from ptoref.isa.forms import ranges_text
+from ptoref.isa.forms import name_key, ranges_text
 from ptoref.isa.replacing import Table, replace_encodings
 from ptoref.isa.tables import REGISTER_SLOTS
 
@@ -31,16 +31,11 @@ def extended_tables(read: Callable[[str], Table], extensions: Sequence[Extension
     return merger.tables
 
 
-def _key(name: str) -> str:
-    """The assembler ignores case, and ASL and `explain` do not tell a dot from an underscore."""
-    return name.upper().replace("_", ".")
-
-
 class _Merger:
     def __init__(self, tables: dict[str, Table]) -> None:
         self.tables = tables
         self._own_operations = dict(tables["tile-operations"])
-        self._owners = {_key(name): owner for name, owner in self._names()}
+        self._owners = {name_key(name): owner for name, owner in self._names()}
         self._manifests: dict[str, str] = {}  # of each name that was added
         self._manifest = self._place = ""
 
@@ -80,9 +75,9 @@ class _Merger:
 
     def _claim(self, section: str, name: str) -> None:
         self._place = f"{section}.{name}"
-        if _key(name) in self._owners:
-            self._refuse(f"the name {name} is taken by {self._whose(self._owners[_key(name)])}")
-        self._owners[_key(name)], self._manifests[name] = name, self._manifest
+        if name_key(name) in self._owners:
+            self._refuse(f"the name {name} is taken by {self._whose(self._owners[name_key(name)])}")
+        self._owners[name_key(name)], self._manifests[name] = name, self._manifest
 
     def _add_format(self, added: AddedFormat) -> None:
         spelling = self.tables["spellings"]["data_type"]
@@ -173,7 +168,7 @@ class _Merger:
             "function": added.function,
             "syntax": [f"{name} {model['syntax'][0].partition(' ')[2]}"],
         }
-        self._owners[_key(name)] = added.name
+        self._owners[name_key(name)] = added.name
 
     def _overlap(self, match: int, mask: int) -> str | None:
         """A form that has some of these words."""

@@ -1,15 +1,25 @@
 """An instruction form: the bits that identify it, its fields, and the values that they may hold."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
+
+
+def name_key(name: str) -> str:
+    """Names that differ only in case, or as MGATHER_CAS and MGATHER.CAS do, count as the same."""
+    return name.strip().upper().replace("_", ".")
 
 
 def ranges_text(values: Iterable[int]) -> str:
     """0, 1, 2, 5 as `0-2, 5`."""
     runs = ([value for _, value in run] for _, run in groupby(enumerate(sorted(values)), lambda at: at[1] - at[0]))
     return ", ".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
+
+
+@cache
+def choices_text(allowed: frozenset[int]) -> str:
+    return "one of " * (len(allowed) > 1) + ranges_text(allowed)
 
 
 def _ranges(text: str) -> Iterator[int]:

@@ -8,7 +8,7 @@ from ptoref.isa.forms import Field
 ADDRESS_MASK = (1 << 64) - 1
 
 
-def _signed(value: int) -> int:
+def signed(value: int) -> int:
     """64-bit arithmetic does not tell 0xffffffffffffffff from -1."""
     return value - (1 << 64) if 1 << 63 <= value <= ADDRESS_MASK else value
 
@@ -67,7 +67,7 @@ class Number:
 
     def encode(self, value: int, pc: int) -> int:
         """The bits of the word, or a ValueError that says why there are none."""
-        return self._fit(_signed(value), str(value))
+        return self._fit(signed(value), str(value))
 
     def _fit(self, value: int, subject: str) -> int:
         held = self.field.values
@@ -87,7 +87,7 @@ class Bits(Number):
     """A pattern of bits: it prints unsigned, and may be written as a negative number too."""
 
     def encode(self, value: int, pc: int) -> int:
-        size, value = 1 << self.field.width, _signed(value)
+        size, value = 1 << self.field.width, signed(value)
         if not -size // 2 <= value < size:
             raise ValueError(f"{value} is out of range; it must be {-size // 2} to {size - 1}")
         return self.field.insert(value)
@@ -101,7 +101,7 @@ class Shifted(Number):
         return " << ".join(field.expression for field in self.fields)
 
     def encode(self, value: int, pc: int) -> int:
-        amount, value = self.fields[1], _signed(value)
+        amount, value = self.fields[1], signed(value)
         for shift in amount.values:
             if value >> shift << shift == value and value >> shift in self.field.values:
                 return self.field.insert(value >> shift) | amount.insert(shift)
@@ -122,7 +122,7 @@ class Target(Number):
     def encode(self, value: int, pc: int) -> int:
         if not 0 <= value <= ADDRESS_MASK:
             raise ValueError(f"{value:#x} is not a 64-bit address")
-        distance = _signed(value - (pc & self.origin_mask) & ADDRESS_MASK)
+        distance = signed(value - (pc & self.origin_mask) & ADDRESS_MASK)
         return self._fit(distance, f"the distance to {value:#x}, {distance} bytes,")
 
 

@@ -23,7 +23,7 @@ def printer(isa: Isa, form: Form) -> Printer:
     constants: dict[str, Any] = {}
 
     def constant(value: object) -> str:
-        """Text from the encodings reaches the code only by name."""
+        """Names a value, so that no text from the encodings is ever written into the code."""
         name = f"constant{len(constants)}"
         constants[name] = value
         return name

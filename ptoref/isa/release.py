@@ -1,11 +1,10 @@
 """The instruction set of a target and its extensions, as catalogs and encodings describe it."""
 
 import json
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
-from ptoref.errors import InputError
-from ptoref.extension import Extension, Extensions, read_extensions
+from ptoref.extension import Extension
 from ptoref.isa.decoder import Decoded, Decoder
 from ptoref.isa.extending import extended_tables
 from ptoref.isa.forms import Form
@@ -91,34 +90,3 @@ class Isa:
         if form.selector:
             return self._selected[form.name, form.field(form.selector).extract(decoded.word)]
         return self.tile_operations[form.starts] if form.starts else None
-
-
-def load(target: str = DEFAULT_TARGET, extensions: Extensions = ()) -> Isa:
-    """`extensions` are folders, which are read anew each time, or the `extensions` of another Isa."""
-    return _load(target, read_extensions(extensions))
-
-
-@cache
-def _load(target: str, extensions: tuple[Extension, ...]) -> Isa:
-    isa = Isa(target, extensions)
-    for extension in extensions:
-        _require_sound(isa, extension)
-    return isa
-
-
-def _require_sound(isa: Isa, extension: Extension) -> None:
-    """The checks that need the whole instruction set."""
-    for name in extension.not_modelled:
-        if name not in isa.forms and name not in isa.tile_operations:
-            raise InputError(f"{extension.manifest}: not_modelled: there is no form or tile operation {name}")
-    for name in changed_rows(extension).get("forms", {}).keys() & isa.forms.keys():
-        from ptoref.isa.syntax import operands, parse_template
-
-        form, place = isa.forms[name], f"{extension.manifest}: replaces.encodings.{name}"
-        try:
-            shown = [list(operands(parse_template(isa, form, template))) for template in form.syntax]
-        except (KeyError, ValueError, IndexError):
-            raise InputError(f"{place}: its syntax has a field or a kind that it lacks, or an odd bracket") from None
-        names = {name for each in shown[0] for field in each.fields for name in field.name.split(",")}
-        if "syntax" in changed_rows(extension)["forms"][name] and (hidden := {f.name for f in form.fields} - names):
-            raise InputError(f"{place}: its syntax does not show {', '.join(sorted(hidden))}")

@@ -42,7 +42,7 @@ def difference(table: Table, wanted: Table) -> Table:
 
 
 def replace_encodings(tables: dict[str, Table], extension: Extension) -> None:
-    """A user's rows get the checks that a target's get from the project's tests."""
+    """Applies and checks an extension's rows. A target's rows are not checked here, but by the project's tests."""
 
     def refuse(place: str, cause: str) -> NoReturn:
         raise InputError(f"{extension.manifest}: replaces.{place}: {cause}")

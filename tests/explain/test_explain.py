@@ -1,5 +1,6 @@
 import random
 import re
+from textwrap import indent
 
 import pytest
 from click.testing import CliRunner
@@ -7,7 +8,7 @@ from click.testing import CliRunner
 import ptoref
 from ptoref import isa, paths
 from ptoref.cli import main
-from ptoref.explain import encoding, spelling
+from ptoref.explain import encoding, sources, spelling
 from ptoref.explain.page import explain
 from ptoref.explain.subjects import tile_blocks
 from tools import instruction_reference
@@ -119,3 +120,19 @@ def test_the_list_names_everything():
 def test_the_reference_is_fresh():
     is_fresh = instruction_reference.PAGE.read_text(encoding="utf-8") == instruction_reference.reference()
     assert is_fresh, f"docs/instructions.md is stale; run `{instruction_reference.COMMAND}`"
+
+
+def test_the_description_of_the_base_release_is_not_shown_for_a_changed_operation():
+    assert "Meaning and header" in explain("TADD")
+    assert "Meaning and header" not in explain("TADD", isa.load("0.58.0"))
+
+
+@pytest.mark.parametrize("target", isa.TARGETS[1:])
+def test_no_page_shows_asl_that_the_target_replaces(target):
+    release = isa.load(target)
+    base, in_force = sources.declarations(ISA), sources.declarations(release)
+    replaced = [each.text for name, each in base.items() if each.text not in in_force[name].text]
+    assert replaced
+    for block in tile_blocks(release):
+        page = explain(block.name, release)
+        assert not [text for text in replaced if indent(text, "  ") in page], block.name

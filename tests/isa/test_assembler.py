@@ -118,9 +118,11 @@ def test_mistakes_are_shown_together_with_their_lines():
 
 def test_an_edited_line_of_a_listing_takes_its_bytes_from_its_text():
     assert assemble("e00:  16 12  c.movi -1, ->a6") == bytes.fromhex("d647")
+    listing = "0:  ff ff  .byte 0xff, 0xff\n2:  ff ff  .byte 0xff, 0x01\n4:  ff ff  .byte 0xff, 0xff"
+    assert assemble(listing) == bytes.fromhex("ffffff01ffff")
 
 
-_PIECES = [
+_TOKENS = [
     *DIRECTIVES,
     *("add", "j", "B.IOT", "B.IOS", "B.DATR", "fcvt.fd2fs", "setc.eqi", "B.HINT", "ſ", "İ", "\ud800", "\0"),  # noqa: RUF001
     *("a0", "t#1", "x", "x:", "x =", "0", "1", "-1", "64", "0xffffffffffffffff", "1e9999", "10: 00 00", "mask=1111"),
@@ -131,7 +133,7 @@ _PIECES = [
 
 
 @settings(max_examples=400)
-@given(st.lists(st.sampled_from(_PIECES), max_size=12).map(" ".join) | st.text(max_size=30))
+@given(st.lists(st.sampled_from(_TOKENS), max_size=12).map(" ".join) | st.text(max_size=30))
 def test_any_text_gives_bytes_or_an_input_error(text):
     with suppress(InputError):
         assert isinstance(assemble(text), bytes)

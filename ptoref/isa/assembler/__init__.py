@@ -15,7 +15,8 @@ from ptoref.isa.assembler.sections import Sections
 from ptoref.isa.assembler.source import MAX_SOURCE_BYTES, AssemblyError, Source
 from ptoref.isa.assembler.symbols import link
 from ptoref.isa.assembler.values import Values
-from ptoref.isa.release import Isa, load
+from ptoref.isa.loading import load
+from ptoref.isa.release import Isa
 from ptoref.isa.targets import DEFAULT_TARGET
 
 __all__ = ["AssemblyError", "Program", "assemble", "assemble_files", "assemble_program"]

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from functools import partial
 
 from ptoref.isa.assembler.cursor import Cursor
-from ptoref.isa.assembler.expressions import parse_expression, parse_string, signed
+from ptoref.isa.assembler.expression_parser import parse_expression, parse_string
 from ptoref.isa.assembler.sections import Sections
+from ptoref.isa.operands import signed
 
 Test = Callable[[Cursor, Sections], bool]
 

@@ -11,7 +11,7 @@ _TOKEN = re.compile(r"[\w.$#]+|->|\S")
 
 
 class Cursor:
-    """It always rests on the next mark that is not blank."""
+    """A place in a statement. It always rests on a character that is not blank, or at the end."""
 
     __slots__ = ("column", "end", "scope", "statement", "text")
 

@@ -9,9 +9,11 @@ from functools import partial
 from typing import TypeVar
 
 from ptoref.isa.assembler.cursor import Cursor
-from ptoref.isa.assembler.expressions import Expression, Lookup, parse_expression, parse_string, signed
+from ptoref.isa.assembler.expression_parser import parse_expression, parse_string
+from ptoref.isa.assembler.expressions import Expression, Lookup
 from ptoref.isa.assembler.items import Content, Data
 from ptoref.isa.assembler.source import Mistake, Place
+from ptoref.isa.operands import signed
 
 _FLOAT = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,4})?|inf|nan)(?![\w.])", re.IGNORECASE | re.ASCII)
 _ARGUMENT = re.compile(r",\s*+(?!,)")
@@ -26,7 +28,7 @@ def parse_list(cursor: Cursor, parse: Callable[[Cursor], _T]) -> list[_T]:
 
 
 def next_argument(cursor: Cursor, default: int) -> Expression:
-    """It may be left out, even between two commas."""
+    """An optional argument, which may be left out even between two commas."""
     is_given = cursor.peek(_ARGUMENT)
     cursor.skip(",")
     return parse_expression(cursor) if is_given else Expression.of(cursor.place, default)

@@ -7,11 +7,11 @@ from functools import partial
 
 from ptoref.isa.assembler import data
 from ptoref.isa.assembler.cursor import Cursor
-from ptoref.isa.assembler.expressions import Expression, parse_expression, parse_string
+from ptoref.isa.assembler.expression_parser import parse_expression, parse_string
+from ptoref.isa.assembler.expressions import Expression, Symbol
 from ptoref.isa.assembler.items import Item, Origin, Section
 from ptoref.isa.assembler.sections import Sections
 from ptoref.isa.assembler.source import Mistake, Place
-from ptoref.isa.assembler.symbols import Symbol
 
 Directive = Callable[[Sections, Place, Cursor], object]
 

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ptoref.isa.assembler.cursor import Cursor
-from ptoref.isa.assembler.expressions import Expression, Lookup, parse_expression, signed
+from ptoref.isa.assembler.expression_parser import parse_expression
+from ptoref.isa.assembler.expressions import Expression, Lookup
 from ptoref.isa.assembler.source import Mistake, Place
+from ptoref.isa.operands import signed
 
 _OPERATOR = re.compile(r"%(\w+)")
 _OPERATORS = ("hi", "lo", "tpcrel_hi", "tpcrel_lo")
@@ -48,7 +50,7 @@ def parse_half(cursor: Cursor, is_signed: bool) -> Half | None:
 def resolve(
     halves: Sequence[tuple[int, Half]], split: Split, lookup: Lookup, report: Callable[[Mistake], None]
 ) -> None:
-    """Gives each its result. They come with their addresses, in order."""
+    """Gives each half its result. The halves come with their addresses, in order."""
     groups: dict[tuple[str, int], tuple[int, list[Half]]] = {}  # the value to split, and the halves that share it
     latest: dict[int, int] = {}  # the address of the last %tpcrel_hi of each target
     arguments = []

@@ -7,7 +7,7 @@ from pathlib import Path
 from ptoref.errors import InputError
 from ptoref.files import MIB, StrPath, read_bytes
 from ptoref.isa.assembler.cursor import Cursor
-from ptoref.isa.assembler.expressions import parse_string
+from ptoref.isa.assembler.expression_parser import parse_string
 from ptoref.isa.assembler.source import Mistake
 
 _MAX_BYTES = 256 * MIB  # of all the files together

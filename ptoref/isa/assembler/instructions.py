@@ -10,10 +10,12 @@ from ptoref.isa.assembler.matcher import Numbers, match_instruction
 from ptoref.isa.assembler.source import Mistake, Place
 from ptoref.isa.assembler.symbols import Scope
 from ptoref.isa.decoder import broken_rule
+from ptoref.isa.disassembler import data_text
 from ptoref.isa.forms import Form
+from ptoref.isa.loading import load
 from ptoref.isa.operands import ADDRESS_MASK, Target
 from ptoref.isa.printer import printer
-from ptoref.isa.release import Isa, load
+from ptoref.isa.release import Isa
 from ptoref.isa.targets import TARGETS
 
 
@@ -102,7 +104,9 @@ class Instructions:
         return [*halves, Content(place, instruction.size, instruction.encode, True)]
 
     def is_text_of(self, text: str, data: bytes, address: int) -> bool:
-        """Whether the disassembler would print this."""
+        """Whether this is how the disassembler prints these bytes, as an instruction or as data."""
+        if text.startswith("."):
+            return text.rstrip() == data_text(data)
         word = int.from_bytes(data, "little")
         form = self._isa.decoder.match(word, len(data))
         if not form or form.length != len(data) or (form.has_rules and not form.refused and broken_rule(form, word)):

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ptoref.isa.assembler.expressions import Expression, Lookup
+from ptoref.isa.assembler.expressions import Expression, Lookup, Symbol
 from ptoref.isa.assembler.halves import Half
 from ptoref.isa.assembler.source import Place
-from ptoref.isa.assembler.symbols import Symbol
 
 
 class Origin(NamedTuple):
@@ -31,7 +30,7 @@ class Data(NamedTuple):
 
 
 class Content(NamedTuple):
-    """Other bytes. Both functions take the address; `size` can use only the labels before it."""
+    """Bytes that may depend on symbols. Both functions take the address; `size` can use only earlier labels."""
 
     place: Place
     size: Callable[[Lookup, int], int]

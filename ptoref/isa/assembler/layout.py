@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from ptoref.files import MIB
 from ptoref.image.model import ADDRESS_SPACE, Image, Segment
+from ptoref.isa.assembler.expressions import Symbol
 from ptoref.isa.assembler.halves import Half, Split, resolve
 from ptoref.isa.assembler.items import Assumption, Content, Data, Item, Listed, Origin, Section
 from ptoref.isa.assembler.source import Mistake, Source
-from ptoref.isa.assembler.symbols import Symbol
 from ptoref.isa.assembler.values import Values
 from ptoref.isa.release import Isa
 
@@ -51,6 +51,7 @@ class Layout:
             else:
                 self._leave_out(section)
 
+        # With the addresses known, work out the bytes and the symbols.
         split = Split(**self.isa.target.platform.get("tpcrel", {}))
         resolve(self.halves, split, self.values.of, self.source.report)
         self._check_assumptions()
@@ -131,7 +132,7 @@ class Layout:
         self.address += size
         self.size += size
         if item.is_instruction and (address - self.start) % 2 and not is_listed and self.trust_addresses:
-            self.address += 1  # Its successors are no further mistakes.
+            self.address += 1  # The instructions after it are then not reported too.
             raise Mistake(item.place, f"an instruction cannot start at {address:#x}; put .balign 2 before it")
 
     def _check_assumptions(self) -> None:

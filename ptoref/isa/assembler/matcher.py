@@ -7,7 +7,8 @@ from functools import cache
 from typing import NamedTuple
 
 from ptoref.isa.assembler.cursor import Cursor
-from ptoref.isa.assembler.expressions import Expression, parse_expression
+from ptoref.isa.assembler.expression_parser import parse_expression
+from ptoref.isa.assembler.expressions import Expression
 from ptoref.isa.assembler.halves import Half, parse_half
 from ptoref.isa.assembler.source import Mistake, Place
 from ptoref.isa.assembler.symbols import Scope

@@ -11,7 +11,8 @@ from ptoref.isa.assembler.conditions import CONDITIONS, Test
 from ptoref.isa.assembler.cursor import Cursor
 from ptoref.isa.assembler.data import next_argument, within
 from ptoref.isa.assembler.directives import find_directive
-from ptoref.isa.assembler.expressions import Expression, parse_expression
+from ptoref.isa.assembler.expression_parser import parse_expression
+from ptoref.isa.assembler.expressions import Expression
 from ptoref.isa.assembler.includes import Includes
 from ptoref.isa.assembler.instructions import Instructions
 from ptoref.isa.assembler.items import Content, Data, Listed, Origin
@@ -57,7 +58,8 @@ class Parser:
         self._macros: dict[str, Macro] = {}
         self._expansions = count()
         self._texts: list[_Text] = []
-        self._listing: tuple[Data, int] | None = None  # the last listed instructions, and the address after them
+        self._listed_run: Data | None = None  # the bytes of the latest lines of a listing
+        self._listed_end = 0  # the address after them
         self._directives: dict[str, Callable[[Place, Cursor], None]] = {
             ".macro": self._define_macro,
             ".purgem": self._forget_macro,
@@ -119,20 +121,23 @@ class Parser:
             self._sections.current.items += self._instructions.parse(place, self.scope)
 
     def _take_listed(self, statement: Statement, listed: re.Match[str], text: str) -> bool:
-        """A line of a listing whose text is unchanged keeps its bytes: some encodings share their text."""
+        """A line of a listing keeps its bytes if its text is unchanged, since some encodings share their text.
+
+        Lines that follow one another make one item. The result is False if the text must be assembled.
+        """
         address, data, items = int(listed[1], 16), bytes.fromhex(listed[2]), self._sections.current.items
+        is_instruction, run = not text.startswith("."), self._listed_run
         is_unchanged = self._instructions.is_text_of(text, data, address)
-        if is_unchanged and self._listing and self._listing[1] == address and items and items[-1] is self._listing[0]:
-            run = self._listing[0]
-        else:
+        follows = address == self._listed_end and items and items[-1] is run
+        if not (is_unchanged and follows and run and run.is_instruction == is_instruction):
             place = Place(statement, listed.start(1))
             items.append(Listed(place, address))
             if not is_unchanged:
                 return False
-            items.append(run := Data(place, bytearray(), is_instruction=True))
+            items.append(run := Data(place, bytearray(), is_instruction))
         assert isinstance(run.bytes, bytearray)
         run.bytes.extend(data)
-        self._listing = run, address + len(data)
+        self._listed_run, self._listed_end = run, address + len(data)
         return True
 
     def _define_labels(self, statement: Statement, head: re.Match[str]) -> None:

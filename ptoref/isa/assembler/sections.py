@@ -1,9 +1,8 @@
 """Gathers the items of a program by section."""
 
-from ptoref.isa.assembler.expressions import Expression
+from ptoref.isa.assembler.expressions import Expression, Symbol
 from ptoref.isa.assembler.items import Assumption, Content, Data, Item, Listed, Origin, Section
 from ptoref.isa.assembler.source import Mistake, Place
-from ptoref.isa.assembler.symbols import Symbol
 from ptoref.isa.assembler.values import Values
 
 _CODE = (".text", ".init", ".fini")

@@ -145,7 +145,7 @@ class Source:
 
     def report(self, mistake: Mistake) -> None:
         self.mistakes.append(mistake)
-        if len(self.mistakes) > 50 * MAX_REPORTED:  # This is hardly assembly.
+        if len(self.mistakes) > 50 * MAX_REPORTED:  # The file is probably not assembly at all.
             self.stop_if_mistaken()
 
     def stop(self, mistake: Mistake) -> NoReturn:
@@ -158,5 +158,5 @@ class Source:
 
 
 def marks_in(code: str) -> int:
-    """Each stands for something to hold until the labels are known."""
+    """How many commas, colons and operators there are. That bounds the memory needed until the labels are known."""
     return sum(map(code.count, ",:+-*/%&|^~<>=!"))

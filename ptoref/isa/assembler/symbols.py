@@ -1,26 +1,9 @@
 """Labels and constants, and which of them a name stands for."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from ptoref.isa.assembler.expressions import Expression, Symbol
 from ptoref.isa.assembler.source import Mistake, Place
-
-if TYPE_CHECKING:
-    from ptoref.isa.assembler.expressions import Expression
-
-
-@dataclass(eq=False, slots=True)
-class Symbol:
-    """One definition of a name, which may be yet to come."""
-
-    name: str
-    place: Place | None = None  # where it is defined
-    expression: "Expression | None" = None  # a constant has one, and a label does not
-    may_change: bool = False  # `.set` may give its name to another
-    size: "Symbol | None" = None
-    common_bytes: int | None = None  # if `.comm` defined it
-    linked: "Symbol | None" = None  # the definition that it stands for, in another file
 
 
 class Scope:
@@ -38,7 +21,7 @@ class Scope:
     def is_defined(self, name: str) -> bool:
         return name in self.symbols and self.symbols[name].place is not None
 
-    def define(self, name: str, place: Place, value: "Expression | None" = None, may_change: bool = False) -> Symbol:
+    def define(self, name: str, place: Place, value: Expression | None = None, may_change: bool = False) -> Symbol:
         symbol = self.refer(name)
         if symbol.place is not None:
             if not (symbol.may_change and may_change):

@@ -2,8 +2,8 @@
 
 from collections.abc import Container, Mapping
 
+from ptoref.isa.assembler.expressions import Symbol
 from ptoref.isa.assembler.source import Mistake, Place
-from ptoref.isa.assembler.symbols import Symbol
 
 
 class Values:
