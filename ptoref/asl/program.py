@@ -49,7 +49,7 @@ class Program:
 
     @cached_property
     def function_symbols(self) -> Mapping[str, list[str]]:
-        """By name, as they were declared."""
+        """The symbols of the overloads of each name, in the order of their declarations."""
         symbols: dict[str, list[str]] = {}
         for unit in self.units:
             for name, overloads in unit.functions.items():
@@ -181,7 +181,7 @@ class Instance:
         return [self.namespace[symbol] for symbol in symbols]
 
     def symbol(self, name: str) -> str:
-        """Where `namespace` has a global, for a host that is in a hurry. It may store only scalars there."""
+        """The key of a global in `namespace`, which is quicker than indexing. A host may store only scalars there."""
         return self._variables[name][0]
 
     def __getitem__(self, name: str) -> Any:

@@ -111,7 +111,7 @@ class Translator:
 
 
 class Translation(NamedTuple):
-    """All that a whole translation leaves, of which the native backend needs more than the unit."""
+    """The results of every stage. The Python backend needs only the unit, but the native backend needs them all."""
 
     translator: Translator
     checked: ir.Module
@@ -119,7 +119,7 @@ class Translation(NamedTuple):
     unit: Unit
 
 
-_latest: dict[str, Translation] = {}  # It is large, so only one is kept.
+_latest: dict[str, Translation] = {}  # A translation is large, so only the latest is kept.
 
 
 def translated(sources: Sequence[Source], recipe: Recipe) -> Translation:
@@ -135,7 +135,7 @@ def translated(sources: Sequence[Source], recipe: Recipe) -> Translation:
 
 
 def translated_again(sources: Sequence[Source], recipe: Recipe, cached: Unit) -> Translation:
-    """One that the caller may build on. It has the symbols of the unit that an earlier translation gave."""
+    """A translation that the caller may add modules to. Its symbols are those of the `cached` unit."""
     translation = _latest.get(recipe.key) or translated(sources, recipe)
     _latest.clear()
     if (translation.unit.shared_code, translation.unit.instance_code) != (cached.shared_code, cached.instance_code):

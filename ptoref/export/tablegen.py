@@ -75,10 +75,8 @@ class _OperandClasses:
         members = {n: name for n, name in every.items() if n in field.values and all(n in rule for rule in rules)}
         if members == self._general:
             return "GPR"
-        name = _REGISTER_TABLES[table][1] + _identifier(f"_{ranges_text(members).replace('-', 'to')}") * (
-            members != every
-        )
-        return self._register_class(name, members)
+        suffix = "" if members == every else _identifier(f"_{ranges_text(members).replace('-', 'to')}")
+        return self._register_class(_REGISTER_TABLES[table][1] + suffix, members)
 
     def _register_class(self, name: str, members: dict[int, str]) -> str:
         """The names of queues and hands change as the program runs, so no allocator can hand them out."""

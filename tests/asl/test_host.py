@@ -18,7 +18,7 @@ config Speed: Mode = Slow;
 constant Lanes = 4;
 var PC: bits(64) = Ones{64};
 var Points: array [[2]] of Point;
-var Cells: array [[20_000_000]] of bits(64);
+var Words: array [[20_000_000]] of bits(64);
 var Bytes: array [[5000]] of bits(7);
 var Copied: array [[5000]] of bits(7);
 func Load(address: bits(64)) => bits(8) begin return Zeros{8}; end;
@@ -26,7 +26,7 @@ func Step()
 begin
     PC = PC + (if Speed == Fast then 2 else 1) + UInt(Load(PC));
     Points[[0]].x = Points[[0]].x + 1;
-    Cells[[19_999_999]] = PC;
+    Words[[19_999_999]] = PC;
     let all = Copied;
     Bytes[[1]] = all[[0]];
     Copied = all;
@@ -55,8 +55,8 @@ def test_instances_share_nothing():
     first, second = stepped(program), program.instantiate()
     first["PC"] = 7
     first.function("Step")()
-    assert (first["PC"], first["Points"][0].x, first["Cells"][19_999_999]) == (8, 2, 8)
-    assert (second["PC"], second["Points"][0].x, second["Cells"][19_999_999]) == (2**64 - 1, 0, 0)
+    assert (first["PC"], first["Points"][0].x, first["Words"][19_999_999]) == (8, 2, 8)
+    assert (second["PC"], second["Points"][0].x, second["Words"][19_999_999]) == (2**64 - 1, 0, 0)
 
 
 def test_configs_and_hosted_functions():
@@ -100,7 +100,7 @@ def test_values_cross_the_boundary():
 
 def test_only_arrays_that_are_never_copied_are_buffers():
     instance = translate([MACHINE]).instantiate()
-    assert (instance["Cells"].format, instance["Bytes"].format) == ("Q", "B")
+    assert (instance["Words"].format, instance["Bytes"].format) == ("Q", "B")
     assert not isinstance(instance["Copied"], memoryview)
 
 

@@ -17,7 +17,7 @@ _Selection = tree.FieldOf | tree.FieldsOf | tree.Indexed | tree.Sliced
 
 
 class Place(NamedTuple):
-    current: ir.Expr  # reads it
+    current: ir.Expr  # an expression that reads the place
     write: Callable[[ir.Expr], None]
     direct: bool = False  # whether a write is one Assign, which does not read the old value
 
@@ -26,12 +26,12 @@ def stable(value: ir.Expr, out: list[ir.Stmt], always: bool = False) -> ir.Expr:
     """Evaluates a value now, for use in later statements."""
     if fold.is_stable(value) and not (always and isinstance(value, ir.Read) and value.variable.mutable):
         return value
-    holder = fold.holder(value)
-    out.append(ir.Assign(value.pos, fold.read(holder, value.pos), value))
-    return fold.read(holder, value.pos)
+    temporary = fold.temporary(value)
+    out.append(ir.Assign(value.pos, fold.read(temporary, value.pos), value))
+    return fold.read(temporary, value.pos)
 
 
-def insist(condition: ir.Expr, pos: int, message: str, *details: ir.Expr) -> ir.Stmt:
+def run_time_check(condition: ir.Expr, pos: int, message: str, *details: ir.Expr) -> ir.Stmt:
     failure = ir.Evaluate(pos, fold.fail(NOTHING, pos, message, *details))
     return ir.If(pos, [(fold.prim("not", pos, condition), [failure])], [])
 
@@ -39,9 +39,9 @@ def insist(condition: ir.Expr, pos: int, message: str, *details: ir.Expr) -> ir.
 def unpack(value: ir.Expr, count: int, pos: int, out: list[ir.Stmt]) -> list[ir.Expr]:
     if not isinstance(value.type, Tuple) or len(value.type.items) != count:
         raise Problem(pos, f"{value.type} cannot be split into {count} values")
-    holders = [fold.local("t", item, pos) for item in value.type.items]
-    out.append(ir.Unpack(pos, holders, value))
-    return [fold.read(holder, pos) for holder in holders]
+    temporaries = [fold.local("t", item, pos) for item in value.type.items]
+    out.append(ir.Unpack(pos, temporaries, value))
+    return [fold.read(each, pos) for each in temporaries]
 
 
 class Assignment:
@@ -75,7 +75,7 @@ class Assignment:
                 start = len(self.out)
                 place = self.place(target, reread=False)
                 expressions.require(value, place.current.type, _path(target) or "the value")
-                # The value comes first, unless nothing could tell.
+                # ASL evaluates the value before the indexes of the target. That shows only if either calls a function.
                 preparation, self.out[start:] = self.out[start:], []
                 direct = place.direct and not preparation
                 if isinstance(target, tree.FieldsOf) or (not direct and (value.calls or effects_of(preparation).calls)):
@@ -141,7 +141,7 @@ class Assignment:
             whole = outer.current
             if len(parts) > 1:
                 value = stable(value, self.out, always=True)
-                self.out.append(insist(slices.require_disjoint(parts, pos), pos, "these slices overlap"))
+                self.out.append(run_time_check(slices.require_disjoint(parts, pos), pos, "these slices overlap"))
             for part, bits in zip(parts, slices.split(value, [part.width for part in parts], pos), strict=True):
                 whole = slices.insert(whole if whole is outer.current else stable(whole, self.out), part, bits, pos)
             outer.write(whole)

@@ -50,10 +50,10 @@ def check(scope: Scope, node: tree.Call, kind: str, new_value: ir.Expr | None = 
     for formal, actual in zip(function.parameters, actuals + args, strict=True):
         if formal in values and formal.type == constraints.exactly(atom(formal)):
             continue
-        wanted = terms.specialise(formal.type, values)
+        wanted = terms.substitute_in_type(formal.type, values)
         if not satisfies(actual.type, wanted):
             raise expressions.mismatch(actual, wanted, f"{formal.name} of {node.name}")
-    result = terms.specialise(function.result, values)
+    result = terms.substitute_in_type(function.result, values)
     if isinstance(result, Bits):
         typespecs.bits(result.width, pos)
     if callee.library and node.name in primitives.NAMES:

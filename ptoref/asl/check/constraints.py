@@ -66,6 +66,7 @@ def combine(op: str, left: Integer, right: Integer) -> Integer:
     lefts: Sequence[Range] = left.ranges
     rights: Sequence[Range] = right.ranges
     precision = max(left.precision, right.precision)
+    # Drop the divisors, shifts and exponents that would fail at run time.
     if op not in ("add", "sub", "mul"):
         least = int(op in ("div", "mod", "exact"))
         rights = [
@@ -75,6 +76,7 @@ def combine(op: str, left: Integer, right: Integer) -> Integer:
         ]
         if not rights:
             raise AlwaysFails
+    # The results of these operations have gaps, so list the operands one by one if there are few enough.
     if op not in ("add", "sub"):
         left_sizes, right_sizes = _sizes(lefts), _sizes(rights)
         pairs = sum(right_sizes) * (1 if op == "mod" else sum(left_sizes))

@@ -25,11 +25,11 @@ class Environment:
         self, library: Iterable[tree.Declaration], config: Mapping[str, tree.Expr], hosted: Collection[str]
     ) -> None:
         self.config, self.hosted = config, hosted
-        self.declarations: dict[str, _Named] = {}  # a label leads to its enumeration
+        self.declarations: dict[str, _Named] = {}  # a label maps to its enumeration's declaration
         self.meanings: dict[str, Meaning | Problem] = {}
         self.subprograms: dict[str, list[Subprogram]] = {}
         self.owners: dict[ir.Function, Subprogram] = {}
-        self.underway: set[object] = set()
+        self.underway: set[object] = set()  # what is being checked, to detect circular definitions
         self.pending: list[Subprogram] = []
         self.problems: list[Problem] = []
         self.globals: list[ir.Global] = []
@@ -39,7 +39,8 @@ class Environment:
                 self.subprograms.setdefault(decl.name, []).append(Subprogram(decl, library=True))
 
     def check(self, declarations: Sequence[tree.Declaration]) -> ir.Module:
-        """Adds declarations, and gives what they amount to. It is of use only if `problems` stays empty."""
+        """Checks more declarations and gives their module, which is valid only if `problems` stays empty."""
+        # Enter every name first, so that any declaration can use any other.
         self.globals = []
         named = [decl for decl in declarations if isinstance(decl, _Named)]
         names = [name for decl in named for name in self.enter(decl)]
@@ -50,6 +51,7 @@ class Environment:
         for subprogram in kept:
             self.subprograms.setdefault(subprogram.decl.name, []).append(subprogram)
 
+        # Check each declaration, even one that nothing uses.
         for decl in named:
             self.attempt(self.meaning, decl.name, decl.pos)
         for name in dict.fromkeys(decl.name for decl in functions):
@@ -61,6 +63,7 @@ class Environment:
         while self.pending:
             self.attempt(self.check_body, self.pending.pop())
 
+        # Gather what the host can see.
         values = {name: meaning.value for name in names if isinstance(meaning := self.meanings.get(name), Meaning)}
         exported = [subprogram.function for subprogram in kept if subprogram.function]
         for function in exported:
@@ -202,7 +205,7 @@ class Environment:
             return Meaning(fold.const(value.value, pos, type_), READS)
         variable = ir.Global(decl.name, type_, pos, decl.keyword == "var", *bounds.of_type(type_), initial=value)
         if decl.value and not variable.mutable and isinstance(type_, Integer):
-            variable.term = statements.remembered(scope, decl.value, scope.effects)
+            variable.term = statements.remembered_term(scope, decl.value, scope.effects)
         self.globals.append(variable)
         return Meaning(variable, READS | VARIES * variable.mutable)
 

@@ -88,7 +88,9 @@ def _check(scope: Scope, node: tree.Expr) -> ir.Expr:
             return patterns.matches(scope, check(scope, node.value), node.patterns)
         case tree.TupleLiteral():
             items = [check(scope, item) for item in node.items]
-            return fold.construct(typespecs.modest(Tuple(tuple(item.type for item in items)), pos), pos, items)
+            return fold.construct(
+                typespecs.with_parts_in_limit(Tuple(tuple(item.type for item in items)), pos), pos, items
+            )
         case tree.RecordLiteral():
             return _record(scope, node)
         case tree.FieldsOf():
@@ -163,7 +165,7 @@ def joined_fields(base: ir.Expr, node: tree.FieldsOf) -> ir.Expr:
         assert isinstance(joined.type, Bits)
         return fold.typed(joined, Bits(joined.type.width))
 
-    return join(base) if isinstance(base, ir.Read) else fold.shared([base], join)
+    return join(base) if isinstance(base, ir.Read) else fold.evaluated_once([base], join)
 
 
 def _record(scope: Scope, node: tree.RecordLiteral) -> ir.Expr:
@@ -185,7 +187,11 @@ def _record(scope: Scope, node: tree.RecordLiteral) -> ir.Expr:
         return fold.construct(type_, node.pos, [by_name[name] for name in wanted])
 
     items = list(values.values())
-    return build(*items) if list(values) == list(wanted) or not fold.has_call(*items) else fold.shared(items, build)
+    return (
+        build(*items)
+        if list(values) == list(wanted) or not fold.has_call(*items)
+        else fold.evaluated_once(items, build)
+    )
 
 
 def _cast(value: ir.Expr, wanted: Type, pos: int) -> ir.Expr:
@@ -199,7 +205,7 @@ def _cast(value: ir.Expr, wanted: Type, pos: int) -> ir.Expr:
             if len(spans) == 1:
                 return fold.typed(fold.within(value, *spans[0], pos, message), wanted)
             return fold.typed(
-                fold.shared([value], lambda x: fold.provided(_inside(x, spans), x, pos, message, x)), wanted
+                fold.evaluated_once([value], lambda x: fold.guarded(_inside(x, spans), x, pos, message, x)), wanted
             )
         case Bits(), Bits():
             if same_term(actual.width, wanted.width):
@@ -207,11 +213,11 @@ def _cast(value: ir.Expr, wanted: Type, pos: int) -> ir.Expr:
             widths = operators.width_of(value), terms.to_expr(wanted.width, pos)
             same = prim("eq", pos, *widths)
             message = "bits({}) is not bits({})"
-            checked = fold.shared([value], lambda x: fold.provided(same, x, pos, message, *widths))
+            checked = fold.evaluated_once([value], lambda x: fold.guarded(same, x, pos, message, *widths))
             return fold.typed(checked, wanted)
         case Tuple(), Tuple() if len(actual.items) == len(wanted.items):
             positions = list(enumerate(wanted.items))
-            return fold.shared(
+            return fold.evaluated_once(
                 [value],
                 lambda x: fold.construct(
                     wanted, pos, [_cast(fold.field(x, i, pos), item, pos) for i, item in positions]
@@ -219,7 +225,7 @@ def _cast(value: ir.Expr, wanted: Type, pos: int) -> ir.Expr:
             )
         case Record(), Record() if actual != wanted and same_structure(actual, wanted):
             count = len(wanted.fields)
-            return fold.shared(
+            return fold.evaluated_once(
                 [value], lambda x: fold.construct(wanted, pos, [fold.field(x, i, pos) for i in range(count)])
             )
     if not same_structure(actual, wanted):

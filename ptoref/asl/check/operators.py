@@ -95,19 +95,21 @@ def binary(op: str, pos: int, left: ir.Expr, right: ir.Expr) -> ir.Expr:
         case Real(), Real() if op in ("+", "-", "*"):
             return prim(INTEGER_OPS[op], pos, left, right)
         case Real(), Real() if op == "/":
-            return prim("ratio", pos, left, fold.shared([right], lambda divisor: _nonzero(divisor, divisor, pos)))
+            return prim(
+                "ratio", pos, left, fold.evaluated_once([right], lambda divisor: _nonzero(divisor, divisor, pos))
+            )
         case Real(), Integer() if op == "*":
             return prim("mul", pos, left, prim("real", pos, right))
         case Integer(), Real() if op == "*":
             return prim("mul", pos, prim("real", pos, left), right)
         case Real(), Integer() if op == "^":
             message = f"the exponent is {{}}; its size must not exceed {MAX_WIDTH}"
-            return fold.shared([left, fold.within(right, -MAX_WIDTH, MAX_WIDTH, pos, message)], _real_power)
+            return fold.evaluated_once([left, fold.within(right, -MAX_WIDTH, MAX_WIDTH, pos, message)], _real_power)
     raise Problem(pos, f"`{op}` cannot be applied to {first} and {second}")
 
 
 def _nonzero(divisor: ir.Expr, value: ir.Expr, pos: int) -> ir.Expr:
-    return fold.provided(prim("ne", pos, divisor, fold.const(Fraction(0), pos)), value, pos, "division by zero")
+    return fold.guarded(prim("ne", pos, divisor, fold.const(Fraction(0), pos)), value, pos, "division by zero")
 
 
 def _real_power(base: ir.Expr, exponent: ir.Expr) -> ir.Expr:
@@ -125,11 +127,11 @@ def arithmetic(op: str, pos: int, left: ir.Expr, right: ir.Expr) -> ir.Expr:
 
     def divide(dividend: ir.Expr, divisor: ir.Expr) -> ir.Expr:
         exact = prim("eq", pos, prim("mod", pos, dividend, divisor), 0)
-        return fold.provided(
+        return fold.guarded(
             exact, prim("div", pos, dividend, divisor), pos, "{} DIV {} is not exact", dividend, divisor
         )
 
-    return fold.shared([left, fold.right_operand("div", right, pos)], divide)
+    return fold.evaluated_once([left, fold.right_operand("div", right, pos)], divide)
 
 
 def concatenate(pos: int, high: ir.Expr, low: ir.Expr) -> ir.Expr:

@@ -18,11 +18,13 @@ def matches(scope: Scope, value: ir.Expr, patterns: tree.Patterns) -> ir.Expr:
         if all(map(fold.is_const, options)):
             test = prim("member", pos, value, *options)
         else:
-            test = fold.shared([value], lambda x: prim("any", pos, *(prim("eq", pos, x, option) for option in options)))
+            test = fold.evaluated_once(
+                [value], lambda x: prim("any", pos, *(prim("eq", pos, x, option) for option in options))
+            )
     elif len(patterns.alternatives) == 1 and isinstance(patterns.alternatives[0], tree.Mask):
         test = _test(scope, value, patterns.alternatives[0])
     else:
-        test = fold.shared(
+        test = fold.evaluated_once(
             [value], lambda x: prim("any", pos, *[_test(scope, x, node) for node in patterns.alternatives])
         )
     return prim("not", pos, test) if patterns.negated else test

@@ -10,7 +10,7 @@ from ptoref.asl.semantics.ir import Expr
 
 
 class Lowering:
-    """Each method takes the `{N}` parameters, which are immutable, and then the arguments."""
+    """Lowers one call. Each rule takes the `{N}` parameters, which are immutable, and then the arguments."""
 
     def __init__(self, name: str, pos: int) -> None:
         self.name, self.pos = name, pos
@@ -54,7 +54,7 @@ class Lowering:
         return {
             "UInt": lambda n, x: x,
             "SInt": lambda n, x: op("signed", x, n),
-            "Len": lambda n, x: n if fold.is_inert(x) else ir.Let(n.type, n.pos, fold.holder(x), x, n),
+            "Len": lambda n, x: n if fold.is_inert(x) else ir.Let(n.type, n.pos, fold.temporary(x), x, n),
             "Zeros": partial(self.filled, 0),
             "Ones": partial(self.filled, 1),
             "IsZero": lambda n, x: op("eq", x, 0),

@@ -62,7 +62,7 @@ class Scope:
 
     @contextmanager
     def watching(self) -> Iterator[list[int]]:
-        """Afterwards, the list holds the effects of what was checked meanwhile."""
+        """Gives a list, which after the `with` block holds the effects of what that block checked."""
         outer, self.effects = self.effects, 0
         seen: list[int] = []
         try:

@@ -77,7 +77,7 @@ def extract(value: ir.Expr, slices: Sequence[Slice], pos: int) -> ir.Expr:
         ]
         return reduce(lambda high, low: operators.concatenate(pos, high, low), parts)
 
-    return gather(value) if len(slices) == 1 else fold.shared([value], gather)
+    return gather(value) if len(slices) == 1 else fold.evaluated_once([value], gather)
 
 
 def split(value: ir.Expr, widths: Sequence[Term], pos: int) -> list[ir.Expr]:
@@ -105,7 +105,7 @@ def insert(whole: ir.Expr, place: Slice, value: ir.Expr, pos: int) -> ir.Expr:
         changes = prim("xor", pos, prim("wrap", pos, prim("shr", pos, old, low), size), value)
         return prim("xor", pos, old, prim("shl", pos, changes, low))
 
-    return fold.typed(fold.shared([whole], flip), whole.type)
+    return fold.typed(fold.evaluated_once([whole], flip), whole.type)
 
 
 def require_disjoint(slices: Sequence[Slice], pos: int) -> ir.Expr:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ptoref.asl.check import calls, expressions, operators, patterns, static, typespecs
-from ptoref.asl.check.assignments import Assignment, insist, stable, unpack
+from ptoref.asl.check.assignments import Assignment, run_time_check, stable, unpack
 from ptoref.asl.check.scope import ANY_EFFECT, READS, VARIES, WRITES, Scope
 from ptoref.asl.errors import Problem
 from ptoref.asl.semantics import fold, ir, terms
@@ -49,14 +49,14 @@ def _statement(scope: Scope, node: tree.Stmt, out: list[ir.Stmt]) -> None:
             out.append(ir.Evaluate(pos, node.call.checked))
         case tree.Assert():
             with scope.forbidding(WRITES, pos, "an assertion may call only `pure` and `readonly` functions"):
-                out.append(insist(expressions.condition(scope, node.condition), pos, "assertion failed"))
+                out.append(run_time_check(expressions.condition(scope, node.condition), pos, "assertion failed"))
         case tree.Case():
             _case(scope, node, out)
         case tree.For():
             _for(scope, node, out)
         case tree.While():
-            test, tick = expressions.condition(scope, node.condition), _limit(scope, node.limit, out)
-            out.append(ir.While(pos, test, tick + block(scope, node.body)))
+            test, countdown = expressions.condition(scope, node.condition), _limit(scope, node.limit, out)
+            out.append(ir.While(pos, test, countdown + block(scope, node.body)))
         case tree.Repeat():
             body = _limit(scope, node.limit, out) + block(scope, node.body)
             leave = ir.If(node.until.pos, [(expressions.condition(scope, node.until), [ir.Break(pos)])], [])
@@ -84,7 +84,7 @@ def _with_effects(scope: Scope, node: tree.Expr) -> tuple[ir.Expr, int]:
     return value, effects[0]
 
 
-def remembered(scope: Scope, node: tree.Expr, effects: int) -> Term | None:
+def remembered_term(scope: Scope, node: tree.Expr, effects: int) -> Term | None:
     """The term that an immutable variable with this initial value stands for, if one is of use."""
     if effects & (VARIES | WRITES) or not isinstance(node.checked.type, Integer) or fold.has_call(node.checked):
         return None
@@ -107,7 +107,7 @@ def _declare(scope: Scope, node: tree.Declare, out: list[ir.Stmt]) -> None:
         expressions.require(value, type_, "the initial value")
         if len(node.names) == 1:
             values, types = [value], [type_]
-            term = None if node.mutable else remembered(scope, node.value, effects)
+            term = None if node.mutable else remembered_term(scope, node.value, effects)
         else:
             values = unpack(value, len(node.names), pos, out)
             assert isinstance(type_, Tuple)
@@ -167,10 +167,10 @@ def _for(scope: Scope, node: tree.For, out: list[ir.Stmt]) -> None:
         plain = all(immutable and fold.is_const(end.checked) for end, immutable in ends) and not effects_of_ends & READS
         type_ = Integer(((low, high),), Precision.EXACT if plain else Precision.HULL)
     interval = least, most = ends[0][0].checked.lo, ends[1][0].checked.hi
-    tick = _limit(scope, node.limit, out, _NO_LIMIT if least is None or most is None else most - least + 1)
+    countdown = _limit(scope, node.limit, out, _NO_LIMIT if least is None or most is None else most - least + 1)
     with scope.nested():
         index = scope.declare(node.index.name, type_, node.index.pos, within=interval)
-        out.append(ir.For(node.pos, index, first, last, node.step, tick + block(scope, node.body)))
+        out.append(ir.For(node.pos, index, first, last, node.step, countdown + block(scope, node.body)))
 
 
 def _limit(scope: Scope, node: tree.Expr | None, out: list[ir.Stmt], most_rounds: int = _NO_LIMIT) -> list[ir.Stmt]:
@@ -187,7 +187,7 @@ def _limit(scope: Scope, node: tree.Expr | None, out: list[ir.Stmt], most_rounds
     )
     out.append(ir.Assign(pos, left, start))
     message = "the loop has reached its limit"
-    return [insist(prim("gt", pos, left, 0), pos, message), ir.Assign(pos, left, prim("sub", pos, left, 1))]
+    return [run_time_check(prim("gt", pos, left, 0), pos, message), ir.Assign(pos, left, prim("sub", pos, left, 1))]
 
 
 def _exception(type_: Type, pos: int) -> Record:

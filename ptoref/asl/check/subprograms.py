@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ptoref.asl.check import constraints, statements, static, typespecs
-from ptoref.asl.check.assignments import insist
+from ptoref.asl.check.assignments import run_time_check
 from ptoref.asl.check.scope import ANY_EFFECT, QUALIFIER_EFFECTS, READS, WRITES, Scope
 from ptoref.asl.errors import Problem
 from ptoref.asl.semantics import fold, ir
@@ -49,7 +49,7 @@ def signature(scope: Scope, decl: tree.FunctionDecl) -> ir.Function:
 
 
 def _parameters(scope: Scope, node: tree.Node | None) -> Iterator[str]:
-    """The names in a signature's type that are no globals."""
+    """The names in a signature's type that are not globals, and so must be parameters."""
     match node:
         case tree.Name():
             if node.name in scope.locals or node.name not in scope.environment.declarations:
@@ -100,13 +100,13 @@ def body(scope: Scope, decl: tree.FunctionDecl, function: ir.Function) -> list[i
         return []
     forbidden = scope.effects & ~QUALIFIER_EFFECTS.get(decl.qualifier or "", ANY_EFFECT)
     if forbidden & (READS | WRITES):
-        deed = (
+        forbidden_action = (
             "write globals, print, throw or call what may"
             if forbidden & WRITES
             else "read globals or configs, or call what may"
         )
         pos = scope.first_effects.get(WRITES if forbidden & WRITES else READS, decl.pos)
-        raise Problem(pos, f"{decl.name} is `{decl.qualifier}`, so it may not {deed}")
+        raise Problem(pos, f"{decl.name} is `{decl.qualifier}`, so it may not {forbidden_action}")
     outcomes = _outcomes(decl.body)
     if decl.qualifier == "noreturn" and outcomes:
         raise Problem(decl.pos, f"{decl.name} is `noreturn`, but it may return")
@@ -127,7 +127,7 @@ def _count_depth(scope: Scope, limit: tree.Expr, name: str) -> list[ir.Stmt]:
     scope.environment.globals.append(counter)
     depth = fold.read(counter, pos)
     scope.on_exit = [ir.Assign(pos, depth, fold.prim("sub", pos, depth, 1))]
-    allowed = insist(fold.prim("lt", pos, depth, limit.checked), pos, f"{name} has reached its recursion limit")
+    allowed = run_time_check(fold.prim("lt", pos, depth, limit.checked), pos, f"{name} has reached its recursion limit")
     return [allowed, ir.Assign(pos, depth, fold.prim("add", pos, depth, 1))]
 
 

@@ -50,7 +50,7 @@ def resolve(scope: Scope, node: tree.Type, name: str = "") -> Type:
                 _check_alignment(fields, _positions([(0, width)]), {}, node.pos)
             return bits(width, node.pos, fields)
         case tree.TupleType():
-            return modest(types.Tuple(tuple(resolve(scope, item) for item in node.items)), node.pos)
+            return with_parts_in_limit(types.Tuple(tuple(resolve(scope, item) for item in node.items)), node.pos)
         case tree.ArrayType():
             length, element = static.constrained(scope, node.length, "an array's length"), resolve(scope, node.element)
             limit = MAX_BUFFER_LENGTH if isinstance(element, types.Bits) else MAX_LENGTH
@@ -64,7 +64,7 @@ def resolve(scope: Scope, node: tree.Type, name: str = "") -> Type:
             members = tuple((field.name, resolve(scope, field.type)) for field in node.fields)
             if node.keyword == "collection" and not all(isinstance(type_, types.Bits) for _, type_ in members):
                 raise Problem(node.pos, "the fields of a collection must be bit vectors")
-            return modest(types.Record(name, members, node.keyword), node.pos)
+            return with_parts_in_limit(types.Record(name, members, node.keyword), node.pos)
     raise TypeError(node)
 
 
@@ -74,8 +74,8 @@ def bits(width: Term, pos: int, fields: tuple[types.BitField, ...] = ()) -> type
     return types.Bits(width, fields)
 
 
-def modest(type_: Type, pos: int) -> Type:
-    """Types that each hold two of the one before soon outgrow any memory."""
+def with_parts_in_limit(type_: Type, pos: int) -> Type:
+    """Refuses a huge type. A chain of types that each hold two of the one before would soon fill any memory."""
     pending = [type_]
     for _ in range(MAX_TYPE_PARTS):
         match pending.pop():

@@ -12,20 +12,20 @@ from ptoref.asl.semantics.types import is_aggregate
 
 class Summary(NamedTuple):
     kept: set[int]  # the arguments of which a record or array may outlive the call
-    copied: dict[int, list[Owned]]  # those that variables take whole, copying what they own
-    # What the result shares with nothing, for each `return`. None if it may be all shared.
+    copied: dict[int, list[Owned]]  # the arguments that are assigned whole, with the parts that each copy renews
+    # For each `return`, the parts of the result that nothing else refers to. None if all of it may be shared.
     fresh: list[Owned] | None
 
-    def spares(self, index: int, owned: Owned) -> bool:
+    def only_borrows(self, index: int, owned: Owned) -> bool:
         """Whether no part of an owned argument outlives the call."""
-        return index not in self.kept and all(taker.covers(owned) for taker in self.copied.get(index, ()))
+        return index not in self.kept and all(copy.covers(owned) for copy in self.copied.get(index, ()))
 
-    def yields(self, owned: Owned) -> bool:
+    def gives_unshared(self, owned: Owned) -> bool:
         """Whether a variable can own the result without a copy."""
         return self.fresh is not None and all(result.covers(owned) for result in self.fresh)
 
 
-def worst(function: ir.Function) -> Summary:
+def unknown_summary(function: ir.Function) -> Summary:
     return Summary(set(range(len(function.parameters))), {}, None)
 
 
@@ -68,9 +68,9 @@ class Summariser:
 
     def assign(self, target: ir.Expr, value: ir.Expr) -> None:
         variable = target.variable if isinstance(target, ir.Read) else None
-        index, taker = self.whole_argument(value), owned_at(target, self.locals, self.globals)
-        if index is not None and taker:
-            self.copied.setdefault(index, []).append(taker)
+        index, copy = self.whole_argument(value), owned_at(target, self.locals, self.globals)
+        if index is not None and copy:
+            self.copied.setdefault(index, []).append(copy)
         elif isinstance(variable, ir.Local) and not variable.mutable:
             self.alias(variable, value)
         else:
@@ -93,10 +93,10 @@ class Summariser:
         elif isinstance(expr, ir.Call):
             callee = self.summary_of(expr.function)
             for position, arg in enumerate(expr.args):
-                index, takers = self.whole_argument(arg), callee.copied.get(position, [])
+                index, copies = self.whole_argument(arg), callee.copied.get(position, [])
                 if index is not None:
-                    self.copied[index] = list(dict.fromkeys(self.copied.get(index, []) + takers))
-                self.visit(arg, position in callee.kept or (index is None and bool(takers)))
+                    self.copied[index] = list(dict.fromkeys(self.copied.get(index, []) + copies))
+                self.visit(arg, position in callee.kept or (index is None and bool(copies)))
         else:
             for operand in ir.operands(expr):
                 self.visit(operand, not isinstance(expr, ir.Field | ir.Index))

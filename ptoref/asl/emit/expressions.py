@@ -56,7 +56,7 @@ def _is_static(expr: ir.Expr) -> bool:
     )
 
 
-def _leads(body: ir.Expr, variable: ir.Variable, strictly: bool) -> bool:
+def _starts_by_reading(body: ir.Expr, variable: ir.Variable, strictly: bool) -> bool:
     """Whether the body is sure to start by reading the variable: after other locals, unless `strictly`."""
     if isinstance(body, ir.Read):
         return body.variable is variable
@@ -64,7 +64,7 @@ def _leads(body: ir.Expr, variable: ir.Variable, strictly: bool) -> bool:
     if isinstance(body, ir.Cond | ir.Let | ir.Within) or fold.is_prim(body, "all", "any"):
         operands = operands[:1]
     for operand in operands:
-        if _leads(operand, variable, strictly):
+        if _starts_by_reading(operand, variable, strictly):
             return True
         if not (fold.is_const if strictly else fold.is_stable)(operand):
             break
@@ -72,7 +72,7 @@ def _leads(body: ir.Expr, variable: ir.Variable, strictly: bool) -> bool:
 
 
 class ExpressionWriter:
-    """Writes for one function. Operands are always written in the order in which Python evaluates them."""
+    """Writes the expressions of one function. Operands are written in the order in which Python evaluates them."""
 
     def __init__(self, shared: Shared, ownership: Ownership, symbols: dict[ir.Variable, str]) -> None:
         self.shared, self.ownership, self.symbols = shared, ownership, symbols
@@ -87,12 +87,13 @@ class ExpressionWriter:
         return name
 
     def value(self, expr: ir.Expr, binds: int = Binds.IF) -> str:
-        """A value that shares nothing with what any variable owns."""
+        """Text for the value, copied where it would otherwise share an object that a variable owns."""
         if owned := self.ownership.at(expr):
             return self.shared.copy(self.view(expr, Binds.ATOM), owned)
         return self.view(expr, binds)
 
     def view(self, expr: ir.Expr, binds: int = Binds.IF) -> str:
+        """Text for the value with no copy, in parentheses unless it binds at least as tightly as `binds`."""
         text, level = self.code(expr)
         return text if level >= binds else f"({text})"
 
@@ -179,7 +180,7 @@ class ExpressionWriter:
 
     def let(self, expr: ir.Let) -> Code:
         variable, owned = expr.variable, self.ownership.at(expr.value)
-        binds_others = bool(self.deferred)  # Its value has the first use of an outer Let's variable.
+        is_inside_let = bool(self.deferred)  # Then this value holds the first use of the outer Let's variable.
         if owned and not self.ownership.written_by(expr.body.calls) & owned.mask:
             self.ownership.locals[variable] = owned
             value = self.code(expr.value)
@@ -187,7 +188,7 @@ class ExpressionWriter:
             value = (self.value(expr.value), Binds.ATOM) if owned else self.code(expr.value)
         uses = expr.body.reads.count(variable)
         binding = f"({self.name(variable)} := {value[0]})"
-        if not _leads(expr.body, variable, binds_others):
+        if not _starts_by_reading(expr.body, variable, is_inside_let):
             return f"{self.value(expr.body, Binds.OR)} if {binding} is not None else None", Binds.IF
         self.deferred[variable] = value if uses == 1 else (binding, Binds.ATOM)
         return (self.value(expr.body), Binds.ATOM) if self.ownership.at(expr.body) else self.code(expr.body)
@@ -244,17 +245,17 @@ class ExpressionWriter:
     def membership(self, args: list[ir.Expr], test: str) -> Code:
         return f"{self.view(args[0], Binds.SUM)} {test} {{{', '.join(map(self.view, args[1:]))}}}", Binds.COMPARE
 
-    def entering(self, expr: ir.Expr, owned: Owned) -> str:
-        """A value for a variable to own."""
+    def owned_value(self, expr: ir.Expr, owned: Owned) -> str:
+        """Text for a value whose `owned` parts are new objects, so that a variable can update them in place."""
         if isinstance(expr, ir.Construct) and not _is_static(expr):
             items = [
-                self.entering(item, owned.parts[i]) if i in owned.parts else self.value(item)
+                self.owned_value(item, owned.parts[i]) if i in owned.parts else self.value(item)
                 for i, item in enumerate(expr.items)
             ]
             return self.construct(expr, items)
         if isinstance(expr, ir.Fill) and not owned.parts and not owned.is_lazy:
             return self.fill(expr, "[{}]")
-        if isinstance(expr, ir.Call) and self.ownership.summary(expr.function).yields(owned):
+        if isinstance(expr, ir.Call) and self.ownership.summary(expr.function).gives_unshared(owned):
             return self.view(expr)
         source = self.ownership.at(expr)
         return self.shared.copy((self.view if source and owned.covers(source) else self.value)(expr, Binds.ATOM), owned)

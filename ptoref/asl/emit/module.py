@@ -9,7 +9,7 @@ from dataclasses import replace
 from types import CodeType
 
 from ptoref.asl.emit.ownership import Ownership
-from ptoref.asl.emit.shared import Shared, require_modest
+from ptoref.asl.emit.shared import Shared, require_length_in_limit
 from ptoref.asl.emit.statements import FunctionWriter, Line
 from ptoref.asl.errors import Problem
 from ptoref.asl.runtime.names import Names
@@ -30,6 +30,7 @@ class Emitter:
     def emit(self, module: ir.Module, declarations: Sequence[tuple[int, str]]) -> tuple[Unit, str]:
         """The compiled module, and its text. `declarations` has the position and name of each."""
         assert module.initialiser
+        # Each compiled loop gains a function that estimates its work.
         shared, functions = self.shared, [*module.functions, module.initialiser]
         estimates = {
             function.symbol: replace(
@@ -48,11 +49,12 @@ class Emitter:
         records = {record.name or record.origin: shared.record(record) for record in module.records}
         self.ownership.add(functions, module.globals)
 
+        # The globals, and then the functions. An instance defines one that no ASL calls only if the host asks for it.
         variables: dict[str, tuple[str, str | None]] = {}
         body: list[Line] = []
         for variable in module.globals:
             if owned := self.ownership.globals.get(variable):
-                require_modest(owned, variable.pos)
+                require_length_in_limit(owned, variable.pos)
             variables[variable.name] = self.symbols[variable], shared.copier(owned) if owned else None
             if variable.buffer and isinstance(variable.type, Array):
                 body.append(
@@ -71,6 +73,7 @@ class Emitter:
             "{" + ", ".join(f"{name!r}: {text}" for name, text in constants.items()) + "}", "CONSTANTS"
         )
 
+        # The tables by which the host finds all that.
         overloads: dict[str, list[str]] = {}
         for function in module.functions:
             if function.exported:

@@ -8,19 +8,20 @@ from dataclasses import dataclass, field
 from ptoref.asl.semantics import ir
 from ptoref.asl.semantics.types import Array, Record, Type
 
-ELEMENT = -1  # The step to any element of an array. That to a field is its position.
+ELEMENT = -1  # The key in `parts` for the elements of an array. A field's key is its position.
 _SHORT = 256
 
 
 @dataclass(eq=False, slots=True)
 class Owned:
     type: Type
-    bit: int  # stands for updates of this object
-    mask: int  # the bits of it and of all that it owns
+    bit: int  # stands for this object in a set of updated objects
+    mask: int  # the bits of this object and of all its owned parts
     parts: dict[int, Owned] = field(default_factory=dict)
 
     @property
     def is_lazy(self) -> bool:
+        """Whether this is a long array, which is copied only when it is first updated."""
         type_ = self.type
         return (
             isinstance(type_, Array)

@@ -15,7 +15,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from ptoref.asl.emit.escapes import Summariser, Summary, worst
+from ptoref.asl.emit.escapes import Summariser, Summary, unknown_summary
 from ptoref.asl.emit.owned import Owned, owned_at, step_of
 from ptoref.asl.semantics import fold, ir
 from ptoref.asl.semantics.effects import Effects, effects_of, through_calls
@@ -27,7 +27,7 @@ class Ownership:
 
     def __init__(self) -> None:
         self.globals: dict[ir.Variable, Owned] = {}
-        self.settled: set[ir.Variable] = set()  # the globals of earlier modules, which can own no more
+        self.earlier_globals: set[ir.Variable] = set()  # those of earlier modules
         self.locals: dict[ir.Variable, Owned] = {}  # of the current function; borrowers too
         self.bits = 0
         self.effects: dict[ir.Function, Effects] = {}  # of the current module's functions
@@ -38,7 +38,7 @@ class Ownership:
     def add(self, functions: Sequence[ir.Function], variables: Sequence[ir.Global]) -> None:
         self.locals = {}
         for function in functions:
-            if self.settled:
+            if self.earlier_globals:
                 self.confine(function.body)
             effects = self.effects[function] = effects_of(function.body)
             written = 0
@@ -47,12 +47,12 @@ class Ownership:
                     self.bits = self.own(target.base, self.globals, self.bits)
                     written |= self.bit(target)
             self.own_writes[function] = written, set(effects.calls)
-        self.settled.update(variables)
+        self.earlier_globals.update(variables)
         for function in functions:
             self.summary(function)
 
     def own(self, expr: ir.Expr, roots: dict[ir.Variable, Owned], bits: int) -> int:
-        """Makes the object at `expr` owned, with all above it. Gives the new count of bits."""
+        """Makes the object at `expr` owned, and every object that contains it. Gives the new count of bits."""
         chain = [expr]
         while isinstance(chain[-1], ir.Field | ir.Index):
             chain.append(chain[-1].base)
@@ -72,7 +72,7 @@ class Ownership:
         return bits
 
     def confine(self, body: list[ir.Stmt]) -> None:
-        """Rewrites updates of what a settled global does not own, to go through a local copy."""
+        """An earlier module's global cannot own more parts, so updates of other parts go through a local copy."""
         result: list[ir.Stmt] = []
         for stmt in body:
             for block in ir.blocks(stmt):
@@ -80,7 +80,7 @@ class Ownership:
             match stmt:
                 case ir.Assign(target=ir.Field(base=base) | ir.Index(base=base)) if not self.at(base):
                     root = ir.root(base)
-                    outside = isinstance(root, ir.Global) and root in self.settled and not root.buffer
+                    outside = isinstance(root, ir.Global) and root in self.earlier_globals and not root.buffer
                     result += self.through_copy(stmt) if outside else [stmt]
                 case _:
                     result.append(stmt)
@@ -96,10 +96,14 @@ class Ownership:
             before.append(ir.Assign(pos, read, value))
             return read
 
-        def settled(expr: ir.Expr) -> ir.Expr:
+        def with_indexes_named(expr: ir.Expr) -> ir.Expr:
             if isinstance(expr, ir.Field):
-                return fold.field(settled(expr.base), expr.position, pos)
-            return fold.index(settled(expr.base), named(expr.index), pos) if isinstance(expr, ir.Index) else expr
+                return fold.field(with_indexes_named(expr.base), expr.position, pos)
+            return (
+                fold.index(with_indexes_named(expr.base), named(expr.index), pos)
+                if isinstance(expr, ir.Index)
+                else expr
+            )
 
         def redirected(expr: ir.Expr) -> ir.Expr:
             if isinstance(expr, ir.Field) and not self.at(expr.base):
@@ -110,7 +114,7 @@ class Ownership:
             return copy
 
         value = named(stmt.value)
-        update = ir.Assign(pos, redirected(settled(stmt.target)), value)
+        update = ir.Assign(pos, redirected(with_indexes_named(stmt.target)), value)
         return [*before, update, *after]
 
     def at(self, expr: ir.Expr) -> Owned | None:
@@ -128,7 +132,9 @@ class Ownership:
 
     def summary(self, function: ir.Function) -> Summary:
         if function not in self.summaries:
-            self.summaries[function] = worst(function)  # This stands for a hosted function, and in a recursion.
+            self.summaries[function] = unknown_summary(
+                function
+            )  # This stands for a hosted function, and in a recursion.
             types = [function.result, *(parameter.type for parameter in function.parameters)]
             if not function.hosted and any(is_aggregate(each) and each != NOTHING for each in types):
                 summariser = Summariser(function, self.owned_by_locals(function), self.globals, self.summary)
@@ -138,7 +144,7 @@ class Ownership:
     def lends(self, call: ir.Call, index: int, owned: Owned) -> bool:
         """Whether the callee can borrow this argument."""
         callees = [call.function, *(callee for arg in call.args[index + 1 :] for callee in arg.calls)]
-        return self.summary(call.function).spares(index, owned) and not self.written_by(callees) & owned.mask
+        return self.summary(call.function).only_borrows(index, owned) and not self.written_by(callees) & owned.mask
 
     def owned_by_locals(self, function: ir.Function) -> dict[ir.Variable, Owned]:
         roots: dict[ir.Variable, Owned] = {}
@@ -156,7 +162,7 @@ class Ownership:
             self.find_borrowers(function.body, Counter(effects.reads))
 
     def lender(self, value: ir.Expr) -> Owned | None:
-        """What a `let` would borrow. A choice between two objects will do if they own alike."""
+        """The object that a `let` of this value would borrow. It may be either of two that own the same parts."""
         if not isinstance(value, ir.Cond):
             return self.at(value)
         first, second = self.at(value.then), self.at(value.otherwise)

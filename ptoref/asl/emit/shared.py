@@ -13,7 +13,7 @@ from ptoref.asl.runtime.names import Names
 from ptoref.asl.semantics import fold
 from ptoref.asl.semantics.types import Array, Record, Type
 
-_LONG = 256  # bits in an integer that is written in place
+_LONG = 256  # bits in the longest integer that is written as a literal, rather than named
 
 
 def number(value: int) -> str:
@@ -117,11 +117,11 @@ class Shared:
         return self.definitions[body]
 
 
-def require_modest(owned: Owned, pos: int, copies: int = 1) -> None:
+def require_length_in_limit(owned: Owned, pos: int, copies: int = 1) -> None:
     """Refuses a variable that would own too many elements."""
     if isinstance(owned.type, Array) and isinstance(owned.type.length, int) and not (owned.is_lazy and copies > 1):
         copies *= owned.type.length
     if copies > MAX_LENGTH:
         raise Problem(pos, f"this has more than {MAX_LENGTH} elements")
     for part in owned.parts.values():
-        require_modest(part, pos, copies)
+        require_length_in_limit(part, pos, copies)

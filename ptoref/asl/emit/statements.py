@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ptoref.asl.emit import dispatch
 from ptoref.asl.emit.expressions import Binds, ExpressionWriter
-from ptoref.asl.emit.shared import require_modest, tuple_of
+from ptoref.asl.emit.shared import require_length_in_limit, tuple_of
 from ptoref.asl.semantics import fold, ir
 
 Arms = list[tuple[ir.Expr, list[ir.Stmt]]]
@@ -25,7 +25,7 @@ class FunctionWriter(ExpressionWriter):
         self.rebound: dict[str, None] = {}
         self.ownership.enter(function)
         for variable, owned in self.ownership.locals.items():
-            require_modest(owned, variable.pos)
+            require_length_in_limit(owned, variable.pos)
         self.line(f"def {function.symbol}({', '.join(map(self.name, function.parameters))}):")
         self.block(function.body)
         if self.rebound:
@@ -113,7 +113,7 @@ class FunctionWriter(ExpressionWriter):
             test = self.view(value.condition, Binds.OR)
             text = f"{self.view(value.then)} if {test} else {self.view(value.otherwise)}"
         elif owned:
-            text = self.view(value) if defines else self.entering(value, owned)
+            text = self.view(value) if defines else self.owned_value(value, owned)
         elif defines and isinstance(value, ir.Within):
             self.assign(target, value.value)
             test, _, failure = self.check(

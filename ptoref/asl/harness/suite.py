@@ -68,7 +68,7 @@ class Specification:
             self.fresh = self.program.instantiate(write=len)
 
     def run(self, test: Source, write: Callable[[str], object]) -> int:
-        """This uses up the specification, so each test does it in a process of its own."""
+        """Runs one test. That changes the specification for good, so each test needs a process of its own."""
         everything = [*self.program.sources, test]
         try:
             unit, _ = self.translator.translate(everything)

@@ -1,6 +1,7 @@
 """Runs a routine at compile time on all that is known of its arguments and of the state, and keeps the rest as code.
 
-Paths never merge here. Each has its own idea of the state, and stores to the state are put off for as long as they can.
+This is a partial evaluator of routines, for regions. Paths never merge here: each keeps its own record of the state's
+words, and stores a word only when other code could read it.
 """
 
 from __future__ import annotations
@@ -31,7 +32,7 @@ from ptoref.asl.native.values import FALSE, WORD, ZERO, Node
 _MOST_PATHS = 6
 _MOST_TURNS = 32
 _MOST_WORK = 2500  # statements looked at in one call, with those of its callees
-_BROKE: list[Node] = []
+_BROKE: list[Node] = []  # the outcome of a path that has met a Break
 
 
 class Words(NamedTuple):
@@ -57,7 +58,8 @@ def is_same(one: Node, other: Node | None) -> bool:
 class Path:
     def __init__(self, words: Words, code: list[Statement]) -> None:
         self.words, self.code = words, code
-        # While nothing has been done that cannot be done again: the label of code that leaves as if it had not begun.
+        # Gives the label of a side exit, from which general code runs the current instruction from its start. It is
+        # None once the path has had an effect that must not be repeated.
         self.retreat: Callable[[], str] | None = None
         self.may_have_called_host = False
         self.locals: dict[Node, Node] = {}
@@ -94,7 +96,7 @@ class Path:
 
 
 class _NotWorthItError(Exception):
-    """The routine is better called than written out."""
+    """The routine is too large or too general to specialise, so it is called instead."""
 
 
 class Specialiser:
@@ -110,7 +112,7 @@ class Specialiser:
         self._work = 0
 
     def call(self, path: Path, callee: Signature, args: list[Node]) -> list[Path]:
-        """The paths that come back, each with its `outcome`."""
+        """The paths that return from the call, each with its `outcome`."""
         if callee.symbol not in self.opaque and (callee.uses_state or callee.calls_host or _any_constant(args)):
             trial, length = path.fork(path.code), len(path.code)
             signature, body = self.routine(callee.symbol)
@@ -208,7 +210,7 @@ class Specialiser:
         return ends + others
 
     def _loop(self, loop: Count | Forever, path: Path, most_work: int) -> list[Path]:
-        """Only a short loop of a known length is written out."""
+        """Unrolls a loop, which must be short and of a known length."""
         turns = range(_MOST_TURNS)
         if isinstance(loop, Count):
             first, stop = _value(loop.first, path), _value(loop.stop, path)
@@ -234,7 +236,7 @@ def _any_constant(args: list[Node]) -> bool:
 
 
 def _check(path: Path, holds: Node, site: str, saved: list[tuple[Node, int]]) -> list[Path]:
-    """A failure is left to happen again in general code, unless it is too late for that."""
+    """A failing check takes the side exit and fails again in general code. With no side exit, it fails here."""
     if holds.lo:
         return [path]
     if path.retreat:

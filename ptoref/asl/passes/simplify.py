@@ -41,7 +41,7 @@ class Simplifier:
         reassigned: set[ir.Variable | None],
         widths: dict[Hashable, Term],
     ) -> None:
-        """`reassigned` is of the body to rebuild, and `widths` has the constants for its `{N}` parameters."""
+        """`reassigned` describes the body to rebuild, and `widths` has the constants for its `{N}` parameters."""
         self.make_call, self.summaries, self.reassigned, self.widths = make_call, summaries, reassigned, widths
         self.bindings: dict[ir.Variable, ir.Expr] = {}  # what stands for each of the old locals
         self.facts: Facts = {}
@@ -52,7 +52,7 @@ class Simplifier:
         self.here: tuple[int, ...] = (0,)  # the current statement, and the calls that brought it here
 
     def type(self, type_: Type) -> Type:
-        return terms.specialise(type_, self.widths) if self.widths else type_
+        return terms.substitute_in_type(type_, self.widths) if self.widths else type_
 
     def declare(
         self, old: ir.Variable, within: intervals.Interval = intervals.ANYTHING, mutable: bool = False
@@ -147,20 +147,20 @@ class Simplifier:
         return new
 
     def connective(self, old: ir.Prim) -> ir.Expr:
-        onward = old.op == "all"
+        continues_if = old.op == "all"
         args = [self.expr(old.args[0])]
         facts = self.facts
         for arg in old.args[1:]:
             last = args[-1]
-            if fold.is_const(last) and last.value != onward:
+            if fold.is_const(last) and last.value != continues_if:
                 break
-            args.append(self.given(last, onward, arg))
-            self.facts = assuming(self.facts, last, onward)
+            args.append(self.given(last, continues_if, arg))
+            self.facts = assuming(self.facts, last, continues_if)
         self.facts = facts
         return fold.prim(old.op, old.pos, *args)
 
     def bind(self, old: ir.Variable, value: ir.Expr, before: int) -> list[tuple[ir.Local, ir.Expr]]:
-        """Names a value for the rest of one statement. Gives the Let that this takes, if any."""
+        """Names a value for the rest of one statement: by an assignment in front, or else by the Let that it gives."""
         if fold.is_stable(value):
             self.bindings[old] = value
             return []
@@ -177,7 +177,7 @@ class Simplifier:
         call = self.make_call(old.function, [self.expr(arg) for arg in old.args], type_, old.pos)
         if not isinstance(call, ir.Call):
             return call
-        # A call in a body that is being inlined has had its chance; it may be a recursion.
+        # A call that remains in an inlined body was considered when that body was optimised, and may be recursive.
         if call.function is not old.function and (template := self.summaries[call.function].template):
             movable = before == FREE or (
                 before == OBSERVED and not template.has_effects and not fold.has_call(*call.args)
@@ -188,7 +188,7 @@ class Simplifier:
         return call
 
     def for_callee(self, reassigned: set[ir.Variable | None]) -> Simplifier:
-        """One that rebuilds a callee's body in front of the current statement."""
+        """A simplifier that rebuilds a callee's body in front of the current statement."""
         inner = Simplifier(self.make_call, self.summaries, reassigned, {})
         inner.facts, inner.out = self.facts, self.out
         inner.here = inner.inlined_at = self.here
@@ -315,7 +315,7 @@ class Simplifier:
                 self.emit(ir.Break(pos))
 
     def define(self, old: ir.Variable, value: ir.Expr) -> None:
-        """The only assignment of a local."""
+        """Rebuilds the only assignment of a local. A constant or an immutable variable just takes the local's place."""
         if isinstance(value, ir.Const) or (isinstance(value, ir.Read) and not value.variable.mutable):
             if isinstance(value, ir.Read) and isinstance(value.variable, ir.Local) and value.variable.name == "t":
                 value.variable.name = old.name
@@ -343,7 +343,7 @@ class Simplifier:
 
     def branch(self, stmt: ir.If) -> None:
         arms: list[tuple[ir.Expr, list[ir.Stmt]]] = []
-        onward: list[Facts] = []  # the facts at the end of each branch that has one
+        at_ends: list[Facts] = []  # the facts at the end of each branch that has one
         last, start = stmt.otherwise, self.facts
         for old, body in stmt.arms:
             self.order = FIXED if arms else FREE
@@ -356,11 +356,12 @@ class Simplifier:
                 continue
             new, facts = self.block(body, assuming(self.facts, test, True))
             arms.append((test, new))
-            onward += [] if ir.ends(new) else [facts]
+            at_ends += [] if ir.ends(new) else [facts]
             self.facts = assuming(self.facts, test, False)
         otherwise, facts = self.block(last, self.facts)
-        onward += [] if ir.ends(otherwise) else [facts]
-        self.facts = onward[0] if len(onward) == 1 else start
+        at_ends += [] if ir.ends(otherwise) else [facts]
+        self.facts = at_ends[0] if len(at_ends) == 1 else start
+        # Drop the empty arms at the end, and turn `if c then pass; else ...` round.
         while arms and not otherwise and not arms[-1][1] and fold.is_inert(arms[-1][0]):
             arms.pop()
         if len(arms) == 1 and otherwise and not arms[0][1]:

@@ -9,7 +9,8 @@ from collections.abc import Container
 
 from ptoref.asl.runtime.support import HELPERS
 
-# Generated code may use Python's own functions. What a shell adds to them must not change the names given here.
+# Generated code may use Python's own functions. Those that an interactive shell adds are left out, so
+# that a translation is the same everywhere.
 _BUILTINS = [
     name for name, value in vars(builtins).items() if name.islower() and getattr(value, "__module__", "") == "builtins"
 ]

@@ -11,7 +11,7 @@ _Union = TypeVar("_Union", int, frozenset[Any])
 
 
 class Effects:
-    """Of exactly the statements that are given: neither the blocks inside them nor their callees are entered."""
+    """The effects of just the given statements, without those of their inner blocks or of their callees."""
 
     def __init__(self, statements: Iterable[ir.Stmt]) -> None:
         self.reads: list[ir.Variable] = []  # once for each mention, even as a target
@@ -34,10 +34,6 @@ class Effects:
     @property
     def globals(self) -> frozenset[ir.Global]:
         return frozenset([variable for variable in self.reads if type(variable) is ir.Global])
-
-    @property
-    def written_globals(self) -> frozenset[ir.Global]:
-        return frozenset([root for root in map(ir.root, self.targets) if type(root) is ir.Global])
 
     @property
     def updates(self) -> list[ir.Field | ir.Index]:

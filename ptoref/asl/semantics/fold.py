@@ -34,7 +34,7 @@ def local(name: str, type_: Type, pos: int, mutable: bool = False, within: Inter
     return ir.Local(name, type_, pos, mutable, *intervals.meet(bounds.of_type(type_), within))
 
 
-def holder(value: ir.Expr, name: str = "t") -> ir.Local:
+def temporary(value: ir.Expr, name: str = "t") -> ir.Local:
     """A fresh immutable local that can hold the value."""
     return ir.Local(name, value.type, value.pos, False, value.lo, value.hi)
 
@@ -52,12 +52,12 @@ def is_prim(expr: ir.Expr, *ops: str) -> TypeGuard[ir.Prim]:
 
 
 def is_stable(expr: ir.Expr) -> bool:
-    """Whether it costs nothing, and no other expression can change it."""
+    """Whether the expression is a constant or a variable whose value no other expression can change."""
     return type(expr) is ir.Const or (type(expr) is ir.Read and not expr.effects & ir.READS_STATE)
 
 
 def is_inert(expr: ir.Expr) -> bool:
-    """Whether evaluating it can have no effect, not even a failure."""
+    """Whether evaluating the expression can have no effect, not even a failure."""
     return not expr.effects & (ir.CALLS | ir.FAILS)
 
 
@@ -79,7 +79,7 @@ def narrowed(expr: ir.Expr, type_: Type, interval: Interval) -> ir.Expr:
     copy.type, copy.pos, copy.lo, copy.hi = type_, expr.pos, low, high
     copy.effects, copy.reads, copy.calls, copy.size = expr.effects, expr.reads, expr.calls, expr.size
     fields: Sequence[str] = expr.__match_args__
-    for name in fields[2:]:  # Those of its own class.
+    for name in fields[2:]:  # The fields after `type` and `pos`.
         setattr(copy, name, getattr(expr, name))
     return copy
 
@@ -159,7 +159,7 @@ def _arithmetic(op: str, pos: int, args: list[ir.Expr]) -> ir.Expr | None:
 
 
 def _unwrapped(expr: ir.Expr, width: int) -> ir.Expr:
-    """An expression with the same low bits, less the wraps that a wrap around it makes needless."""
+    """For an expression that is about to be wrapped to `width` bits: the same without its needless inner wraps."""
     if is_prim(expr, "wrap", "signed") and is_const(inner := expr.args[1]) and inner.value >= width:
         return expr.args[0]
     if isinstance(expr, ir.Prim) and expr.op in _MODULAR:
@@ -282,11 +282,11 @@ def let(variable: ir.Local, value: ir.Expr, body: ir.Expr) -> ir.Expr:
     return ir.Let(body.type, body.pos, variable, value, body, lo=body.lo, hi=body.hi)
 
 
-def shared(values: Sequence[ir.Expr], use: Callable[..., ir.Expr]) -> ir.Expr:
-    """Evaluates the values once and in order, for an expression that uses them in any way."""
-    holders = [None if is_stable(value) else holder(value) for value in values]
-    body = use(*(read(name, value.pos) if name else value for name, value in zip(holders, values, strict=True)))
-    for name, value in zip(reversed(holders), reversed(values), strict=True):
+def evaluated_once(values: Sequence[ir.Expr], use: Callable[..., ir.Expr]) -> ir.Expr:
+    """The expression `use(*values)`, with each value evaluated once and in order, however often it is used."""
+    temporaries = [None if is_stable(value) else temporary(value) for value in values]
+    body = use(*(read(name, value.pos) if name else value for name, value in zip(temporaries, values, strict=True)))
+    for name, value in zip(reversed(temporaries), reversed(values), strict=True):
         if name:
             body = let(name, value, body)
     return body
@@ -297,7 +297,7 @@ def fail(type_: Type, pos: int, message: str, *details: ir.Expr) -> ir.Fail:
     return ir.Fail(type_, pos, message, list(details), lo=low, hi=high)
 
 
-def provided(condition: ir.Expr, value: ir.Expr, pos: int, message: str, *details: ir.Expr) -> ir.Expr:
+def guarded(condition: ir.Expr, value: ir.Expr, pos: int, message: str, *details: ir.Expr) -> ir.Expr:
     """The value, after a run-time check."""
     failure = fail(value.type, pos, message, *details)
     return narrowed(cond(value.type, pos, condition, value, failure), value.type, span(value))

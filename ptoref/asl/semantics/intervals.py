@@ -22,7 +22,7 @@ def of_width(width: int | None) -> Interval:
     return 0, None if width is None or width > _MAX_BITS else (1 << max(width, 0)) - 1
 
 
-def modest(value: Interval) -> Interval:
+def capped(value: Interval) -> Interval:
     """Without bounds that are too long to be of use."""
     low, high = value
     if low is not None and low.bit_length() > _MAX_BITS:

@@ -33,7 +33,7 @@ class Variable(Node):
     name: str
     type: Type
     pos: int
-    mutable: bool = False  # if not, just one statement or `Let` gives it its value
+    mutable: bool = False  # an immutable variable gets its value from just one statement or `Let`
     lo: int | None = None
     hi: int | None = None
     term: Term | None = None  # the value of an immutable variable, in terms of others
@@ -56,7 +56,7 @@ class Global(Variable):
 class Expr(Node):
     """For an integer, bit vector or enumeration, lo <= value <= hi; None is no bound.
 
-    The interval is what counts. Between operations the type may be just `integer`, and a width may be symbolic.
+    Later stages rely on the interval, since the type may be just `integer` and a width may be symbolic.
     An expression never changes, so it sums up its operands when it is made, and no pass has to walk it for that.
     """
 
@@ -172,7 +172,7 @@ class Fail(Compound):
 
 class Stmt(Node):
     pos: int
-    inlined_at: tuple[int, ...] = field(default=(), kw_only=True)  # the calls that brought it here, innermost first
+    inlined_at: tuple[int, ...] = field(default=(), kw_only=True)  # the inlined calls, innermost first
 
 
 class Assign(Stmt):

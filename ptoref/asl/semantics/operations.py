@@ -86,7 +86,7 @@ OPERATIONS = {
 def interval(op: str, operands: Sequence[Interval]) -> Interval:
     """What an operation can give. Products lose their longest bounds, which could otherwise double at each step."""
     rule = OPERATIONS[op].interval
-    return intervals.modest(rule(*map(intervals.modest, operands))) if op in ("mul", "shl") else rule(*operands)
+    return intervals.capped(rule(*map(intervals.capped, operands))) if op in ("mul", "shl") else rule(*operands)
 
 
 def _magnitude(value: int | Fraction) -> int:

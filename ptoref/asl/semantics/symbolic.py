@@ -12,7 +12,7 @@ from ptoref.asl.runtime.text import brief
 
 @dataclass(frozen=True, slots=True)
 class Apply:
-    """An operation that is no polynomial, such as `2^N`. Equal operations on equal arguments are equal."""
+    """An operation that is not a polynomial, such as `2^N`. Equal operations on equal arguments are equal."""
 
     op: Hashable
     args: tuple[Term, ...]
@@ -31,7 +31,7 @@ UNIT: Monomial = frozenset()
 
 @dataclass(frozen=True, slots=True)
 class Polynomial:
-    """A sum of monomials that is no plain integer. Coefficients are fractions because `DIV` is exact."""
+    """A sum of monomials that is not a plain integer. Coefficients are fractions because `DIV` is exact."""
 
     terms: frozenset[tuple[Monomial, Coefficient]]
 

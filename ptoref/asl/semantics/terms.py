@@ -118,7 +118,7 @@ def merged(ranges: Iterable[Range]) -> tuple[Range, ...]:
     return (*joined, *others) or tuple(known[:1])
 
 
-def specialise(type_: types.Type, values: Mapping[Hashable, Term]) -> types.Type:
+def substitute_in_type(type_: types.Type, values: Mapping[Hashable, Term]) -> types.Type:
     if not values or type_.name:
         return type_
     match type_:
@@ -129,9 +129,9 @@ def specialise(type_: types.Type, values: Mapping[Hashable, Term]) -> types.Type
                 type_, ranges=merged((substitute(a, values), substitute(b, values)) for a, b in type_.ranges)
             )
         case types.Tuple():
-            return types.Tuple(tuple(specialise(item, values) for item in type_.items))
+            return types.Tuple(tuple(substitute_in_type(item, values) for item in type_.items))
         case types.Array():
-            return types.Array(substitute(type_.length, values), specialise(type_.element, values))
+            return types.Array(substitute(type_.length, values), substitute_in_type(type_.element, values))
     return type_
 
 
