@@ -13,7 +13,7 @@ from ptoref.cli.progress import run_with_progress
 from ptoref.compare.by_value import ByValue
 from ptoref.compare.costs import cost_table
 from ptoref.compare.outcome import Outcome
-from ptoref.compare.results import Finding, Region, findings
+from ptoref.compare.results import Finding, MemoryResult, findings
 from ptoref.compare.values import Distance, Errors, Tolerance
 from ptoref.errors import InputError
 from ptoref.image.model import MAX_IMAGE_BYTES
@@ -77,7 +77,7 @@ def command(a: str, b: str, results: tuple[str, ...], as_json: bool, setup: Setu
     sys.exit({"same": 0, "limit": 3}.get(verdict, 1))
 
 
-def _parse_result(text: str, runs: Sequence[Outcome]) -> str | Region:
+def _parse_result(text: str, runs: Sequence[Outcome]) -> str | MemoryResult:
     start, _, size = text.partition(":")
     if text.lower() in runs[0].machine.isa.registers:
         return text.lower()
@@ -92,7 +92,7 @@ def _parse_result(text: str, runs: Sequence[Outcome]) -> str | Region:
             raise InputError(f"{option} {text}: the length must be 1 to {MAX_IMAGE_BYTES} bytes")
         run.machine.memory.require_range("compare", address, length)
         spans.append(range(address, address + length))
-    return Region(start, spans[0], spans[1], has_stated_length=bool(size))
+    return MemoryResult(start, spans[0], spans[1], has_stated_length=bool(size))
 
 
 def _by_value(
@@ -123,8 +123,8 @@ def _by_value(
 
 
 def _require_used(by_value: ByValue, found: Sequence[Finding]) -> None:
-    """An option that has no effect is more likely a mistake than a wish."""
-    measured = [each.subject for each in found if each.distance or each.is_of_size]
+    """Refuses an option that has no effect, because that is likely to be a mistake."""
+    measured = [each.subject for each in found if each.distance or each.differs_in_size]
     subjects = ", ".join(each.subject for each in found)
     for option, names in ("--type", by_value.types), ("--shape", by_value.shapes):
         if strays := [name for name in names if name not in measured]:

@@ -33,8 +33,9 @@ from ptoref.trace.regression import (
     with_few_heat_maps,
 )
 from ptoref.trace.regression_page import regression_page
-from ptoref.trace.report import Report, counted, errors_text
+from ptoref.trace.report import Report, counted
 from ptoref.trace.report.text import headline
+from ptoref.trace.report.wording import errors_text
 from ptoref.trace.waivers import Waivers
 
 _MOST_LISTED = 10

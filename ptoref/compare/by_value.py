@@ -23,18 +23,18 @@ class ByValue:
     def measure(
         self, name: str, a: Outcome, b: Outcome, in_a: range, in_b: range | int
     ) -> Distance | tuple[str, ...] | None:
-        """The size of each if they are not of one size, and None if a type is unknown.
+        """The distance between the two results. If their sizes differ, it gives each size in words instead.
 
-        If `in_b` is only an address, B has as many elements as A.
+        It gives None if a type is unknown. If `in_b` is only an address, B has as many elements as A.
         """
         known = in_b if isinstance(in_b, range) else range(in_b, in_b + 1)
-        a_form, b_form = self.types.get(name) or (a.stored.form(in_a), b.stored.form(known))
-        if not (a_form and b_form):
+        a_format, b_format = self.types.get(name) or (a.stored.format_in(in_a), b.stored.format_in(known))
+        if not (a_format and b_format):
             return None
-        left = Elements.of(a.machine.memory.read(in_a.start, len(in_a)), a_form)
+        left = Elements.of(a.machine.memory.read(in_a.start, len(in_a)), a_format)
         if isinstance(in_b, int):
-            in_b = range(in_b, in_b + -(-len(left.bits) * b_form.bits // 8))
-        right = Elements.of(b.machine.memory.read(in_b.start, len(in_b)), b_form)
+            in_b = range(in_b, in_b + -(-len(left.bits) * b_format.bits // 8))
+        right = Elements.of(b.machine.memory.read(in_b.start, len(in_b)), b_format)
 
         shape = self.shapes.get(name)
         count = math.prod(shape) if shape else min(len(left.bits), len(right.bits))
@@ -44,18 +44,18 @@ class ByValue:
         for run, elements in (a, left), (b, right):
             is_sized = run.machine.image and run.machine.image.symbol_sizes.get(name)
             spare = elements.bits[count:]
-            if np.any(spare) or (is_sized and len(spare) * elements.form.bits >= 8):
+            if np.any(spare) or (is_sized and len(spare) * elements.number_format.bits >= 8):
                 if shape:
                     raise InputError(f"--shape {name}: that is only {count:,} elements, but {_counts(left, right)}")
                 return _sizes(left, right)
-        columns = a.stored.columns(in_a) or b.stored.columns(in_b) or 0
+        columns = a.stored.columns_in(in_a) or b.stored.columns_in(in_b) or 0
         shape = shape or ((count // columns, columns) if columns > 0 and count % columns == 0 else (count,))
         left, right = (each._replace(bits=each.bits[:count]) for each in (left, right))
         return distance(left, right, shape, self.tolerance)
 
 
 def _sizes(a: Elements, b: Elements) -> tuple[str, ...]:
-    return tuple(f"{len(each.bits):,} elements of {each.form.lane_name}" for each in (a, b))
+    return tuple(f"{len(each.bits):,} elements of {each.number_format.lane_name}" for each in (a, b))
 
 
 def _counts(a: Elements, b: Elements) -> str:

@@ -92,7 +92,7 @@ def line_table(lines: Mapping[SourceLine, Costs]) -> str:
 
 
 def cost_table(columns: Mapping[str, Costs]) -> str:
-    """One run, or two and the change from the first to the second."""
+    """A table of the costs of one run, or of two runs with the change from the first to the second."""
     runs = list(columns.values())
     counts = {
         name.replace("_", " "): [vars(run)[name] for run in runs] for name in vars(runs[0]) if name != "operations"
@@ -102,8 +102,10 @@ def cost_table(columns: Mapping[str, Costs]) -> str:
     rows = [[name, *(f"{count:,}" for count in each), _change(each)] for name, each in counts.items()]
     if any(columns):
         rows.insert(0, ["", *columns, ""])
-    first, *widths = (max(map(len, cells)) for cells in zip(*rows, strict=True))
-    return "\n".join("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip() for name, *cells in rows)
+    first, *widths = (max(map(len, entries)) for entries in zip(*rows, strict=True))
+    return "\n".join(
+        "  ".join([name.ljust(first), *map(str.rjust, entries, widths)]).rstrip() for name, *entries in rows
+    )
 
 
 def _change(counts: list[int]) -> str:

@@ -15,7 +15,7 @@ from ptoref.machine.records import RunResult, Step
 
 
 class Outcome:
-    """Make it before the run, which `run` then does."""
+    """It notes the memory as it is at the start, so it must be made before the machine runs. `run` runs the machine."""
 
     def __init__(self, name: str, machine: Machine) -> None:
         self.name = name
@@ -63,7 +63,7 @@ class Outcome:
         return found
 
     def changes(self) -> Iterator[tuple[int, NDArray[np.bool_]]]:
-        """For each page that the run changed, its address and which bytes. The stack does not count."""
+        """For each page that the run changed, its address and a mask of the changed bytes. The stack does not count."""
         for address, page in self.machine.memory.pages():
             before = self._at_start.get(address, bytes(PAGE_SIZE))
             if page != before:

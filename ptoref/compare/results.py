@@ -27,10 +27,10 @@ class Finding(NamedTuple):
     subject: str  # what was compared
     difference: Difference | None
     distance: Distance | None = None  # if it was compared by value
-    is_of_size: bool = False  # it would have been, but the sizes differ
+    differs_in_size: bool = False  # and so could not be compared by value
 
 
-class Region(NamedTuple):
+class MemoryResult(NamedTuple):
     """A result in memory, and where it is in each build."""
 
     name: str
@@ -40,9 +40,9 @@ class Region(NamedTuple):
 
 
 def findings(
-    a: Outcome, b: Outcome, chosen: Sequence[str | Region] = (), by_value: ByValue | None = None
+    a: Outcome, b: Outcome, chosen: Sequence[str | MemoryResult] = (), by_value: ByValue | None = None
 ) -> Iterator[Finding]:
-    """`chosen` has registers and regions. They take the place of all but the ending and the output."""
+    """The ending and the output are always compared. `chosen` takes the place of the other results."""
     passed = a.result.passed and b.result.passed
     yield Finding(
         "the ending", None if passed or a.ending == b.ending else Difference("the ending", a.ending, b.ending)
@@ -50,7 +50,7 @@ def findings(
     if a.machine.output or b.machine.output:
         yield Finding("the output", _first_difference("the output", bytes(a.machine.output), bytes(b.machine.output)))
     for each in chosen:
-        yield _register(a, b, each) if isinstance(each, str) else _region(a, b, each, by_value)
+        yield _register(a, b, each) if isinstance(each, str) else _in_memory(a, b, each, by_value)
     if not chosen:
         yield from _memory(a, b, by_value)
         if "end" in (a.result.reason, b.result.reason):
@@ -62,19 +62,19 @@ def _register(a: Outcome, b: Outcome, name: str) -> Finding:
     return Finding(name, Difference(name, *values) if values[0] != values[1] else None)
 
 
-def _region(a: Outcome, b: Outcome, region: Region, by_value: ByValue | None) -> Finding:
-    if finding := _by_value(a, b, region, by_value):
+def _in_memory(a: Outcome, b: Outcome, result: MemoryResult, by_value: ByValue | None) -> Finding:
+    if finding := _by_value(a, b, result, by_value):
         return finding
-    name = printable(region.name)
-    left, right = (run.machine.memory.read(at.start, len(at)) for run, at in ((a, region.a), (b, region.b)))
+    name = printable(result.name)
+    left, right = (run.machine.memory.read(at.start, len(at)) for run, at in ((a, result.a), (b, result.b)))
     return Finding(name, _first_difference(name, left, right))
 
 
-def _by_value(a: Outcome, b: Outcome, region: Region, by_value: ByValue | None) -> Finding | None:
-    name, in_b = printable(region.name), region.b.start if region.has_stated_length else region.b
-    measured = by_value and by_value.measure(region.name, a, b, region.a, in_b)
+def _by_value(a: Outcome, b: Outcome, result: MemoryResult, by_value: ByValue | None) -> Finding | None:
+    name, in_b = printable(result.name), result.b.start if result.has_stated_length else result.b
+    measured = by_value and by_value.measure(result.name, a, b, result.a, in_b)
     if not isinstance(measured, Distance):
-        return Finding(name, Difference(f"the size of {name}", *measured), is_of_size=True) if measured else None
+        return Finding(name, Difference(f"the size of {name}", *measured), differs_in_size=True) if measured else None
     worst = measured.worst if measured.beyond else None
     return Finding(name, worst and Difference(f"{name}{list(worst.place)}", worst.a, worst.b), measured)
 
@@ -89,7 +89,20 @@ def _first_difference(name: str, a: bytes, b: bytes) -> Difference | None:
 
 
 def _memory(a: Outcome, b: Outcome, by_value: ByValue | None) -> Iterator[Finding]:
-    """What either run changed: named data by its name, and the rest by its address."""
+    """Compares what either run changed: named data by its name, and the rest by its address."""
+    changed_names, unnamed = _changes(a, b)
+    for name in changed_names:
+        if name in a.objects and name in b.objects:
+            yield _by_value(a, b, MemoryResult(name, a.objects[name], b.objects[name]), by_value) or _named(a, b, name)
+        else:
+            has = ("it was written" if name in run.objects else "there is no such symbol" for run in (a, b))
+            yield Finding(printable(name), Difference(printable(name), *has))
+    if count := sum(int(changed.sum()) for changed in unnamed.values()):
+        yield Finding(f"{count:,} changed byte{'s' * (count != 1)} with no name", _unnamed_difference(a, b, unnamed))
+
+
+def _changes(a: Outcome, b: Outcome) -> tuple[list[str], dict[int, NDArray[np.bool_]]]:
+    """The named data that either run changed, and for each page, the other bytes that count and were changed."""
     changed_names: dict[str, None] = {}
     unnamed: dict[int, NDArray[np.bool_]] = {}
     for run in a, b:
@@ -107,15 +120,7 @@ def _memory(a: Outcome, b: Outcome, by_value: ByValue | None) -> Iterator[Findin
             if run.result.reason == "exit" or run.machine.output:
                 changed[within_page(DEVICES, page)] = False
             unnamed[page] = changed | unnamed.get(page, False)
-
-    for name in changed_names:
-        if name in a.objects and name in b.objects:
-            yield _by_value(a, b, Region(name, a.objects[name], b.objects[name]), by_value) or _named(a, b, name)
-        else:
-            has = ("it was written" if name in run.objects else "there is no such symbol" for run in (a, b))
-            yield Finding(printable(name), Difference(printable(name), *has))
-    if count := sum(int(changed.sum()) for changed in unnamed.values()):
-        yield Finding(f"{count:,} changed byte{'s' * (count != 1)} with no name", _unnamed_difference(a, b, unnamed))
+    return list(changed_names), unnamed
 
 
 def _named(a: Outcome, b: Outcome, name: str) -> Finding:

@@ -8,7 +8,7 @@ _LARGEST = 8 * MIB
 
 
 class Stack:
-    """It grows where an instruction lowers sp from its own value. Any other write to sp only puts it somewhere else."""
+    """The stack grows when an instruction lowers sp from its own value. Any other write to sp starts a new stack."""
 
     def __init__(self, machine: Machine) -> None:
         self._sp = machine.gpr.number("sp")
@@ -25,7 +25,7 @@ class Stack:
                 self._top = value
 
     def spans(self) -> list[range]:
-        """In order, and apart. Where one is too large for a stack, the register had some other use."""
+        """The stacks, in ascending order and with no overlap. A span that is too large shows another use of sp."""
         spans: list[range] = []
         for bottom, top in sorted((bottom, top) for top, bottom in self._bottoms.items()):
             if spans and bottom <= spans[-1].stop:

@@ -8,8 +8,8 @@ from ptoref.numeric.formats import Format
 
 class _Store(NamedTuple):
     span: range
-    form: Format
-    columns: int | None  # from one row's start to the next, if it has several
+    number_format: Format
+    columns: int | None  # from one row's start to the next, if the tile has several rows
 
 
 class StoredTiles:
@@ -23,14 +23,14 @@ class StoredTiles:
             start, end = min(span.address for span in spans), max(span.address + len(span.data) for span in spans)
             self._stores.add(_Store(range(start, end), tile.format, stride if tile.rows > 1 else None))
 
-    def form(self, region: range) -> Format | None:
+    def format_in(self, result: range) -> Format | None:
         """None unless tiles of just one type were stored there."""
-        forms = {store.form for store in self._within(region)}
-        return forms.pop() if len(forms) == 1 else None
+        formats = {store.number_format for store in self._within(result)}
+        return formats.pop() if len(formats) == 1 else None
 
-    def columns(self, region: range) -> int | None:
-        found = {store.columns for store in self._within(region) if store.columns}
+    def columns_in(self, result: range) -> int | None:
+        found = {store.columns for store in self._within(result) if store.columns}
         return found.pop() if len(found) == 1 else None
 
-    def _within(self, region: range) -> list[_Store]:
-        return [store for store in self._stores if store.span.start < region.stop and region.start < store.span.stop]
+    def _within(self, result: range) -> list[_Store]:
+        return [store for store in self._stores if store.span.start < result.stop and result.start < store.span.stop]

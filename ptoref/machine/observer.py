@@ -33,13 +33,13 @@ class Observer:
 
     @cached_property
     def step(self) -> Step:
-        """Whoever runs an instruction sets this first, or else uses `stepping_later`."""
+        """The Step that is being filled in. Whoever runs an instruction sets it first, or uses `stepping_later`."""
         assert self._make_step
         return self._make_step()
 
     @contextmanager
     def stepping_later(self, make_step: Callable[[], Step]) -> Iterator[None]:
-        """For compiled code, which needs a Step only if a note reaches Python."""
+        """Makes the Step only when it is first needed, which for compiled code is when a note reaches Python."""
         self.__dict__.pop("step", None)
         self._make_step = make_step
         yield

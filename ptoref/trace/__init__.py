@@ -2,4 +2,5 @@
 
 A check flows one way. `readers` turn a file's lines or a testbench's records into a `Commit`, `comparison` holds each
 against the reference, and `report` says how that went. Only `waivers`, fixed before the run, let an effect go unshown.
+`native` writes and matches the usual records in compiled code.
 """

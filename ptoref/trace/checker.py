@@ -15,8 +15,8 @@ from ptoref.trace.comparison.shortcut import Shortcut, shortcut_for
 from ptoref.trace.comparison.window import Window
 from ptoref.trace.native.handover import Handover
 from ptoref.trace.numerics import recording
-from ptoref.trace.readers.chatter import BadNews
 from ptoref.trace.readers.lines import name_of, read_records
+from ptoref.trace.readers.messages import SimulatorError
 from ptoref.trace.readers.ports import Port, Reader
 from ptoref.trace.report import Difference, Mismatch, Report
 
@@ -49,7 +49,6 @@ class Checker:
         self.window = Window(self.comparison, first_seq if out_of_order else None)
         self._shortcuts: dict[Port, Shortcut | None] = {}
         self._unread: tuple[Port, int, Record] | None = None
-        self._evidence = self._read
         self._previous_pc: int | None = None
         self._handover = Handover(machine)
         self._matcher: LineMatcher | None = None
@@ -71,34 +70,10 @@ class Checker:
             if not ports and (event := self.reader.event(line, record)):
                 self.window.take(event)
             for port in ports:
-                own = record if port.is_plain else port.select(line, record)
-                if own is None:
-                    continue
-                step, agrees, pc = None, self._shortcuts.get(port), own["pc"]
-                # A row that stays at its pc may be one of several for an instruction.
-                stays = pc == own.get("next_pc", self._previous_pc)
-                self._previous_pc = pc
-                if self._step_of_next:
-                    comparison.line = line
-                    step, self._step_of_next = comparison.adopt(self._step_of_next), None
-                elif agrees and not stays and self.is_caught_up and not (port.may_precede_step and self._precedes(own)):
-                    self._unread, comparison.line = (port, line, own), line
-                    step = comparison.advance(self._evidence)
-                    try:
-                        if step and agrees(own, step, comparison.flags_before):
-                            comparison.records += 1
-                            continue
-                    except (KeyError, ValueError, TypeError):
-                        pass  # The record or the step is not of the usual shape.
-                if commit := port.commit(line, own):
-                    if step:
-                        comparison.take(commit, step)
-                    else:
-                        self.window.take(commit)
-                    if not agrees and self.is_caught_up:
-                        self._learn_shortcut(port, own)
-        except BadNews as news:
-            self.fail_on(news)
+                if (own := record if port.is_plain else port.select(line, record)) is not None:
+                    self._take_slot(port, line, own)
+        except SimulatorError as error:
+            self.fail_on(error)
         except Mismatch as mismatch:
             difference = mismatch.report.difference
             if difference and difference.field == "pc" and "seq" in record and not self.reader.needs_seq:
@@ -109,7 +84,7 @@ class Checker:
             raise
 
     def require_no_difference(self, error: PtorefError) -> None:
-        """After a difference, the RTL's values may have led the reference anywhere. So that comes before this error."""
+        """Reports an earlier difference in place of this error, which the RTL's wrong values may have caused."""
         if self.comparison.tally.differences:
             self.comparison.fail("mismatch", str(error))
 
@@ -120,8 +95,8 @@ class Checker:
                 with closing(read_records(trace, self.reader.names, self.skip_matching)) as records:
                     for line, record in records:
                         feed(line, record)
-            except BadNews as news:
-                self.fail_on(news)
+            except SimulatorError as error:
+                self.fail_on(error)
             return self.finish()
         except Mismatch as mismatch:
             return mismatch.report
@@ -138,7 +113,7 @@ class Checker:
         return self.comparison.finish()
 
     def skip_matching(self, text: str, start: int) -> tuple[int, int, int]:
-        """Has compiled code match the lines at `start`, as `read_records` asks."""
+        """Lets compiled code match the lines from `start`. It is the `skip` of `read_records`."""
         handover, matched = self._handover, 0
         if self.window.is_open and self.comparison.steps >= handover.wait and (recorder := handover.recorder()):
             from ptoref.trace.native.matching import LineMatcher
@@ -157,11 +132,38 @@ class Checker:
                 return start, matched, 0
         return start, matched, handover.wait
 
-    def fail_on(self, news: BadNews) -> NoReturn:
-        self.comparison.fail("simulator_error", str(news), Difference(news.line))
+    def fail_on(self, error: SimulatorError) -> NoReturn:
+        self.comparison.fail("simulator_error", str(error), Difference(error.line))
+
+    def _take_slot(self, port: Port, line: int, own: Record) -> None:
+        """Compares one retiring slot, whose fields are in `own`: by the short cut if it agrees, and else in full."""
+        comparison, agrees, step = self.comparison, self._shortcuts.get(port), None
+        # A row that stays at its pc may be one of several for an instruction.
+        stays = own["pc"] == own.get("next_pc", self._previous_pc)
+        self._previous_pc = own["pc"]
+        if self._step_of_next:
+            comparison.line = line
+            step, self._step_of_next = comparison.adopt(self._step_of_next), None
+        elif agrees and not stays and self.is_caught_up and not (port.may_precede_step and self._precedes(own)):
+            self._unread, comparison.line = (port, line, own), line
+            step = comparison.advance(self._read_unread)
+            try:
+                if step and agrees(own, step, comparison.flags_before):
+                    comparison.records += 1
+                    return
+            except (KeyError, ValueError, TypeError):
+                pass  # The record or the step is not of the usual shape.
+
+        if commit := port.commit(line, own):
+            if step:
+                comparison.take(commit, step)
+            else:
+                self.window.take(commit)
+            if not agrees and self.is_caught_up:
+                self._learn_shortcut(port, own)
 
     def _precedes(self, record: Record) -> bool:
-        """Whether it may tell of something that the reference must hear before it takes the step."""
+        """Whether the record may have an interrupt or a tag, which the reference must know of before it steps."""
         if record.get("interrupt_valid", record.get("interrupt") is not None) != 0 or record.get("interrupts_raised"):
             return True
         return record.get("block_tag") is not None and self.comparison.machine.pending_operation is not None
@@ -171,7 +173,8 @@ class Checker:
             self._shortcuts.clear()
         self._shortcuts[port] = shortcut_for(sample, port.is_bare_slot, self.comparison.tally)
 
-    def _read(self) -> Commit | None:
+    def _read_unread(self) -> Commit | None:
+        """The commit of the record that the short cut has in hand, in case the reference must follow it."""
         assert self._unread
         port, line, own = self._unread
         return port.commit(line, own)

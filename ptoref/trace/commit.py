@@ -12,7 +12,7 @@ Record = dict[str, Any]
 # A record gives its version in the field `ptoref`. Version 1 had none, and left out what colliding lanes stored.
 FORMAT_VERSION = 2
 
-# Destinations, as instructions encode them. A write to any other is discarded.
+# Destinations, as instructions encode them. A write to a destination that is not in KEPT is discarded.
 REGISTERS = frozenset(range(1, 24))
 QUEUES = {30: "u", 31: "t"}
 KEPT = REGISTERS | frozenset(QUEUES)
@@ -64,12 +64,12 @@ class Commit:
     stores: Sequence[Span] = ()
     sources: Sequence[tuple[str, RegisterUse]] = ()  # each with the start of its fields' names
     destination: RegisterUse | None = None  # QEMU's second copy of the write
-    is_bare_slot: bool = False  # it is from a later slot of a row, which has no fields for a write
+    is_bare_slot: bool = False  # it is from a later slot of a row, and that slot has no fields for a write
     pe: int | None = None
     is_whole: bool = False  # its instruction has no other row
     seq: int | None = None  # its place in the program's order, where commits come out of order
     block_tag: int | None = None  # the tiles and stores of its block may follow in pieces that have this tag
-    late_tile: SeenTile | None = None  # the first of those tiles, where the reference has to see it before it runs
+    late_tile: SeenTile | None = None  # the first of those tiles, if the reference must see it before the block runs
     raised: int = 0  # a bit for each interrupt that was raised just before it
     interrupt: SeenInterrupt | None = None  # taken just before it
 

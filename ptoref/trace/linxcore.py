@@ -11,13 +11,13 @@ from ptoref.trace.roles import Role, role_of
 
 class LinxCoreRows:
     def __init__(self, has_queues: bool = True, in_lockstep: bool = False) -> None:
-        """Its older RTL does not report writes to the T and U queues. In lockstep, each marker has one row."""
+        """LinxCore's older RTL does not report writes to the T and U queues. In lockstep, each marker has one row."""
         self._in_lockstep = in_lockstep
         self._reported = KEPT if has_queues else REGISTERS
         self._is_in_block = False
 
     def __call__(self, step: Step) -> list[Record]:
-        """The steps must come in order."""
+        """The rows of a step. The steps must come in order."""
         role, writes = role_of(step), [write for write in step.writes if write.selector in KEPT]
         if role is Role.SCALAR or not step.accesses:
             rows = [self._row(step, writes, step.accesses)]
@@ -35,7 +35,7 @@ class LinxCoreRows:
         return [rows[0] | opening_fields(step), *rows[1:]] if rows else rows
 
     def _of_marker(self, step: Step, role: Role, rows: list[Record]) -> list[Record]:
-        """One that ends a block and then has work of its own comes twice. A frame command with none has no row."""
+        """A marker that ends a block and has work of its own comes twice. A frame command with no work has no row."""
         ends_block = self._is_in_block
         self._is_in_block = role is Role.HEADER and step.next_pc == step.pc + len(step.bytes)
         if role is Role.FRAME and not (
@@ -48,10 +48,10 @@ class LinxCoreRows:
     def _row(self, step: Step, writes: Sequence[RegisterUse], accesses: Sequence[Access]) -> Record:
         row = commit_fields(step, writes, accesses, self._reported)
         if row["mem_valid"] and role_of(step) is Role.SCALAR:
-            # It shows a load as the register receives it, and a store as the register holds it.
+            # LinxCore shows a load as the register receives it, and a store as the register holds it.
             field = "mem_wdata" if row["mem_is_store"] else "mem_rdata"
             whole = [step.stored_register or 0] if row["mem_is_store"] else [write.value for write in step.writes]
             row[field] = next((each for each in whole if each % (1 << 8 * row["mem_size"]) == row[field]), row[field])
-        # Its comparer needs these fields, and checks a source only where the reference marks it valid.
+        # LinxCore's comparer needs these fields, and checks a source only where the reference marks it valid.
         row |= {f"{source}_{part}": 0 for source in ("src0", "src1") for part in ("valid", "reg", "data")}
         return row | {"dst_valid": row["wb_valid"], "dst_reg": row["wb_rd"], "dst_data": row["wb_data"]}

@@ -46,7 +46,7 @@ def read_manifest(path: StrPath, option_names: Collection[str] = ()) -> list[Pai
     return pairs
 
 
-def _pair(line: str, where: str, folder: Path, weighty: tuple[str, ...]) -> Pair:
+def _pair(line: str, where: str, folder: Path, option_like: tuple[str, ...]) -> Pair:
     def refused(cause: str) -> Pair:
         return Pair(where, folder, error=f"{where}: {cause}")
 
@@ -65,7 +65,7 @@ def _pair(line: str, where: str, folder: Path, weighty: tuple[str, ...]) -> Pair
             return refused(f"it has no {key}; {shape}")
     # Other keys are the user's own, but ignoring one of these would change the check.
     for key, value in items:
-        if key not in ("program", "trace", "options") and (_is_like(key, weighty) or _has_option(value)):
+        if key not in ("program", "trace", "options") and (_is_like(key, option_like) or _has_option(value)):
             return refused(f'{key!r} would be ignored; write "options", as in "options": ["--reg", "a0=1"]')
     options = entry.get("options", [])
     try:

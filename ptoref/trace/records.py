@@ -53,7 +53,7 @@ def commit_fields(
 
 
 def opening_fields(step: Step) -> Record:
-    """What only the first row of an instruction has: the interrupts that came just before it."""
+    """The fields that only the first row of an instruction has: the interrupts that came just before it."""
     fields: Record = {"interrupts_raised": step.raised} if step.raised else {}
     if step.interrupt:
         fields["interrupt"] = step.interrupt.number
@@ -63,7 +63,7 @@ def opening_fields(step: Step) -> Record:
 
 
 def closing_fields(step: Step) -> Record:
-    """What only the last row of an instruction has."""
+    """The fields that only the last row of an instruction has."""
     fields: Record = {"next_pc": step.next_pc, "flags": step.flags}
     if step.fault:
         fields |= {"trap_valid": 1, "trap_cause": step.fault.trap_cause, "traparg0": step.fault.address}

@@ -64,19 +64,19 @@ def attempt(check: Check, pair: Pair) -> Outcome:
 
 
 def with_few_heat_maps(outcomes: Iterable[Outcome], most: int) -> Iterator[Outcome]:
-    """They are large, and only a page has use for them."""
+    """Drops the heat maps of all but the first `most` failures. They are large, and only a page shows them."""
     for outcome in outcomes:
         report = outcome.report
         if report is not None and (difference := report.difference) and (tile := difference.tile):
             most -= 1
             if most < 0:
-                difference = replace(difference, tile=replace(tile, heat=replace(tile.heat, cells=[])))
+                difference = replace(difference, tile=replace(tile, heat=replace(tile.heat, squares=[])))
                 report = replace(report, difference=difference)
         yield outcome._replace(report=report)
 
 
 def in_processes(check: Check, pairs: Sequence[Pair], jobs: int) -> Generator[Outcome, None, None]:
-    """In the order in which they finish."""
+    """Gives the outcomes in the order in which the checks finish."""
     if jobs == 1 or len(pairs) == 1:
         yield from (attempt(check, pair) for pair in pairs)
         return
@@ -87,7 +87,7 @@ def in_processes(check: Check, pairs: Sequence[Pair], jobs: int) -> Generator[Ou
 
 
 def _in_pool(check: Check, pairs: Sequence[Pair], jobs: int) -> Generator[Outcome, None, list[Pair]]:
-    """Returns the pairs that were lost."""
+    """Yields the outcomes, and returns the pairs that were lost when a process died."""
     left = dict.fromkeys(pairs)
     with suppress(BrokenProcessPool), worker_pool(min(jobs, len(pairs))) as pool:
         for future in as_completed([pool.submit(attempt, check, pair) for pair in pairs]):
@@ -117,7 +117,7 @@ def on_cluster(check: Check, pairs: Sequence[Pair], address: str) -> Generator[O
 
 
 def failure_groups(outcomes: Iterable[Outcome]) -> dict[str, list[Outcome]]:
-    """The largest first."""
+    """The failures by their group, with the largest group first."""
     groups = defaultdict(list)
     for outcome in outcomes:
         if outcome.status:
@@ -126,5 +126,5 @@ def failure_groups(outcomes: Iterable[Outcome]) -> dict[str, list[Outcome]]:
 
 
 def overall_status(outcomes: Iterable[Outcome]) -> int:
-    """A failure counts before a pair that could not be checked, and that before a step limit."""
+    """A failure decides the status. Next comes a pair that could not be checked, and last a step limit."""
     return min((outcome.status for outcome in outcomes if outcome.status), default=0)

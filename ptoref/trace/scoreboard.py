@@ -1,5 +1,7 @@
 """A checker for testbenches, such as cocotb's, that take each commit as it happens."""
 
+import warnings
+import weakref
 from collections.abc import Mapping, Sequence
 from types import TracebackType
 from typing import Any, Self
@@ -11,14 +13,15 @@ from ptoref.machine.loading import as_image
 from ptoref.machine.machine import Machine
 from ptoref.trace.checker import Checker
 from ptoref.trace.commit import Record
-from ptoref.trace.report import Mismatch, Report
+from ptoref.trace.report import Mismatch, Report, counted
 
 
 class Scoreboard:
     """Raises Mismatch at the first commit that differs or lacks an effect, and again at every call after that.
 
     `program` is bytes or a path, for the target `isa`, or a Machine that is about to run. The other options are those
-    of Checker. Only `finish`, which leaving a `with` block calls, can tell that the RTL stopped early.
+    of Checker. Only `finish`, which leaving a `with` block calls, can tell that the RTL stopped early. A
+    scoreboard that is dropped before its program has ended, with no call of `finish`, gives a RuntimeWarning.
     """
 
     def __init__(
@@ -33,6 +36,7 @@ class Scoreboard:
         self._checker = Checker(self.machine, "commit", **options)
         self._commits = 0
         self._failure: Exception | None = None
+        self._when_dropped = weakref.finalize(self, _warn_unless_done, self._checker)
 
     @property
     def done(self) -> bool:
@@ -49,6 +53,7 @@ class Scoreboard:
             self._checker.feed(self._commits, plain)
             self._checker.require_sound()
         except (Mismatch, PtorefError) as failure:
+            self._when_dropped.detach()
             self._failure = failure
             raise
 
@@ -64,6 +69,7 @@ class Scoreboard:
 
     def finish(self) -> Report:
         """The RTL has stopped. Raises Mismatch unless the program has ended too, and has ended well."""
+        self._when_dropped.detach()
         if self._failure:
             raise self._failure
         try:
@@ -76,8 +82,17 @@ class Scoreboard:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None) -> None:
+        self._when_dropped.detach()
         if kind is None:
             self.finish()
+
+
+def _warn_unless_done(checker: Checker) -> None:
+    """No exception can leave a finaliser, so a warning is all that a dropped scoreboard can give."""
+    if not checker.window.done:
+        checked = counted(checker.comparison.steps, "instruction")
+        message = f"a Scoreboard was dropped after {checked}, before its program ended; call finish() to fail the check"
+        warnings.warn(message, RuntimeWarning, stacklevel=1)
 
 
 def _plain(value: Any) -> Any:

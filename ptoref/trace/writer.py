@@ -78,7 +78,7 @@ class TraceWriter:
                     return machine.result(machine.steps - start, fault)
 
     def _run_compiled(self, recorder: "Recorder", end: int) -> Fault | None:
-        """Until Python must take a step. Gives a fault that ends the run."""
+        """Runs and writes until Python must take a step. Gives the fault that ended the run, if one did."""
         from ptoref.trace.native.writing import line_writer
 
         machine, lines = self._machine, line_writer(self._machine)

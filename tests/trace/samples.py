@@ -168,8 +168,8 @@ def table(records, separator=",", spell=str):
     writer = csv.writer(text, delimiter=separator, lineterminator="\n")
     writer.writerow(header)
     for record in records:
-        cells = (record.get(key, "-") for key in header)
-        writer.writerow(spell(c) if isinstance(c, int) else json.dumps(c) if isinstance(c, list) else c for c in cells)
+        values = (record.get(key, "-") for key in header)
+        writer.writerow(spell(c) if isinstance(c, int) else json.dumps(c) if isinstance(c, list) else c for c in values)
     return text.getvalue()
 
 

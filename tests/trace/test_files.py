@@ -36,7 +36,7 @@ FORMS = {
     "upper data": lambda text: re.sub(r'(?<="data":")\w+', lambda match: match[0].upper(), text),
     "x where invalid": lambda text: text.replace('"trap_cause":0', '"trap_cause":x'),
     "extra fields": lambda text: text.replace('{"pc"', '{"note":"a:x, {é}","rob":[1,{"pc":2}],"pc"'),
-    "chatter": lambda text: 'VCD info: dumpfile {a}\n{"seed":7}\n[0] 42\n' + text + "tb.sv:9: $finish at 5 ns\n",
+    "messages": lambda text: 'VCD info: dumpfile {a}\n{"seed":7}\n[0] 42\n' + text + "tb.sv:9: $finish at 5 ns\n",
     "transcript": lambda text: "".join(f"# {line}\n# UVM_INFO e.sv(4) @ 9: no error yet\n" for line in text.split()),
     "time stamps": lambda text: "".join(
         f"[{n:6}] \x1b[32mcommit:\x1b[0m {line}\n" for n, line in enumerate(text.split())
@@ -120,7 +120,7 @@ def test_a_damaged_line_is_named(tmp_path, good, message):
         check(tmp_path, "\n".join(lines))
 
 
-def test_a_record_hidden_in_chatter_after_the_end(tmp_path, good):
+def test_a_record_hidden_in_a_message_after_the_end(tmp_path, good):
     assert check(tmp_path, lines_of(good) + "# " + lines_of(good[:1])).verdict == "long"
 
 
@@ -189,7 +189,7 @@ CHATTER = [
 
 
 @pytest.mark.parametrize("place", [0, 5, -1])
-def test_bad_news_fails_and_chatter_does_not(tmp_path, good, place):
+def test_an_error_fails_and_other_messages_do_not(tmp_path, good, place):
     def with_line(line):
         lines = [*lines_of(good).splitlines(), ""]
         lines.insert(place, line)

@@ -103,3 +103,13 @@ def test_it_ends_a_race():
     *start, last = undecided(scatter(READ))
     assert verdict(scatter(READ), [*start, WRITE, loading(last, 7)], unchecked="races")
     assert not verdict(scatter(READ), [*start, WRITE, loading(last, 0x1101)], unchecked="races")
+
+
+def test_one_that_is_never_taken_is_noted():
+    records = trace_of(machine())
+    records[5] |= {"interrupts_raised": 1 << 4}
+    report = verdict(machine(), records)
+    assert report.passed and report.notes == [
+        "interrupt 4 is pending and enabled at the end, but the RTL never took it"
+    ]
+    assert not verdict(machine(), interrupted(number=4)).notes

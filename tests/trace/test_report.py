@@ -1,4 +1,6 @@
+import gc
 import json
+from contextlib import suppress
 from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree import ElementTree
@@ -90,8 +92,8 @@ def test_the_page_stands_alone_and_keeps_text_as_text(tmp_path):
     page = Page((tmp_path / "r.html").read_text())
     assert "<script>&.jsonl" in page.text and "->t<128B>" in page.text
     assert not [tag for tag, attributes in page.tags if tag == "script" or attributes.keys() & {"src", "href"}]
-    cells = [attributes for tag, attributes in page.tags if tag == "rect" and "x" in attributes]
-    assert [(int(c["y"]) // int(c["height"]), int(c["x"]) // int(c["width"])) for c in cells] == [(1, 0), (1, 3)]
+    squares = [attributes for tag, attributes in page.tags if tag == "rect" and "x" in attributes]
+    assert [(int(c["y"]) // int(c["height"]), int(c["x"]) // int(c["width"])) for c in squares] == [(1, 0), (1, 3)]
 
 
 def test_a_symbol_stays_text_in_html_and_xml(tmp_path):
@@ -149,3 +151,33 @@ def test_the_scoreboard_fails_a_testbench_that_stops_early():
     code = ptoref.assemble("C.BSTART.STD\n C.BSTOP")
     with pytest.raises(ptoref.Mismatch, match="ends after 1 instruction"), ptoref.Scoreboard(code) as board:
         board.commit(pc=0, insn=0x800, next_pc=2)
+
+
+def test_a_scoreboard_that_is_dropped_early_warns(recwarn):
+    def drop(*records, finishes=False):
+        board = ptoref.Scoreboard(ptoref.assemble("C.BSTART.STD\n C.BSTOP"))
+        with suppress(ptoref.Mismatch):
+            for record in records:
+                board.commit(record)
+            if finishes:
+                board.finish()
+
+    start, stop = {"pc": 0, "insn": 0x800, "next_pc": 2}, {"pc": 2, "insn": 0, "next_pc": 4}
+    gc.collect()
+    recwarn.clear()
+    drop(start, stop)
+    drop(start, finishes=True)
+    drop(stop)
+    gc.collect()
+    assert not recwarn
+    with pytest.warns(RuntimeWarning, match="dropped after 1 instruction"):
+        drop(start)
+
+
+def test_the_distance_between_integers_is_not_in_ulps():
+    text = "C.BSTART.STD; lui 32, ->a1; addi zero, 16, ->a3" + tload("S32", 1, 4, "a1", "a3", 128)
+    setup = {"memory": {0x20000: bytes([5, 0, 0, 0])}}
+    records = trace_of(machine_for(text, **setup))
+    records[-1]["tiles"][0]["data"] = "07" + 15 * "00"
+    report = verdict(machine_for(text, **setup), records)
+    assert "distance     2\n" in str(report) and "ULP" not in report.to_html()

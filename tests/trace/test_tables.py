@@ -98,10 +98,10 @@ def test_all_that_a_thin_port_shows_is_compared(tmp_path):
     for n, row in enumerate(rows):
         wrong = [{2: "0x2"}, {1: "0"}] + [{4: "0x2"}, {3: "0"}] * (row[3] == "1")
         wrong += [{5: "63"}, {5: "9" if row[5] != "9" else "8"}, {6: "0x77"}] if row[5] != "63" else [{5: "4"}]
-        for cells in wrong:
-            assert not passes([*rows[:n], [cells.get(k, cell) for k, cell in enumerate(row)], *rows[n + 1 :]]), (
+        for entries in wrong:
+            assert not passes([*rows[:n], [entries.get(k, entry) for k, entry in enumerate(row)], *rows[n + 1 :]]), (
                 n,
-                cells,
+                entries,
             )
 
 
@@ -148,8 +148,8 @@ def test_whole_slots_side_by_side(tmp_path, name, write):
 @pytest.mark.parametrize(
     ("text", "columns", "message"),
     [
-        (f"pc,insn\n{BASE},2048\n4098\n", "", "t:3: the row has 1 cells, but the header has 2"),
-        (f"pc insn len\n{BASE} 2048 2 4098 0 4\n", "", "t:2: the row has 6 cells"),
+        (f"pc,insn\n{BASE},2048\n4098\n", "", "t:3: the row has 1 entries, but the header has 2"),
+        (f"pc insn len\n{BASE} 2048 2 4098 0 4\n", "", "t:2: the row has 6 entries"),
         (f"pc insn len\nHello{BASE} 2048 2\n", "", "t:2: pc is 'Hello4096'"),
         ("pc insn len\nxxxx 2048 2\n", "", "t:2: pc is 'xxxx': a valid field has x or z"),
         ("pc,insn\n4096,1.23E+18\n", "", "t:2: insn is '1.23E+18'"),

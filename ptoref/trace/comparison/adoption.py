@@ -12,7 +12,7 @@ from ptoref.trace.roles import Role, role_of
 
 
 def adopt(machine: Machine, step: Step, commit: Commit, is_last_row: bool) -> None:
-    """The machine has just run the step. What it wrote where the RTL did not, stays."""
+    """The machine has just run the step. Whatever it wrote and the RTL did not is left as it is."""
     pushed = {write.selector for write in step.writes}
     for write in commit.all_writes:
         if write.selector < len(machine.gpr) or (write.selector in QUEUES and write.selector in pushed):

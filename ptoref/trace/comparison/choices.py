@@ -17,7 +17,6 @@ from ptoref.trace.report import Differs
 
 _TIMER, _DEVICE, _RACE = "timer reads", "device reads", "outcomes of lanes that share an address"
 _INTERRUPTS, _AGENT = "interrupts", "bytes written by other agents"
-_SWAP, _LOADS = "MGATHER_CAS", ("TLOAD", "MGATHER", "MGATHER_MASK")
 _RINGS = range(16)
 _DEVICE_REGISTERS = (range(platform.UART, platform.UART + 8), range(platform.FINISHER, platform.FINISHER + 4))
 
@@ -34,7 +33,7 @@ class Choices(Environment):
     def __init__(self, machine: Machine, volatile: Iterable[range]) -> None:
         self._machine = machine
         self.evidence: Callable[[], Commit | None] = lambda: None  # the commit of the instruction that is running
-        self.is_busy = False  # `after` must hear of the next step, though it be no tile operation
+        self.is_busy = False  # `after` must be called for the next step, even if it runs no tile operation
         self._time = 0  # the least that the time can be
         self._wrong_time: Differs | None = None
         self._volatile = [*volatile, *_devices_of(machine)]
@@ -103,7 +102,7 @@ class Choices(Environment):
         return [lane.number for lane in order]
 
     def after(self, step: Step) -> None:
-        """Stores resolve races, and lanes that collide begin them."""
+        """Ends the races at the bytes that the step stored to, and begins one wherever its lanes collided."""
         if self._wrong_time:
             raise self._wrong_time
         stored = [(each.address, each.size) for each in step.accesses if each.is_store]
@@ -120,10 +119,13 @@ class Choices(Environment):
 
     def depends_on_tile(self, operation: str) -> bool:
         """Whether the reference would have to guess, if it ran this operation without seeing the RTL's tile."""
-        return operation == _SWAP or (operation in _LOADS and bool(self._races))
+        described = self._machine.isa.tile_operations.get(operation)
+        roles = set(described.operands.values() if described else ())
+        is_swap, is_load = "expected" in roles, {"base-address", "destination"} <= roles
+        return is_swap or (is_load and bool(self._races))
 
     def follow_interrupts(self, commit: Commit) -> None:
-        """Those that came just before this commit. The machine is between instructions."""
+        """Raises and takes the interrupts that came just before this commit. The machine is between instructions."""
         interrupts = self._machine.interrupts
         for number in NUMBERS:
             if commit.raised >> number & 1:
@@ -143,6 +145,11 @@ class Choices(Environment):
             raise Differs("interrupt", "none", number, detail) from None
         self.followed[_INTERRUPTS] += 1
 
+    def ignored_interrupts(self) -> list[int]:
+        """The interrupts that the trace has raised on the PE in focus and never taken, though they are enabled."""
+        interrupts = self._machine.interrupts
+        return [number for number in interrupts.untaken if not interrupts.refusal(number)] if self.raises else []
+
     def follow_agent(self, write: AgentWrite) -> None:
         for address, data in write.stores:
             self._machine.write_as_agent(address, data)
@@ -150,14 +157,14 @@ class Choices(Environment):
             self.followed[_AGENT] += len(data)
 
     def race_at(self, lane: Lane) -> UnresolvedRace:
-        """The one that the step just run has left at this lane's address, though it may have one outcome alone."""
+        """The race that the latest step has left at this lane's address. It may have only one possible outcome."""
         race = self._races.get(lane.address)
         if race and (race.address, len(race.candidates[0])) == (lane.address, lane.size):
             return race
         return UnresolvedRace(lane.address, [self._machine.memory.peek(lane.address, lane.size)])
 
     def settle(self, address: int, seen: bytes) -> None:
-        """The RTL has shown these bytes. Where that is a legal outcome, memory takes it; elsewhere it will differ."""
+        """The RTL has shown these bytes. Memory takes a legal outcome; an illegal one is left for the comparison."""
         shown: dict[UnresolvedRace, dict[int, int]] = {}
         for byte in self._raced_in(address, len(seen)):
             shown.setdefault(self._races[byte], {})[byte] = seen[byte - address]
@@ -223,7 +230,7 @@ class Choices(Environment):
         return values[0] % (1 << 8 * size) if values else None
 
     def _starts(self, lane: Lane) -> list[int]:
-        """What the lane's address may hold, with what it does hold first."""
+        """The values that the lane's address may hold. The first is the one that it holds in the reference."""
         held, race = self._machine.memory.peek(lane.address, lane.size), self._races.get(lane.address)
         whole = race and all(self._races.get(lane.address + n) is race for n in range(lane.size))
         offset = lane.address - race.address if race else 0
@@ -251,7 +258,7 @@ class Choices(Environment):
 
 
 def _devices_of(machine: Machine) -> list[range]:
-    """A page that holds the program or its data is memory, wherever it lies."""
+    """The registers of the devices, but for any in a page that holds the program or its data."""
     if not machine.state.core.device_bytes:
         return []
     loaded = [range(each.address, each.end) for each in machine.image.segments] if machine.image else []

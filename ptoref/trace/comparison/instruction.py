@@ -7,12 +7,13 @@ from ptoref.trace.comparison.choices import Choices
 from ptoref.trace.comparison.scalars import Accesses, Writes
 from ptoref.trace.comparison.tally import Tally
 from ptoref.trace.comparison.tiles import BlockEffects
-from ptoref.trace.report import Differs, flags_text, same
+from ptoref.trace.report import Differs, same
+from ptoref.trace.report.wording import flags_text
 from ptoref.trace.roles import Role, role_of
 
 
 class Instruction:
-    """It may have several rows, of which all but the last have next_pc equal to pc."""
+    """The comparison of one instruction. It may have several rows; all but the last have next_pc equal to pc."""
 
     def __init__(
         self, step: Step, flags_before: int, late_flags: int, machine: Machine, choices: Choices, tally: Tally
@@ -42,11 +43,11 @@ class Instruction:
 
     @property
     def flags_owed(self) -> int:
-        """Those that it raises, and that its last row does not show."""
+        """The flags that the instruction raises, and that its last row does not show."""
         return self.step.flags & ~self._flags_before & ~(self.last.flags or 0)
 
     def take(self, commit: Commit) -> bool:
-        """Says whether another row may follow. If none does, `finish` must."""
+        """Compares one row, and says whether another may follow. After the last row, the caller must call `finish`."""
         self._rows += 1
         self.last = commit
         self._check_identity(commit)
@@ -79,20 +80,20 @@ class Instruction:
             tally.lacks(("flags",), "flags", f"the flags, which change to {flags_text(step.flags)}")
         if not self._rows:
             tally.lacks(("markers",), "pc", "a row for this instruction")
-        # A fault that ends the run has no next instruction. A core shows its handler.
+        # A fault that ends the run has no next instruction, so a core may show the address of its handler instead.
         handler = step.fault.handler if step.fault and not self._machine.take_traps else None
         if last.next_pc is not None and last.next_pc != handler:
             same("next_pc", step.next_pc, last.next_pc)
 
     def _goes_on(self, commit: Commit) -> bool:
         step, writes, accesses = self.step, self._writes, self._accesses
-        # There is room for a row for each effect, and a command may first come with none.
+        # Each effect may have a row, and a command may start with one more row that has no effect.
         is_command = self._role is not Role.SCALAR
         most_rows = max(len(writes.all) + len(accesses.all) + bool(step.fault), 1) + is_command
         if commit.is_whole or commit.trap or commit.next_pc not in (None, commit.pc) or self._rows >= most_rows:
             return False
         owes_more = writes.has_more or accesses.has_more
-        if commit.next_pc is None or (step.next_pc == step.pc and not step.fault):  # So next_pc cannot tell.
+        if commit.next_pc is None or (step.next_pc == step.pc and not step.fault):  # Then next_pc tells nothing.
             return owes_more and (len(writes.all) > 1 or len(accesses.all) > 1)
         return is_command or owes_more or bool(step.fault)
 

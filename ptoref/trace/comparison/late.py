@@ -17,7 +17,8 @@ from ptoref.trace.comparison.instruction import Instruction
 from ptoref.trace.comparison.reference import Moment, Reference
 from ptoref.trace.comparison.tally import Tally
 from ptoref.trace.comparison.tiles import data_type
-from ptoref.trace.report import Differs, counted, flags_text, same
+from ptoref.trace.report import Differs, counted, same
+from ptoref.trace.report.wording import flags_text
 from ptoref.trace.waivers import Kinds
 
 MOST_OWED = 1024  # blocks
@@ -47,7 +48,7 @@ class OwedBlock:
 
     @property
     def debt(self) -> tuple[str, str] | None:
-        """The field, and what is still owed in it. A waiver covers a kind of effect only if none of it has come."""
+        """A field, and what the trace still owes in it. A waiver covers a kind of effect only if none has come."""
         if self._tile_bytes_left > 0 and (any(self._parts) or not self._is_waived(("tiles",))):
             return "tiles", f"{counted(self._tile_bytes_left, 'byte')} of its tiles"
         left = self._store_bytes_left - self._optional_store_bytes
@@ -72,7 +73,7 @@ class OwedBlock:
             raise Differs("flags", self._step.flags, piece.flags, f"the block does not raise {flags_text(extra)}")
 
     def compare(self, when: str) -> None:
-        """No more of it will come. `when` says why not."""
+        """Compares the block, since no more of its results will come. `when` says why, for the report."""
         if debt := self.debt:
             detail = f"{when}, the block with the tag {self.tag} still owes {debt[1]}"
             raise Differs(debt[0], "present", "missing", detail)
@@ -87,13 +88,13 @@ class OwedBlock:
 
 
 class _EarlyPieces(deque[Piece]):
-    """Those of one tag that have come before their commit."""
+    """The pieces with one tag that have come before their commit."""
 
     first_tile_bytes = 0
 
 
 class LateResults:
-    """A tag may be used again once all the pieces of its block have come."""
+    """The blocks whose results are still to come. A tag may be used again once its block is whole."""
 
     def __init__(self, reference: Reference) -> None:
         self._reference = reference
@@ -130,7 +131,7 @@ class LateResults:
             self._close(block)
 
     def first_tile(self, tag: int) -> SeenTile | None:
-        """Of the next block that will commit with this tag, if all of that tile has come."""
+        """The first tile of the next block that will commit with this tag, if all of that tile has come."""
         if not (early := self._early.get(tag)) or not early.first_tile_bytes:
             return None
         parts = (part for piece in early for part in piece.parts if part.number == 0)
@@ -191,7 +192,7 @@ class LateResults:
 
 
 def _joined(number: int, parts: Sequence[TilePart]) -> SeenTile:
-    """Each byte must come once."""
+    """Joins the parts of a tile, in which each byte must come exactly once."""
     data, unknown = bytearray(), list[int]()
     for _, offset, tile in sorted(parts, key=lambda part: part.offset):
         if tile.data and offset != len(data):

@@ -14,17 +14,9 @@ from ptoref.trace.commit import Commit
 from ptoref.trace.comparison.choices import Choices
 from ptoref.trace.comparison.tally import Tally
 from ptoref.trace.numerics.bounds import Bounds
-from ptoref.trace.report import (
-    Difference,
-    Differs,
-    Distinct,
-    Mismatch,
-    Report,
-    Verdict,
-    counted,
-    counts_text,
-    difference_at,
-)
+from ptoref.trace.report import Difference, Differs, Distinct, Mismatch, Report, Verdict, counted
+from ptoref.trace.report.listing import difference_at
+from ptoref.trace.report.wording import counts_text
 from ptoref.trace.waivers import Waivers
 
 RECENT = 7  # instructions in a report, with the one that differs
@@ -38,10 +30,10 @@ class Moment(NamedTuple):
 
 
 class Reference:
-    """A check that fails raises Mismatch.
+    """Steps the machine, keeps the counts of a check, and raises Mismatch when the check fails.
 
-    After an effect that is neither shown nor waived it goes on, so that the report can count all that are missing.
-    With `keep_going` it goes on after a difference too.
+    A gap is an effect that is neither shown nor waived. The check goes on after a gap, so that the report can count all
+    that are missing. With `keep_going`, it goes on after a difference too.
     """
 
     def __init__(
@@ -64,7 +56,7 @@ class Reference:
         self._most_steps = sys.maxsize if max_steps is None else max_steps
 
         self.records = self.steps = 0
-        self.unchecked_steps = 0  # those of them that the user has had run before the check begins
+        self.unchecked_steps = 0  # the steps that ran before the check began, as the user asked
         self.notes: list[str] = []
         self.line: int | None = None  # of the latest commit
         self.flags_before = machine.flags  # of the latest step
@@ -73,7 +65,7 @@ class Reference:
         self._fatal: Fault | None = None  # the fault that has ended the run
         self._first_gap: Difference | None = None
         self._keeps_going = keep_going
-        self._first_difference: Difference | None = None  # of those that it has gone on after
+        self._first_difference: Difference | None = None  # of those after which the check has gone on
         self._distinct: dict[tuple[str | None, str], Distinct] = {}
 
     @property
@@ -88,10 +80,10 @@ class Reference:
         return f"ended at {self.machine.place(self.machine.pc)}"
 
     def advance(self, evidence: Callable[[], Commit | None], as_scheduled: bool = False) -> Step | None:
-        """Runs the next instruction, for a caller that then either takes its commit or knows that it matches.
+        """Runs the next instruction. The caller must then compare its commit, or know that the commit matches.
 
         Where the ISA leaves the outcome open, the reference follows the commit that `evidence` gives.
-        Of four streams, it runs the one in focus, unless the schedule is to choose.
+        With four streams, the one in focus runs, unless `as_scheduled` leaves the choice to the schedule.
         """
         self._choices.evidence = evidence
         if self._fatal or self.steps >= self._most_steps:
@@ -100,7 +92,7 @@ class Reference:
         return step and self.adopt(step)
 
     def adopt(self, step: Step) -> Step:
-        """Takes in the step that has just been run."""
+        """Counts a step that has just run, and follows its effects on open races."""
         choices = self._choices
         self.steps += 1
         self._recent.append(step)
@@ -116,7 +108,7 @@ class Reference:
 
     @property
     def departures(self) -> int:
-        """It grows whenever the reference may have left the course that it would take alone."""
+        """A count that grows whenever the reference may have followed the RTL away from its own course."""
         return self._choices.followed.total() + self._choices.raises + self.tally.differences
 
     @property
@@ -137,7 +129,7 @@ class Reference:
         return self.steps_left
 
     def count_matched(self, instructions: int, last: Sequence[Step]) -> None:
-        """The caller knows that the records of so many match. `last` has the steps of the last few."""
+        """Counts instructions that the caller has run and matched. `last` has the steps of the last few."""
         self.records += instructions
         self.steps += instructions
         self._recent += last
@@ -159,7 +151,7 @@ class Reference:
         return None
 
     def note_gap(self, at: Moment | None = None) -> None:
-        """Gives the tally's first gap its place, if it has just appeared."""
+        """Notes the place in the run of the tally's first gap, if that gap has just appeared."""
         if self.tally.first_gap and not self._first_gap:
             self._first_gap = self.difference(self.tally.first_gap, at)
 
@@ -171,7 +163,7 @@ class Reference:
         return Moment(self.steps, tuple(self._recent))
 
     def difference(self, differs: Differs | None = None, at: Moment | None = None) -> Difference:
-        """By default at the latest step, if there is one."""
+        """Places a difference at a moment in the run, which by default is the latest step."""
         steps, recent = at or self.moment()
         if recent:
             return difference_at(recent, steps, self.machine, self.line, differs)
@@ -184,7 +176,7 @@ class Reference:
         self.fail("mismatch", f"{differs.field} differs at step {at.steps:,}", self._explained(differs, at))
 
     def differ_or_go_on(self, differs: Differs, at: Moment | None = None) -> None:
-        """It cannot go on once the two sides run different instructions."""
+        """With `keep_going`, notes a difference and returns, unless the two sides run different instructions."""
         if not self._keeps_going or differs.field in ("pc", "insn"):
             self.differ(differs, at)
         difference, field = self._explained(differs, at or self.moment()), re.sub(r"\[\d+\]", "", differs.field)
@@ -195,7 +187,7 @@ class Reference:
         self.tally.differences += 1
 
     def report_so_far(self) -> Report:
-        """Of a check that has gone on after a difference."""
+        """The report of a check that has gone on after a difference, and has not ended."""
         return self._report("mismatch", "the check goes on")
 
     def _explained(self, differs: Differs, at: Moment) -> Difference:
@@ -213,7 +205,7 @@ class Reference:
         self.fail("limit", f"gave up after {counted(self.steps, 'instruction')}; --max-steps raises the limit")
 
     def fail(self, verdict: Verdict, message: str, difference: Difference | None = None) -> NoReturn:
-        """An earlier gap is the first difference."""
+        """Raises Mismatch. If there was a gap before this failure, the report is about that gap."""
         if self._first_gap and not self._first_difference:
             report = self._gap_report(self._first_gap)
             at = f" on line {difference.line}" if difference and difference.line else ""

@@ -11,13 +11,8 @@ from ptoref.trace.comparison.adoption import adopt
 from ptoref.trace.comparison.instruction import Instruction
 from ptoref.trace.comparison.late import LateResults, OwedBlock
 from ptoref.trace.comparison.reference import Reference
-from ptoref.trace.report import (
-    Difference,
-    Differs,
-    Report,
-    counted,
-    listed,
-)
+from ptoref.trace.report import Difference, Differs, Report, counted
+from ptoref.trace.report.listing import listed
 from ptoref.trace.roles import Role, role_of
 
 _MOST_OMITTED = 4  # block markers in a row; a loop of nothing else must not keep the reference running
@@ -30,17 +25,17 @@ class Comparison(Reference):
         super().__init__(machine, name, **rules)
         self.is_between_instructions = True
         self._open: Instruction | None = None  # one that may have another row
-        self._echo: Commit | None = None  # the first row of a header that comes twice
+        self._held_header: Commit | None = None  # the first row of a header that comes twice, until the second
         self.repeated = 0  # the latest step whose header came twice without a next pc
         self.has_lengths: bool | None = None
-        self._has_differed: Instruction | None = None  # the latest that the check has gone on after
+        self._has_differed: Instruction | None = None  # the latest instruction after whose difference the check went on
         self.late = LateResults(self)
 
     @property
     def done(self) -> bool:
         """Whether the program has ended, so that any further instruction is one too many."""
         has_ended = self._fatal is not None or self.machine.finished
-        return has_ended and not self._echo and not (self._open and self._open.is_cut_short)
+        return has_ended and not self._held_header and not (self._open and self._open.is_cut_short)
 
     @property
     def can_be_left(self) -> bool:
@@ -48,22 +43,22 @@ class Comparison(Reference):
         return self.is_between_instructions and not (self._fatal or self._choices.is_open or self.machine.finished)
 
     def take(self, commit: Commit, step: Step | None = None) -> None:
-        """`step` is its instruction, if `advance` has run that already."""
+        """Compares the next commit. `step` is its instruction, if that has run already."""
         self.records += 1
         try:
             if (commit.pe or self.machine.pes > 1) and commit.pe != self.machine.focus:
                 self._turn_to(commit)
             self._close_unless_at(commit.pc)
-            if echo := self._echo:
-                self._echo = None
-                self._compare(echo, self.advance(lambda: commit))
+            if header := self._held_header:
+                self._held_header = None
+                self._compare(header, self.advance(lambda: commit))
             if (commit.interrupt or commit.raised) and not step:
                 self.follow_interrupts(commit)
-            is_new = not (echo or step or self._open)
+            is_new = not (header or step or self._open)
             if is_new and self._is_repeat(commit):
                 return
-            if is_new and self._is_echo(commit):
-                self._echo, self.is_between_instructions = commit, False
+            if is_new and self._is_first_row_of_header(commit):
+                self._held_header, self.is_between_instructions = commit, False
                 return
             self._compare(commit, step)
         except Differs as differs:
@@ -76,7 +71,7 @@ class Comparison(Reference):
             raise InputError(f"{self.name}:{write.line}: {error}") from None
 
     def awaits_tile(self, commit: Commit) -> bool:
-        """Whether the reference must see a late tile before it runs this commit. One that is here joins the commit."""
+        """Whether this commit must wait for a late tile. If that tile has already come, the commit is given it."""
         if commit.block_tag is None or commit.tiles or commit.trap or self.tally.waivers.covering(("tiles",)):
             return False
         operation = self.machine.pe((commit.pe or 0) % self.machine.pes).pending_operation
@@ -88,9 +83,9 @@ class Comparison(Reference):
     def finish(self, window_end: str | None = None) -> Report:
         """The commits have ended. They must reach the end of the program, unless the user gave `window_end`."""
         try:
-            if echo := self._echo:
-                self._echo = None
-                self._compare(echo, None)
+            if header := self._held_header:
+                self._held_header = None
+                self._compare(header, None)
             if self._open and self._open.is_cut_short:
                 self.fail("short", "the trace ends inside an instruction", self.difference())
             self._close()
@@ -102,6 +97,7 @@ class Comparison(Reference):
             for pe in range(self.machine.pes):
                 self.machine.focus = pe
                 self._require_end()
+                self._note_ignored_interrupts()
         self.late.finish()
         if failure := self.bad_ending():
             verdict, cause = failure
@@ -113,27 +109,27 @@ class Comparison(Reference):
         return self._report("match", f"all {matched} match; the program {window_end or self.ending}")
 
     def follow_interrupts(self, commit: Commit) -> None:
-        """Those that came just before this commit. Raises Differs if one is not legal."""
+        """Follows the interrupts that came just before this commit. Raises Differs if one is not legal."""
         self._close()
         self.line = commit.line
         if not self.done:
             self._choices.follow_interrupts(commit)
 
     def _turn_to(self, commit: Commit) -> None:
-        """The rows of one instruction have no other PE's between them."""
+        """Puts the commit's PE in focus. The open instruction ends, because its rows must stand together."""
         machine, where = self.machine, f"{self.name}:{commit.line}: pe is"
         if machine.pes == 1:
             raise NotModelledError(f"{where} {commit.pe}, but there is one stream of instructions; say --pes 4")
         if commit.pe is None or commit.pe >= machine.pes:
             raise InputError(f"{where} {'missing' if commit.pe is None else commit.pe}; it must be 0 to 3")
-        if echo := self._echo:
-            self._echo = None
-            self._compare(echo, None)
+        if header := self._held_header:
+            self._held_header = None
+            self._compare(header, None)
         self._close()
         machine.focus = commit.pe
 
-    def _is_echo(self, commit: Commit) -> bool:
-        """A header may come twice. If it commits a tile block, the second row shows the RTL's choices, so wait."""
+    def _is_first_row_of_header(self, commit: Commit) -> bool:
+        """A header that commits a tile block may come twice. Only its second row shows the RTL's choices."""
         machine = self.machine
         is_in_place = commit.pc == commit.next_pc == machine.pc
         return is_in_place and not commit.has_effect and not self._fatal and machine.pending_operation is not None
@@ -182,7 +178,7 @@ class Comparison(Reference):
         self._flags[instruction.step.pe] = self.machine.flags
 
     def _instruction_for(self, commit: Commit, step: Step | None) -> Instruction:
-        """Passes over the block markers that have no row."""
+        """Runs the instruction of this commit, and first any block markers before it that have no row."""
         may_omit = self.tally.waivers.covering(("markers",))
         for omitted in range(_MOST_OMITTED + 1):
             ran, step = step or self.advance(lambda: commit) or self._stop_early(commit), None
@@ -236,6 +232,14 @@ class Comparison(Reference):
         difference = self.difference()
         self.steps -= 1
         self.fail("short", f"the trace ends after {matched}, but {self._stream} goes on", difference)
+
+    def _note_ignored_interrupts(self) -> None:
+        """The ISA does not bound how long a core may wait before it takes an interrupt, so this is no failure."""
+        on_pe = f" on PE {self.machine.focus}" if self.machine.pes > 1 else ""
+        for number in self._choices.ignored_interrupts():
+            note = f"interrupt {number} is pending and enabled{on_pe} at the end, but the RTL never took it"
+            if note not in self.notes:
+                self.notes.append(note)
 
     @property
     def _stream(self) -> str:

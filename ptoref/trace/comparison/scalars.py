@@ -8,7 +8,8 @@ from ptoref.machine.records import Access, RegisterUse, Step
 from ptoref.trace.commit import KEPT, QUEUES, REGISTERS, Commit, SeenAccess
 from ptoref.trace.comparison.tally import Tally
 from ptoref.trace.readers.values import WORD
-from ptoref.trace.report import Differs, access_text, same, write_text
+from ptoref.trace.report import Differs, same
+from ptoref.trace.report.wording import access_text, write_text
 from ptoref.trace.waivers import Kinds
 
 _Effect = TypeVar("_Effect")
@@ -23,7 +24,7 @@ def write_kinds(write: RegisterUse, *, in_bare_slot: bool, of_frame: bool = Fals
 
 
 class _Owed(Generic[_Effect]):
-    """The effects that the trace has yet to show. One that it passes over can no longer be shown."""
+    """The effects of one kind that the trace must show, in order. An effect that it skips can no longer be shown."""
 
     def __init__(self, effects: Sequence[_Effect]) -> None:
         self.all = effects
@@ -40,7 +41,7 @@ class _Owed(Generic[_Effect]):
         return [*self._passed_over, *self.all[self._next :]]
 
     def claim(self, *preferences: Callable[[_Effect], bool]) -> _Effect | None:
-        """The next that meets the first preference that any meets, or else simply the next."""
+        """Takes an effect for a row: the first that meets a preference, trying those in turn, or else the next."""
         if not self.has_more:
             return None
         left = range(self._next, len(self.all))
@@ -101,7 +102,7 @@ class Writes(_Owed[RegisterUse]):
             raise Differs("wb_valid", 1, 0, f"only the list has the write {self._text(first)}")
 
     def _check_source(self, name: str, source: RegisterUse, is_command: bool) -> None:
-        """Which operand is source 0 is each simulator's own affair, but the register must have held that value."""
+        """Simulators differ on which operand is source 0, so this checks only that the register held the value."""
         selector, value = source
         held = [value for read, value in self._step.reads if read == selector]
         written = [each.value for each in self.all if each.selector == selector and selector in REGISTERS]

@@ -1,6 +1,7 @@
 """A short cut for the usual record: one row for an instruction with at most one write and one access.
 
-It can only agree. Whatever it is unsure of goes to the full comparison, and a test holds the two to one report.
+It serves the records that compiled code never sees: those of a scoreboard, of a table, and of a short run. It can only
+agree. Whatever it is unsure of goes to the full comparison, and a test checks that the two give the same report.
 """
 
 from collections.abc import Callable
@@ -24,7 +25,7 @@ _MEMORY, _DIRECTION = ("memory",), ("direction", "memory")
 
 
 def shortcut_for(sample: Record, is_bare_slot: bool, tally: Tally) -> Shortcut | None:
-    """For records with the fields of `sample`, which has been through the full comparison."""
+    """Makes the short cut for records with the fields of `sample`, which has been through the full comparison."""
     unchanging = [key for key in _UNCHANGING if key in sample]
     if any(sample[key] for key in unchanging if key != "ptoref"):
         return None

@@ -14,7 +14,7 @@ class Tally:
         self.compared = dict.fromkeys(COMPARED, 0)
         self.unshown: dict[Kinds, int] = {}
         self.first_gap: Differs | None = None  # the first effect that is neither shown nor waived
-        self.differences = 0  # that the check has gone on after
+        self.differences = 0  # after which the check has gone on
 
     def lacks(self, kinds: Kinds, field: str, what: str, count: int = 1) -> None:
         """The reference has an effect that the trace does not show, as it should in `field`."""

@@ -17,10 +17,10 @@ _RACES = ("races", "stores")
 
 
 class BlockEffects:
-    """Of the block that one instruction commits. One of its rows has all the tiles, and one all the stores."""
+    """The tiles and stores of the block that an instruction commits. One row must have all of each kind."""
 
     def __init__(self, step: Step, machine: Machine, choices: Choices, tally: Tally) -> None:
-        """The machine has just run the step. The comparing may come later."""
+        """The machine must have just run the step, though the comparison may come later."""
         self._step, self._machine, self._choices, self._tally = step, machine, choices, tally
         self._races = [choices.race_at(group[0]) for group in lanes.races(step)] if step.lanes else []
         self.has_tiles = self.has_stores = False
@@ -76,7 +76,7 @@ class BlockEffects:
                 raise Differs(f"{field}.data", first.expected.bits, first.actual.bits, why, difference)
 
     def _compare_stores(self, seen: Sequence[Span]) -> int:
-        """The trace may cut the bytes into runs as it likes. Gives their number."""
+        """Gives the number of bytes compared. The trace may cut them into runs as it likes."""
         step = self._step
         if not self._races and lanes.joined(seen) == lanes.joined(step.stores):
             return sum(len(span.data) for span in seen)
@@ -90,7 +90,7 @@ class BlockEffects:
                 self._tally.lacks(_RACES, "stores", f"what the lanes that share {element.start:#x} left there")
                 for byte in element:
                     del expected[byte]
-        # A later store must not hide a wrong one.
+        # Where the trace stores to a byte twice, the earlier value must be one that the block stored too.
         of_lanes = (
             Span(lane.address, (lane.value % 256**lane.size).to_bytes(lane.size, "little")) for lane in step.lanes
         )

@@ -12,7 +12,7 @@ MOST_HELD = 1 << 16
 
 
 class Window:
-    """`first_seq` is None where commits come in order."""
+    """The commits that have come but have not been compared. `first_seq` is None if commits come in order."""
 
     def __init__(self, comparison: Comparison, first_seq: int | None) -> None:
         self._comparison = comparison
@@ -24,7 +24,7 @@ class Window:
 
     @property
     def is_open(self) -> bool:
-        """Whether the next commit would go straight through."""
+        """Whether the next commit would be compared at once."""
         return self._next_seq is None and not self._ordered
 
     @property

@@ -18,8 +18,8 @@ from ptoref.trace.comparison.run import Comparison
 from ptoref.trace.comparison.scalars import write_kinds
 from ptoref.trace.native.templates import PASSED_OVER, Template, templates_of
 from ptoref.trace.native.text import PADDING, LineReader, TypeNames, type_names_of
-from ptoref.trace.readers.chatter import BadNews
 from ptoref.trace.readers.fields import Fields, read_commit
+from ptoref.trace.readers.messages import SimulatorError
 from ptoref.trace.readers.names import COUNTERS, LINX_MODEL, Column
 from ptoref.trace.readers.ports import Reader
 
@@ -164,7 +164,7 @@ class LineMatcher:
             (port,) = self._reader.ports(0, record)
             own = port.select(0, record)
             commit = own and port.commit(0, own)
-        except (ValueError, PtorefError, BadNews):
+        except (ValueError, PtorefError, SimulatorError):
             return []
         if not own or not commit or commit.interrupt or (commit.length is not None) != self._conventions.has_lengths:
             return []

@@ -27,13 +27,13 @@ FUNCTIONS = {
 
 
 class Bounds:
-    """It changes the step and the machine, so that the comparison goes on as if they had the RTL's values."""
+    """Gives the step and the machine each result of the RTL's that is within its bound, so that the two match."""
 
     def __init__(self, machine: Machine, followed: Counter[str]) -> None:
         self._machine, self._followed = machine, followed
         stated = (key.partition(".") for key, _, bound in machine.numerics.settings if bound)
         self.largest_errors = {function: 0 for stem, _, function in stated if stem == ERROR_BOUND}
-        """In last places, for each function that has a bound."""
+        """The largest error accepted so far, in last places, for each function that has a bound."""
 
     def covers(self, operation: str) -> bool:
         return FUNCTIONS.get(operation) in self.largest_errors
@@ -45,14 +45,20 @@ class Bounds:
             return
         assert function and isinstance(decoded, Decoded)
         (own,), (seen,) = step.writes, commit.all_writes
-        form = formats.lookup(self._machine.state.call.float_type(decoded.operands["SrcType"]))
-        if own.selector == seen.selector in KEPT and seen.value != own.value and not seen.value & ~form.valid:
+        number_format = formats.lookup(self._machine.state.call.float_type(decoded.operands["SrcType"]))
+        if own.selector == seen.selector in KEPT and seen.value != own.value and not seen.value & ~number_format.valid:
             import numpy as np
 
             from ptoref.numeric.distance import as_doubles
 
-            expected, actual, operand = np.array([[own.value], [seen.value], [step.reads[0][1] & form.valid]], "u8")
-            if self._admits(function, form, errors_of(form, expected, actual, as_doubles(operand, form) == 0)):
+            expected, actual, operand = np.array(
+                [[own.value], [seen.value], [step.reads[0][1] & number_format.valid]], "u8"
+            )
+            if self._admits(
+                function,
+                number_format,
+                errors_of(number_format, expected, actual, as_doubles(operand, number_format) == 0),
+            ):
                 self._machine.state.call.adopt_scalar_result(*seen)
                 step.writes = [seen]
 
@@ -72,8 +78,10 @@ class Bounds:
                 adopt(lane, elements[lane])
             step.tiles = [replace(tile, elements=array("Q", elements))]
 
-    def _admits(self, function: str, form: formats.Format, errors: "NDArray[Any] | None") -> bool:
-        if errors is None or errors.max() > self._machine.numerics.value(f"{ERROR_BOUND}.{function}", form.name):
+    def _admits(self, function: str, number_format: formats.Format, errors: "NDArray[Any] | None") -> bool:
+        if errors is None or errors.max() > self._machine.numerics.value(
+            f"{ERROR_BOUND}.{function}", number_format.name
+        ):
             return False
         self.largest_errors[function] = max(self.largest_errors[function], int(errors.max()))
         self._followed[f"results of {function} within its error bound"] += len(errors)
@@ -97,11 +105,11 @@ def tile_errors(step: Step, actual: "NDArray[Any]") -> "NDArray[Any] | None":
 
 @default_float_mode()
 def errors_of(
-    form: formats.Format, expected: "NDArray[Any]", actual: "NDArray[Any]", is_of_zero: "NDArray[Any]"
+    number_format: formats.Format, expected: "NDArray[Any]", actual: "NDArray[Any]", is_of_zero: "NDArray[Any]"
 ) -> "NDArray[Any] | None":
-    """In last places, for the elements that differ. None if one of those must be exact, or has the wrong sign.
+    """The errors of the elements that differ, in last places. None if one has the wrong sign, or must be exact.
 
-    Zeros, infinities and NaNs must be, and so must exp(0), which is the one other result of such an operand.
+    Zeros, infinities and NaNs must be exact. So must the result for an operand of zero, such as exp(0).
     """
     import numpy as np
 
@@ -109,6 +117,6 @@ def errors_of(
 
     differs = expected != actual
     expected, actual = expected[differs], actual[differs]
-    right, seen = as_doubles(expected, form), as_doubles(actual, form)
+    right, seen = as_doubles(expected, number_format), as_doubles(actual, number_format)
     are_ordinary = np.isfinite(right) & np.isfinite(seen) & (right != 0) & (seen != 0) & ~is_of_zero[differs]
-    return places_apart(expected, actual, form) if (are_ordinary & ((right < 0) == (seen < 0))).all() else None
+    return places_apart(expected, actual, number_format) if (are_ordinary & ((right < 0) == (seen < 0))).all() else None

@@ -70,7 +70,7 @@ def _within_a_bound(numerics: Numerics, step: Step, actual: NDArray[Any]) -> str
 
 
 def _candidates(current: Numerics, step: Step) -> Iterator[tuple[str, Numerics]]:
-    """The plainest come first."""
+    """The numerics to try, each with its description. The simplest changes come first."""
     operation = step.isa.tile_operations[step.operation or ""]
     is_matrix = operation.family == "CUBE"
     changes = [*(_of_sums() if is_matrix else ()), *_of_elements()]

@@ -16,7 +16,7 @@ def recorded(machine: Machine) -> Record:
 
 
 def note_on(tables: object, machine: Machine) -> str | None:
-    """If they are not those of the check. A trace never chooses how it is checked, so this is all that comes of it."""
+    """A note for the report, if the trace's numerics are not the check's. A trace never chooses how it is checked."""
     try:
         if isinstance(tables, dict) and load_numerics(tables, machine.isa).config() == machine.numerics.config():
             return None

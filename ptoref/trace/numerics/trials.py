@@ -25,7 +25,7 @@ _LONGEST_BLOCK = 1024  # bytes
 
 
 class Trials:
-    """The machine itself is left as it is."""
+    """The trials run on a copy, so the machine of the check does not change."""
 
     def __init__(self, machine: Machine, step: Step, index: int) -> None:
         self._original, self._step, self._index = machine, step, index
@@ -33,21 +33,23 @@ class Trials:
         self._machine = Machine(isa=machine.isa.target.name, extensions=extensions)
 
     def prepare(self) -> bool:
-        """Opens the block again. Says whether it then gives the same tile as it did, without which no trial counts."""
+        """Opens the block again on the copy. Says whether it gives the same tile, as it must for a trial to count."""
         snapshot, machine, step = snapshots.take(self._original), self._machine, self._step
-        snapshot = replace(snapshot, block_type=type(machine.state.pe.block))  # The two differ only in the choices.
+        snapshot = replace(
+            snapshot, block_type=type(machine.state.pe.block)
+        )  # The two ASL programs differ only in the choices.
         for start in self._starts():
             machine.memory.write(start, self._original.memory.peek(start, step.pc - start))
             snapshots.restore(machine, snapshot)
             machine.state.call.abandon_block()
             machine.pc, machine.exit_status, machine.stop_pc = start, None, step.pc
-            with suppress(PtorefError):  # What only reads as a block may do anything.
+            with suppress(PtorefError):  # Bytes that only look like the start of a block may do anything.
                 if machine.run(_LONGEST_BLOCK).reason == "end" and machine.pending_operation == step.operation:
                     return self.result(self._original.numerics) == step.tiles[self._index]
         return False
 
     def result(self, numerics: Numerics) -> Tile | None:
-        """None after a fault, which leaves the block unfit for more trials."""
+        """The tile under these numerics. None after a fault, which leaves the block unfit for more trials."""
         state = self._machine.state
         for_all, for_one = state.call.choice_for_all, state.call.choice_for_one
 

@@ -24,7 +24,7 @@ REGISTER_KIND = 1  # of linx-model's operands
 
 
 class Fields:
-    """It never looks at a field whose valid flag is clear. A null is as a field that is missing."""
+    """The fields of one record, read on demand. A null counts as a missing field."""
 
     def __init__(self, record: Record, where: str, radix: int, decimal: Collection[str] = ()) -> None:
         self.record = record
@@ -52,13 +52,13 @@ class Fields:
         return None if self.record.get(key) is None else self.number(key)
 
     def readable(self, key: str) -> int | None:
-        """For a field that may mean nothing, and so be x."""
+        """As `optional`, but None for a value such as x. It is for a field that may have no meaning in this record."""
         with suppress(InputError):
             return self.optional(key)
         return None
 
     def flag(self, key: str) -> bool:
-        """One that is missing is clear, so the effect that it should have announced is not shown."""
+        """A missing flag is clear, so the effect that it should have announced counts as not shown."""
         value = self.optional(key) or 0
         if value > 1:
             raise self.refuse(key, f"is {value}; it must be 0 or 1")
@@ -86,6 +86,7 @@ def _require_known_version(fields: Fields) -> None:
 
 
 def read_commit(fields: Fields, line: int | None) -> Commit:
+    """It never looks at a field whose valid flag is clear."""
     _require_known_version(fields)
     commit = Commit(
         line, fields.number("pc"), fields.optional("insn"), fields.optional("len"), fields.optional("next_pc")

@@ -20,7 +20,7 @@ FIELDS = (
 COUNTERS = ("type", "cycle", "slot", "time", "numerics")  # known, but not compared
 IGNORED = "-"
 
-# A dialect only spells. Three of them spell as we do.
+# A dialect changes only the names of fields, and waives nothing. All but linx-model use our names.
 LINX_MODEL = "linx-model"
 DIALECTS = ("qemu", "linxcore", "pycircuit", LINX_MODEL)
 _LINX_MODEL_NAMES = {

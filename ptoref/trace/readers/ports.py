@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from ptoref.errors import InputError
 from ptoref.trace.commit import KEPT, AgentWrite, Commit, Piece, Record
-from ptoref.trace.readers.chatter import BadNews, require_harmless
 from ptoref.trace.readers.fields import Fields, read_agent_write, read_commit, read_piece
+from ptoref.trace.readers.messages import SimulatorError, require_harmless
 from ptoref.trace.readers.names import DIALECTS, FIELDS, LINX_MODEL, LISTS, Names
 from ptoref.trace.readers.table import Row
 from ptoref.trace.waivers import listed_words
@@ -21,7 +21,7 @@ _EVENTS: dict[str, tuple[Callable[[Fields, int], Piece | AgentWrite], Sequence[s
 
 
 class Reader:
-    """Records with the same keys share their ports, so that each name is examined once."""
+    """Finds the ports of each record. Records with the same keys share them, so that each name is examined once."""
 
     def __init__(
         self,
@@ -44,18 +44,18 @@ class Reader:
         self.decimal = frozenset(listed_words(decimal))
         if unknown := sorted(self.decimal.difference(FIELDS)):
             raise InputError(f"--decimal {unknown[0]}: it must be one of ptoref's fields, such as wb_rd")
-        self.origin: int | None = None  # from which the pcs count; the first commit shows it
+        self.origin: int | None = None  # the address from which the trace's pcs count; the first commit shows it
         self._type_key = "" if "type" in self.names.mapped else "type"
         self._layouts: dict[tuple[str, ...], list[Port]] = {}
 
     def ports(self, line: int, record: Record) -> Sequence["Port"]:
-        """None at all for a record that is no commit, which must then go to `event`."""
+        """A record that is not a commit has no ports, and must then go to `event`."""
         if record.get(self._type_key, "commit") != "commit":
             return ()
         return self._layouts.get(tuple(record)) or self._learn(line, record)
 
     def event(self, line: int, record: Record) -> Piece | AgentWrite | None:
-        """None for one that has no bearing on the check."""
+        """Reads a record that is not a commit. None if it has no bearing on the check."""
         read, known = _EVENTS.get(str(record.get(self._type_key)), (None, ()))
         ours = {name: column.field for name in record if (column := self.names.column(name)) and column.field in known}
         require_harmless({name: value for name, value in record.items() if name not in ours}, self.name, line)
@@ -104,7 +104,7 @@ class Port:
         )
 
     def select(self, line: int, record: Record) -> Record | None:
-        """Its fields under our names, with the numbers that are easy to read as integers. None if it is idle."""
+        """This slot's fields under our names, with plain numeric strings made integers. None if the slot is idle."""
         reader = self._reader
         own = {field: record[name] for field, name in self._renamed}
         for field, radix in self._spelled:
@@ -127,7 +127,7 @@ class Port:
         return own
 
     def commit(self, line: int, record: Record) -> Commit | None:
-        """Of what `select` gave. None for the rows of zeros that simulators emit."""
+        """Reads the fields that `select` gave. None for a row of zeros, which simulators emit when idle."""
         commit = read_commit(fields := self._reader.fields(line, record), line)
         origin = self._reader.origin or 0
         if commit.insn == 0 and commit.pc == commit.next_pc == origin and not commit.has_effect and not commit.flags:
@@ -139,7 +139,7 @@ class Port:
 
     def _is_idle(self, line: int, own: Record) -> bool:
         if own.get("trap_valid") == 1 and own["valid"] == 0:
-            raise BadNews(line, "trap_valid is set in a record that is not valid; a trap belongs in its commit")
+            raise SimulatorError(line, "trap_valid is set in a record that is not valid; a trap belongs in its commit")
         return own["valid"] == 0 or not self._reader.fields(line, own).flag("valid")
 
     def _find_origin(self, line: int, record: Record, fields: Fields) -> None:

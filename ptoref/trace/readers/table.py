@@ -1,4 +1,4 @@
-"""A trace as a table: a header row, then cells between commas, semicolons, tabs or blanks."""
+"""A trace as a table: a header row, then entries between commas, semicolons, tabs or blanks."""
 
 import csv
 import json
@@ -16,7 +16,7 @@ _EMPTY = ("", "-")
 
 
 class Row(dict[str, Any]):
-    """A record from a table. An empty cell is None."""
+    """A record from a table. An empty entry is None."""
 
 
 class Table(NamedTuple):
@@ -24,28 +24,28 @@ class Table(NamedTuple):
     header: list[str]
     pc: int  # the place of the first pc
     known: int  # how many of its columns are our fields
-    lists: list[str]  # the columns whose cells are JSON
+    lists: list[str]  # the columns whose entries are JSON
 
     def row(self, text: str, where: str) -> Row | None:
-        """None for a line that is no row, nor a damaged one."""
-        cells = _cells(text, self.separator)
-        if len(cells) > len(self.header) and not any(cells[len(self.header) :]):
-            del cells[len(self.header) :]
-        fits = len(cells) == len(self.header)
-        if not (fits and _NUMBER.fullmatch(cells[self.pc])):
-            words = [word for cell in cells for word in re.split(r"[\s,;]+", cell) if word not in _EMPTY]
+        """None for a line that is not a row. A line that is mostly numbers must be a whole row."""
+        entries = _entries(text, self.separator)
+        if len(entries) > len(self.header) and not any(entries[len(self.header) :]):
+            del entries[len(self.header) :]
+        fits = len(entries) == len(self.header)
+        if not (fits and _NUMBER.fullmatch(entries[self.pc])):
+            words = [word for entry in entries for word in re.split(r"[\s,;]+", entry) if word not in _EMPTY]
             if 2 * sum(bool(_NUMBER.fullmatch(word)) for word in words) <= len(words):
                 return None
             if not fits:
-                raise InputError(f"{where}: the row has {len(cells)} cells, but the header has {len(self.header)}")
-        row = Row(zip(self.header, cells, strict=True))
-        if "" in cells or "-" in cells:
-            row.update({name: None for name, cell in row.items() if cell in _EMPTY})
+                raise InputError(f"{where}: the row has {len(entries)} entries, but the header has {len(self.header)}")
+        row = Row(zip(self.header, entries, strict=True))
+        if "" in entries or "-" in entries:
+            row.update({name: None for name, entry in row.items() if entry in _EMPTY})
         for name in self.lists:
             try:
                 row[name] = json.loads(row[name] or "null")
             except (ValueError, RecursionError):
-                raise InputError(f"{where}: {name} is not a list in JSON, as one cell") from None
+                raise InputError(f"{where}: {name} is not a list in JSON, as one entry") from None
         return row
 
 
@@ -53,13 +53,13 @@ def table_under(text: str, names: Names, where: str) -> Table | None:
     """None unless the line is a header row: it has a pc, and either another of our fields or nothing else."""
     separator = max(",;\t", key=text.count)
     for each in (separator, None) if separator in text else (None,):
-        cells = _cells(text, each)
-        while cells and not cells[-1]:
-            cells.pop()
-        if each and cells and cells[0] not in names.mapped:
-            cells[0] = cells[0].rpartition(": ")[2]
-        if each or all(map(_NAME.fullmatch, cells)):
-            header = [cell if cell in names.mapped else cell.lower() for cell in cells]
+        entries = _entries(text, each)
+        while entries and not entries[-1]:
+            entries.pop()
+        if each and entries and entries[0] not in names.mapped:
+            entries[0] = entries[0].rpartition(": ")[2]
+        if each or all(map(_NAME.fullmatch, entries)):
+            header = [entry if entry in names.mapped else entry.lower() for entry in entries]
             if table := _table(each, header, names, where):
                 return table
     return None
@@ -81,13 +81,13 @@ def _table(separator: str | None, header: list[str], names: Names, where: str) -
     return Table(separator, header, fields.index("pc"), sum(map(bool, fields)), lists)
 
 
-def _cells(text: str, separator: str | None) -> list[str]:
+def _entries(text: str, separator: str | None) -> list[str]:
     text = text.strip(" \r\n")
     if text.startswith(("#", "/", "[")):
         text = _PREFIX.sub("", text, 1)
-    cells = text.split(separator)
+    entries = text.split(separator)
     if '"' in text:
         csv.field_size_limit(max(len(text), csv.field_size_limit()))
         with suppress(csv.Error):
-            cells = next(csv.reader([text], delimiter=separator or " ", skipinitialspace=True))
-    return [cell.strip() for cell in cells] if separator else cells
+            entries = next(csv.reader([text], delimiter=separator or " ", skipinitialspace=True))
+    return [entry.strip() for entry in entries] if separator else entries

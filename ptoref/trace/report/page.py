@@ -2,15 +2,12 @@
 
 from collections.abc import Iterable
 from html import escape
-from typing import TYPE_CHECKING
 
-from ptoref.trace.report import Difference, Report, text
+from ptoref.trace.report.contents import Contents, Difference, Element, TileDifference
+from ptoref.trace.report.text import distance, facts, headline, summary, tile_facts, tile_headline
 
-if TYPE_CHECKING:
-    from ptoref.trace.report.tile_difference import Element, TileDifference
-
-# The most ULPs that each colour stands for. Their lightness falls in step, so they also read in grey.
-_SCALE = ((1, "1 ULP", "#f6b94a"), (15, "2 to 15", "#ec7a2e"), (255, "16 to 255", "#cc3b2c"))
+# The greatest distance that each colour stands for. Each is darker than the last, so the map also reads in grey.
+_SCALE = ((1, "1", "#f6b94a"), (15, "2 to 15", "#ec7a2e"), (255, "16 to 255", "#cc3b2c"))
 _FARTHEST, _NO_NUMBER = ("256 or more", "#7d1128"), ("not a number", "#6a4bc4")
 _MAP_PIXELS = 880
 _STYLE = """
@@ -32,9 +29,8 @@ svg text { font: 11px ui-monospace, monospace; fill: var(--quiet); }
 """
 
 
-def page_of(report: Report) -> str:
-    headline = text.headline(report)
-    return document(headline, [title(headline, report.passed), *report_parts(report)])
+def page_of(report: Contents) -> str:
+    return document(headline(report), [title(headline(report), report.passed), *report_parts(report)])
 
 
 def document(name: str, parts: Iterable[str]) -> str:
@@ -47,20 +43,20 @@ def title(words: str, passed: bool) -> str:
     return f'<h1 class="{"pass" if passed else "fail"}">{escape(words)}</h1>'
 
 
-def report_parts(report: Report) -> list[str]:
-    """All that follows its headline."""
+def report_parts(report: Contents) -> list[str]:
+    """The parts of the page that follow the headline."""
     parts = []
     if difference := report.difference:
-        parts.append(_facts(text.facts(difference)))
+        parts.append(_facts(facts(difference)))
         if difference.tile:
             parts += _tile(difference.tile)
         parts += ["<h2>The last instructions</h2>", _listing(difference)]
-    return [*parts, "<h2>What was checked</h2>", _facts(text.summary(report))]
+    return [*parts, "<h2>What was checked</h2>", _facts(summary(report))]
 
 
 def _facts(rows: Iterable[tuple[str, str]]) -> str:
-    cells = "".join(f"<tr><th>{escape(label)}</th><td>{escape(value)}</td></tr>" for label, value in rows)
-    return f'<div class="wide"><table>{cells}</table></div>'
+    entries = "".join(f"<tr><th>{escape(label)}</th><td>{escape(value)}</td></tr>" for label, value in rows)
+    return f'<div class="wide"><table>{entries}</table></div>'
 
 
 def _grid(titles: Iterable[str], rows: Iterable[Iterable[object]], marked: int = -1) -> str:
@@ -74,41 +70,43 @@ def _grid(titles: Iterable[str], rows: Iterable[Iterable[object]], marked: int =
 
 def _listing(difference: Difference) -> str:
     rows = [*difference.before, *filter(None, [difference.instruction])]
-    cells = ((row.step, row.place, row.bytes, row.text, row.effects) for row in rows)
-    return _grid(("step", "address", "bytes", "instruction", "in the reference"), cells, len(difference.before))
+    entries = ((row.step, row.place, row.bytes, row.text, row.effects) for row in rows)
+    return _grid(("step", "address", "bytes", "instruction", "in the reference"), entries, len(difference.before))
 
 
-def _tile(tile: "TileDifference") -> list[str]:
+def _tile(tile: TileDifference) -> list[str]:
     colours = [("same", "var(--same)"), *((label, colour) for _, label, colour in _SCALE), _FARTHEST, _NO_NUMBER]
     key = "".join(f'<span><i style="background:{colour}"></i>{label}</span> ' for label, colour in colours)
-    if tile.heat.cell_rows * tile.heat.cell_columns > 1:
-        key += f"<span>A cell is {tile.heat.cell_rows}x{tile.heat.cell_columns} elements.</span>"
+    if tile.is_float:
+        key += "<span>Distances are in ULPs.</span> "
+    if tile.heat.square_rows * tile.heat.square_columns > 1:
+        key += f"<span>A square is {tile.heat.square_rows}x{tile.heat.square_columns} elements.</span>"
     rows = (
-        (e.row, e.column, e.expected.hex, e.expected.value, e.actual.hex, e.actual.value, text.distance(e))
+        (e.row, e.column, e.expected.hex, e.expected.value, e.actual.hex, e.actual.value, distance(tile, e))
         for e in tile.elements
     )
     return [
-        f"<h2>{escape(text.tile_headline(tile))}</h2>",
-        *([_heat_map(tile), f'<p class="key">{key}</p>'] if tile.heat.cells else []),
-        _facts(text.tile_facts(tile)),
+        f"<h2>{escape(tile_headline(tile))}</h2>",
+        *([_heat_map(tile), f'<p class="key">{key}</p>'] if tile.heat.squares else []),
+        _facts(tile_facts(tile)),
         "<h2>The first elements that differ</h2>",
         _grid(("row", "column", "expected", "value", "actual", "value", "distance"), rows),
     ]
 
 
-def _colour(element: "Element") -> str:
+def _colour(element: Element) -> str:
     ulps = element.ulps
     return _NO_NUMBER[1] if ulps is None else next((c for most, _, c in _SCALE if ulps <= most), _FARTHEST[1])
 
 
-def _heat_map(tile: "TileDifference") -> str:
+def _heat_map(tile: TileDifference) -> str:
     heat, left, top = tile.heat, 44, 18
     side = max(5, min(28, _MAP_PIXELS // heat.columns, _MAP_PIXELS * 2 // 3 // heat.rows))
     width, height = side * heat.columns, side * heat.rows
     shapes = [f'<rect width="{width}" height="{height}" fill="var(--same)"/>']
-    for row, column, count, worst in heat.cells:
+    for row, column, count, worst in heat.squares:
         tip = f"row {worst.row}, column {worst.column}: expected {worst.expected.value}, actual {worst.actual.value}"
-        tip += f", {text.distance(worst)}" + (f"; {count} differ in this cell" if count > 1 else "")
+        tip += f", {distance(tile, worst)}" + (f"; {count} differ in this square" if count > 1 else "")
         place = f'x="{column * side}" y="{row * side}" width="{side}" height="{side}"'
         shapes.append(f'<rect {place} fill="{_colour(worst)}"><title>{escape(tip)}</title></rect>')
     if side >= 8:
@@ -117,8 +115,8 @@ def _heat_map(tile: "TileDifference") -> str:
         shapes.append(f'<path d="{across}{down}" stroke="Canvas" pointer-events="none"/>')
     every = 1 << (39 // side).bit_length()
     for n in range(0, heat.columns, every):
-        shapes.append(f'<text x="{(n + 0.5) * side}" y="-6" text-anchor="middle">{n * heat.cell_columns}</text>')
+        shapes.append(f'<text x="{(n + 0.5) * side}" y="-6" text-anchor="middle">{n * heat.square_columns}</text>')
     for n in range(0, heat.rows, max(every // 2, 1)):
-        shapes.append(f'<text x="-6" y="{(n + 0.5) * side + 4}" text-anchor="end">{n * heat.cell_rows}</text>')
+        shapes.append(f'<text x="-6" y="{(n + 0.5) * side + 4}" text-anchor="end">{n * heat.square_rows}</text>')
     box = f'viewBox="{-left} {-top} {width + left + 12} {height + top + 4}" width="{width + left + 12}"'
     return f'<svg {box} role="img" aria-label="Heat map of the differences, by row and column">{"".join(shapes)}</svg>'

@@ -1,22 +1,20 @@
 """A report, for a terminal."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from ptoref.isa.listing import printable
-from ptoref.trace.report import Difference, Report, counted, counts_text, errors_text
+from ptoref.trace.report.contents import Contents, Difference, Element, Operand, TileDifference
+from ptoref.trace.report.wording import counted, counts_text, errors_text
 from ptoref.trace.waivers import KINDS
 
-if TYPE_CHECKING:
-    from ptoref.trace.report.tile_difference import Element, Operand, TileDifference
-
+# The values of fields whose names end in these are shown in decimal alone.
 _COUNTS = (
     *("valid", "len", "rd", "reg", "size", "rows", "columns", "tiles", "is_store", "is_load", "_value"),
     *("seq", "interrupt", "block_tag", "index"),
 )
 
 
-def text_of(report: Report) -> str:
+def text_of(report: Contents) -> str:
     lines = [headline(report)]
     if (difference := report.difference) and (difference.instruction or difference.detail):
         lines += ["", *_table(facts(difference))]
@@ -26,7 +24,7 @@ def text_of(report: Report) -> str:
     return "\n".join([*lines, *(f"{label}: {text}" for label, text in summary(report))])
 
 
-def headline(report: Report) -> str:
+def headline(report: Contents) -> str:
     line = report.difference.line if report.difference else None
     return f"{'PASS' if report.passed else 'FAIL'} {report.trace}{f':{line}' if line else ''}: {report.message}"
 
@@ -48,26 +46,28 @@ def facts(difference: Difference) -> Iterator[tuple[str, str]]:
         yield "defined in", difference.asl
 
 
-def tile_headline(tile: "TileDifference") -> str:
+def tile_headline(tile: TileDifference) -> str:
     shape, verb = f"{tile.dtype} {tile.rows}x{tile.columns}", "differs" if tile.differing == 1 else "differ"
     return f"tile {tile.index} ({shape}): {tile.differing:,} of {tile.rows * tile.columns:,} elements {verb}"
 
 
-def tile_facts(tile: "TileDifference") -> Iterator[tuple[str, str]]:
+def tile_facts(tile: TileDifference) -> Iterator[tuple[str, str]]:
     first = tile.elements[0]
     yield "first", f"row {first.row}, column {first.column}"
     yield "expected", f"{first.expected.hex}  {first.expected.value}"
     yield "actual", f"{first.actual.hex}  {first.actual.value}"
-    yield "distance", distance(first)
+    yield "distance", distance(tile, first)
     for operand in tile.operands:
         yield "operand", _operand(operand)
 
 
-def distance(element: "Element") -> str:
-    return "not a number" if element.ulps is None else counted(element.ulps, "ULP")
+def distance(tile: TileDifference, element: Element) -> str:
+    if element.ulps is None:
+        return "not a number"
+    return counted(element.ulps, "ULP") if tile.is_float else f"{element.ulps:,}"
 
 
-def summary(report: Report) -> Iterator[tuple[str, str]]:
+def summary(report: Contents) -> Iterator[tuple[str, str]]:
     for each in report.distinct:
         first = f"first at step {each.step:,}, {each.place}" + (f", line {each.line}" if each.line else "")
         values = f"expected {_value(each.field, each.expected)}, actual {_value(each.field, each.actual)}"
@@ -94,7 +94,7 @@ def _value(field: str, value: int | str | None) -> str:
     return str(value) if field.endswith(_COUNTS) or value < 10 else f"{value:#x}  ({value})"
 
 
-def _operand(operand: "Operand") -> str:
+def _operand(operand: Operand) -> str:
     if len(operand.values) == 1:
         return f"{operand.name}, {operand.part}: {operand.values[0].hex}  {operand.values[0].value}"
     more = f" and {operand.more:,} more" if operand.more else ""

@@ -1,4 +1,4 @@
-"""Tells harmless chatter from bad news, among the lines and the events that are not commits."""
+"""Finds the reports of errors among a simulator's messages: the lines and the events that are not commits."""
 
 import re
 
@@ -7,7 +7,7 @@ from ptoref.trace.commit import Record
 from ptoref.trace.readers.values import shown
 
 _BAD = r"errors?|fatals?|fail(?:s|ed|ures?)?|mismatch(?:es)?|abort(?:ed|ing)?"
-# A word that is part of a path or a name is no news, but UVM's severities are.
+# A word that is part of a path or a name reports no error, but UVM's severities do.
 _BAD_WORD = re.compile(
     rf"(?<![\w/.=-])(?:uvm_|ovm_)?(?:{_BAD}|segmentation fault|core dumped|traceback)(?![\w/]|\.\w)"
     r"|(?-i:\*[EF],|[a-z]Error\b)",
@@ -29,7 +29,7 @@ _EVENT_NAMES = ("type", "event", "level", "severity", "status")
 _EFFECTS = ("wb_valid", "dst0_valid", "mem_valid", "writes", "accesses", "tiles", "stores")
 
 
-class BadNews(Exception):
+class SimulatorError(Exception):
     """The simulator itself says that something went wrong."""
 
     def __init__(self, line: int, message: str) -> None:
@@ -41,13 +41,13 @@ def without_colour(text: str) -> str:
     return _COLOUR.sub("", text)
 
 
-def error_in(text: str, line: int) -> BadNews | None:
-    """A line that begins as a note or a warning may speak of errors, short of saying FAILED."""
+def error_in(text: str, line: int) -> SimulatorError | None:
+    """The error that this line reports, if any. A note or a warning may mention errors, unless it says FAILED."""
     rest = _NONE_COUNTED.sub("", text.lstrip("#*- "))
     bad, mild = _BAD_WORD.search(rest), _MILD.search(rest)
     if not bad or (mild and mild.start() < bad.start() and not re.search(r"\bFAIL(ED)?\b", rest)):
         return None
-    return BadNews(line, f"the simulator reports an error: {text[:200]!r}")
+    return SimulatorError(line, f"the simulator reports an error: {text[:200]!r}")
 
 
 def is_from_simulator(text: str) -> bool:
@@ -57,11 +57,13 @@ def is_from_simulator(text: str) -> bool:
 def require_harmless(event: Record, name: str, line: int) -> None:
     """A record that is no commit is skipped, so it must have nothing that a commit should have shown."""
     for key, value in event.items():
-        if key in ("message", "msg", "text") and (news := error_in(str(value)[:4096], line)):
-            raise news
+        if key in ("message", "msg", "text") and (error := error_in(str(value)[:4096], line)):
+            raise error
         said = f"{value}" if key in _EVENT_NAMES else key if _is_set(value) else ""
         if _BAD_EVENT.search(said.lower()):
-            raise BadNews(line, f"an event that is no commit has {key} {shown(value)}; a trap belongs in its commit")
+            raise SimulatorError(
+                line, f"an event that is no commit has {key} {shown(value)}; a trap belongs in its commit"
+            )
     if event.keys() >= {"insn", "next_pc"} or any(_is_set(event.get(key)) for key in _EFFECTS):
         cause = f"type is {shown(event['type'])}, not 'commit'" if "pc" in event else "pc is missing from this record"
         raise InputError(f"{name}:{line}: {cause}, yet it has the fields of a commit")
