@@ -1,4 +1,4 @@
-"""Settings of Python's garbage collector, for the processes that are ptoref's own."""
+"""Spares Python's garbage collector work that would free little."""
 
 import gc
 from collections.abc import Iterator
@@ -16,3 +16,21 @@ def collecting_seldom() -> Iterator[None]:
         yield
     finally:
         gc.freeze()  # The collections at exit then have nothing to search.
+
+
+@contextmanager
+def collecting_later() -> Iterator[None]:
+    """For a compiler, which makes millions of objects and keeps most of them until it is done.
+
+    They go straight to the oldest generation, so they are not searched once in each of the younger ones.
+    """
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            if not gc.get_freeze_count():  # What the host has frozen must stay so.
+                gc.freeze()
+                gc.unfreeze()
+            gc.enable()

@@ -106,8 +106,10 @@ def store(name: str, data: bytes, shelf: Shelf | None = None) -> None:
             place.chmod(0o755)
         with replacing(place / (name + _SUFFIX), permissions=0o644) as file:
             file.write(_checksum(name, data) + data)
-        for path in sorted(place.glob(f"*{_SUFFIX}"), key=os.path.getmtime)[:-capacity]:
-            path.unlink(missing_ok=True)
+        # Finding the oldest is slow in a large folder, so several go at once.
+        if len(os.listdir(place)) > capacity:  # noqa: PTH208
+            for path in sorted(place.glob(f"*{_SUFFIX}"), key=os.path.getmtime)[: capacity // 8 - capacity]:
+                path.unlink(missing_ok=True)
 
 
 def _checksum(name: str, data: bytes) -> bytes:

@@ -1,9 +1,7 @@
 """Chooses the hot code of a program from what driver.asl has counted, and keeps the regions compiled from it."""
 
-import pickle
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import cache
 
 from ptoref.asl.native import store
 from ptoref.asl.native.compiled_state import CompiledState
@@ -34,11 +32,6 @@ _LOOSE_FIELDS = (("Block", "_start"), ("Block", "_after_start"), ("Block", "_tar
 _MOST_INSTRUCTIONS = 3000  # in one region
 _MOST_REGIONS = 64
 _JUMP_WORDS = 4
-
-
-@cache
-def _unpickled(data: bytes) -> tuple[Signature, list[Statement]]:
-    return pickle.loads(data)  # type: ignore[no-any-return]
 
 
 class Regions:
@@ -81,7 +74,8 @@ class Regions:
         return pc in self._targets
 
     def _routine(self, symbol: str) -> tuple[Signature, list[Statement]]:
-        return _unpickled(self._state.plan.pickled_routines[symbol])
+        routine = self._state.code.routine(symbol)
+        return routine.signature, routine.body
 
     def _read_jumps(self) -> None:
         table, successors = self._state.buffers["Jumps"], defaultdict(list)

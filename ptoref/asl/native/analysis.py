@@ -17,6 +17,7 @@ class Analysis:
     def __init__(self, natives: Mapping[str, Native]) -> None:
         self.natives = natives
         self._never_returns: dict[ir.Function, bool] = {}
+        self._leaving: dict[ir.Stmt, bool] = {}
         self._written: dict[ir.Function, frozenset[str]] = {}
         self._sizes: dict[ir.Function, int] = {}
 
@@ -33,7 +34,9 @@ class Analysis:
     def _may_leave(self, statement: ir.Stmt) -> bool:
         if not (blocks := ir.blocks(statement)):
             return isinstance(statement, ir.Return | ir.Break)
-        return any(self._may_leave(inner) for block in blocks for inner in block)
+        if statement not in self._leaving:
+            self._leaving[statement] = any(self._may_leave(inner) for block in blocks for inner in block)
+        return self._leaving[statement]
 
     def is_cold(self, body: Sequence[ir.Stmt]) -> bool:
         hot, cold = self.split(body)

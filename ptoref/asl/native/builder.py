@@ -18,6 +18,7 @@ Value = list[Node]  # a node for each leaf
 
 OVERFLOW = "{} is too large for an unconstrained integer in a compiled loop, which has 64 bits; give its type a range"
 BUILT_STRING = "build a string, except in a block that ends in a throw"
+MIXED_ARRAYS = "copy between arrays whose elements differ in size"
 _LARGEST_STACK_ARRAY = 1 << 16
 
 
@@ -137,7 +138,7 @@ class Builder:
         elif target.storage == source.storage:
             self.emit(Copy(target, source, length))
         else:
-            raise UnsupportedError("copy between arrays whose elements differ in size")
+            raise UnsupportedError(MIXED_ARRAYS)
 
     def duplicate(self, name: str, leaf: Leaf, column: Node) -> Node:
         """A column's present content."""

@@ -15,6 +15,7 @@ from ptoref.asl.native import frame
 from ptoref.asl.native.channel import Channel, address_of
 from ptoref.asl.native.loops import CompiledLoops
 from ptoref.asl.native.plan import Code, Driver, StatePlan, Variable
+from ptoref.asl.native.routine import Routine, callees_first
 from ptoref.asl.runtime.support import buffer
 
 _ALLOWANCE = 100_000  # of work, after which a compiled loop is asked again whether it has a better version
@@ -28,7 +29,7 @@ class CompiledProgram:
     def __init__(self, loops: CompiledLoops, driver: Driver) -> None:
         self.loops, self.driver = loops, driver
         self.key = cache.key([], loops.key, driver.identity)
-        self.is_loaded = False
+        self._routines: dict[str, Routine] = {}
         # For each large global, its value when an instance last put it in a frame, and the bytes that this gave.
         self.last_stored: dict[str, tuple[Any, bytes]] = {}
         self._loop_table = (ctypes.c_int64 * (frame.LOOP_ENTRIES * frame.LOOP_ENTRY_WORDS))()
@@ -54,10 +55,6 @@ class CompiledProgram:
         return {symbol: number for number, symbol in enumerate(self.plan.units)}
 
     @cached_property
-    def _codes(self) -> dict[str, tuple[Code, list[str]]]:
-        return dict(pickle.loads(self.plan.pickled_codes))
-
-    @cached_property
     def shared_variables(self) -> list[Variable]:
         """The globals that both an instance and the frame have."""
         return [each for each in self.plan.variables.values() if each.symbol]
@@ -76,20 +73,17 @@ class CompiledProgram:
         loads = "".join(f"lambda: {each.load}, " for each in self.shared_variables)
         return f"(lambda: ({small}), ({large}), ({loads}))"
 
+    def routine(self, symbol: str) -> Routine:
+        if symbol not in self._routines:
+            self._routines[symbol] = pickle.loads(self.plan.pickled_routines[symbol])
+        return self._routines[symbol]
+
     def codes(self, symbols: Sequence[str]) -> list[Code]:
-        """These routines, each after those that it calls in its own unit."""
-        found: dict[str, Code] = {}
+        """The LLVM IR of these routines, each after those that it calls in its own unit."""
+        from ptoref.asl.native.llvm_routines import code_of
 
-        def visit(symbol: str) -> None:
-            code, callees = self._codes[symbol]
-            for callee in callees:
-                if callee not in found and callee not in self.unit_numbers:
-                    visit(callee)
-            found[symbol] = code
-
-        for symbol in symbols:
-            visit(symbol)
-        return list(found.values())
+        members = callees_first(symbols, self.plan.inner_callees.__getitem__)
+        return [code_of(self.routine(symbol), self.unit_numbers) for symbol in members]
 
     def load_unit(self, number: int) -> Any:
         from ptoref.asl.native import store
@@ -97,7 +91,7 @@ class CompiledProgram:
         symbol, build = list(self.plan.units.items())[number]
         code = store.machine_code(build, "unit" if number else "entry", lambda: self.codes([symbol]))
         assert code
-        self.unit_table[number], self.is_loaded = code.address, True
+        self.unit_table[number] = code.address
         return code
 
     @cached_property

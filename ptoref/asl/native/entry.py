@@ -25,6 +25,7 @@ class Slot(NamedTuple):
     word: int
     node: Node
     leaf: Leaf
+    owner: str | None = None  # the global that lives there
 
     @property
     def words(self) -> int:
@@ -33,7 +34,7 @@ class Slot(NamedTuple):
 
     @property
     def pointer(self) -> Node:
-        return values.in_frame(self.word, self.node.lo, self.node.hi, WORD * self.words)
+        return values.in_frame(self.word, self.node.lo, self.node.hi, WORD * self.words, self.owner)
 
     @property
     def place(self) -> Node:
@@ -87,7 +88,7 @@ class Frame:
     def _modes(self) -> dict[int, Mode]:
         """The inputs with so few values that a hot loop is worth compiling for each: as many as a key holds."""
         modes, shift = {}, LOOP_NUMBER_BITS
-        for word, node, leaf in self.inputs.values():
+        for word, node, leaf, _ in self.inputs.values():
             bits = (node.hi - node.lo).bit_length()
             is_few = node.hi - node.lo < _MOST_MODES and node.width == WORD and not isinstance(leaf.type, types.Bits)
             if is_few and not node.storage and shift + bits < WORD:

@@ -9,9 +9,9 @@ from typing import Any
 from ptoref.asl.native import values
 from ptoref.asl.native.analysis import Analysis, leaves_read
 from ptoref.asl.native.arithmetic import operate
-from ptoref.asl.native.builder import BUILT_STRING, Builder, Value
+from ptoref.asl.native.builder import BUILT_STRING, MIXED_ARRAYS, Builder, Value
 from ptoref.asl.native.layout import Leaf, UnsupportedError, columns, field_span, leaves, leaves_of, length_of, size_of
-from ptoref.asl.native.routine import Branch, Count, Statement
+from ptoref.asl.native.routine import Branch, Count, Set, Statement
 from ptoref.asl.native.values import FALSE, TRUE, ZERO, Node
 from ptoref.asl.semantics import ir, types
 
@@ -28,6 +28,10 @@ class ExpressionLowering(Builder, ABC):
     @abstractmethod
     def global_place(self, variable: ir.Global) -> Value: ...
 
+    @abstractmethod
+    def may_change(self, variable: ir.Variable) -> bool:
+        """Whether the routine may assign it, so that a value that is read from it must be a copy."""
+
     def scalar(self, expr: ir.Expr) -> Node:
         return self.value(expr)[0]
 
@@ -39,7 +43,7 @@ class ExpressionLowering(Builder, ABC):
         if not types.is_aggregate(expr.type):
             if isinstance(expr.type, types.Integer | types.Bits | types.Enumeration):
                 result = [values.assume(result[0], expr.lo, expr.hi)]
-        elif root and root.mutable and not borrow:
+        elif root and self.may_change(root) and not borrow:
             pairs = zip(result, leaves(expr.type), strict=True)
             result = [self.duplicate(root.name, leaf, node) if node.storage else node for node, leaf in pairs]
         self.pos = outer
@@ -48,6 +52,8 @@ class ExpressionLowering(Builder, ABC):
     def place(self, expr: ir.Expr) -> Value:
         """Like `value`, but nothing has been loaded or copied yet, so that it can be assigned."""
         match expr:
+            case ir.Const(value=int(number)):
+                return [values.constant(number)]
             case ir.Const():
                 return self.constant(expr.type, expr.value)
             case ir.Read(variable=ir.Global() as variable):
@@ -151,7 +157,7 @@ class ExpressionLowering(Builder, ABC):
                 self.body += block
                 result = values.both(result, node)
             else:
-                (result,) = self.merge(result, (block, [node]), ([], [FALSE]), leaves(types.BOOLEAN))
+                (result,) = self.merge(result, (block, [node]), ([], [FALSE]))
         return values.negate(result) if is_any else result
 
     def conditional(self, cond: ir.Cond) -> Value:
@@ -173,24 +179,24 @@ class ExpressionLowering(Builder, ABC):
             chosen = values.select(condition, *then, *otherwise)
             if values.speculable(chosen):
                 return [chosen]
-        return self.merge(condition, (then_block, then), (otherwise_block, otherwise), leaves(cond.type))
+        return self.merge(condition, (then_block, then), (otherwise_block, otherwise))
 
     def merge(
         self,
         condition: Node,
         then: tuple[list[Statement], Value],
         otherwise: tuple[list[Statement], Value],
-        shapes: list[Leaf],
         likely: bool = False,
     ) -> Value:
         """Runs one of two blocks, and is the value that goes with it."""
-        merged = [
-            self.stack("t", leaf) if a.storage else self.variable("t", min(a.lo, b.lo), max(a.hi, b.hi), mutable=True)
-            for a, b, leaf in zip(then[1], otherwise[1], shapes, strict=True)
-        ]
-        for block, value in then, otherwise:
-            with self.nested() as assignments:
-                self.assign_all(merged, value, [leaf._replace(lo=None, hi=None) for leaf in shapes])
-            block += assignments
+        merged = []
+        for one, other in zip(then[1], otherwise[1], strict=True):
+            if one.storage != other.storage:
+                raise UnsupportedError(MIXED_ARRAYS)
+            if built := [node.detail for node in (one, other) if node.op in values.STRING_OPERATIONS]:
+                raise UnsupportedError(BUILT_STRING, built[0])
+            merged.append(self.variable("t", min(one.lo, other.lo), max(one.hi, other.hi), True, one.storage))
+            then[0].append(Set(merged[-1], one))
+            otherwise[0].append(Set(merged[-1], other))
         self.emit(Branch(condition, then[0], otherwise[0], likely))
         return merged

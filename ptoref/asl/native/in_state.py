@@ -39,6 +39,7 @@ class StateLibrary(Library):
         self.used: dict[ir.Global, None] = {}
         self.words = FIRST_STATE_WORD
         self.slots: dict[ir.Global, list[Slot]] = {}
+        self.places: dict[ir.Global, Value] = {}
         self.buffers: dict[ir.Global, int] = {}
         for variable in (*self.module.globals, *more.globals):
             self._make_room(variable)
@@ -54,8 +55,10 @@ class StateLibrary(Library):
                 return  # Whatever uses it runs in Python.
             self.slots[variable] = []
             for leaf in shapes:
-                self.slots[variable].append(Slot(self.words, Node("let", (), *leaf.limits, storage=leaf.width), leaf))
+                node = Node("let", (), *leaf.limits, storage=leaf.width)
+                self.slots[variable].append(Slot(self.words, node, leaf, variable.name))
                 self.words += size_of(leaf) * leaf.width // WORD
+            self.places[variable] = [slot.place for slot in self.slots[variable]]
 
     def attempt(self, function: ir.Function, widths: Widths = ()) -> Routine | None:
         """None for a function that must run in Python."""
@@ -77,6 +80,14 @@ class _StateLowering(FunctionLowering):
     def __init__(self, library: StateLibrary, function: ir.Function, widths: Widths) -> None:
         super().__init__(library, function, "_".join([function.symbol, "in_state", *map(str, widths)]))
         self.widths = widths
+
+    def inlines(self, function: ir.Function) -> bool:
+        """Outside loops, inlining costs more in compiling than it saves in running.
+
+        Strings and unconstrained integers are the exception: what can be done with those depends on the caller.
+        """
+        passed = [function.result, *(parameter.type for parameter in function.parameters)]
+        return any(None in (leaf.lo, leaf.hi) for each in passed for leaf in leaves(each)) and super().inlines(function)
 
     def parameter_leaves(self, at: int) -> list[Leaf]:
         shapes = super().parameter_leaves(at)
@@ -124,11 +135,7 @@ class _StateLowering(FunctionLowering):
         if variable not in library.slots:
             raise UnsupportedError(f"use {variable.name}")
         self.uses_state = True
-        place = []
-        for word, node, leaf in library.slots[variable]:
-            pointer = values.in_frame(word, node.lo, node.hi, node.storage, variable.name)
-            place.append(pointer if leaf.length is not None else values.load(pointer, ZERO))
-        return place
+        return library.places[variable]
 
     def _address(self, buffer: ir.Global) -> Node:
         self.library.used[buffer] = None

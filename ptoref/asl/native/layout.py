@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ptoref.asl.native.values import INT64_MAX, INT64_MIN, width_for
@@ -57,6 +58,12 @@ def length_of(array: types.Array) -> int:
 
 
 def leaves(type_: types.Type) -> list[Leaf]:
+    return _leaves(type_, id(type_))
+
+
+@lru_cache(maxsize=4096)
+def _leaves(type_: types.Type, _identity: int) -> list[Leaf]:
+    """Records of one name are equal even if their fields differ, as they may in two programs."""
     match type_:
         case types.Record() | types.Tuple():
             return [leaf._replace(suffix=f"_{name}{leaf.suffix}") for name, t in parts(type_) for leaf in leaves(t)]

@@ -43,6 +43,7 @@ def target() -> tuple[str, str, str, str]:
     )
 
 
+@cache
 def _machine(level: int = 2) -> Any:
     triple, name, features, _ = target()
     family = llvm.Target.from_triple(triple)
@@ -119,7 +120,7 @@ class MachineCode:
     """It stays in memory as long as this object does."""
 
     def __init__(self, object_code: bytes) -> None:
-        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine.__wrapped__())  # It owns that.
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(object_code))
         self._engine.finalize_object()
         self.address: int = self._engine.get_function_address(_EXPORT)

@@ -11,7 +11,7 @@ from types import MappingProxyType
 
 from ptoref.asl.native import values
 from ptoref.asl.native.frame import SAVED, SITE, handle
-from ptoref.asl.native.llvm_values import ValueWriter, element_type
+from ptoref.asl.native.llvm_values import ValueWriter, element_type, type_of
 from ptoref.asl.native.plan import INLINE_HINT, Code
 from ptoref.asl.native.routine import (
     Branch,
@@ -47,16 +47,8 @@ def code_of(routine: Routine, units: Mapping[str, int] = MappingProxyType({})) -
     return Code(routine.symbol, writer.definition(routine.body), tuple(writer.needs), None)
 
 
-def _reaches_outside(routine: Routine) -> bool:
-    return routine.signature.calls_host or any(each.signature.native for each in routine.closure())
-
-
-def _type(node: Node) -> str:
-    return "ptr" if node.storage else f"i{node.width}"
-
-
 def _result_type(signature: Signature) -> str:
-    return "{" + ", ".join(["i1", *map(_type, signature.results)]) + "}"
+    return "{" + ", ".join(["i1", *map(type_of, signature.results)]) + "}"
 
 
 class _RoutineWriter(ValueWriter):
@@ -65,7 +57,6 @@ class _RoutineWriter(ValueWriter):
             {each.node: each.owner.name for each in routine.parameters if each.kind == "global" and each.owner}
         )
         self.signature, self.units = routine.signature, units
-        self._hint = INLINE_HINT if _reaches_outside(routine) else ""
         self._is_open = True  # control can reach the end of `lines`
         self._loop_ends: list[str] = []
         self._way_out = "leave"  # the label to which a failure goes
@@ -76,11 +67,12 @@ class _RoutineWriter(ValueWriter):
             self.operands[node] = self.fresh(f"%{node.detail}")
             # Python may write to a buffer while it is being called.
             is_alone = node.storage and (at in signature.cells or not signature.calls_host)
-            parameters.append(f"{_type(node)}{' noalias' if is_alone else ''} {self.operands[node]}")
+            parameters.append(f"{type_of(node)}{' noalias' if is_alone else ''} {self.operands[node]}")
         self.block(body)
         self.statement(Return([ZERO] * len(signature.results)))
-        type_, left = _result_type(signature), ["i1 true", *(f"{_type(each)} 0" for each in signature.results)]
-        head = f'define internal {type_} @"asl.{signature.symbol}"({", ".join(parameters)}) nounwind{self._hint} {{'
+        hint = INLINE_HINT if signature.calls_host or signature.calls_native else ""
+        type_, left = _result_type(signature), ["i1 true", *(f"{type_of(each)} 0" for each in signature.results)]
+        head = f'define internal {type_} @"asl.{signature.symbol}"({", ".join(parameters)}) nounwind{hint} {{'
         return "\n".join([head, *self.allocations, *self.lines, "leave:", f"  ret {type_} {{{', '.join(left)}}}", "}"])
 
     def label(self, name: str) -> None:
@@ -138,13 +130,13 @@ class _RoutineWriter(ValueWriter):
                 type_, outcome = _result_type(self.signature), "zeroinitializer"
                 for at, (node, like) in enumerate(zip(results, self.signature.results, strict=True), 1):
                     outcome = self.do(
-                        f"insertvalue {type_} {outcome}, {_type(like)} {self.value(node, like.width)}, {at}"
+                        f"insertvalue {type_} {outcome}, {type_of(like)} {self.value(node, like.width)}, {at}"
                     )
                 self.end(f"ret {type_} {outcome}")
 
     def assign(self, target: Node, operand: str) -> None:
         if target.op == "var":
-            self.lines.append(f"  store i{target.width} {operand}, ptr {self.home(target)}, align 8")
+            self.lines.append(f"  store {type_of(target)} {operand}, ptr {self.home(target)}, align 8")
         else:
             self.operands[target] = operand
 
@@ -240,7 +232,7 @@ class _RoutineWriter(ValueWriter):
             if at in call.callee.cells:
                 copies.append((element_type(like), operand, operand := self.allocate(element_type(like))))
                 self.move(*copies[-1])
-            args.append(f"{_type(like)} {operand}")
+            args.append(f"{type_of(like)} {operand}")
         instruction, outcome = f"call {head}({', '.join(args)})", ""
         if call.callee.native:
             self.lines.append(f"  {instruction}")
@@ -267,7 +259,7 @@ class _RoutineWriter(ValueWriter):
     def call_native(self, call: Call) -> None:
         """It is a C function, which takes room for its results first."""
         function = f'@"asl.{call.callee.symbol}"'
-        self.needs[f"declare void {function}({', '.join(['ptr', *map(_type, call.callee.parameters)])})"] = None
+        self.needs[f"declare void {function}({', '.join(['ptr', *map(type_of, call.callee.parameters)])})"] = None
         results = self.allocate(f"[{len(call.targets)} x i64]")
         self.invoke(call, f"void {function}", f"ptr {results}")
         for at, target in enumerate(call.targets):

@@ -69,6 +69,10 @@ def _common(*nodes: Node) -> tuple[int, str]:
     return values.width_for(lo, max(node.hi for node in nodes)), "u" if lo >= 0 else "s"
 
 
+def type_of(node: Node) -> str:
+    return "ptr" if node.storage else f"i{node.width}"
+
+
 def element_type(pointer: Node) -> str:
     """How an integer lies in memory. LLVM's own arrays would pad one of 192 bits to 256, unlike a frame."""
     return f"[{pointer.storage // WORD} x i64]" if pointer.storage > WORD else f"i{pointer.storage}"
@@ -101,7 +105,7 @@ class ValueWriter:
     def home(self, variable: Node) -> str:
         """The address of a mutable variable."""
         if variable not in self.operands:
-            self.operands[variable] = self.allocate(f"i{variable.width}")
+            self.operands[variable] = self.allocate(type_of(variable))
         return self.operands[variable]
 
     def resize(self, operand: str, own: int, width: int, is_signed: bool = False) -> str:
@@ -142,6 +146,8 @@ class ValueWriter:
         match node.op:
             case "frame":
                 return self.do(f"getelementptr inbounds i64, ptr %frame, i64 {node.detail.word}")
+            case "var":
+                return self.do(f"load ptr, ptr {self.home(node)}, align 8")
             case "table":
                 return self._table(node)
             case "stack":

@@ -16,6 +16,7 @@ from ptoref.asl.errors import AslError, Problem
 from ptoref.asl.native.plan import INLINE_HINT, Build, Code, Driver, Plan, Plans, StatePlan
 from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.asl.numba.native import Native, describe
+from ptoref.garbage import collecting_later
 
 if TYPE_CHECKING:
     from ptoref.asl.native.planner import Planner
@@ -76,7 +77,7 @@ class CompiledLoops:
         planner = self._planner()
         self.plans  # noqa: B018 (It is stored while the planner is at hand.)
         _latest_planner.clear()  # It can plan only one.
-        with progress.working("planning the compiled machine"):
+        with progress.working("planning the compiled machine"), collecting_later():
             return planner.state_plan(driver)
 
     def _planner(self) -> Planner:
@@ -85,7 +86,7 @@ class CompiledLoops:
 
         if self.key not in _latest_planner:
             _latest_planner.clear()
-            with progress.working("planning the compiled loops"):
+            with progress.working("planning the compiled loops"), collecting_later():
                 translation = translated_again(self.program.sources, self.recipe, self.program.units[0])
                 _latest_planner[self.key] = Planner(translation, self.program.sources, self.natives)
         return _latest_planner[self.key]
@@ -178,7 +179,8 @@ class CompiledLoop:
         if not self.entry and has_python:
             self.note_python_work(work)
         must_compile = not self.entry and (not has_python or self._python_work >= family.compile_work)
-        is_early = work >= LARGE_CALL_WORK and len(self.special) < MOST_EARLY_VERSIONS
+        serves_model = work >= LARGE_CALL_WORK or bool(self.special and not self.entry)
+        is_early = serves_model and len(self.special) < MOST_EARLY_VERSIONS
         is_due = (is_early and must_compile) or done >= (LOAD_SPECIAL_WORK if is_early else SPECIALISE_WORK)
         if is_due or (must_compile and has_python):
             family.compile_work = HOT_COMPILE_WORK

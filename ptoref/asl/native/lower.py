@@ -10,6 +10,7 @@ from typing import Any
 
 from ptoref.asl.errors import Problem
 from ptoref.asl.native import values
+from ptoref.asl.native.adapter import adapter
 from ptoref.asl.native.analysis import Analysis
 from ptoref.asl.native.builder import BUILT_STRING, OVERFLOW, Value
 from ptoref.asl.native.expressions import ExpressionLowering
@@ -35,7 +36,6 @@ from ptoref.asl.native.routine import (
 )
 from ptoref.asl.native.sticky import flatten_sticky_bits
 from ptoref.asl.native.values import FALSE, INT64_MAX, INT64_MIN, STRING_OPERATIONS, ZERO, Node
-from ptoref.asl.numba.adapter import adapter
 from ptoref.asl.numba.native import MOVE, PEEK, POKE, PREFETCH, RUN_ADDRESS, Native
 from ptoref.asl.semantics import ir, types
 from ptoref.asl.semantics.evaluate import Evaluator
@@ -113,6 +113,13 @@ class FunctionLowering(ExpressionLowering):
     @abstractmethod
     def call_routine(self, function: ir.Function, arguments: list[Value]) -> Value: ...
 
+    def may_change(self, variable: ir.Variable) -> bool:
+        is_program_global = self.library.globals.get(variable.name) is variable  # The host may write a driver's.
+        return variable.name in self.analysis.written(self.function) if is_program_global else variable.mutable
+
+    def inlines(self, function: ir.Function) -> bool:
+        return self.analysis.inlines(function)
+
     def parameter_leaves(self, at: int) -> list[Leaf]:
         return leaves_of(self.function.parameters[at])
 
@@ -153,8 +160,9 @@ class FunctionLowering(ExpressionLowering):
             ),
             cells=frozenset(at for at, each in enumerate(parameters) if each.is_cell),
             calls_host=bool(kinds & {HostCall, Service}) or any(each.calls_host for each in callees),
+            calls_native=any(each.native or each.calls_native for each in callees),
             uses_state=self.uses_state or Check in kinds or any(each.uses_state for each in callees),
-            writes=self.analysis.written(self.function),
+            writes=tuple(sorted(self.analysis.written(self.function))),
         )
 
     def block(self, body: Sequence[ir.Stmt], holds: Node = FALSE) -> None:
@@ -287,7 +295,7 @@ class FunctionLowering(ExpressionLowering):
             return self.call_native(function, native, arguments)
         if function.hosted:
             return self.call_host(function, arguments)
-        if self.analysis.inlines(function) and function not in self.inlining:
+        if self.inlines(function) and function not in self.inlining:
             return self.inline(replace(call, function=function), arguments)
         return self.call_routine(function, arguments)
 
@@ -301,7 +309,7 @@ class FunctionLowering(ExpressionLowering):
         done, *quick = self.invoke(self.library.adapter(function), passed, outcome)
         with self.nested() as fallback:
             slow = self.call_routine(function, list(passed.values()))
-        return self.merge(done, ([], quick), (fallback, slow), leaves(function.result), likely=True)
+        return self.merge(done, ([], quick), (fallback, slow), likely=True)
 
     def builtin(self, native: Native, args: list[Node]) -> Value:
         if native in _SERVICES:

@@ -12,7 +12,8 @@ from ptoref.asl.runtime.unit import Unit
 from ptoref.asl.source import Source
 
 ENTRY = "enter"
-INLINE_HINT = " inlinehint"  # on a routine that leads to a native or to the host, and so is thin once modes are known
+# It marks a routine that leads to a native or to the host. Little is left of such a routine once the modes are known.
+INLINE_HINT = " inlinehint"
 
 
 class Code(NamedTuple):
@@ -130,5 +131,5 @@ class StatePlan(NamedTuple):
     opaque: frozenset[str]
     python_calls: dict[str, str]  # the functions that run in Python, and why
     sites: Sites
-    pickled_codes: bytes  # the Code and the callees of each routine
-    pickled_routines: dict[str, bytes]  # the signature and the body of each
+    pickled_routines: dict[str, bytes]  # Each is written as LLVM IR only when a run reaches its unit.
+    inner_callees: dict[str, list[str]]  # of each routine: those that are no units, and so are compiled with it

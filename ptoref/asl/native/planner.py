@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
 import marshal
 import pickle
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 
+from ptoref.asl import cache
 from ptoref.asl.errors import Problem
 from ptoref.asl.native.analysis import has_pragma
 from ptoref.asl.native.entry import Frame, words_for_sites
@@ -16,13 +18,16 @@ from ptoref.asl.native.layout import UnsupportedError, size_of
 from ptoref.asl.native.llvm_routines import code_of
 from ptoref.asl.native.lower import Library
 from ptoref.asl.native.plan import Build, Code, Driver, Plan, Plans, Sites, StatePlan, Variable
-from ptoref.asl.native.routine import Routine, Site
-from ptoref.asl.native.units import members, partition
+from ptoref.asl.native.routine import Routine, Site, callees_first, walk
 from ptoref.asl.numba.fingerprint import serving
 from ptoref.asl.numba.native import Native
 from ptoref.asl.semantics import ir, types
 from ptoref.asl.source import OFFSET_BITS, Source
 from ptoref.asl.translator import Translation, room
+
+# In statements, with those of the callees that are compiled together with the routine.
+_LARGE_ROUTINE = 400
+_SMALL_ROUTINE = 120
 
 
 class Planner:
@@ -92,34 +97,28 @@ class Planner:
             functions = library.functions | {function.name: function for function in more.functions}
             entry = library.routine(functions[driver.entry])
             named = {name: routine for name in driver.named if (routine := library.attempt(functions[name]))}
-            routines = list(dict.fromkeys(each for root in (entry, *named.values()) for each in root.closure()))
+            routines = callees_first([entry, *named.values()], lambda routine: routine.callees)
             if words_for_sites(site for routine in routines for site in routine.sites) > FIRST_STATE_WORD:
                 raise Problem(entry.sites[0].function.pos, "too much would have to be passed to Python")
             opaque = frozenset(
                 callee.symbol for each in routines if each.name in driver.dispatchers for callee in each.callees
             )
-            roots = partition(entry, routines, opaque)
-            numbers = {root.symbol: number for number, root in enumerate(roots)}
-            codes = {routine.symbol: code_of(routine, numbers) for routine in routines}
+            roots = _unit_roots(entry, routines, opaque)
+            pickled = {each.symbol: _pickled(each) for each in routines}
             return StatePlan(
                 words=library.words,
                 variables={each.name: self._variable(library, each) for each in library.used if each in library.slots},
                 buffers={word: self._buffer(each) for each, word in library.buffers.items() if each in library.used},
                 hosted={function.name: function.symbol for function in more.functions if function.hosted},
-                units={
-                    root.symbol: Build.of(root.name, [codes[each.symbol] for each in members(root, numbers)])
-                    for root in roots
-                },
+                units={root.symbol: _unit(root, roots, pickled) for root in roots},
                 loops=[function.symbol for function in self.frames],
                 named={name: routine.symbol for name, routine in named.items()},
                 parameters={routine.symbol: _taken(functions[name], routine) for name, routine in named.items()},
                 opaque=opaque,
                 python_calls={function.name: why for function, why in library.python_calls.items()},
                 sites=self._sites(routines),
-                pickled_codes=pickle.dumps(
-                    {each.symbol: (codes[each.symbol], [callee.symbol for callee in each.callees]) for each in routines}
-                ),
-                pickled_routines={each.symbol: pickle.dumps((each.signature, each.body)) for each in routines},
+                pickled_routines=pickled,
+                inner_callees={each.symbol: [c.symbol for c in each.callees if c not in roots] for each in routines},
             )
 
     def _variable(self, library: StateLibrary, variable: ir.Global) -> Variable:
@@ -133,6 +132,40 @@ class Planner:
     def _buffer(self, variable: ir.Global) -> tuple[str, str, str, int]:
         assert variable.buffer and isinstance(variable.type, types.Array) and isinstance(variable.type.length, int)
         return variable.name, self.emitter.symbols.get(variable, ""), variable.buffer, variable.type.length
+
+
+def _unit_roots(entry: Routine, routines: Sequence[Routine], opaque: Container[str]) -> dict[Routine, int]:
+    """Numbers the routines that are compiled apart, each when a run first calls it. `routines` has callees first.
+
+    A large routine is likely to choose among its callees, so all but the smallest of those become units.
+    """
+    roots, sizes = [entry], dict[Routine, int]()
+    for routine in routines:
+        inner = [callee for callee in routine.callees if callee in sizes]
+        own = sum(1 for _ in walk(routine.body))
+        if own + sum(sizes[callee] for callee in inner) > _LARGE_ROUTINE:
+            for callee in inner:
+                if sizes[callee] > _SMALL_ROUTINE:
+                    roots.append(callee)
+                    del sizes[callee]
+        if routine.symbol in opaque or any(callee.signature.native for callee in routine.callees):
+            roots.append(routine)
+        else:
+            sizes[routine] = own + sum(sizes.get(callee, 0) for callee in inner)
+    return {root: number for number, root in enumerate(dict.fromkeys(roots))}
+
+
+def _pickled(routine: Routine) -> bytes:
+    """All that `code_of` needs of a routine outside loops."""
+    return pickle.dumps(Routine(routine.signature, [], routine.body, source=routine.source))
+
+
+def _unit(root: Routine, roots: Mapping[Routine, int], pickled: Mapping[str, bytes]) -> Build:
+    members = callees_first([root], lambda routine: (each for each in routine.callees if each not in roots))
+    content = hashlib.sha256(b"".join(pickled[each.symbol] for each in members)).hexdigest()
+    called = [roots.get(callee) for each in members for callee in each.callees]
+    natives = tuple(each.signature.native for each in members if each.signature.native)
+    return Build(root.name, cache.key([], content, called), natives)
 
 
 def _taken(function: ir.Function, routine: Routine) -> list[int]:

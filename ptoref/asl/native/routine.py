@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ptoref.asl.native.values import Node
 
 if TYPE_CHECKING:
     from ptoref.asl.semantics import ir
+
+_T = TypeVar("_T")
 
 Saved = list[tuple[Node, int]]
 """What compiled code leaves in the frame for Python, each with its number of elements."""
@@ -24,8 +26,9 @@ class Signature(NamedTuple):
     cells: frozenset[int] = frozenset()  # the parameters that point at one scalar of a global that it may write
     native: str | None = None  # the path of the hand-written function that it wraps
     calls_host: bool = False
+    calls_native: bool = False
     uses_state: bool = False  # it, or Python when it leaves, looks at the state
-    writes: frozenset[str] = frozenset()  # the names of globals
+    writes: tuple[str, ...] = ()  # the names of globals
 
 
 @dataclass(slots=True)
@@ -178,17 +181,23 @@ class Routine:
         return self.signature.symbol
 
     def closure(self) -> list[Routine]:
-        """It and all that it calls, callees first."""
-        found: dict[Routine, None] = {}
+        """The routine and all that it calls, callees first."""
+        return callees_first([self], lambda routine: routine.callees)
 
-        def visit(routine: Routine) -> None:
-            if routine not in found:
-                for callee in routine.callees:
-                    visit(callee)
-                found[routine] = None
 
-        visit(self)
-        return list(found)
+def callees_first(roots: Iterable[_T], callees: Callable[[_T], Iterable[_T]]) -> list[_T]:
+    """The roots and all that they reach, each after its callees. There is no recursion."""
+    found: dict[_T, None] = {}
+
+    def visit(routine: _T) -> None:
+        if routine not in found:
+            for callee in callees(routine):
+                visit(callee)
+            found[routine] = None
+
+    for root in roots:
+        visit(root)
+    return list(found)
 
 
 def blocks(statement: Statement) -> Sequence[list[Statement]]:

@@ -20,6 +20,7 @@ from ptoref.asl.native.linker import Kind, MachineCode
 from ptoref.asl.native.plan import Build, Code
 from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.asl.numba.settings import default_numba_settings
+from ptoref.garbage import collecting_later
 
 _SHELF = disk.Shelf("loops", capacity=4096)
 _bitcode: dict[str, bytes] = {}
@@ -35,7 +36,7 @@ def machine_code(build: Build, kind: Kind, routines: Callable[[], Sequence[Code]
         if object_code is None:
             if not routines:
                 return None
-            with progress.working(f"compiling {build.name}"):
+            with progress.working(f"compiling {build.name}"), collecting_later():
                 object_code = link(routines(), kind)
             disk.store(name, object_code, _SHELF)
         _loaded[name] = MachineCode(object_code)

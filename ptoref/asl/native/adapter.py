@@ -50,7 +50,7 @@ def adapter(function: ir.Function, native: Native, globals_: Mapping[str, ir.Glo
     source = "\n".join([*head, *(f"    {line}" for line in lines)])
     cells = frozenset(at for at, each in enumerate(parameters) if each.is_cell)
     signature = Signature(builder.symbol, tuple(nodes), tuple(returned), cells, native.path)
-    return Routine(signature._replace(uses_state=True, writes=frozenset(native.globals)), parameters, source=source)
+    return Routine(signature._replace(uses_state=True, writes=native.globals), parameters, source=source)
 
 
 def _plain(leaf: Leaf, function: ir.Function) -> Leaf:
