@@ -377,18 +377,30 @@ end;
 """
 
 
-def test_auto_compiles_once_it_pays_and_then_specialises(tmp_path, monkeypatch):
+@pytest.fixture
+def uncompiled(tmp_path, monkeypatch):
+    """A loop that nothing has compiled yet, not even in this process, and the function that runs it."""
     monkeypatch.setenv("PTOREF_CACHE", str(tmp_path))
+    monkeypatch.setattr(store, "_loaded", {})
     program = program_of(MODES)
-    loop, run = program.loops().loops["K"], program.instantiate(backend="auto").function("K")
-    assert (run(1, True, 10), loop.entry) == (-10, None)
-    small, big = loops.LARGE_CALL_WORK - 1, loops.COMPILE_WORK
-    assert [run(1, True, big), run(1, False, big), run(1, True, 3)] == [-big, 2 * big, -3]
-    assert (set(loop.special), loop.entry) == ({(1, True), (1, False)}, None)
-    assert run(2, True, 3) == 7
-    assert loop.entry and len(loop.special) == 2
+    return program.loops().loops["K"], program.instantiate(backend="auto").function("K")
+
+
+def test_a_loop_with_large_calls_skips_its_general_version(uncompiled):
+    loop, run = uncompiled
+    big = loops.COMPILE_WORK
+    assert (run(1, True, 10), loop.entry, loop.special) == (-10, None, {})
+    assert [run(1, True, big), run(1, False, big), run(1, True, 3), run(2, True, 3)] == [-big, 2 * big, -3, 7]
+    assert (set(loop.special), loop.entry) == ({(1, True), (1, False), (2, True)}, None)
+
+
+def test_a_loop_with_small_calls_is_specialised_only_after_much_work(uncompiled):
+    loop, run = uncompiled
+    small = loops.LARGE_CALL_WORK - 1
+    assert {run(0, True, small) for _ in range(loops.COMPILE_WORK // small + 1)} == {small}
+    assert loop.entry and not loop.special
     assert {run(0, True, small) for _ in range(loops.SPECIALISE_WORK // small + 1)} == {small}
-    assert (0, True) in loop.special
+    assert set(loop.special) == {(0, True)}
 
 
 def start(cache, backend, text=MODES):
