@@ -28,27 +28,28 @@ type ResultQueue of record { values: array [[4]] of Word, depth: integer{0..4} }
 var QueueT: ResultQueue;
 var QueueU: ResultQueue;
 
-// One for each queue, because a queue that is passed to a function is copied, and pushes are frequent.
+// A full queue loses its oldest result.
+pure func Pushed(queue: ResultQueue, value: Word) => ResultQueue
+begin
+    var pushed = queue;
+    pushed.values[[3]] = pushed.values[[2]];
+    pushed.values[[2]] = pushed.values[[1]];
+    pushed.values[[1]] = pushed.values[[0]];
+    pushed.values[[0]] = value;
+    if pushed.depth < 4 then
+        pushed.depth = (pushed.depth + 1) as integer{0..4};
+    end;
+    return pushed;
+end;
+
 func PushOnT(value: Word)
 begin
-    QueueT.values[[3]] = QueueT.values[[2]];
-    QueueT.values[[2]] = QueueT.values[[1]];
-    QueueT.values[[1]] = QueueT.values[[0]];
-    QueueT.values[[0]] = value;
-    if QueueT.depth < 4 then
-        QueueT.depth = (QueueT.depth + 1) as integer{0..4};
-    end;
+    QueueT = Pushed(QueueT, value);
 end;
 
 func PushOnU(value: Word)
 begin
-    QueueU.values[[3]] = QueueU.values[[2]];
-    QueueU.values[[2]] = QueueU.values[[1]];
-    QueueU.values[[1]] = QueueU.values[[0]];
-    QueueU.values[[0]] = value;
-    if QueueU.depth < 4 then
-        QueueU.depth = (QueueU.depth + 1) as integer{0..4};
-    end;
+    QueueU = Pushed(QueueU, value);
 end;
 
 func QueuedResult(selector: Selector) => Word

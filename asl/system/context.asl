@@ -25,6 +25,12 @@ begin
     return AsBit(HiddenContexts[[1]].valid) :: AsBit(HiddenContexts[[0]].valid);
 end;
 
+// The registers that hold one entry of the queue T, and of the queue U.
+pure func SavedResultNames(age: integer{0..3}) => (string, string)
+begin
+    return ("EBARG_TQ" ++ age, "EBARG_UQ" ++ age);
+end;
+
 func SaveContext(ring: RingNumber, resume: Word)
 begin
     var state = CoreState();
@@ -39,8 +45,9 @@ begin
     Stored(ring, "EBARG_LB") = Zeros{64};
     Stored(ring, "EBARG_LC") = Zeros{64};
     for age = 0 to 3 do
-        Stored(ring, "EBARG_TQ" ++ age) = QueueT.values[[age]];
-        Stored(ring, "EBARG_UQ" ++ age) = QueueU.values[[age]];
+        let (t_register, u_register) = SavedResultNames(age);
+        Stored(ring, t_register) = QueueT.values[[age]];
+        Stored(ring, u_register) = QueueU.values[[age]];
     end;
 
     if HiddenContexts[[ring]].returning then
@@ -98,8 +105,9 @@ begin
     Frame = hidden.frame;
     Copy = hidden.copy;
     for age = 0 to 3 do
-        QueueT.values[[age]] = Stored(ring, "EBARG_TQ" ++ age);
-        QueueU.values[[age]] = Stored(ring, "EBARG_UQ" ++ age);
+        let (t_register, u_register) = SavedResultNames(age);
+        QueueT.values[[age]] = Stored(ring, t_register);
+        QueueU.values[[age]] = Stored(ring, u_register);
     end;
     QueueT.depth = hidden.t_depth;
     QueueU.depth = hidden.u_depth;

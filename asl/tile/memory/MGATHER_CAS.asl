@@ -12,20 +12,24 @@ begin
     let dst = NewTile(0, Block.dtype, shape);
     let base = RegisterOperand(0, Zeros{64});
     CheckLanes(base, indices, NoTile, AccessSizeOf(dst.dtype));
-    if Observed then
-        SwapLanesInTurn(dst, base, indices, expected, replacement);
-    else
-        SwapLanes(dst, base, indices, expected, replacement);
-    end;
+    SwapLanes(dst, base, indices, expected, replacement);
     Publish(dst, GatherPadding());
 end;
 
+// The lanes go in ascending order, unless a host that observes them chooses another (erratum E10).
 func SwapLanes(dst: Tile, base: Word, indices: Tile, expected: Tile, replacement: Tile)
 begin
     pragma loop dst.lanes;
     let size = AccessSizeOf(dst.dtype);
-    for lane = 0 to dst.lanes - 1 do
-        - = SwapLane(dst, lane, LaneAddress(base, indices, lane), size, expected, replacement);
+    if Observed then
+        NoteSwaps(base, indices, expected, replacement, size);
+    end;
+    for turn = 0 to dst.lanes - 1 do
+        let lane = if Observed then LaneInTurn(turn) else turn;
+        let address = LaneAddress(base, indices, lane);
+        if SwapLane(dst, lane, address, size, expected, replacement) && Observed then
+            NoteTileStore(address, size);
+        end;
     end;
 end;
 

@@ -64,18 +64,9 @@ begin
     end;
 end;
 
-// As SwapLanes, in the order that the host chooses (erratum E10).
-func SwapLanesInTurn(dst: Tile, base: Word, indices: Tile, expected: Tile, replacement: Tile)
+func NoteSwaps(base: Word, indices: Tile, expected: Tile, replacement: Tile, size: AccessSize)
 begin
-    let size = AccessSizeOf(dst.dtype);
-    for lane = 0 to dst.lanes - 1 do
+    for lane = 0 to indices.lanes - 1 do
         NoteSwapLane(lane, LaneAddress(base, indices, lane), size, Lane(replacement, lane), Lane(expected, lane));
-    end;
-    for turn = 0 to dst.lanes - 1 do
-        let lane = LaneInTurn(turn);
-        let address = LaneAddress(base, indices, lane);
-        if SwapLane(dst, lane, address, size, expected, replacement) then
-            NoteTileStore(address, size);
-        end;
     end;
 end;

@@ -65,10 +65,14 @@ begin
     for batch = 0 to Groups(values.lanes, FoldsAtOnce) - 1 do
         let first = batch * FoldsAtOnce;
         let last = (Min(values.lanes - first, FoldsAtOnce) - 1) as integer{0..FoldsAtOnce - 1};
+
+        // Start each fold of the batch.
         for at = 0 to last do
             running[[at]] = if is_extremum then Lane(src, (first + at) * across) else identity;
             place[[at]] = 0;
         end;
+
+        // Take element n into each of them.
         for n = (if is_extremum then 1 else 0) to length - 1 do
             for at = 0 to last do
                 let element = Lane(src, (first + at) * across + n * along);
@@ -79,6 +83,8 @@ begin
                 running[[at]] = next;
             end;
         end;
+
+        // Write the results.
         for at = 0 to last do
             Lane(values, first + at) = running[[at]];
             if places.allocated then
@@ -98,7 +104,8 @@ begin
 
     for lane = 0 to values.lanes - 1 do
         let first: integer = if axis == EachRow then lane * work.valid_columns else lane;
-        // In each round of a tree, elements take in those that are `distance` further on, if there are any.
+
+        // The rounds of a tree. In each, some elements are combined with those that lie `distance` further on.
         for round = 0 to rounds - 1 do
             let level = (if order == Choice_Pairwise then round else (rounds - 1) - round) as integer{0..15};
             let distance = 1 << level;
@@ -111,6 +118,7 @@ begin
             end;
         end;
 
+        // A tree has left its result in element 0. The descending order folds all the elements here.
         var running = if operator == Op_Mul then One(work.dtype) else Zeros{64};
         for n = (if order == Choice_Descending then length - 1 else 0) downto 0 do
             running = ApplyOperator(operator, work.dtype, running, Lane(work, first + n * stride));

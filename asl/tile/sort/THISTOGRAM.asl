@@ -61,11 +61,13 @@ func CountBytes(dst: Tile, src: Tile, filter: Tile, byte: integer{0..3}, higher_
 begin
     pragma loop src.lanes + dst.lanes;
     for row = 0 to src.valid_rows - 1 do
+        // The filter gives the higher bytes that a value must have.
         var prefix = Zeros{64};
         for n = 0 to higher_bytes - 1 do
             prefix = prefix[55:0] :: Element(filter, if src.dtype == U16 then row else n, 0)[7:0];
         end;
 
+        // Count the values that have them, by their chosen byte.
         var counts: array [[256]] of bits(64);
         for column = 0 to src.valid_columns - 1 do
             let from_byte = LSR(Element(src, row, column), 8 * byte);
@@ -74,6 +76,7 @@ begin
             end;
         end;
 
+        // Each bin takes in those below it.
         var total = Zeros{64};
         for bin = 0 to 255 do
             total = total + counts[[bin]];

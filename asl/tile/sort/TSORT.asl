@@ -28,34 +28,37 @@ begin
     Publish(indices, PadNull);
 end;
 
-// An element's new place is the number of elements that come before it.
+// An element's new place is the number of elements in its group that come before it.
 func SortGroups(values: Tile, indices: Tile, src: Tile, sort_width: integer{1..64}, descending: boolean)
 begin
     pragma loop src.lanes * (1 + sort_width DIVRM 8);
     var keys: array [[64]] of integer{0..2 ^ 39};
     var places: array [[64]] of integer{0..63};
-    let groups = Groups(src.valid_columns, sort_width);
     for row = 0 to src.valid_rows - 1 do
-        for group = 0 to groups - 1 do
+        for group = 0 to Groups(src.valid_columns, sort_width) - 1 do
             let first = group * sort_width;
             let size = Min(sort_width, src.valid_columns - first) as integer{1..64};
+
+            // Give each element a key, in which its old place breaks ties. The greatest key fills up a short group.
             for n = 0 to size - 1 do
-                // The old place breaks ties.
                 keys[[n]] = SortKey(src.dtype, Element(src, row, first + n), descending) * 64 + UInt(n[5:0]);
             end;
             for n = size to sort_width - 1 do
-                // A short group is filled up with keys that come before none.
                 keys[[n]] = 2 ^ 39;
             end;
+
+            // Count the keys that are less than each.
             for n = 0 to size - 1 do
-                var place = Zeros{64};
+                var place: integer = 0;
                 for other = 0 to sort_width - 1 do
                     if keys[[other]] < keys[[n]] then
                         place = place + 1;
                     end;
                 end;
-                places[[n]] = UInt(place[5:0]);
+                places[[n]] = place as integer{0..63};
             end;
+
+            // Move each element to its new place.
             for n = 0 to size - 1 do
                 Element(values, row, first + places[[n]]) = Element(src, row, first + n);
                 Element(indices, row, first + places[[n]]) = n[63:0];

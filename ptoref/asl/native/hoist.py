@@ -1,7 +1,8 @@
 """Takes checks out of innermost loops, so that LLVM can vectorise them.
 
-A comparison that is linear in the counter holds throughout if it holds at the ends. The loop is written twice:
-without such checks, for when they all hold, and as it was, so that a failure comes at the same point as in Python.
+A comparison that is linear in the counter holds throughout if it holds at the ends. A variable that only counts cannot
+grow by more than the number of turns allows. The loop is written twice: once without such checks, for when they all
+hold, and once as it was, so that a failure comes at the same point as in Python.
 """
 
 from __future__ import annotations
@@ -46,8 +47,10 @@ class _Loop:
     def __init__(self, loop: Count) -> None:
         self.loop = loop
         self.definitions: dict[Node, Node | None] = {}  # None for what changes in ways that we do not follow
+        self.assignments: dict[Node, list[Node]] = {}
         for statement in walk(loop.body):
             if isinstance(statement, Set):
+                self.assignments.setdefault(statement.target, []).append(statement.value)
                 self.definitions[statement.target] = statement.value if statement.target.op == "let" else None
             elif isinstance(statement, Call | HostCall):
                 self.definitions.update(dict.fromkeys(statement.targets))
@@ -90,9 +93,27 @@ class _Loop:
             guard, slope = self.at(condition, self.least)
             _require_flat(slope)
             return [guard]
+        if condition.args[1].op == "const" and (greatest := self.greatest_count(condition.args[0])):
+            return [values.apply(condition.op, greatest, condition.args[1])]
         _, slope = self.at(values.apply("sub", *condition.args), self.least)
         ends = [self.greatest] * (slope.hi > 0) + [self.least] * (slope.lo < 0 or slope.hi == 0)
         return [values.apply(condition.op, *(self.at(side, end)[0] for side in condition.args)) for end in ends]
+
+    def greatest_count(self, node: Node) -> Node | None:
+        """A bound for `count + constant`, if all that the loop does to that variable is to add constants."""
+        count, amount = self.as_sum(node)
+        steps = [self.as_sum(value) for value in self.assignments.get(count, ())]
+        if count.op != "var" or not steps or any(base is not count or step < 0 for base, step in steps):
+            return None
+        turns = values.apply("add", values.apply("sub", self.greatest, self.least), values.ONE)
+        growth = values.apply("mul", turns, values.constant(sum(step for _, step in steps)))
+        return values.apply("add", values.apply("add", count, growth), values.constant(amount))
+
+    def as_sum(self, node: Node) -> tuple[Node, int]:
+        """Splits off the constant that is added to the node, if there is one."""
+        if node.op == "assume" or self.definitions.get(node):
+            return self.as_sum(self.definitions.get(node) or node.args[0])
+        return (node.args[0], node.args[1].lo) if node.op == "add" and node.args[1].op == "const" else (node, 0)
 
     def at(self, node: Node, counter: Node) -> tuple[Node, Node]:
         """The node's value for one value of the counter, and how much it grows with each step up.

@@ -85,6 +85,7 @@ def _toolchain() -> str:
 
 @cache
 def _sources(native: str) -> str:
-    """A hash of the Python files in a native's folder, where its helpers and constants are."""
+    """A hash of the Python and JSON files in a native's folder, where its helpers and constants are."""
     file = _file(native.partition(":")[0])
-    return _digest(*(path.read_text("utf-8") for path in sorted(file.parent.glob("*.py")))) if file else ""
+    paths = [path for pattern in ("*.py", "*.json") for path in sorted(file.parent.glob(pattern))] if file else []
+    return _digest(*(path.read_text("utf-8") for path in paths))

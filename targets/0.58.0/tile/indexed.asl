@@ -100,8 +100,6 @@ begin
     CheckLanes(base, offsets, NoTile, AccessSizeOf(dst.dtype));
     if ElementBits(dst.dtype) == 4 then
         UpdateNibbles(dst, base, indices, NoTile, expected, replacement);
-    elsif Observed then
-        SwapLanesInTurn(dst, base, offsets, expected, replacement);
     else
         SwapLanes(dst, base, offsets, expected, replacement);
     end;

@@ -53,14 +53,14 @@ begin
     for lane = 0 to src.lanes - 1 do
         let first = lane - lane MOD sort_width;
         let key = UInt(Lane(keys, lane));
-        var place = Zeros{16};
+        var place: integer = 0;
         for other = first to Min(first + sort_width, src.lanes) - 1 do
             if UInt(Lane(keys, other)) < key || (UInt(Lane(keys, other)) == key && other < lane) then
                 place = place + 1;
             end;
         end;
-        Lane(values, first + UInt(place)) = Lane(src, lane);
-        Lane(indices, first + UInt(place)) = (lane - first)[63:0];
+        Lane(values, first + place) = Lane(src, lane);
+        Lane(indices, first + place) = (lane - first)[63:0];
     end;
 end;
 
@@ -80,12 +80,12 @@ end;
 func MergeRuns(dst: Tile, left: Tile, right: Tile, left_keys: Tile, right_keys: Tile)
 begin
     pragma loop dst.lanes;
-    var taken = Zeros{16};  // from the left
+    var from_left: integer = 0;
     for lane = 0 to dst.lanes - 1 do
-        let (l, r) = (UInt(taken), lane - UInt(taken));
+        let (l, r) = (from_left, lane - from_left);
         if r == right.lanes || (l < left.lanes && UInt(Lane(left_keys, l)) <= UInt(Lane(right_keys, r))) then
             Lane(dst, lane) = Lane(left, l);
-            taken = taken + 1;
+            from_left = from_left + 1;
         else
             Lane(dst, lane) = Lane(right, r);
         end;
