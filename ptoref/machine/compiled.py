@@ -55,6 +55,7 @@ def compiled_program(program: Program, guest: Guest) -> CompiledProgram:
             entry="RunTurns" if has_four_streams else "RunCompiled",
             hosted=("FindWindow", "RunRegion", "Spill", "MoveHostMemory"),
             stand_ins=commits.STAND_INS,
+            observing="Observed",
             named=[step_function(isa.forms[name]) for name in sorted(stepped)],
             dispatchers=("ExecuteTileOperation",),
             first_untrusted=next((n for n, each in enumerate(program.sources) if each.name in manifests), 1 << 20),

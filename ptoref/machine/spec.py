@@ -12,7 +12,7 @@ from ptoref.asl import cache as disk
 from ptoref.asl.numba.native import MOVE, RUN_ADDRESS
 from ptoref.errors import InputError
 from ptoref.extension import Extension, formats
-from ptoref.extension.migration import migrated, retired_procedures
+from ptoref.extension.migration import clashing_names, migrated, retired_functions, version1_procedures
 from ptoref.extension.outline import Heading, headings
 from ptoref.isa import Isa
 from ptoref.isa.extending import ADDED_FAMILY
@@ -49,7 +49,7 @@ def functions(isa: Isa, folder: Path = paths.ASL) -> Mapping[str, Heading]:
     found = {name: heading for source in base_sources(folder) for name, heading in headings(source.text).items()}
     for overlay in isa.overlays:
         own = {name: heading for _, text in overlay.asl for name, heading in headings(text).items()}
-        _require_listed(overlay, own.keys() & found.keys())
+        _require_listed(overlay, (own.keys() & found.keys()) - _clashing(isa, overlay, folder))
         found |= own
     return found
 
@@ -92,15 +92,19 @@ def sources(isa: Isa, folder: Path = paths.ASL) -> list[Source]:
     ]
 
 
-def _own_texts(folder: Path) -> Iterator[str]:
-    yield from (source.text for source in base_sources(folder))
-    yield from (path.read_text(encoding="utf-8") for path in Path(__file__).parent.glob("*.asl"))
+def _clashing(isa: Isa, overlay: Extension, folder: Path) -> set[str]:
+    """The names of a user's extension that must give way to newer ones of ours."""
+    if overlay not in isa.extensions:
+        return set()
+    of_machine = (path.read_text(encoding="utf-8") for path in Path(__file__).parent.glob("*.asl"))
+    return clashing_names(overlay, [*(source.text for source in base_sources(folder)), *of_machine])
 
 
 def _overlay_sources(isa: Isa, folder: Path) -> Iterator[Source]:
     """What is generated for a declaration bears its name, so that an error there leads back to the manifest."""
     if added := [each for extension in isa.extensions for each in extension.formats]:
         yield Source("<added formats>", f"{formats.rows_asl(added)}\n{formats.uses_asl(added)}")
+    yield from (Source(*file) for file in retired_functions(isa.extensions))
     for overlay in isa.overlays:
         yield Source(overlay.manifest, "", overlay.replaces)
         for each in overlay.formats:
@@ -108,8 +112,8 @@ def _overlay_sources(isa: Isa, folder: Path) -> Iterator[Source]:
         for name, *_ in overlay.instructions:
             step = step_asl(isa.forms[name], bindings(isa, folder)[name])
             yield Source(f"<{overlay.manifest}: instructions.{name}>", step)
-        yield from (Source(*file) for file in migrated(overlay, _own_texts(folder)))
-    yield from (Source(*file) for file in retired_procedures(isa.extensions))
+        yield from (Source(*file) for file in migrated(overlay, _clashing(isa, overlay, folder)))
+    yield from (Source(*file) for file in version1_procedures(isa.extensions))
 
 
 @cache

@@ -1,13 +1,17 @@
 """ASL that goes wrong is an error that points at it, and names that ptoref has since taken do not clash."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import ptoref
 from ptoref import paths
 from ptoref.extension import migration
+from ptoref.extension.model import VERSION
 from ptoref.extension.outline import global_names
-from tests.extension.folders import prepare, write
+from ptoref.machine import spec
+from tests.extension.folders import prepare, run, write
 from tests.programs import BACKENDS, dimensions, tload
 
 OPERATIONS = ("TPAST", "TPASTROW", "TFORGET", "TTWICE", "TCLASH", "TPART")
@@ -104,6 +108,17 @@ def test_what_an_operation_does_not_write_is_zero(folder, backend):
     assert machine.tile("u#1").to_numpy().tolist() == [[0, 2, 0, 0], [0, 0, 0, 0]]
 
 
-def test_all_that_version_1_declared_is_still_there():
-    files = [*paths.ASL.rglob("*.asl"), migration.RETIRED]
-    assert not migration.version1_names().difference(*(global_names(each.read_text()) for each in files))
+def test_all_that_a_release_declared_is_still_there():
+    files = [*paths.ASL.rglob("*.asl"), *Path(spec.__file__).parent.glob("*.asl")]
+    files += [migration.RETIRED, migration.VERSION1_PROCEDURES]
+    assert not migration.released_names(VERSION).difference(*(global_names(each.read_text()) for each in files))
+
+
+def test_version_2_may_use_a_retired_function_and_a_name_that_was_taken_later(tmp_path):
+    asl = """
+    func Pushed() => Word begin return Zeros{64} + 7; end;
+    func Execute_C_MOVI(RegDst: Selector) begin R(RegDst) = Pushed(); end;
+    func SwapAll(tile: Tile) begin SwapLanesInTurn(tile, Zeros{64}, tile, tile, tile); end;
+    """
+    write(tmp_path, {"version": 2, "replaces": {"functions": ["Execute_C_MOVI"]}}, asl)
+    assert run(tmp_path, "c.movi 1, ->t\n addi t#1, 1, ->a0").gpr["a0"] == 8

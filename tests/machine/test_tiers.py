@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import ptoref
 from ptoref.gen import Options, generate
+from ptoref.machine.compiled import compiled_program
 from tests.machine.tiers import COMPILED, everything, steps_in_regions
 from tests.programs import CODE, prepare, tload, tstore
 
@@ -186,3 +187,12 @@ def test_a_store_to_code_does_not_take_a_run_past_its_limit():
     machine = prepare("swi zero, [a1, 0]\n c.movi 1, ->a0", {"a1": CODE}, specialise="always", backend="auto")
     assert machine.run(1)[:2] == ("limit", 1)
     assert machine.gpr["a0"] == 0
+
+
+OTHER_MACHINES = [{"profile": "pto-v0"}, {"pes": 4}, *({"isa": target} for target in OTHERS)]
+
+
+@pytest.mark.parametrize("options", [{}, *(pytest.param(each, marks=SLOW) for each in OTHER_MACHINES)], ids=str)
+def test_none_of_our_asl_is_left_to_python(options):
+    runner = ptoref.Machine(**options)._runner
+    assert compiled_program(runner._state.program, runner._guest).plan.python_calls == {}

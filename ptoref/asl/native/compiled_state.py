@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import pickle
 import struct
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -75,7 +76,7 @@ class CompiledProgram:
 
     def routine(self, symbol: str) -> Routine:
         if symbol not in self._routines:
-            self._routines[symbol] = pickle.loads(self.plan.pickled_routines[symbol])
+            self._routines[symbol] = pickle.loads(zlib.decompress(self.plan.pickled_routines[symbol]))
         return self._routines[symbol]
 
     def codes(self, symbols: Sequence[str]) -> list[Code]:

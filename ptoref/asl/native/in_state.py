@@ -9,6 +9,7 @@ from ptoref.asl.native.builder import Value
 from ptoref.asl.native.entry import Frame, Slot
 from ptoref.asl.native.layout import BUFFER_BITS, Leaf, UnsupportedError, leaves, leaves_of, size_of
 from ptoref.asl.native.lower import FunctionLowering, Library
+from ptoref.asl.native.plan import Driver
 from ptoref.asl.native.routine import Catch, Check, Parameter, Routine, Service, Site, Store
 from ptoref.asl.native.values import STRING_OPERATIONS, WORD, ZERO, Node
 from ptoref.asl.semantics import ir, types
@@ -26,14 +27,15 @@ class StateLibrary(Library):
         frames: Mapping[ir.Function, Frame],
         more: ir.Module,
         untrusted: range,
-        stand_ins: Mapping[str, str],
+        driver: Driver,
     ) -> None:
         """`more` builds on the module of `loops`. ASL at an `untrusted` position may overflow a word."""
         super().__init__(loops.module, loops.analysis.natives)
         self.analysis, self._tables = loops.analysis, loops._tables
         self.frames, self.untrusted = frames, untrusted
         own = {function.name: function for function in more.functions}
-        self.stand_ins = {name: own[stand_in] for name, stand_in in stand_ins.items()}
+        self.stand_ins = {name: own[stand_in] for name, stand_in in driver.stand_ins.items()}
+        self.observing = self.globals[driver.observing] if driver.observing else None
         self.numbers = {function: number for number, function in enumerate(frames, 1)}
         self.python_calls: dict[ir.Function, str] = {}
         self.used: dict[ir.Global, None] = {}
@@ -155,17 +157,24 @@ class _StateLowering(FunctionLowering):
 
     def call_routine(self, function: ir.Function, arguments: list[Value]) -> Value:
         library = self.library
-        if frame := library.frames.get(function):
+        if not (frame := library.frames.get(function)):
+            return self._call_in_state(function, arguments)
+        called = {site.function.name for routine in frame.routine.closure() for site in routine.sites if site.is_call}
+        if not (library.observing and called & library.stand_ins.keys()):
             return self._run_loop(function, frame, arguments)
-        if not function.loop_work:
-            widths = tuple(map(_width_for, function.parameters, arguments))
-            widths = widths if max(widths, default=0) > WORD else ()
-            if callee := library.attempt(function, widths):
-                return self._invoke_widened(function, callee, widths, arguments)
-        self.uses_state = True
-        return self.call_host(function, arguments)
+        with self.nested() as observed:
+            slow = self._call_in_state(function, arguments)
+        with self.nested() as unobserved:
+            fast = self._run_loop(function, frame, arguments)
+        return self.merge(self.freeze(self.global_place(library.observing)[0]), (observed, slow), (unobserved, fast))
 
-    def _invoke_widened(self, function: ir.Function, callee: Routine, widths: Widths, arguments: list[Value]) -> Value:
+    def _call_in_state(self, function: ir.Function, arguments: list[Value]) -> Value:
+        widths = tuple(map(_width_for, function.parameters, arguments))
+        widths = widths if max(widths, default=0) > WORD else ()
+        is_faulty_loop = function.loop_work and function not in self.library.frames  # Python reports why.
+        if is_faulty_loop or not (callee := self.library.attempt(function, widths)):
+            self.uses_state = True
+            return self.call_host(function, arguments)
         passed: dict[ir.Variable, Value] = {
             variable: value if widths and widths[at] > WORD else self.fitted(variable, value)
             for at, (variable, value) in enumerate(zip(function.parameters, arguments, strict=True))
@@ -211,7 +220,7 @@ class _StateLowering(FunctionLowering):
 
 def _only_throws(site: Site, exception: types.Type | None) -> bool:
     first = next(iter(site.function.body), None)
-    return site.results is None and isinstance(first, ir.Throw) and first.value.type == exception
+    return not site.is_call and isinstance(first, ir.Throw) and first.value.type == exception
 
 
 def _may_widen(node: Node, leaf: Leaf) -> bool:

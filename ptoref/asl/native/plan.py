@@ -105,6 +105,9 @@ class Driver(NamedTuple):
     named: Collection[str]  # the functions that the host may specialise
     dispatchers: Collection[str]  # those whose callees are compiled apart, and never specialised
     first_untrusted: int  # the index of the first source whose integers may not fit in a word
+    # A boolean global. Stand-ins cannot reach into compiled loops, so while it is set, those that need one run as
+    # ordinary routines.
+    observing: str | None = None
 
 
 class Variable(NamedTuple):
@@ -131,5 +134,5 @@ class StatePlan(NamedTuple):
     opaque: frozenset[str]
     python_calls: dict[str, str]  # the functions that run in Python, and why
     sites: Sites
-    pickled_routines: dict[str, bytes]  # Each is written as LLVM IR only when a run reaches its unit.
+    pickled_routines: dict[str, bytes]  # Compressed. Each is written as LLVM IR only when a run reaches its unit.
     inner_callees: dict[str, list[str]]  # of each routine: those that are no units, and so are compiled with it

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import marshal
 import pickle
+import zlib
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 
 from ptoref.asl import cache
@@ -74,7 +75,7 @@ class Planner:
     def _sites(self, routines: Iterable[Routine]) -> Sites:
         routines, fresh = list(routines), self.emitter.shared.names.fresh
         sites: list[Site] = [site for routine in routines for site in routine.sites]
-        exits = [site.function for site in sites if site.results is None]
+        exits = [site.function for site in sites if not site.is_call]
         for function in exits:
             function.symbol = fresh(function.symbol)
         expressions = {handle(site.label): self.glue.expression(site) for site in sites}
@@ -82,7 +83,7 @@ class Planner:
         unit, _ = self.emitter.emit(ir.Module(exits, [], [], [], {}, nothing), [])
         return Sites(
             expressions,
-            frozenset(handle(site.label) for site in sites if site.results is not None and not site.function.hosted),
+            frozenset(handle(site.label) for site in sites if site.is_call and not site.function.hosted),
             {handle(text): text for routine in routines for text in routine.strings},
             marshal.dumps(tuple(unit)),
         )
@@ -93,7 +94,7 @@ class Planner:
         more = self.translator.optimise(sources)
         untrusted = range(driver.first_untrusted << OFFSET_BITS, len(self.sources) << OFFSET_BITS)
         with room(sources):
-            library = StateLibrary(self.library, self.frames, more, untrusted, driver.stand_ins)
+            library = StateLibrary(self.library, self.frames, more, untrusted, driver)
             functions = library.functions | {function.name: function for function in more.functions}
             entry = library.routine(functions[driver.entry])
             named = {name: routine for name in driver.named if (routine := library.attempt(functions[name]))}
@@ -157,7 +158,7 @@ def _unit_roots(entry: Routine, routines: Sequence[Routine], opaque: Container[s
 
 def _pickled(routine: Routine) -> bytes:
     """All that `code_of` needs of a routine outside loops."""
-    return pickle.dumps(Routine(routine.signature, [], routine.body, source=routine.source))
+    return zlib.compress(pickle.dumps(Routine(routine.signature, [], routine.body, source=routine.source)), 1)
 
 
 def _unit(root: Routine, roots: Mapping[Routine, int], pickled: Mapping[str, bytes]) -> Build:

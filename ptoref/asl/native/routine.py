@@ -152,7 +152,12 @@ class Site:
     function: ir.Function
     arguments: list[list[Node]]  # the leaves of each
     saved: Saved  # what they are made of
-    results: list[Node] | None = None  # if compiled code goes on afterwards
+    results: list[Node] | None = None
+
+    @property
+    def is_call(self) -> bool:
+        """Whether compiled code goes on afterwards. If not, the function throws or fails."""
+        return self.results is not None
 
 
 class Parameter(NamedTuple):
