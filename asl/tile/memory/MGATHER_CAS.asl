@@ -33,11 +33,17 @@ begin
     end;
 end;
 
+// The bits are compared, so the two zeros differ, and a NaN can match.
+pure func SwapMatches(held: Word, expected: Word) => boolean
+begin
+    return held == expected;
+end;
+
 // Says whether it stored.
 func SwapLane(dst: Tile, lane: integer, address: Word, size: AccessSize, expected: Tile, replacement: Tile) => boolean
 begin
     Lane(dst, lane) = ReadMemory(address, size);
-    let matches = Lane(dst, lane) == Lane(expected, lane);
+    let matches = SwapMatches(Lane(dst, lane), Lane(expected, lane));
     if matches then
         CommitStore(address, size, Lane(replacement, lane));
     end;
