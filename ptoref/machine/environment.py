@@ -6,7 +6,7 @@ from ptoref.machine.records import Lane
 
 
 class Environment:
-    """This one leaves everything as the ASL has it."""
+    """The default, which leaves every value as the ASL has it."""
 
     def timer(self, value: int) -> int:
         """What a read of the time gives."""
@@ -21,7 +21,7 @@ class Environment:
         return value
 
     def before_tile_read(self, address: int, length: int, offset: int) -> None:
-        """These bytes are about to be read, to `offset` in the tile's bytes. Likewise only while `Sampling` is set."""
+        """These bytes are about to be read, to `offset` in the tile's bytes. It too needs `Sampling`."""
 
     def swap_order(self, swaps: Sequence[Lane]) -> Sequence[int]:
         """The order in which the lanes of an MGATHER_CAS go."""

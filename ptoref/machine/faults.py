@@ -9,14 +9,14 @@ from ptoref.machine.records import Fault
 from ptoref.machine.state import State
 
 TimedFault = tuple[Fault, int]
-"""With the cycle in which it was raised."""
+"""A fault, and the cycle in which it was raised."""
 
 
 class Faults:
     def __init__(self, state: State) -> None:
         self._state = state
         self.latest: TimedFault | None = None
-        self.is_stuck = False  # the latest leads straight back to itself, and has done so once already
+        self.is_stuck = False  # The same instruction has faulted twice in a row, and is its own handler.
 
     def take(self, thrown: Any, name: str, pc: int, enter_handler: bool) -> Fault:
         """`name` and `pc` are those of the instruction that threw."""

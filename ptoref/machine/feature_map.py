@@ -25,7 +25,7 @@ class FeatureMap:
     pad_bits: int = 0  # the element that lies outside the image and past its last channel
 
     def __str__(self) -> str:
-        """As --feature-map takes it."""
+        """The text that --feature-map takes."""
         given = ((name, value) for name, value in vars(self).items() if value is not None)
         return ",".join(f"{name}={'x'.join(map(str, v)) if isinstance(v, tuple) else v}" for name, v in given)
 

@@ -3,29 +3,22 @@
 import hashlib
 import io
 import pickle
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 from ptoref.asl import Program
 from ptoref.asl.runtime.support import AslRecord
-from ptoref.errors import InputError, PtorefError
-
-if TYPE_CHECKING:
-    from ptoref.machine.machine import Machine
+from ptoref.errors import InputError
 
 
-@dataclass(frozen=True)
-class Frozen:
+class Frozen(NamedTuple):
     options: dict[str, Any]
     asl_digest: str
     contents: bytes
 
 
-def freeze(machine: "Machine", options: dict[str, Any], contents: object) -> Frozen:
-    """`options` would make such a machine. `contents` may hold records of its ASL."""
-    if machine.is_torn:
-        raise PtorefError("this machine was interrupted, perhaps inside an instruction, so it cannot be pickled")
-    program, file = machine.state.program, io.BytesIO()
+def freeze(program: Program, options: dict[str, Any], contents: object) -> Frozen:
+    """`options` are the arguments of the machine. `contents` may hold records of the ASL program."""
+    file = io.BytesIO()
     symbols = {kind: symbol for symbol, kind in program.shared.items() if _is_record(kind)}
 
     class Pickler(pickle.Pickler):

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from ptoref.errors import NotModelledError
 from ptoref.image import Image
 from ptoref.image.model import LINKED_KINDS
-from ptoref.isa import Decoded, Illegal
+from ptoref.isa import Decoded, Illegal, Isa
 from ptoref.isa.targets import Target
 from ptoref.machine.memory import Memory
 from ptoref.machine.registers import Registers
+from ptoref.machine.state import State
 
 STACK_TOP = 0x07FEFFF0
 STACK_BYTES = 8 << 20  # between the stacks of two PEs
@@ -39,9 +40,25 @@ class Platform(NamedTuple):
         exit_register = int(stated["exit_register"], 16) if "exit_register" in stated else None
         return Platform(exit_register, stated.get("serves_every_image", False), stated.get("common_stack", False))
 
+    def serves(self, image: Image) -> bool:
+        """Whether this program gets a stack and the devices."""
+        return image.kind in LINKED_KINDS or self.serves_every_image
+
+    def set_registers(self, image: Image, state: State, isa: Isa, pe: int, memory_end: int) -> None:
+        """Gives the stream that is in place its stack and its return address, unless the user has set those."""
+        gpr = Registers(state, isa.registers)
+        if self.serves(image) and not gpr["sp"]:
+            top = min(STACK_TOP, memory_end & -16)
+            spacing = 0 if self.common_stack else min(STACK_BYTES, top // 8) & -16
+            gpr["sp"] = top - pe * spacing
+        if image.kind in LINKED_KINDS:
+            if not gpr["ra"]:
+                gpr["ra"] = RETURN_STUB
+            state.pe.return_address = gpr["ra"]
+
 
 def ends_at(image: Image, pc: int) -> bool:
-    """An ELF program ends by returning, or by running off the end of its code. Any other ends wherever it is left."""
+    """An ELF program ends by returning, or by running off the end of its code. Any other ends by leaving its bytes."""
     if image.kind in LINKED_KINDS:
         return pc == RETURN_STUB or pc in image.code_ends
     return not image.segment_at(pc)

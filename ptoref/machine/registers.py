@@ -62,7 +62,7 @@ class AllRegisters(Registers):
 
 
 class PeRegisters(Registers):
-    """Those of one PE."""
+    """The registers of one PE."""
 
     def __init__(
         self, state: State, names: Mapping[str, int], pe: int, visiting: Callable[[int], AbstractContextManager[object]]

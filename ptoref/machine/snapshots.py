@@ -1,20 +1,16 @@
 """Copies of a machine's whole state, to which it can go back."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ptoref.errors import InputError
 from ptoref.machine import tlb
 from ptoref.machine.faults import TimedFault
 from ptoref.machine.four_streams import FourStreams, Progress
+from ptoref.machine.processor import Processor
 from ptoref.machine.state import CELL_BANKS, State
-
-if TYPE_CHECKING:
-    from ptoref.machine.machine import Machine
 
 # Far too large to copy whole. Of the cells, only those of tiles that exist are kept.
 _LEFT_OUT = (*CELL_BANKS, tlb.TABLE)
@@ -24,7 +20,7 @@ Chunks = Mapping[Any, bytes]
 
 @dataclass(frozen=True)
 class Snapshot:
-    block_type: type  # Each translation of the ASL has its own.
+    block_type: type  # It tells translations of the ASL apart, since each has its own class for this record.
     steps: int
     exit_status: int | None
     latest_fault: TimedFault | None
@@ -35,14 +31,14 @@ class Snapshot:
     pes: Sequence[Mapping[str, Any]] = ()  # the variables of each PE that has a stream of its own
     progress: Progress | None = None  # of those streams
 
-    def bytes_beyond(self, other: Snapshot | None) -> int:
-        """The memory that it takes and does not share with `other`."""
+    def bytes_beyond(self, other: "Snapshot | None") -> int:
+        """The memory that this snapshot takes and does not share with `other`."""
         others = (other.buffers, other.cells, other.pages) if other else ({}, {}, {})
         pairs = zip((self.buffers, self.cells, self.pages), others, strict=True)
         return sum(len(data) for own, theirs in pairs for key, data in own.items() if theirs.get(key) is not data)
 
 
-def take(machine: Machine, earlier: Snapshot | None = None) -> Snapshot:
+def take(machine: Processor, earlier: Snapshot | None = None) -> Snapshot:
     """What has not changed since `earlier` is shared with it."""
     state = machine.state
     buffers = {name: state[name] for name in state.variables if isinstance(state[name], memoryview)}
@@ -61,7 +57,7 @@ def take(machine: Machine, earlier: Snapshot | None = None) -> Snapshot:
     )
 
 
-def restore(machine: Machine, snapshot: Snapshot) -> None:
+def restore(machine: Processor, snapshot: Snapshot) -> None:
     state = machine.state
     if snapshot.block_type is not type(state.pe.block):
         raise InputError("this snapshot is of a machine with another target, profile, extension, numerics or pes")
@@ -91,7 +87,7 @@ def _pe_variables(state: State) -> dict[str, Any]:
     return {name: value.tobytes() if isinstance(value, memoryview) else value for name, value in copies.items()}
 
 
-def _tile_cells(machine: Machine) -> Iterator[tuple[int, memoryview]]:
+def _tile_cells(machine: Processor) -> Iterator[tuple[int, memoryview]]:
     state = machine.state
     tiles = [tile for _ in machine.streams.each() for tile in state.pe.slots]
     tiles += (*state.core.shared_tiles, *(each.source for each in state.core.arrivals))

@@ -1,4 +1,4 @@
-"""A run in which someone hears of every instruction."""
+"""A run that reports every instruction to a function."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,7 @@ from ptoref.machine.records import RunResult, Step
 
 
 def run_stepwise(machine: Machine, on_step: Callable[[Step], object], max_steps: int | None = None) -> RunResult:
-    """As `Machine.run`."""
+    """Ends as `Machine.run` does, and calls `on_step` with each step."""
     steps = 0
     while (max_steps is None or steps < max_steps) and (step := machine.step()):
         steps += 1

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ptoref.errors import InputError
 from ptoref.isa import DataType, Isa
+from ptoref.machine.descriptors import TileDescriptor
 from ptoref.machine.pe_numbers import members
 from ptoref.machine.state import State
 
@@ -32,11 +33,11 @@ class Tile:
     elements: "array[int]" = field(repr=False)  # the bits of each valid element, row by row
     undefined: frozenset[int] = field(repr=False)  # the places in `elements` that were never written: they hold 0
     data_type: DataType | None = field(default=None, repr=False, compare=False)  # its row in the catalog
-    pes: tuple[int, ...] = field(default=(0, 1, 2, 3), compare=False)  # those that it belongs to
+    pes: tuple[int, ...] = field(default=(0, 1, 2, 3), compare=False)  # the PEs that hold the tile
 
     @property
     def format(self) -> "Format":
-        """Its type, for ptoref.numeric, which does not know the formats of extensions by name."""
+        """The type of the elements, for ptoref.numeric, which does not know the formats of extensions by name."""
         from ptoref.numeric.formats import lookup
 
         return lookup(self.data_type or self.dtype)
@@ -48,10 +49,18 @@ class Tile:
         return self.to_bits().astype(bool) if self.is_predicate else to_numpy(self.to_bits(), self.format)
 
     def _repr_html_(self) -> str:
-        """How a notebook shows it."""
+        """How a notebook shows the tile. The bits of an element are its tooltip."""
         from ptoref.machine.tile_table import tile_table
+        from ptoref.numeric.text import value_text
 
-        return tile_table(self)
+        def describe(row: int, column: int) -> tuple[str, str]:
+            if (lane := row * self.columns + column) in self.undefined:
+                return "?", "undefined"
+            bits = self.elements[lane]
+            return value_text(bits, self.format), f"0x{bits:0{self.bits // 4}x}"
+
+        kind = "predicate" if self.is_predicate else self.dtype
+        return tile_table(kind, self.layout, self.rows, self.columns, describe)
 
     def to_bits(self) -> "NDArray[Any]":
         """The valid region as unsigned integers."""
@@ -70,8 +79,7 @@ class Tile:
         return elements.tobytes()
 
 
-def copy_tile(isa: Isa, state: State, descriptor: Any) -> Tile:
-    """`descriptor` is a Tile record of the ASL."""
+def copy_tile(isa: Isa, state: State, descriptor: TileDescriptor) -> Tile:
     cells, elements = state.core.cells_of(descriptor), array("Q", bytes(8 * descriptor.lanes))
     if cells:
         memoryview(elements).cast("B").cast(cells.format)[:: 8 // cells.itemsize] = cells  # type: ignore[call-overload]
@@ -98,7 +106,7 @@ def copy_tile(isa: Isa, state: State, descriptor: Any) -> Tile:
 
 
 def find_tile(state: State, name: str) -> Any:
-    """The descriptor of t#1 to n#16, or of S0 to S255."""
+    """The descriptor of t#1 to n#16, or of S0 to S255. Its type depends on whose ASL the state is of."""
     local, shared = re.fullmatch(r"([tumn])#([0-9]{1,2})", name.lower()), re.fullmatch(r"s([0-9]{1,3})", name.lower())
     if local and 1 <= int(local[2]) <= _AGES:
         descriptor = state.call.named_tile(_HANDS.index(local[1]) * _AGES + int(local[2]) - 1)
