@@ -1,4 +1,4 @@
-// Answers one call of the bench from the foreseen effects of its instruction, in the simulator's process.
+// Answers one call of the bench from the forecast effects of its instruction, in the simulator's process.
 // It builds on commits.asl. Whatever it is unsure of, it leaves to the model.
 //
 // wire.py gives the words of the shim's cursor as Cursor_<name>, and those of a ptoref_commit as Bench_<name>.
@@ -125,7 +125,7 @@ begin
     let (commit, answered) = (Get(cursor, Cursor_commit), Get(cursor, Cursor_answered));
     let (is_step, previous) = (!IsZero(Get(cursor, Cursor_is_step)), Get(cursor, Cursor_previous));
     let is_again = !is_step && !IsZero(previous) && Get(previous, 0) == Get(commit, Bench_pc);
-    let slot = if is_again then previous else Get(cursor, Cursor_foreseen);
+    let slot = if is_again then previous else Get(cursor, Cursor_forecast);
     let next_slot = ReadSlot(slot);
     AllowedGaps = Get(cursor, Cursor_allowed_gaps);
     SetCommitField(Field_is_whole, AsWord(TRUE));
@@ -140,7 +140,7 @@ begin
     let (write_words, access_words) = ListedWords();
     Put(cursor, Cursor_answered, CopyOut(answered, 0, CommitWords + write_words + access_words));
     Put(cursor, Cursor_previous, if is_again then Zeros{64} else slot);
-    Put(cursor, Cursor_foreseen, next_slot);
+    Put(cursor, Cursor_forecast, next_slot);
     Put(cursor, Cursor_seq, Get(cursor, Cursor_seq) + 1);
     Put(cursor, Cursor_has_answered, AsWord(TRUE));
 end;

@@ -2,22 +2,16 @@
 
 import json
 import os
-import shlex
-import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-import click
-
 from ptoref.c import wire
 from ptoref.c.wire import Call, Link, Reply, Request
-from ptoref.cli.checking import check_options, report_options
-from ptoref.cli.paths import INPUT, remove_old_reports
-from ptoref.cli.program import Setup, program_options
 from ptoref.errors import InputError, PtorefError
 from ptoref.files import guarding_inputs, write_bytes
+from ptoref.machine.machine import Machine
 from ptoref.trace.checker import Checker
 from ptoref.trace.commit import Commit, Record, SeenInterrupt
 from ptoref.trace.readers.fields import Fields, read_agent_write, read_commit, read_piece
@@ -28,27 +22,29 @@ if TYPE_CHECKING:
     from ptoref.c.ahead import Ahead
 
 _REFUSED = 2
-_COMMITS_BETWEEN_LOOKS = 256  # at whether compiled code is worth having
-# In plain steps. The first is enough to load that code from the cache, and the others add up to compiling it.
-_FIRST_WORK, _LATER_WORK = 40_000, 50 * _COMMITS_BETWEEN_LOOKS
+# Every so many commits, the model asks the machine for compiled code, and tells it of the work done, in plain steps.
+# The first amount is enough to have that code loaded from the cache. The later ones add up to compiling it.
+_COMMITS_BETWEEN_REQUESTS = 64
+_FIRST_WORK, _LATER_WORK = 40_000, 50 * _COMMITS_BETWEEN_REQUESTS
 _WAIVABLE = {"insn": "insn", "next_pc": "next_pc", "flags": "flags", "mem_is_store": "direction"}
 
-Parts = list[bytes]  # of a reply
+Parts = list[bytes]  # A reply is sent as these, in order.
 
 
 class Model:
-    """Its methods raise Mismatch or PtorefError when the check fails."""
+    """Answers the shim's calls. When the check fails, its methods raise Mismatch or PtorefError."""
 
-    def __init__(self, program: str, as_json: bool, html: str | None, setup: Setup, **options: Any) -> None:
+    def __init__(self, machine: Machine, as_json: bool, html: str | None, **options: Any) -> None:
+        """`options` are those of `Checker`."""
         self._as_json, self._html = as_json, html
-        self._checker = Checker(setup.machine(program), "commit", max_steps=setup.stated_max_steps, **options)
+        self._checker = Checker(machine, "commit", **options)
         self._comparison, self._window = self._checker.comparison, self._checker.window
         self._first_seq = options["first_seq"]
         # A struct has no way to leave a field out.
         waived = self._comparison.tally.waivers.kinds
         self._absent_if_zero = {"len", *(field for field, kind in _WAIVABLE.items() if kind in waived)}
         self._ahead: Ahead | None = None
-        self._commits, self._next_look = 0, _COMMITS_BETWEEN_LOOKS
+        self._commits, self._next_request = 0, _COMMITS_BETWEEN_REQUESTS
         self._interrupt: SeenInterrupt | None = None  # for the next commit
         self._verdict: Report | None = None
 
@@ -145,47 +141,22 @@ class Model:
     def _reply(self, status: int, text: str = "", list_bytes: int = 0) -> Parts:
         comparison, report = self._comparison, text.encode(errors="replace")
         reply = Reply(status, False, len(report), list_bytes, seq=self._first_seq + self._commits)
-        if not (self._window.is_open and comparison.can_be_left and not self._interrupt and self._is_ahead()):
+        if not (self._window.is_open and comparison.can_be_left and not self._interrupt and self._can_run_ahead()):
             return [wire.packed(reply), report]
         assert self._ahead
         absent = self._absent_if_zero - ({"len"} if comparison.has_lengths else set())
-        return [wire.packed(self._ahead.foresee(reply, absent)), report]
+        return [wire.packed(self._ahead.with_forecast(reply, absent)), report]
 
-    def _is_ahead(self) -> bool:
+    def _can_run_ahead(self) -> bool:
         machine = self._comparison.machine
-        if not self._ahead and self._commits >= self._next_look and machine.specialise != "never":
-            work = _FIRST_WORK if self._next_look == _COMMITS_BETWEEN_LOOKS else _LATER_WORK
-            self._next_look += _COMMITS_BETWEEN_LOOKS
+        if not self._ahead and self._commits >= self._next_request and machine.specialise != "never":
+            work = _FIRST_WORK if self._next_request == _COMMITS_BETWEEN_REQUESTS else _LATER_WORK
+            self._next_request += _COMMITS_BETWEEN_REQUESTS
             if compiled := machine.compiled(work):
                 from ptoref.c.ahead import Ahead
 
                 self._ahead = Ahead(self._comparison, compiled)
         return self._ahead is not None
-
-
-@click.command("ptoref_open", add_help_option=False)
-@click.argument("program", type=INPUT)
-@report_options
-@check_options
-@program_options
-def _open(**arguments: Any) -> None:
-    click.get_current_context().obj.append(Model(**arguments))
-
-
-def _model_of(words: Sequence[str]) -> Model:
-    """SystemVerilog gives its words as one line."""
-    try:
-        words = shlex.split(words[1]) if len(words) == 2 and words[0] == "--line" else list(words)
-    except ValueError as error:
-        raise InputError(f"{words[1]}: {str(error).lower()}") from None
-    opened: list[Model] = []
-    remove_old_reports(_open, words)
-    try:
-        with _open.make_context("ptoref_open", words, obj=opened) as context:
-            _open.invoke(context)
-    except click.ClickException as error:
-        raise InputError(error.format_message()) from None
-    return opened[0]
 
 
 def _failure(error: Exception, model: Model | None) -> tuple[int, str]:
@@ -201,7 +172,7 @@ def _failure(error: Exception, model: Model | None) -> tuple[int, str]:
     return _REFUSED, f"ptoref itself has failed:\n{''.join(traceback.format_exception(error))}"
 
 
-def serve(version: str) -> None:
+def serve(version: str, open_model: Callable[[], Model]) -> None:
     """`version` is the shim's. The process ends with the first failure, or when the shim hangs up."""
     link, model = Link(os.dup(0)), None
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -214,7 +185,7 @@ def serve(version: str) -> None:
         try:
             if version != wire.version():
                 raise InputError("ptoref has changed since this bench was built; build it again")
-            model = _model_of(sys.argv[1:])
+            model = open_model()
             send(0, False, "no difference so far; ptoref_finish gives the verdict")
             while True:
                 request = Request(*link.words(len(Request._fields)))

@@ -24,17 +24,17 @@ enum { REFUSED = 2, MESSAGE_BYTES = 4096 };
 enum call { STEP, CHECK, LATE, INTERRUPT, AGENT_WRITE, FINISH };
 
 struct request {
-    uint64_t call, answered_bytes, foreseen_at, index, offset;
+    uint64_t call, answered_bytes, forecast_at, index, offset;
 };
 
 struct reply {
-    uint64_t status, has_failed, report_bytes, list_bytes, foreseen_at, foreseen_end;
+    uint64_t status, has_failed, report_bytes, list_bytes, forecast_at, forecast_end;
     uint64_t allowed_gaps, absent_if_zero, seq;
 };
 
 /* What ahead.asl reads, and moves on. */
 struct cursor {
-    char *foreseen, *foreseen_end; /* the effects of the coming instructions */
+    char *forecast, *forecast_end; /* the effects of the coming instructions */
     char *previous;                /* those of the last one, if its record may come again */
     char *answered, *answered_end; /* room for the records that the model has yet to see */
     char *lists;
@@ -51,7 +51,7 @@ struct ptoref {
     int failure; /* the status of every later call */
     bool has_told_step;
     char *report, *lists;
-    char *foreseen, *answered; /* the halves of the memory that the model shares */
+    char *forecast, *answered; /* the halves of the memory that the model shares */
     uint64_t *frame;
     struct cursor cursor;
     ptoref *older;
@@ -170,7 +170,7 @@ static bool get_commit(ptoref *model, ptoref_commit *commit, uint64_t list_bytes
 static int get_reply(ptoref *model, ptoref_commit *filled) {
     struct reply reply;
     if (!get(model, &reply, sizeof reply)) return lose(model);
-    if (reply.list_bytes > MOST_LIST_BYTES || reply.foreseen_end > BUFFER_BYTES) return lose(model);
+    if (reply.list_bytes > MOST_LIST_BYTES || reply.forecast_end > BUFFER_BYTES) return lose(model);
     if (reply.report_bytes) {
         free(model->report);
         if (!(model->report = calloc(reply.report_bytes + 1, 1))) return refuse(model, "there is not enough memory");
@@ -179,7 +179,7 @@ static int get_reply(ptoref *model, ptoref_commit *filled) {
     if (reply.has_failed) return model->failure = (int)reply.status;
     if (filled && reply.status && !get_commit(model, filled, reply.list_bytes)) return lose(model);
     struct cursor *cursor = &model->cursor;
-    cursor->foreseen = model->foreseen + reply.foreseen_at, cursor->foreseen_end = model->foreseen + reply.foreseen_end;
+    cursor->forecast = model->forecast + reply.forecast_at, cursor->forecast_end = model->forecast + reply.forecast_end;
     cursor->answered = model->answered, cursor->previous = NULL;
     cursor->allowed_gaps = reply.allowed_gaps, cursor->absent_if_zero = reply.absent_if_zero, cursor->seq = reply.seq;
     return (int)reply.status;
@@ -187,7 +187,7 @@ static int get_reply(ptoref *model, ptoref_commit *filled) {
 
 static bool answer_ahead(ptoref *model, enum call call, const ptoref_commit *commit) {
     struct cursor *cursor = &model->cursor;
-    if ((call != STEP && call != CHECK) || cursor->foreseen == cursor->foreseen_end) return false;
+    if ((call != STEP && call != CHECK) || cursor->forecast == cursor->forecast_end) return false;
     make_room_for_lists(model, LONGEST_RECORD_BYTES);
     cursor->commit = commit, cursor->is_step = call == STEP, cursor->has_answered = false;
     ptoref_ahead(cursor, model->frame);
@@ -199,7 +199,7 @@ static int ask(ptoref *model, struct request request, const ptoref_commit *commi
     if (!commit) return refuse(model, "the record is a null pointer");
     if (answer_ahead(model, request.call, commit)) return request.call == STEP;
     request.answered_bytes = model->cursor.answered - model->answered;
-    request.foreseen_at = model->cursor.foreseen - model->foreseen;
+    request.forecast_at = model->cursor.forecast - model->forecast;
     if (!put(model, &request, sizeof request) || (request.call != STEP && !put_commit(model, commit))) return lose(model);
     return get_reply(model, request.call == STEP ? (ptoref_commit *)commit : NULL);
 }
@@ -250,7 +250,7 @@ static int share_memory(ptoref *model) {
                       ? MAP_FAILED
                       : mmap(NULL, 2 * BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
     if (start == MAP_FAILED) return close(memory), -1;
-    model->foreseen = start, model->answered = start + BUFFER_BYTES;
+    model->forecast = start, model->answered = start + BUFFER_BYTES;
     model->cursor.answered_end = model->answered + BUFFER_BYTES - LONGEST_RECORD_BYTES;
     return memory;
 }
@@ -292,9 +292,9 @@ static int start(ptoref *model, int count, const char *const *words) {
 
 static void release(ptoref *model) {
     stop_process(model);
-    if (model->foreseen) munmap(model->foreseen, 2 * BUFFER_BYTES);
+    if (model->forecast) munmap(model->forecast, 2 * BUFFER_BYTES);
     free(model->lists), free(model->frame), free(model->report);
-    model->foreseen = model->answered = model->lists = model->report = NULL, model->frame = NULL;
+    model->forecast = model->answered = model->lists = model->report = NULL, model->frame = NULL;
 }
 
 ptoref *ptoref_open(int count, const char *const *words) {

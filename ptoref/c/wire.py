@@ -19,7 +19,7 @@ from ptoref.trace.commit import Record
 HERE = Path(__file__).parent
 MOST_LIST_BYTES = 64 * MIB
 
-# The shim shares two buffers of this size with the model: the foreseen effects, and the records that it has answered.
+# The shim shares two buffers of this size with the model: the forecast effects, and the records that it has answered.
 BUFFER_BYTES = 8 * commits.BUFFER_WORDS
 MEMORY_DESCRIPTOR = 3
 
@@ -37,7 +37,7 @@ COMMIT = (
     *("pe", "seq", "slot", "block_tag_valid", "block_tag", *_COUNTS.values(), *_COUNTS),
 )
 CURSOR = (
-    *("foreseen", "foreseen_end", "previous", "answered", "answered_end", "lists", "commit"),
+    *("forecast", "forecast_end", "previous", "answered", "answered_end", "lists", "commit"),
     *("is_step", "allowed_gaps", "absent_if_zero", "seq", "has_answered"),
 )
 
@@ -56,7 +56,7 @@ class Request(NamedTuple):
 
     call: int
     answered_bytes: int
-    foreseen_at: int
+    forecast_at: int
     tile_index: int
     offset: int
 
@@ -68,8 +68,8 @@ class Reply(NamedTuple):
     has_failed: bool = False
     report_bytes: int = 0
     list_bytes: int = 0
-    foreseen_at: int = 0
-    foreseen_end: int = 0
+    forecast_at: int = 0
+    forecast_end: int = 0
     allowed_gaps: int = 0
     absent_if_zero: int = 0
     seq: int = 0

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ptoref.asl import AslException
+from ptoref.asl.native.channel import address_of
 from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.errors import PtorefError
 from ptoref.isa import LONGEST
@@ -43,8 +44,14 @@ def slot_words(words: Sequence[int], at: int) -> int:
 class Recorder:
     """The records lie in `words`. The entries of their tiles and stores lie in `entries`, and the bytes in `data`."""
 
-    def __init__(self, machine: Machine, compiled: CompiledMachine) -> None:
+    def __init__(self, machine: Machine, compiled: CompiledMachine, words: memoryview | None = None) -> None:
+        """`words` takes the place of the machine's own buffer of records, and must be as long."""
         self._machine, self._compiled = machine, compiled
+        if words:
+            state = compiled.state
+            assert len(words) == len(state.buffers["Commits"])
+            (word,) = (word for word, (name, *_) in state.plan.buffers.items() if name == "Commits")
+            state.buffers["Commits"], state.frame[word] = words, address_of(words)
         self.words: Any = compiled.array("Commits")
         self.entries, self.data = compiled.array("CommitEntries"), compiled.array("CommitData")
         self._effects, self._counts = compiled.array("Effects"), compiled.array("Counts")

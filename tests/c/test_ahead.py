@@ -1,4 +1,4 @@
-"""Once the shim answers from what the scout has foreseen, each verdict still comes in its own call, and is the same."""
+"""Once the shim answers from a forecast, each verdict still comes in its own call, and is the same."""
 
 import os
 import random

@@ -114,7 +114,7 @@ def test_calls_without_a_model(c):
 
 def newest_child():
     children = (pid for each in Path("/proc/self/task").glob("*/children") for pid in each.read_text().split())
-    return next(int(pid) for pid in children if b"ptoref.c.model" in Path(f"/proc/{pid}/cmdline").read_bytes())
+    return next(int(pid) for pid in children if b"ptoref.cli.testbench" in Path(f"/proc/{pid}/cmdline").read_bytes())
 
 
 def kill_model(c, model):

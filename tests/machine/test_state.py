@@ -1,7 +1,6 @@
 """The typed interface to the ASL's state, and copies of a machine."""
 
 import copy
-import dataclasses
 import pickle
 import subprocess
 import sys
@@ -72,7 +71,7 @@ def test_a_pickle_opens_in_another_process():
 def test_a_pickle_is_refused_with_other_asl():
     frozen = ptoref.Machine().__getstate__()
     with pytest.raises(ptoref.InputError, match="pickled with other ASL"):
-        object.__new__(ptoref.Machine).__setstate__(dataclasses.replace(frozen, asl_digest=""))
+        object.__new__(ptoref.Machine).__setstate__(frozen._replace(asl_digest=""))
 
 
 def test_a_snapshot_suits_only_its_kind_of_machine():
