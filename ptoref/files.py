@@ -19,7 +19,7 @@ _REPORT_START = re.compile(rb"\s*<(\?xml|testsuite|!doctype html|html)", re.IGNO
 _STANDARD_INPUT, _STANDARD_OUTPUT, _STANDARD_ERROR = range(3)
 
 _roles = ContextVar[dict[Hashable, Literal["input", "output"]] | None]("roles", default=None)
-_drafts: set[Path] = set()
+_drafts: set[Path] = set()  # the temporary files that `replacing` is writing
 
 
 @contextmanager
@@ -44,7 +44,7 @@ def identity(path: StrPath | int) -> Hashable:
 
 
 def declare_input(path: StrPath) -> None:
-    """For a file that is read later, elsewhere, or not by `read_bytes`. `-` is the standard input."""
+    """Marks a file as an input, for one that is not opened here with `reading`. `-` is the standard input."""
     roles = _roles.get()
     if roles is None:
         return
@@ -155,7 +155,7 @@ def _discard(draft: Path) -> None:
 
 
 def discard_drafts() -> None:
-    """For a process that ends without leaving its `replacing` blocks."""
+    """Removes the temporary files, for a process that ends without leaving its `replacing` blocks."""
     for draft in list(_drafts):
         _discard(draft)
 
@@ -166,7 +166,7 @@ def write_bytes(path: StrPath, data: bytes) -> None:
 
 
 def remove_report(path: StrPath) -> None:
-    """Only XML or HTML goes. Any other file may yet turn out to be an input, named in a manifest."""
+    """Removes a file only if it is XML or HTML. Any other may turn out to be an input that a manifest names."""
     target = Path(os.path.realpath(path))
     if target.is_file():
         with target.open("rb") as file:

@@ -1,4 +1,4 @@
-"""Ending on a signal, with no draft left behind."""
+"""Ends a command on a signal, and leaves no half-written file behind."""
 
 import os
 import signal
@@ -15,7 +15,7 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def exit_status(signal_number: int) -> int:
-    """As a shell reports it: 130 for Ctrl-C."""
+    """The status that a shell gives to a process that this signal has ended: 130 for Ctrl-C."""
     return 128 + signal_number
 
 
@@ -33,7 +33,7 @@ def exiting_on_signals() -> Iterator[None]:
         raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(exit_status(number))
 
     def signal_again(unraisable: Any) -> None:
-        """Python drops an exception that is raised in a finaliser, or in a callback from LLVM."""
+        """Sends the signal again if Python has dropped its exception, as it does in a finaliser or a callback."""
         if received and issubclass(unraisable.exc_type, KeyboardInterrupt | SystemExit):
             timer = threading.Timer(0.01, os.kill, (os.getpid(), received[0]))
             timer.daemon = True
@@ -41,7 +41,7 @@ def exiting_on_signals() -> Iterator[None]:
         else:
             usual_hook(unraisable)
 
-    # Under nohup, or in the background, some are ignored and must stay so.
+    # Under nohup, or in the background, some signals are ignored and must stay so.
     heeded = [number for number in STOP_SIGNALS if signal.getsignal(number) is not signal.SIG_IGN]
     usual = {number: signal.signal(number, stop) for number in heeded}
     sys.unraisablehook = signal_again

@@ -65,7 +65,8 @@ end;
 
 func ListedWords() => (integer{0..2 * MostEffects}, integer{0..4 * MostEffects})
 begin
-    return (2 * (UInt(CommitField(Field_writes)) as EffectCount), 4 * (UInt(CommitField(Field_accesses)) as EffectCount));
+    return (2 * (UInt(CommitField(Field_writes)) as EffectCount),
+            4 * (UInt(CommitField(Field_accesses)) as EffectCount));
 end;
 
 // Says whether the record holds all of the bench's. It reads no list that is longer than the right one.

@@ -68,7 +68,7 @@ static void set_report(ptoref *model, const char *text) {
     model->report = strdup(text);
 }
 
-/* Gives its wait status, or -1 if the simulator has reaped it. */
+/* Gives the process's wait status, or -1 if the simulator has reaped it. */
 static int stop_process(ptoref *model) {
     int status = -1;
     if (model->process) {
@@ -82,7 +82,7 @@ static int stop_process(ptoref *model) {
     return status;
 }
 
-/* The first failure stands. */
+/* Makes this and every later call fail, unless an earlier failure has done so already. */
 static int refuse(ptoref *model, const char *why) {
     if (!model->failure) {
         model->failure = REFUSED;
@@ -91,7 +91,7 @@ static int refuse(ptoref *model, const char *why) {
     return model->failure;
 }
 
-static int lose(ptoref *model) {
+static int fail_link(ptoref *model) {
     bool is_unreadable = errno == EFAULT;
     int status = stop_process(model);
     char why[200] = "the model's process has died";
@@ -150,7 +150,7 @@ static void make_room_for_lists(ptoref *model, uint64_t bytes) {
     if (bytes > (uint64_t)(model->lists + MOST_LIST_BYTES - model->cursor.lists)) model->cursor.lists = model->lists;
 }
 
-/* Its pointers come as offsets into its lists. */
+/* The model sends a record's pointers as offsets into the lists that follow the record. */
 static bool get_commit(ptoref *model, ptoref_commit *commit, uint64_t list_bytes) {
     make_room_for_lists(model, list_bytes);
     char *lists = model->cursor.lists;
@@ -169,15 +169,15 @@ static bool get_commit(ptoref *model, ptoref_commit *commit, uint64_t list_bytes
 /* A step that ran has the status 1, and fills in `filled`. */
 static int get_reply(ptoref *model, ptoref_commit *filled) {
     struct reply reply;
-    if (!get(model, &reply, sizeof reply)) return lose(model);
-    if (reply.list_bytes > MOST_LIST_BYTES || reply.forecast_end > BUFFER_BYTES) return lose(model);
+    if (!get(model, &reply, sizeof reply)) return fail_link(model);
+    if (reply.list_bytes > MOST_LIST_BYTES || reply.forecast_end > BUFFER_BYTES) return fail_link(model);
     if (reply.report_bytes) {
         free(model->report);
         if (!(model->report = calloc(reply.report_bytes + 1, 1))) return refuse(model, "there is not enough memory");
-        if (!get(model, model->report, reply.report_bytes)) return lose(model);
+        if (!get(model, model->report, reply.report_bytes)) return fail_link(model);
     }
     if (reply.has_failed) return model->failure = (int)reply.status;
-    if (filled && reply.status && !get_commit(model, filled, reply.list_bytes)) return lose(model);
+    if (filled && reply.status && !get_commit(model, filled, reply.list_bytes)) return fail_link(model);
     struct cursor *cursor = &model->cursor;
     cursor->forecast = model->forecast + reply.forecast_at, cursor->forecast_end = model->forecast + reply.forecast_end;
     cursor->answered = model->answered, cursor->previous = NULL;
@@ -200,7 +200,8 @@ static int ask(ptoref *model, struct request request, const ptoref_commit *commi
     if (answer_ahead(model, request.call, commit)) return request.call == STEP;
     request.answered_bytes = model->cursor.answered - model->answered;
     request.forecast_at = model->cursor.forecast - model->forecast;
-    if (!put(model, &request, sizeof request) || (request.call != STEP && !put_commit(model, commit))) return lose(model);
+    if (!put(model, &request, sizeof request) || (request.call != STEP && !put_commit(model, commit)))
+        return fail_link(model);
     return get_reply(model, request.call == STEP ? (ptoref_commit *)commit : NULL);
 }
 
@@ -224,7 +225,7 @@ static void copy_environment(const char **copy) {
     *copy = LIBRARY_PATH;
 }
 
-/* In a process group of its own, it outlives a Ctrl-C that only pauses the simulator. Gives an errno. */
+/* The model gets its own process group, so it outlives a Ctrl-C that only pauses the simulator. Gives an errno. */
 static int spawn(ptoref *model, int socket, int memory, const char **arguments, const char **environment) {
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
@@ -242,7 +243,7 @@ static int spawn(ptoref *model, int socket, int memory, const char **arguments, 
     return error;
 }
 
-/* Gives its descriptor, or -1. */
+/* Maps the memory that the model will share. Gives its file descriptor, or -1. */
 static int share_memory(ptoref *model) {
     int memory = memfd_create("ptoref", MFD_CLOEXEC);
     if (memory < 0) return -1;

@@ -52,7 +52,7 @@ class Call(IntEnum):
 
 
 class Request(NamedTuple):
-    """A commit follows it, unless the call is a step."""
+    """On the socket, a commit follows this unless the call is a step."""
 
     call: int
     answered_bytes: int
@@ -62,7 +62,7 @@ class Request(NamedTuple):
 
 
 class Reply(NamedTuple):
-    """The report follows it, and then the commit of a step."""
+    """On the socket, the report follows this, and then the commit if the call was a step."""
 
     status: int
     has_failed: bool = False

@@ -18,7 +18,7 @@ def parse_number(text: str) -> int:
 
 
 def parse_range(text: str) -> range:
-    """ADDR:LENGTH."""
+    """The addresses that ADDR:LENGTH names."""
     start, colon, length = text.partition(":")
     if not colon:
         raise ValueError(f"{text!r} must be ADDR:LENGTH")
@@ -74,7 +74,7 @@ isa_option = click.option(
     help=f"The dialect of the ISA. [default: the one that an ELF file names, or {DEFAULT_TARGET}]",
 )
 
-# The other options of `program_options`. Naming them here spares a listing the import of the machine.
+# The other options of `program_options`. They are named again here so that `disasm` need not import the machine.
 _RUN_SETTINGS = (
     "--entry",
     "--reg",
@@ -93,7 +93,7 @@ _RUN_FLAGS = ("--take-traps", "--devices")
 
 
 def ignoring_run_options(command: Callable[..., None]) -> Callable[..., None]:
-    """So that one set of options serves every command that takes a program."""
+    """Accepts and ignores the options of a run, so that one set of options serves every command with a program."""
     for flag in (*_RUN_SETTINGS, *_RUN_FLAGS):
         command = click.option(flag, is_flag=flag in _RUN_FLAGS, hidden=True, expose_value=False)(command)
     return command

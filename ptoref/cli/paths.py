@@ -26,7 +26,10 @@ REPORT = _Declared(declare_output)  # XML or HTML with a verdict; see `remove_ol
 
 
 def remove_old_reports(command: click.Command, words: Sequence[str]) -> None:
-    """Comes before the words are parsed, so that an old pass outlives no failure, not even a mistyped option."""
+    """Removes the reports that this command line is going to write.
+
+    This comes before the words are parsed, so that no old report of a pass is left even if an option is mistyped.
+    """
     if {"-h", "--help"} & set(words):
         return
     flags = set(_report_flags(command))
@@ -35,7 +38,7 @@ def remove_old_reports(command: click.Command, words: Sequence[str]) -> None:
         if flag in flags:
             others = [word.partition("=")[2] or word for word in words]
             others.remove(path.partition("=")[2] or path)
-            if identity(path) not in map(identity, others):  # It may be the FILE of --load ADDR=FILE too.
+            if identity(path) not in map(identity, others):  # Another word may name it as an input, as in ADDR=FILE.
                 remove_report(path)
 
 

@@ -1,5 +1,6 @@
 """Running in slices, so that a long run can show how far it is and where Ctrl-C found it."""
 
+import signal
 import sys
 import time
 from collections.abc import Callable
@@ -9,15 +10,15 @@ import click
 from ptoref.cli.status import status_line
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import RunResult
+from ptoref.signals import exit_status
 
 _LONGEST_SLICE = 1 << 28
 _SLICE_SECONDS = 0.1
 _QUIET_SECONDS = 1.0
-_INTERRUPTED = 130
 
 
 class _Progress:
-    """It gives way to what the program prints."""
+    """Shows the count of steps on the status line, and hides that line whenever the program prints."""
 
     def __init__(self, machine: Machine) -> None:
         self._machine, self._on_output = machine, machine.on_output
@@ -54,7 +55,7 @@ def run_with_progress(
     except KeyboardInterrupt:
         status_line.hide()
         click.echo(f"interrupted at {machine.place(machine.pc)} after {machine.steps:,} steps", err=True)
-        sys.exit(_INTERRUPTED)
+        sys.exit(exit_status(signal.SIGINT))
     finally:
         status_line.hide()
         status_line.is_blocked = False

@@ -28,7 +28,7 @@ class Dump(NamedTuple):
     address: int
     length: int
     path: str
-    like: Any  # the NumPy type and the shape of a kernel's array
+    array_type: Any  # the NumPy type and the shape of a kernel's array
 
 
 @click.command("run")
@@ -90,7 +90,7 @@ def command(
             result = run_with_progress(machine, run, setup.max_steps)
 
     for dump in wanted:
-        write_data(dump.path, machine.memory.read(dump.address, dump.length), setup.word_bytes, dump.like)
+        write_data(dump.path, machine.memory.read(dump.address, dump.length), setup.word_bytes, dump.array_type)
     if as_json:
         facts = _facts(machine, result) | ({"stats": meter.facts()} if meter else {})
         console.say(json.dumps(facts | ({"races": [each.facts() for each in finder.races]} if finder else {})))
@@ -113,7 +113,7 @@ def _uncommitted(machine: Machine, result: RunResult) -> str | None:
 
 
 def _parse_dump(setting: str, machine: Machine) -> Dump:
-    """Checks all that it can before the run, which may be long."""
+    """A mistake in the option is found before the run, which may be long."""
     place, path = split_setting(setting, "--dump", "ADDR:LENGTH=FILE")
     start, _, size = place.partition(":")
     sizes = machine.image.symbol_sizes if machine.image else {}
@@ -124,11 +124,11 @@ def _parse_dump(setting: str, machine: Machine) -> Dump:
         raise InputError(f"--dump {setting}: the length must be 1 to {MAX_IMAGE_BYTES} bytes")
     machine.memory.require_range("dump", address, length)
     declare_output(path)
-    return Dump(address, length, path, None if size else _array_like(start, length, machine))
+    return Dump(address, length, path, None if size else _array_type(start, length, machine))
 
 
-def _array_like(symbol: str, length: int, machine: Machine) -> Any:
-    """Packed elements stay packed, so that --load takes the file back."""
+def _array_type(symbol: str, length: int, machine: Machine) -> Any:
+    """The NumPy type and the shape of a kernel's array. Packed elements stay packed, so that --load can read them."""
     if not machine.image or symbol not in machine.image.kernel.arrays:
         return None
     from ptoref.kernel.elements import find_element

@@ -15,7 +15,7 @@ class StatusLine:
         self.is_blocked = False  # The program has printed part of a line, which this one would wipe out.
         self._status: Status | None = None
         self._text = ""
-        self._process = os.getpid()  # Its workers keep quiet.
+        self._process = os.getpid()  # Worker processes that are forked from this one show nothing.
 
     def show(self, text: str) -> None:
         if self.is_blocked or os.getpid() != self._process or not sys.stderr.isatty():

@@ -28,7 +28,9 @@ _KINDS_BY_SUFFIX = {".memh": "memh", ".mem": "memh", ".hex": "memh", ".vmem": "m
 @click.option("--sv", type=OUTPUT, metavar="FILE", help="Also write the count and the type of the vectors, to include.")
 @click.option("--mode", "modes", metavar="MODE,...", multiple=True, help="The rounding modes. [default: all]")
 @click.option("--saturate", type=click.Choice(list(_SATURATIONS)), default="both", show_default=True)
-@click.option("--width", type=Number("n", 1, 4096), default=32, show_default=True, help="Of a sort or a dot product.")
+@click.option(
+    "--width", type=Number("n", 1, 4096), default=32, show_default=True, help="The length of a sort or a dot."
+)
 @click.option("--count", type=Number("n", 1), default=1000, show_default=True, help="Random vectors for each setting.")
 @click.option("--seed", type=NUMBER, default=1, show_default=True)
 @numerics_option

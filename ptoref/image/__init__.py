@@ -12,7 +12,7 @@ from ptoref.image.readmemh import format_readmemh, parse_readmemh
 
 __all__ = ["Image", "Kind", "Segment", "format_image", "format_readmemh", "kind_of_name", "parse_image", "read_image"]
 
-_SHORTEST_TELLING_TEXT = 16
+_SHORTEST_SUSPECT_TEXT = 16  # A shorter raw binary may look like text by chance.
 _ELF_SIGNATURE_BYTES = 4
 
 
@@ -54,8 +54,8 @@ def parse_image(data: bytes, name: str, base: int = 0, word_bytes: int | None = 
 
 def raw_image(data: bytes, name: str, base: int) -> Image:
     """The bytes as they are, unless they seem to be an image under the wrong name."""
-    is_telling = len(data) >= _SHORTEST_TELLING_TEXT or kind_of_name(name) is None
-    if Path(name).suffix.lower() != ".raw" and is_telling and may_be_image(data):
+    is_suspect = len(data) >= _SHORTEST_SUSPECT_TEXT or kind_of_name(name) is None
+    if Path(name).suffix.lower() != ".raw" and is_suspect and may_be_image(data):
         raise InputError(
             f"{name}: it looks like a text image; name it .hex to load its values, or .raw to load its characters"
         )

@@ -105,12 +105,7 @@ class _Reader:
         if self.file["e_type"] == "ET_DYN":
             segments, unlinked = self._relocated(segments, shift)
 
-        symbols, sizes, labels = dict[str, int](), dict[str, int](), dict[int, list[str]]()
-        for symbol in self._symbols():
-            symbols[symbol.name] = address = symbol["st_value"] + shifts.get(symbol["st_shndx"], 0)
-            sizes[symbol.name] = symbol["st_size"]
-            if symbol["st_shndx"] in placed:
-                labels.setdefault(address, []).append(symbol.name)
+        symbols, sizes, labels = self._symbol_tables(shifts)
         return Image(
             self.name,
             "elf",
@@ -142,7 +137,7 @@ class _Reader:
         return shift
 
     def _entry(self) -> int:
-        """Nothing translates addresses, so it is where its instruction is loaded."""
+        """The machine does not translate addresses, so the entry is where its instruction is loaded."""
         entry: int = self.file["e_entry"]
         if any(0 <= entry - header[self.load_address] < header["p_filesz"] for header in self.loads):
             return entry
@@ -150,7 +145,7 @@ class _Reader:
         return next((entry - header["p_vaddr"] + header[self.load_address] for header in homes), entry)
 
     def _loaded_segments(self, shift: int) -> list[Segment]:
-        """At their physical addresses, as in a ROM: the program's start-up code copies what belongs elsewhere."""
+        """Segments go to their physical addresses, as in a ROM. Start-up code copies what belongs elsewhere."""
         segments = []
         for header in self.loads:
             address, zeros = header[self.load_address] + shift, header["p_memsz"] - header["p_filesz"]
@@ -201,6 +196,16 @@ class _Reader:
                 is_wanted = section["sh_type"] != "SHT_NOBITS" and (free is not None or _is_code(section))
                 data = self._copy(section["sh_offset"], size) if is_wanted else b""
                 yield index, Segment(address, data, _is_code(section), size - len(data))
+
+    def _symbol_tables(self, shifts: dict[int, int]) -> tuple[dict[str, int], dict[str, int], dict[int, list[str]]]:
+        """The address and the size of each symbol, and the symbols at each address that lies in a section."""
+        symbols, sizes, labels = dict[str, int](), dict[str, int](), dict[int, list[str]]()
+        for symbol in self._symbols():
+            symbols[symbol.name] = address = symbol["st_value"] + shifts.get(symbol["st_shndx"], 0)
+            sizes[symbol.name] = symbol["st_size"]
+            if symbol["st_shndx"] in shifts:
+                labels.setdefault(address, []).append(symbol.name)
+        return symbols, sizes, labels
 
     def _symbols(self) -> Iterator[Any]:
         """Local symbols come first in a table, so a global one wins over a local one of the same name."""
@@ -255,7 +260,7 @@ def _is_code(section: Any) -> bool:
 
 
 def _without_zeros_over(filled: list[Segment], segment: Segment) -> Segment:
-    """In a ROM, other bytes follow the initial values of a segment where its zeros would."""
+    """Cuts a segment's zeros short where another segment's bytes begin, as they may in a ROM."""
     start = segment.address + len(segment.bytes)
     after = bisect_right(filled, start, key=lambda each: each.address + len(each.bytes))
     room = max(filled[after].address - start, 0) if after < len(filled) else segment.zeros

@@ -53,7 +53,7 @@ def parse_srec(text: str, name: str) -> Records:
 
 
 def _records(text: str, name: str, unpack: Callable[[str], Any]) -> Iterator[tuple[str, Any, int, bytes]]:
-    """The place, the type, the address and the data of each."""
+    """For each record, its file and line, its type, its address and its data."""
     for number, line in enumerate(StringIO(text, newline=None), 1):
         if record := line.strip().strip("\x1a"):  # DOS tools end a file with Ctrl-Z.
             try:

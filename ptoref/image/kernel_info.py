@@ -1,4 +1,4 @@
-"""What a program that was written in Python knows of its source: each instruction's line, and each array's type."""
+"""What the ELF file of a kernel says of its source: each instruction's line, and each array's type."""
 
 import json
 from bisect import bisect_right
@@ -29,7 +29,7 @@ class ArrayType(NamedTuple):
 
 @dataclass(frozen=True)
 class KernelInfo:
-    lines: tuple[tuple[int, SourceLine | None], ...] = ()  # Each holds from its address up to the next.
+    lines: tuple[tuple[int, SourceLine | None], ...] = ()  # Each line lasts until the next one's address.
     arrays: Mapping[str, ArrayType] = field(default_factory=dict)  # by symbol
 
     def line_at(self, address: int) -> SourceLine | None:

@@ -39,13 +39,13 @@ def kind_of_name(path: StrPath) -> Kind | None:
 
 
 def kind_of_content(data: bytes) -> Kind | None:
-    """The kind of file that starts like this, where only one does."""
+    """The kind of a file, if its first bytes leave no doubt."""
     kind = next((kind for kind, signature in _SIGNATURES.items() if signature.match(data)), None)
     return kind if kind in (None, "elf", "objdump") or not _CONTROL_BYTE.search(data) else None
 
 
 def is_text(data: bytes) -> bool:
-    if _UTF_16_START.match(data):  # As PowerShell redirects it. Reading it as text then names the cause.
+    if _UTF_16_START.match(data):  # PowerShell writes UTF-16. The reader of text then says what is wrong.
         return True
     return bool(_TEXT_START.match(data)) and not _CONTROL_BYTE.search(data)
 

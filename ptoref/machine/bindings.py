@@ -29,7 +29,7 @@ class Binding(NamedTuple):
 
 
 class Selection(NamedTuple):
-    """One thing that a tile block can do. A variant, such as TSTORE.SPART, has the operands of its operation."""
+    """A tile operation, or a variant of one. A variant, such as TSTORE.SPART, has its operation's operands."""
 
     name: str
     selector: int

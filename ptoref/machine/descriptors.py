@@ -28,7 +28,6 @@ class Header(Protocol):
     destinations: int
     mask: int
     shared: int
-    shared_mask: int
 
 
 class Operands(Protocol):
@@ -37,12 +36,10 @@ class Operands(Protocol):
     hands: Sequence[int]
     capacities: Sequence[int]
     shared: Sequence[int]
-    shared_capacities: Sequence[int]
 
 
 class Operation(Protocol):
     name: str
-    takes_rounding: bool
 
 
 class ResultQueue(Protocol):

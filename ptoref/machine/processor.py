@@ -125,7 +125,7 @@ class Processor:
 
     @contextmanager
     def running(self, is_observed: bool = False) -> Iterator[None]:
-        """Surrounds any code that has the ASL take steps. It counts those steps, and lets their stores reach devices."""
+        """Surrounds any code that has the ASL take steps. It counts them, and lets their stores reach devices."""
         state = self.state
         start, self._running, state.core.observed = state.pe.cycle, True, is_observed
         try:
@@ -177,7 +177,7 @@ class Processor:
             self.streams.interrupts.report_raised(attempt.raised)
 
     def _tear(self) -> None:
-        """Bars further steps, as an instruction may be half done, and a region may not have stored its registers."""
+        """Bars further steps: an instruction may be half done, and a region may not have stored its registers."""
         self.is_torn = True
         self._runner.forget_all()
 

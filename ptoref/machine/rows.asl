@@ -1,4 +1,4 @@
-// Twins that are written in ASL. One that gives FALSE leaves it all to the body, which may repeat what was done.
+// Twins that are written in ASL. If one gives FALSE, the body that it stands for does the whole job again.
 //
 // Where all of a row's accesses would pass their checks and the TLB has the bytes, they are moved as a run.
 
@@ -42,7 +42,7 @@ begin
     end;
 end;
 
-// Rows are far apart, so the host would wait for each. One that is this far ahead is likely to lie in the same block.
+// Rows lie far apart, so each would miss the host's cache. A load therefore prefetches the row that is this far ahead.
 constant RowsAhead = 12;
 
 func PrefetchHostMemory(address: Word)
@@ -106,7 +106,7 @@ begin
     return TRUE;
 end;
 
-// Once NX is set, a finite sum raises nothing new. Flags that are thrown away are never worked out.
+// Once NX is set, a finite sum raises no new flag. The loop discards the flags, so compiled code never works them out.
 func CombineFiniteSums(operator: Operator, dst: Tile, a: Tile, b: Tile) => boolean
 begin
     let before = Flags;

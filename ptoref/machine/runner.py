@@ -14,18 +14,21 @@ if TYPE_CHECKING:
 MODES = ("auto", "always", "routines", "never")
 MUST_WAIT = "MustWait"  # the ASL's exception for an instruction that waits for other PEs
 
-# In steps, each of which takes Python about a microsecond. They are counted, not timed, so a run can be repeated.
-_TURN = 300  # between chances to hand over, which costs about as much
-_SLICE = 50  # between looks at the number of tiles
-_TILE = 30  # the block that makes one, beside the work of its loops
+# Work is counted in plain steps, each of which takes Python about a microsecond. Nothing is timed, so a run can be
+# repeated. Python runs for a turn, and then offers the run to the compiled machine.
+_TURN = 300  # Handing over costs about as much.
+_SLICE = 50  # Within a turn, the work is added up after so many steps.
 _LONG_RUN = 10 * _TURN
-_DECODING = 10  # one instruction, for the first time
-_LOADING = 40_000  # importing LLVM, and loading the machine from the cache
-_COMPILING = 2_000_000
-_COMPILING_BESIDE_LOOPS = 100_000  # A process that has compiled those is a long one, and has the translation at hand.
 
-_work_in_python: Counter[Program] = Counter()  # by the machines that took more than one turn
-_ran_long: set[Program] = set()  # The latest machine did, so the next will start in machine code.
+# What other things cost.
+_TILE = 30  # a block that makes a tile, without its compiled loops
+_DECODING = 10  # decoding one instruction
+_LOADING = 40_000  # importing LLVM, and loading the compiled machine from the cache
+_COMPILING = 2_000_000  # compiling the machine
+_COMPILING_AFTER_LOOPS = 100_000  # the same in a process that has compiled loops, which is likely to be a long one
+
+_work_in_python: Counter[Program] = Counter()  # over all machines, in whole turns
+_ran_long: set[Program] = set()  # If the latest machine of a program had a long run, the next starts in machine code.
 
 
 class PeExited(Exception):
@@ -91,7 +94,10 @@ class Runner:
         return True
 
     def _hand_over(self, end: int) -> None:
-        """Python has the next turn if machine code did not get far, and otherwise the step that it declined."""
+        """Runs the compiled machine, if there is one.
+
+        If that does not get far, Python takes a whole turn next. Otherwise it takes only the step that was declined.
+        """
         state, is_auto = self._state, self._mode == "auto"
         start, self._steps_in_turn = state.pe.cycle, _TURN if is_auto else 1
         if not (compiled := self.compiled()):
@@ -112,7 +118,7 @@ class Runner:
             compiled.run_until(end)
 
     def compiled(self, more_work: int = 0) -> "CompiledMachine | None":
-        """None until Python has done enough work to pay for it."""
+        """The compiled machine, or None until Python has done enough work to pay for loading or compiling it."""
         if self._compiled or self._mode == "never":
             return self._compiled
         program = self._state.program
@@ -122,7 +128,7 @@ class Runner:
         from ptoref.machine.compiled import CompiledMachine, compiled_program
 
         code = compiled_program(program, self._guest)
-        enough = _COMPILING_BESIDE_LOOPS if code.loops.has_compiled else _COMPILING
+        enough = _COMPILING_AFTER_LOOPS if code.loops.has_compiled else _COMPILING
         if self._mode != "auto" or work >= enough or code.stored_plan:
             try:
                 self._compiled = CompiledMachine(code, self._state, self._guest, self._mode)
@@ -138,7 +144,7 @@ class Runner:
         compiled_program(self._state.program, self._guest).compile_all()
 
     def forget(self, address: int, length: int) -> None:
-        """These bytes have changed."""
+        """Drops what was decoded or compiled from these bytes, which have changed."""
         self._code.forget(address, length)
         if self._compiled:
             self._compiled.forget(address, length)

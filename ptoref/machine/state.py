@@ -13,7 +13,7 @@ _P = ParamSpec("_P")
 CELL_BANKS = ("Cells8", "Cells16", "Cells32", "Cells64")
 
 STEP_VARIABLES = ("PC", "Observed", "Flags")
-"""A single step is in too much of a hurry for the parts below."""
+"""`Processor` reads these straight from the namespace at each step, since the descriptors below are too slow."""
 
 _OTHERS_OF_THE_CORE = (
     *("Cycle", "TilesPublished", "SmallMemory"),
@@ -50,7 +50,7 @@ class Global(Generic[_T]):
 
 
 class Copy(Global[_T]):
-    """It stays as it is."""
+    """A global that is copied when it is read, so the value stays as it is."""
 
     def __get__(self, part: _Part, _: object = None) -> _T:
         return part.model.snapshot(self.name)  # type: ignore[no-any-return]
@@ -135,7 +135,7 @@ class Constants(_Part):
 
 
 class Calls(_Part):
-    """None of them checks its arguments."""
+    """Functions of the ASL. None of them checks its arguments."""
 
     read_gpr = Function[[int], int]("ReadGPR")
     set_gpr = Function[[int, int], None]("SetGPR")
@@ -230,6 +230,6 @@ class State(Parts, Instance):
 
     @property
     def pe_variables(self) -> list[str]:
-        """All the others, those of a target and of extensions too."""
+        """All the variables that are not the core's, including those of a target and of extensions."""
         common = {*self.core_variables, "PESchedule"}  # Only four streams have that.
         return [name for name in self.variables if name not in common]
