@@ -23,7 +23,7 @@ MAX_ENTRIES = 64
 _SUFFIX = ".aslc"
 
 
-class Shelf(NamedTuple):
+class Subfolder(NamedTuple):
     """A folder in the cache, with a limit of its own."""
 
     name: str
@@ -78,11 +78,11 @@ def key(sources: Iterable[Source], *options: object) -> str:
     return digest.hexdigest()[:40]
 
 
-def load(name: str, shelf: Shelf | None = None) -> bytes | None:
+def load(name: str, subfolder: Subfolder | None = None) -> bytes | None:
     try:
         with (
             _open_trusted(folder()) as top,
-            _open_trusted(shelf.name if shelf else ".", top) as place,
+            _open_trusted(subfolder.name if subfolder else ".", top) as place,
             _open_trusted(name + _SUFFIX, place) as entry,
             open(entry, "rb", buffering=0, closefd=False) as file,
         ):
@@ -94,9 +94,9 @@ def load(name: str, shelf: Shelf | None = None) -> bytes | None:
     return data if checksum == _checksum(name, data) else None
 
 
-def store(name: str, data: bytes, shelf: Shelf | None = None) -> None:
+def store(name: str, data: bytes, subfolder: Subfolder | None = None) -> None:
     top = folder()
-    place, capacity = (top / shelf.name, shelf.capacity) if shelf else (top, MAX_ENTRIES)
+    place, capacity = (top / subfolder.name, subfolder.capacity) if subfolder else (top, MAX_ENTRIES)
     with suppress(OSError):
         top.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not _is_trusted(top.stat()):

@@ -15,8 +15,7 @@ from ptoref.asl.numba.native import Native
 from ptoref.asl.runtime.stack import asl_stack
 from ptoref.asl.runtime.support import HELPERS, AslException
 from ptoref.asl.runtime.text import fill_in
-from ptoref.asl.runtime.unit import Recipe as Recipe
-from ptoref.asl.runtime.unit import Unit
+from ptoref.asl.runtime.unit import Recipe, Unit
 from ptoref.asl.source import Location, Source, locate
 from ptoref.errors import InputError
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -20,18 +19,19 @@ from ptoref.asl.source import Source
 from ptoref.asl.syntax import tree
 from ptoref.asl.syntax.parser import parse, parse_expression
 from ptoref.errors import InputError
+from ptoref.garbage import collecting_later
 
 _RECURSION_LIMIT = 12_000
 
 
 @contextmanager
-def room(sources: Sequence[Source]) -> Iterator[None]:
-    """Raises the recursion limit and pauses the collector while translating."""
-    limit, collecting = sys.getrecursionlimit(), gc.isenabled()
+def translating(sources: Sequence[Source]) -> Iterator[None]:
+    """The setting for every stage: deep recursion is allowed, and a Problem comes out as an AslError."""
+    limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
-    gc.disable()
     try:
-        yield
+        with collecting_later():
+            yield
     except Problem as problem:
         raise AslError.report(sources, [problem]) from None
     except RecursionError:
@@ -39,11 +39,6 @@ def room(sources: Sequence[Source]) -> Iterator[None]:
         raise AslError(f"{where}declarations or expressions depend on each other too deeply") from None
     finally:
         sys.setrecursionlimit(limit)
-        if collecting:
-            if not gc.get_freeze_count():  # This makes the new objects old, so that no young collection visits them.
-                gc.freeze()
-                gc.unfreeze()
-            gc.enable()
 
 
 class Translator:
@@ -58,7 +53,7 @@ class Translator:
         self.starts: list[tuple[int, str]] = []
 
     def check(self, sources: Sequence[Source]) -> ir.Module:
-        with room(sources):
+        with translating(sources):
             problems: list[Problem] = []
             self.starts = []
             first = self.parsed == 0
@@ -93,11 +88,11 @@ class Translator:
 
     def optimise(self, sources: Sequence[Source]) -> ir.Module:
         module = self.check(sources)
-        with room(sources):
+        with translating(sources):
             return self.optimiser.run(module)
 
     def emit(self, sources: Sequence[Source], module: ir.Module) -> tuple[Unit, str]:
-        with room(sources):
+        with translating(sources):
             return self.emitter.emit(module, self.starts)
 
     def translate(self, sources: Sequence[Source]) -> tuple[Unit, str]:
@@ -125,7 +120,7 @@ _latest: dict[str, Translation] = {}  # A translation is large, so only the late
 def translated(sources: Sequence[Source], recipe: Recipe) -> Translation:
     translator = Translator(recipe.config, recipe.hosted)
     checked = translator.check(sources)
-    with room(sources):
+    with translating(sources):
         optimised = translator.optimiser.run(checked)
     translation = Translation(translator, checked, optimised, translator.emit(sources, optimised)[0])
     _latest.clear()

@@ -24,7 +24,7 @@ from ptoref.numeric.numerics import DEFAULT, Numerics
 PROFILES = {"hardware": "Hardware", "pto-v0": "PtoV0"}
 HOSTED = ("ReadMemory", "WriteMemory", *tlb.HOSTED, *observer.HOSTS)
 
-_BINDINGS_SHELF = disk.Shelf("bindings", capacity=64)
+_BINDINGS_SUBFOLDER = disk.Subfolder("bindings", capacity=64)
 _CODE = Path(__file__).parent.parent
 _BINDINGS_DEPEND_ON = (paths.CATALOGS, paths.ENCODINGS, _CODE / "extension", _CODE / "isa", _CODE / "machine")
 
@@ -72,13 +72,13 @@ def bindings(isa: Isa, folder: Path = paths.ASL) -> Mapping[str, Binding]:
 def _from_catalogs(isa: Isa, folder: Path) -> tuple[dict[str, Binding], str]:
     """The bindings, and the ASL that is written from them and the catalogs. Both are slow to make, so are cached."""
     key = disk.key(base_sources(folder), isa.overlays, [disk.digest_of_files(each) for each in _BINDINGS_DEPEND_ON])
-    if data := disk.load(key, _BINDINGS_SHELF):
+    if data := disk.load(key, _BINDINGS_SUBFOLDER):
         return pickle.loads(data)  # type: ignore[no-any-return]
     bound = bind(isa, functions(isa, folder))
     forms = ((isa.forms[name], binding) for name, binding in bound.items())
     steps = [step_asl(form, binding) for form, binding in forms if form.family != ADDED_FAMILY]
     made = bound, "\n".join([*steps, catalog_asl(isa, functions(isa, folder))])
-    disk.store(key, pickle.dumps(made), _BINDINGS_SHELF)
+    disk.store(key, pickle.dumps(made), _BINDINGS_SUBFOLDER)
     return made
 
 

@@ -23,7 +23,7 @@ from ptoref.asl.runtime.support import AslException
 from ptoref.asl.runtime.text import show
 from ptoref.asl.runtime.unit import Unit
 from ptoref.asl.source import Source, with_library
-from ptoref.asl.translator import Translator, room
+from ptoref.asl.translator import Translator, translating
 from ptoref.errors import PtorefError
 from ptoref.workers import become_worker, starting_workers, worker_pool
 
@@ -41,7 +41,7 @@ def _translated(sources: Sequence[Source], config: Sequence[str]) -> bytes:
     translator = Translator(config)
     unit, _ = translator.translate(sources)
     translator.seal()
-    with room(sources):
+    with translating(sources):
         return pickle.dumps((marshal.dumps(tuple(unit)), translator), pickle.HIGHEST_PROTOCOL)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from ptoref.asl.native.layout import field_span, leaves
 from ptoref.asl.numba.native import Native
 from ptoref.asl.semantics import ir
+from ptoref.asl.semantics.effects import Effects, through_calls
 
 # Functions up to this many operations are written out where they are called, which shows their checks to `hoist`.
 _INLINE_SIZE = 40
@@ -63,24 +64,16 @@ class Analysis:
         hot = [statement for statement in self.split(body)[0] if not isinstance(statement, ir.Pragma)]
         return hot + [inner for outer in hot for block in ir.blocks(outer) for inner in self._hot_statements(block)]
 
-    def _hot_expressions(self, function: ir.Function) -> list[ir.Expr]:
-        return list(ir.walk(*(expr for s in self._hot_statements(function.body) for expr in ir.expressions(s))))
-
     def written(self, function: ir.Function) -> frozenset[str]:
         """The names of the globals that the compiled part of a function may assign."""
-        if function not in self._written:
-            self._written[function] = frozenset()
-            native = self.natives.get(function.name)
-            names = set(native.globals if native else ())
-            if not function.hosted and (not native or native.partial):
-                for statement in self._hot_statements(function.body):
-                    if isinstance(statement, ir.Assign) and isinstance(root := ir.root(statement.target), ir.Global):
-                        names.add(root.name)
-                for expr in self._hot_expressions(function):
-                    if isinstance(expr, ir.Call):
-                        names |= self.written(expr.function)
-            self._written[function] = frozenset(names)
-        return self._written[function]
+        return through_calls(function, self._writes_and_callees, self._written)
+
+    def _writes_and_callees(self, function: ir.Function) -> tuple[frozenset[str], list[ir.Function]]:
+        native = self.natives.get(function.name)
+        runs_body = not function.hosted and (not native or native.partial)
+        effects = Effects(self._hot_statements(function.body) if runs_body else ())
+        names = [root.name for root in map(ir.root, effects.targets) if isinstance(root, ir.Global)]
+        return frozenset([*names, *(native.globals if native else ())]), effects.calls
 
     def inlines(self, function: ir.Function) -> bool:
         return self._size(function) <= _INLINE_SIZE
@@ -90,12 +83,13 @@ class Analysis:
             return _CALL_COST
         if function not in self._sizes:
             self._sizes[function] = _INLINE_SIZE + 1
-            awkward = ir.For | ir.While | ir.Return
+            awkward, hot = ir.For | ir.While | ir.Return, self._hot_statements(function.body)
             if not (function.hosted or function.loop_work or function.name in self.natives) and not any(
-                isinstance(s, awkward) and not (s is function.body[-1] and isinstance(s, ir.Return))
-                for s in self._hot_statements(function.body)
+                isinstance(s, awkward) and not (s is function.body[-1] and isinstance(s, ir.Return)) for s in hot
             ):
-                self._sizes[function] = sum(map(self._cost, self._hot_expressions(function)))
+                self._sizes[function] = sum(
+                    map(self._cost, ir.walk(*(expr for s in hot for expr in ir.expressions(s))))
+                )
         return self._sizes[function]
 
     def _cost(self, expr: ir.Expr) -> int:

@@ -20,7 +20,8 @@ from ptoref.garbage import collecting_later
 
 if TYPE_CHECKING:
     from ptoref.asl.native.planner import Planner
-    from ptoref.asl.program import Program, Recipe
+    from ptoref.asl.program import Program
+    from ptoref.asl.runtime.unit import Recipe
     from ptoref.asl.semantics import ir
 
 Entry = Callable[[Any], int]

@@ -24,7 +24,7 @@ from ptoref.asl.numba.fingerprint import serving
 from ptoref.asl.numba.native import Native
 from ptoref.asl.semantics import ir, types
 from ptoref.asl.source import OFFSET_BITS, Source
-from ptoref.asl.translator import Translation, room
+from ptoref.asl.translator import Translation, translating
 
 # In statements, with those of the callees that are compiled together with the routine.
 _LARGE_ROUTINE = 400
@@ -39,7 +39,7 @@ class Planner:
         self.sources, self.emitter = sources, self.translator.emitter
         self.glue = Glue(self.emitter)
         self.frames: dict[ir.Function, Frame] = {}
-        with room(sources):
+        with translating(sources):
             self.library = Library(self.module, serving(checked, natives))
             _check_twins(self.module, self.library.analysis.natives)
             self.loops = self._plan_loops(unit.loops)
@@ -93,7 +93,7 @@ class Planner:
         self.translator.hosted.update(driver.hosted)
         more = self.translator.optimise(sources)
         untrusted = range(driver.first_untrusted << OFFSET_BITS, len(self.sources) << OFFSET_BITS)
-        with room(sources):
+        with translating(sources):
             library = StateLibrary(self.library, self.frames, more, untrusted, driver)
             functions = library.functions | {function.name: function for function in more.functions}
             entry = library.routine(functions[driver.entry])

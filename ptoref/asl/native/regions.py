@@ -120,7 +120,7 @@ class RegionBuilder:
         for each in path, head:
             self._arrive(each, pc := version.pc)
         self.exits += (Label(f"{version.label}.exit"), *head.code, *self._leaving(head))
-        path.retreat = lambda: f"{version.label}.exit"
+        path.side_exit = lambda: f"{version.label}.exit"
         while self.written < self.room and (instruction := self.profile.instruction(pc)):
             self.written += 1
             self.instructions.add(pc)
@@ -157,13 +157,13 @@ class RegionBuilder:
 
     def _between_instructions(self, path: Path) -> None:
         path.outcome, path.arrays = None, {}
-        if not path.retreat:
-            path.retreat = self._checkpoint(path)
+        if not path.side_exit:
+            path.side_exit = self._checkpoint(path)
         if path.may_have_called_host:
             is_sound = values.negate(
                 path.named(values.load(values.in_frame(self.roles.interrupted, 0, 1), values.ZERO))
             )
-            path.code.append(Branch(is_sound, [], [Goto(path.retreat())], likely=True))
+            path.code.append(Branch(is_sound, [], [Goto(path.side_exit())], likely=True))
             path.may_have_called_host = False
 
     def _checkpoint(self, path: Path) -> Callable[[], str]:

@@ -60,7 +60,7 @@ class Path:
         self.words, self.code = words, code
         # Gives the label of a side exit, from which general code runs the current instruction from its start. It is
         # None once the path has had an effect that must not be repeated.
-        self.retreat: Callable[[], str] | None = None
+        self.side_exit: Callable[[], str] | None = None
         self.may_have_called_host = False
         self.locals: dict[Node, Node] = {}
         self.arrays: dict[tuple[Node, int], Node] = {}
@@ -92,7 +92,7 @@ class Path:
         for word, node in items:
             self.code.append(Store(values.in_frame(word), ZERO, node))
             self.words.stored[word] = node
-            self.retreat = None
+            self.side_exit = None
 
 
 class _NotWorthItError(Exception):
@@ -135,7 +135,7 @@ class Specialiser:
         if callee.uses_state or any(arg.storage for arg in args):
             path.store(path.words.unstored())
         if callee.writes or callee.calls_host:
-            path.retreat = None
+            path.side_exit = None
         path.may_have_called_host |= callee.calls_host
         path.outcome = [Node("let", (), each.lo, each.hi, "r") for each in callee.results]
         path.code.append(Call(callee, args, path.outcome))
@@ -190,8 +190,8 @@ class Specialiser:
                     _store(path, target, at, element)
             case Count() | Forever():
                 return self._loop(statement, path, most_work)
-            case HostCall() if path.retreat:
-                path.code.append(Goto(path.retreat()))
+            case HostCall() if path.side_exit:
+                path.code.append(Goto(path.side_exit()))
                 return []
             case _:
                 raise _NotWorthItError
@@ -239,8 +239,8 @@ def _check(path: Path, holds: Node, site: str, saved: list[tuple[Node, int]]) ->
     """A failing check takes the side exit and fails again in general code. With no side exit, it fails here."""
     if holds.lo:
         return [path]
-    if path.retreat:
-        path.code.append(Branch(holds, [], [Goto(path.retreat())], likely=True))
+    if path.side_exit:
+        path.code.append(Branch(holds, [], [Goto(path.side_exit())], likely=True))
     else:
         failing = path.fork([])
         known = [(_value(node, failing), length) for node, length in saved]
@@ -280,7 +280,7 @@ def _store(path: Path, pointer: Node, index: Node, value: Node) -> None:
         path.arrays[pointer, index.lo] = value
     else:
         path.code.append(Store(pointer, index, value))
-        path.retreat = None
+        path.side_exit = None
 
 
 def _value(node: Node, path: Path) -> Node:

@@ -22,7 +22,7 @@ from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.asl.numba.settings import default_numba_settings
 from ptoref.garbage import collecting_later
 
-_SHELF = disk.Shelf("loops", capacity=4096)
+_SUBFOLDER = disk.Subfolder("loops", capacity=4096)
 _bitcode: dict[str, bytes] = {}
 _loaded: dict[str, MachineCode] = {}
 
@@ -32,13 +32,13 @@ def machine_code(build: Build, kind: Kind, routines: Callable[[], Sequence[Code]
     """`routines` is asked only if they must be compiled. Without it, nothing is."""
     name = _digest(_toolchain(), kind, build.digest, *map(_sources, build.natives))
     if name not in _loaded:
-        object_code = disk.load(name, _SHELF)
+        object_code = disk.load(name, _SUBFOLDER)
         if object_code is None:
             if not routines:
                 return None
             with progress.working(f"compiling {build.name}"), collecting_later():
                 object_code = link(routines(), kind)
-            disk.store(name, object_code, _SHELF)
+            disk.store(name, object_code, _SUBFOLDER)
         _loaded[name] = MachineCode(object_code)
     return _loaded[name]
 
@@ -51,13 +51,13 @@ def bitcode(routine: Code) -> bytes:
     assert routine.native
     name = _digest(_toolchain(), routine.source, _sources(routine.native))
     if name not in _bitcode:
-        data = disk.load(name, _SHELF)
+        data = disk.load(name, _SUBFOLDER)
         if data is None:
             with default_numba_settings():
                 from ptoref.asl.numba.compiler import compile_routine
 
                 data = compile_routine(routine.symbol, routine.source)
-            disk.store(name, data, _SHELF)
+            disk.store(name, data, _SUBFOLDER)
         _bitcode[name] = data
     return _bitcode[name]
 

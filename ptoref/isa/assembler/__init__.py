@@ -1,11 +1,10 @@
 """Turns text into bytes. docs/assembly.md describes the language."""
 
-import gc
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 
 from ptoref.errors import InputError
 from ptoref.files import StrPath, decode_text, read_bytes
+from ptoref.garbage import collecting_later
 from ptoref.image.model import ADDRESS_SPACE
 from ptoref.isa.assembler.includes import Includes
 from ptoref.isa.assembler.instructions import Instructions
@@ -44,19 +43,7 @@ def assemble_files(
     return _assemble(str(paths[0]), texts, base, isa, include_folders, constants or {})
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Nearly all that the assembler makes lives to its end, so looking for garbage would only slow it."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_collector_paused()
+@collecting_later()
 def _assemble(
     name: str,
     texts: Iterable[tuple[str, str]],
