@@ -43,15 +43,38 @@ end;
 func AccumulateProducts(in_floats: boolean, sums: CellAddress, a: CellAddress, b: CellAddress,
                         rows: Extent, columns: Extent, depth: Extent)
 begin
+    if in_floats then
+        AccumulateFloatProducts(sums, a, b, rows, columns, depth);
+    else
+        AccumulateIntegerProducts(sums, a, b, rows, columns, depth);
+    end;
+end;
+
+func AccumulateFloatProducts(sums: CellAddress, a: CellAddress, b: CellAddress,
+                             rows: Extent, columns: Extent, depth: Extent)
+begin
     pragma twin;
-    // With n innermost, the steps that follow one another do not depend on one another.
     for m = 0 to rows - 1 do
         for k = 0 to depth - 1 do
             let x = Cell32(a + m * depth + k);
             for n = 0 to columns - 1 do
                 let (sum, y) = (Cell32(sums + m * columns + n), Cell32(b + k * columns + n));
-                Cell32(sums + m * columns + n) =
-                    if in_floats then AccumulateProduct(sum, FP32, x, FP32, y) else IntegerStep(sum, x, y);
+                Cell32(sums + m * columns + n) = AccumulateProduct(sum, FP32, x, FP32, y);
+            end;
+        end;
+    end;
+end;
+
+func AccumulateIntegerProducts(sums: CellAddress, a: CellAddress, b: CellAddress,
+                               rows: Extent, columns: Extent, depth: Extent)
+begin
+    pragma twin;
+    for m = 0 to rows - 1 do
+        for k = 0 to depth - 1 do
+            let x = Cell32(a + m * depth + k);
+            for n = 0 to columns - 1 do
+                let (sum, y) = (Cell32(sums + m * columns + n), Cell32(b + k * columns + n));
+                Cell32(sums + m * columns + n) = IntegerStep(sum, x, y);
             end;
         end;
     end;

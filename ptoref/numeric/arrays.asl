@@ -1,45 +1,66 @@
-// What ptoref.numeric adds to asl/numeric: a loop over each operation, and buffers that the host fills and empties.
+// What ptoref.numeric adds to asl/numeric: a loop over each operation, which works on the host's arrays in place.
 
-constant ChunkLength = 16384;
+constant ChunkLength = 262144;
 type Count of integer{0..ChunkLength};
+type Index of integer{-1..ChunkLength};
+type ItemBytes of integer{1, 2, 4, 8};
 
-var Firsts: array[[ChunkLength]] of bits(64);
-var Seconds: array[[ChunkLength]] of bits(64);
-var Thirds: array[[ChunkLength]] of bits(64);
-var Results: array[[ChunkLength]] of bits(64);
-var ResultFlags: array[[ChunkLength]] of bits(8);
+// Where the host's arrays are. The flags take one byte for each element.
+var FirstAddress: bits(64);
+var SecondAddress: bits(64);
+var ThirdAddress: bits(64);
+var ResultAddress: bits(64);
+var FlagsAddress: bits(64);
 
-// These serve instead while no type has more than 32 bits.
-var IsNarrow: boolean;
-var NarrowFirsts: array[[ChunkLength]] of bits(32);
-var NarrowSeconds: array[[ChunkLength]] of bits(32);
-var NarrowThirds: array[[ChunkLength]] of bits(32);
-var NarrowResults: array[[ChunkLength]] of bits(32);
+var OperandBytes: ItemBytes;
+var ResultBytes: ItemBytes;
 
-func First(i: integer) => bits(64)
+// The host replaces these two. Compiled code needs their sizes to be constants.
+func PeekHostMemory(address: bits(64), size: ItemBytes) => bits(64)
 begin
-    return if IsNarrow then ZeroExtend{64}(NarrowFirsts[[i]]) else Firsts[[i]];
+    return Zeros{64};
 end;
 
-func Second(i: integer) => bits(64)
+func PokeHostMemory(address: bits(64), size: ItemBytes, value: bits(64))
 begin
-    return if IsNarrow then ZeroExtend{64}(NarrowSeconds[[i]]) else Seconds[[i]];
+    pass;
 end;
 
-func Third(i: integer) => bits(64)
+func OperandAt(address: bits(64), i: Index) => bits(64)
 begin
-    return if IsNarrow then ZeroExtend{64}(NarrowThirds[[i]]) else Thirds[[i]];
+    pragma inline;
+    return if OperandBytes == 4 then PeekHostMemory(address + 4 * i, 4)
+           else if OperandBytes == 2 then PeekHostMemory(address + 2 * i, 2)
+           else if OperandBytes == 1 then PeekHostMemory(address + i, 1)
+           else PeekHostMemory(address + 8 * i, 8);
+end;
+
+func First(i: Index) => bits(64)
+begin
+    return OperandAt(FirstAddress, i);
+end;
+
+func Second(i: Index) => bits(64)
+begin
+    return OperandAt(SecondAddress, i);
+end;
+
+func Third(i: Index) => bits(64)
+begin
+    return OperandAt(ThirdAddress, i);
 end;
 
 // Stores an element's result beside the flags that it alone raised.
-func Deliver(i: integer, result: bits(64))
+func Deliver(i: Index, result: bits(64))
 begin
-    if IsNarrow then
-        NarrowResults[[i]] = result[31:0];
-    else
-        Results[[i]] = result;
+    pragma inline;
+    case ResultBytes of
+        when 4 => PokeHostMemory(ResultAddress + 4 * i, 4, result);
+        when 2 => PokeHostMemory(ResultAddress + 2 * i, 2, result);
+        when 1 => PokeHostMemory(ResultAddress + i, 1, result);
+        otherwise => PokeHostMemory(ResultAddress + 8 * i, 8, result);
     end;
-    ResultFlags[[i]] = ZeroExtend{8}(Flags);
+    PokeHostMemory(FlagsAddress + i, 1, ZeroExtend{64}(Flags));
 end;
 
 func EachConvert(count: Count, src: DataType, dst: DataType, rounding: Rounding)

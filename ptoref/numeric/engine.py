@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import ctypes
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from threading import Lock
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ptoref import paths
 from ptoref.asl import Instance, Program, Source, translate
 from ptoref.asl.numba.float_mode import default_float_mode
+from ptoref.asl.numba.native import PEEK, POKE, Native
 from ptoref.asl.program import require_backend
 from ptoref.errors import InputError
 from ptoref.extension import AddedFormat
@@ -21,8 +23,9 @@ from ptoref.numeric.numerics import DEFAULT, Numerics
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-_OPERAND_BUFFERS = "Firsts", "Seconds", "Thirds"
-_lock = Lock()  # the buffers and the flags are globals of the ASL
+_OPERAND_ADDRESSES = "FirstAddress", "SecondAddress", "ThirdAddress"
+_ITEM_TYPES = {1: ctypes.c_uint8, 2: ctypes.c_uint16, 4: ctypes.c_uint32, 8: ctypes.c_uint64}
+_lock = Lock()  # The addresses and the flags are globals of the ASL.
 _FOR_SUMS = "prelude", "profiles/profile", "profiles/arithmetic", "profiles/matrix", "profiles/sums"
 
 
@@ -34,6 +37,21 @@ class Variant(NamedTuple):
 
 
 PLAIN = Variant()
+
+
+def _peek(address: int, size: int) -> int:
+    return _ITEM_TYPES[size].from_address(address).value
+
+
+def _poke(address: int, size: int, value: int) -> None:
+    _ITEM_TYPES[size].from_address(address).value = value
+
+
+HOSTS: dict[str, Callable[..., Any]] = {"PeekHostMemory": _peek, "PokeHostMemory": _poke}
+
+
+def natives() -> dict[str, Native]:
+    return twins.natives() | {"PeekHostMemory": PEEK, "PokeHostMemory": POKE}
 
 
 def sources() -> list[Source]:
@@ -49,12 +67,12 @@ def program(variant: Variant = PLAIN) -> Program:
 @default_float_mode()
 def _program(variant: Variant) -> Program:
     rows = [Source("<added formats>", rows_asl(variant.added))] if variant.added else []
-    return translate([*sources(), *rows], config=variant.numerics.config())
+    return translate([*sources(), *rows], config=variant.numerics.config(), hosted=tuple(HOSTS))
 
 
 @cache
 def _instance(backend: str, variant: Variant) -> Instance:
-    return program(variant).instantiate(backend=backend, natives=twins.natives())
+    return program(variant).instantiate(HOSTS, backend, natives=natives())
 
 
 def instance(backend: str, variant: Variant = PLAIN) -> Instance:
@@ -76,13 +94,15 @@ def round_number(code: int, number: Any, rounding: Any, variant: Variant) -> int
 def run_once(
     loop: str, arguments: Sequence[Any], operands: Sequence[int], backend: str, variant: Variant
 ) -> tuple[int, int]:
+    """Applies a loop of arrays.asl to one element, without NumPy."""
+    words = (ctypes.c_uint64 * 5)(*operands)  # three operands, the result and its flags
     with _lock:
         asl = instance("python" if backend == "auto" else backend, variant)
-        asl["IsNarrow"] = False
-        for name, operand in zip(_OPERAND_BUFFERS, operands, strict=False):
-            asl[name][0] = operand
+        asl["OperandBytes"] = asl["ResultBytes"] = 8
+        for n, name in enumerate((*_OPERAND_ADDRESSES, "ResultAddress", "FlagsAddress")):
+            asl[name] = ctypes.addressof(words) + 8 * n
         asl.function(loop)(1, *arguments)
-        return asl["Results"][0], asl["ResultFlags"][0]
+    return words[3], words[4]
 
 
 def run_arrays(
@@ -93,6 +113,7 @@ def run_arrays(
     backend: str,
     variant: Variant,
 ) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Applies a loop of arrays.asl to operands of one unsigned type. A broadcast is copied only a chunk at a time."""
     import numpy as np
 
     try:
@@ -105,17 +126,12 @@ def run_arrays(
 
     with _lock:
         asl = instance(backend, variant)
-        run = asl.function(loop)
-        asl["IsNarrow"] = is_narrow = all(each.itemsize <= 4 for each in (*sources, results))
-        *inputs, chunk_results = (np.asarray(asl["Narrow" * is_narrow + n]) for n in (*_OPERAND_BUFFERS, "Results"))
-        chunk_flags = np.asarray(asl["ResultFlags"])
-        for start in range(0, len(results), len(chunk_results)):
-            count = min(len(chunk_results), len(results) - start)
-            chunk = slice(start, start + count)
-            for buffer, source in zip(inputs, sources, strict=False):
-                buffer[:count] = source[chunk]
-            run(count, *arguments)
-            results[chunk], flags[chunk] = chunk_results[:count], chunk_flags[:count]
+        (asl["OperandBytes"],) = {each.itemsize for each in sources}
+        for chunk in _chunks(asl, results, flags, asl["ChunkLength"]):
+            inputs = [np.ascontiguousarray(source[chunk]) for source in sources]
+            for name, array in zip(_OPERAND_ADDRESSES, inputs, strict=False):
+                asl[name] = array.ctypes.data
+            asl.function(loop)(len(inputs[0]), *arguments)
     return results.reshape(shape), flags.reshape(shape)
 
 
@@ -129,14 +145,18 @@ def run_dots(
     results, flags = np.empty(c.size, np.uint32), np.empty(c.size, np.uint8)
     with _lock:
         asl = instance(backend, variant)
-        asl["IsNarrow"] = False
-        cells, chunk_results, chunk_flags = (np.asarray(asl[name]) for name in ("Cells32", "Results", "ResultFlags"))
-        most = min(len(chunk_results), len(cells) // (2 * depth + 1))
-        for start in range(0, c.size, most):
-            count = min(most, c.size - start)
-            chunk, at = slice(start, start + count), np.unravel_index(np.arange(start, start + count), (1, *c.shape))
+        cells = np.asarray(asl["Cells32"])
+        for chunk in _chunks(asl, results, flags, len(cells) // (2 * depth + 1)):
+            count, at = chunk.stop - chunk.start, np.unravel_index(np.arange(chunk.start, chunk.stop), (1, *c.shape))
             rows = cells[: count * (2 * depth + 1)].reshape(count, -1)
             rows[:, 0], rows[:, 1 : depth + 1], rows[:, depth + 1 :] = c[None][at], a[None][at], b[None][at]
             asl.function("EachDot")(count, code, depth)
-            results[chunk], flags[chunk] = chunk_results[:count], chunk_flags[:count]
     return results.reshape(c.shape), flags.reshape(c.shape)
+
+
+def _chunks(asl: Instance, results: NDArray[Any], flags: NDArray[Any], length: int) -> Iterator[slice]:
+    """Points the ASL at each chunk of the results and their flags in turn."""
+    asl["ResultBytes"] = results.itemsize
+    for start in range(0, len(results), length):
+        asl["ResultAddress"], asl["FlagsAddress"] = results[start:].ctypes.data, flags[start:].ctypes.data
+        yield slice(start, min(start + length, len(results)))

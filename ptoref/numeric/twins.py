@@ -13,31 +13,31 @@ from ptoref.asl.numba.native import PREFETCH, Native
 
 FINGERPRINTS = Path(__file__).with_name("twins.json")
 _UNREACHED = ("AddedFormatRow",)  # No twin takes the format of an extension.
+_RUNS_WITH_SCALES = ("Flags", "Cells32", "Cells8")
+
+
+def _twin(function: str, *globals_: str) -> Native:
+    return Native(f"ptoref.numeric.natives.{function}", globals_, partial=True, unreached=_UNREACHED)
+
 
 TWINS = {
-    name: Native(f"ptoref.numeric.native:{function}", ("Flags",), partial=True, unreached=_UNREACHED)
-    for name, function in {
-        "Convert": "convert",
-        "FloatAdd": "add",
-        "FloatSub": "sub",
-        "FloatMul": "mul",
-        "FloatDiv": "div",
-        "FloatRecip": "recip",
-        "FloatSqrt": "sqrt",
-        "FloatRsqrt": "rsqrt",
-        "FloatExp": "exp",
-        "FloatLog": "log",
-        "FloatMulAdd": "mul_add",
-        "AccumulateProduct": "accumulate_product",
-        "AccumulateScaledProduct": "accumulate_scaled_product",
-    }.items()
-} | {
-    name: Native(f"ptoref.numeric.{function}", ("Flags", "Cells32", "Cells8"), partial=True, unreached=_UNREACHED)
-    for name, function in {
-        "AccumulateProducts": "native_products:accumulate_products",
-        "AccumulateScaledProducts": "native_products:accumulate_scaled_products",
-        "AccumulateByRule": "native_sums:accumulate_by_rule",
-    }.items()
+    "Convert": _twin("elements:convert", "Flags"),
+    "FloatAdd": _twin("elements:add", "Flags"),
+    "FloatSub": _twin("elements:sub", "Flags"),
+    "FloatMul": _twin("elements:mul", "Flags"),
+    "FloatDiv": _twin("elements:div", "Flags"),
+    "FloatRecip": _twin("elements:recip", "Flags"),
+    "FloatSqrt": _twin("elements:sqrt", "Flags"),
+    "FloatRsqrt": _twin("elements:rsqrt", "Flags"),
+    "FloatExp": _twin("elements:exp", "Flags"),
+    "FloatLog": _twin("elements:log", "Flags"),
+    "FloatMulAdd": _twin("elements:mul_add", "Flags"),
+    "AccumulateProduct": _twin("elements:accumulate_product", "Flags"),
+    "AccumulateScaledProduct": _twin("elements:accumulate_scaled_product", "Flags"),
+    "AccumulateFloatProducts": _twin("products:accumulate_floats", "Flags", "Cells32"),
+    "AccumulateIntegerProducts": _twin("products:accumulate_integers", "Cells32"),
+    "AccumulateScaledProducts": _twin("scaled_products:accumulate_scaled", *_RUNS_WITH_SCALES),
+    "AccumulateByRule": _twin("grouped_sums:accumulate_by_rule", *_RUNS_WITH_SCALES),
 }
 
 ROW_TWINS = {
@@ -52,16 +52,16 @@ ROW_TWINS = {
 """Those of ptoref/machine/rows.asl, which only a machine has."""
 
 
-WARY_TWINS = {
+CONSERVATIVE_TWINS = {
     name: twin._replace(
-        path=f"ptoref.numeric.native_wary:{twin.path.split(':')[1]}", unreached=(*_UNREACHED, "ChoiceOf")
+        path=f"ptoref.numeric.natives.conservative:{twin.path.split(':')[1]}", unreached=(*_UNREACHED, "ChoiceOf")
     )
     for name, twin in TWINS.items()
-    if name != "AccumulateScaledProduct"
+    if name not in ("AccumulateScaledProduct", "AccumulateIntegerProducts")
 }
 """They take over where a choice of numerics has changed the ASL under a twin."""
 
-RECORDED = TWINS | ROW_TWINS | {f"{name}, wary": twin for name, twin in WARY_TWINS.items()}
+RECORDED = TWINS | ROW_TWINS | {f"{name}, conservative": twin for name, twin in CONSERVATIVE_TWINS.items()}
 """By their keys in twins.json."""
 
 
@@ -70,5 +70,7 @@ def natives() -> dict[str, Native]:
     """The twins, each bound to the ASL that it was tested against."""
     tested = json.loads(FINGERPRINTS.read_bytes())
     bound = {key: twin._replace(tested=tuple(tested[key])) for key, twin in RECORDED.items() if key in tested}
-    twins = {name: bound[name]._replace(otherwise=bound.get(f"{name}, wary")) for name in bound if ", " not in name}
+    twins = {
+        name: bound[name]._replace(otherwise=bound.get(f"{name}, conservative")) for name in bound if ", " not in name
+    }
     return twins | {"PrefetchHostMemory": PREFETCH}

@@ -11,12 +11,13 @@ from ptoref.extension import AddedFormat
 from ptoref.extension.formats import rows_asl
 from ptoref.machine import spec
 from ptoref.numeric import engine, twins
+from tools.twins import CONSTANTS, constants_text
 
 ELEMENT_TWINS = {name for name, twin in twins.TWINS.items() if "Cells32" not in twin.globals}
 
 
 def plain(natives):
-    return {name for name, twin in natives.items() if "wary" not in twin.path}
+    return {name for name, twin in natives.items() if "conservative" not in twin.path}
 
 
 def edited(old, new):
@@ -35,6 +36,10 @@ def test_every_twin_serves_the_projects_own_asl():
         engine.sources()
     )
     assert not aside, "the ASL under these twins has changed: mend them if need be, and run `python -m tools.twins`"
+
+
+def test_the_twins_constants_are_those_of_the_asl():
+    assert CONSTANTS.read_text() == constants_text(), "run `python -m tools.twins`"
 
 
 @pytest.mark.parametrize(
@@ -70,7 +75,7 @@ def test_an_edit_turns_off_just_the_twins_above_it(old, new, aside):
     assert stepping_aside(edited(old, new)) == aside
 
 
-def test_a_choice_at_the_edges_leaves_the_wary_twins():
+def test_a_choice_at_the_edges_leaves_the_conservative_twins():
     found = serving(
         Translator().check(with_library(edited("ForAll(Choice_After)", "ForAll(Choice_Before)"), {})), twins.natives()
     )
@@ -84,9 +89,9 @@ def test_an_added_format_leaves_the_twins():
 
 def test_an_edit_under_a_twin_reaches_every_backend():
     old = "ExactProduct(Unpack(dtype, a), Unpack(dtype, b))"
-    program = translate(edited(old, old.replace("b))", "a))")))
+    driver = """func Run(a: bits(64), b: bits(64)) => bits(64)
+        begin pragma loop 1; return FloatMul(FP32, a, b, Nearest); end;"""
+    program = translate([*edited(old, old.replace("b))", "a))")), Source("driver", driver)])
     for backend in "python", "numba":
-        asl = program.instantiate(backend=backend, natives=twins.natives())
-        asl["Firsts"][0], asl["Seconds"][0] = 0x40400000, 0x40A00000  # 3 and 5
-        asl.function("EachMul")(1, asl["FP32"], asl["Nearest"])
-        assert asl["Results"][0] == 0x41100000  # 9
+        run = program.instantiate(backend=backend, natives=twins.natives()).function("Run")
+        assert run(0x40400000, 0x40A00000) == 0x41100000  # 3 * 5 gives 9.

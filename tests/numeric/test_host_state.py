@@ -40,13 +40,15 @@ for mode in 0x9FC0, 0x3F80, 0x5F80, 0x7F80, 0x1100, 0x1F80:
     assert mxcsr() == mode
 
 # Straight into a compiled loop, with no guard in Python around it.
-asl = numeric.engine.instance("numba")
+asl, results, flags = numeric.engine.instance("numba"), np.zeros_like(a), np.zeros(len(a), np.uint8)
+for name, array in zip(("First", "Second", "Result", "Flags"), (a, b, results, flags)):
+    asl[f"{name}Address"] = array.ctypes.data
 for mode in 0x9FC0, 0x5F80, 0x0000:
     mxcsr(mode)
     asl.function("EachMul")(len(products), asl["FP32"], asl["Nearest"])
     assert mxcsr() == mode
     mxcsr(0x1F80)
-    assert asl["NarrowResults"][: len(products)].tolist() == products, hex(mode)
+    assert results.tolist() == products, hex(mode)
 """
 
 NUMBA = """

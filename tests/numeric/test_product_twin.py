@@ -41,6 +41,7 @@ SHAPES = [
     (2, 150, 5),
     (3, 18, 131),
     (17, 65, 5),
+    (34, 3, 6),
 ]
 
 
@@ -150,6 +151,48 @@ def test_scales(instances, shape):
         for before in 0, NV, UF | NX:
             seen.add(flags_of(instances, sums * (rng.random() < 0.5), a, b, before, scales=scales))
     assert seen >= {0, NX, UF | NX, OF | NX}
+
+
+def test_single_scaled_steps_of_every_kind(instances):
+    steps = zip(
+        *(sample("FP32", 6000, seed) for seed in range(3)),
+        *np.random.default_rng(3).integers(0, 256, (2, 6000)),
+        strict=True,
+    )
+    for start, x, y, *scales in steps:
+        matrices = (np.array([[code]]) for code in (start, x, y))
+        flags_of(instances, *matrices, before=int(start) % 2 * NX, scales=[[each] for each in scales])
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (9, 33, 7), (35, 3, 131), (2, 9, 515)])
+def test_integers_around_16_bits(instances, shape):
+    rng = np.random.default_rng(4)
+    for outlier in 0, -(1 << 15), (1 << 15) - 1, 1 << 15, -(1 << 15) - 1, 1 << 16, -(1 << 31):
+        for where in range(3):
+            matrices = [rng.choice([-(1 << 15), -77, 3, (1 << 15) - 1], size) for size in sizes(*shape)]
+            matrices[where].flat[rng.integers(matrices[where].size)] = outlier
+            flags_of(instances, *(each.astype(np.uint32) for each in matrices), in_floats=False)
+
+
+def test_the_hosts_earlier_flags_do_not_count(instances):
+    class RaisesHostFlags:
+        def __init__(self, asl):
+            self.asl = asl
+
+        def __getitem__(self, name):
+            return self.asl[name]
+
+        def __setitem__(self, name, value):
+            self.asl[name] = value
+            huge = float("1e300")
+            assert np.isnan(huge * huge * (1 / huge / huge))  # overflow, underflow, inexact and invalid
+
+        def function(self, name):
+            return self.asl.function(name)
+
+    ones = [codes(np.ones(size)) for size in sizes(3, 5, 7)]
+    for scales in None, [[127] * 6, [127] * 10]:
+        assert flags_of([RaisesHostFlags(asl) for asl in instances], *ones, scales=scales) == 0
 
 
 def test_single_steps_of_every_kind(instances):

@@ -19,7 +19,7 @@ def rounding(mode, saturate):
 
 
 def run(name, rows):
-    asl = engine.program().instantiate()
+    asl = engine.program().instantiate(engine.HOSTS)
     results = []
     for arguments in rows:
         asl["Flags"] = 0

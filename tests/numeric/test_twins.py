@@ -1,9 +1,11 @@
 """Each twin against its ASL body, both compiled."""
 
+import itertools
+
 import numpy as np
 import pytest
 
-from ptoref import paths
+from ptoref import numeric, paths
 from ptoref.asl import Source, translate
 from ptoref.numeric import formats, twins
 from tests.numeric.oracle_formats import FLOATS, NX
@@ -11,6 +13,12 @@ from tests.numeric.support import assert_same, every_tuple, operands_for, paddin
 
 TYPES = ["FP32", "TF32", "HF32", "FP16", "BF16", "E4M3", "E5M2"]
 LENGTH = 8192
+# The FP32 operands whose exponential is within 2^-49 of a tie, as test_exp_of_every_fp32_operand finds them.
+EXP_CLOSE_CALLS = [
+    *(0x33800000, 0x36FDFFC1, 0x377EFF81, 0x383A3EF1, 0x38E69CC1, 0x39C6BE5B, 0x39E5BB1D),
+    *(0x3D1A274E, 0x3FE67199, 0x4001B249, 0x40315B33, 0x41CBF87B, 0x4288942B, 0xB3000000),
+    *(0xBAE0E25C, 0xBBB70EE8, 0xBBF0EDF1, 0xBC2A461A, 0xC13D6631, 0xC16912CD),
+]
 
 CALLS = {
     "Convert": (1, "Convert(other, dtype, A[[i]], rounding)"),
@@ -67,7 +75,9 @@ counts = pytest.mark.parametrize("count", [100_000, pytest.param(3_000_000, mark
 
 def test_every_twin_is_tested():
     """The runs of products have test_product_twin.py and test_sums.py."""
-    assert {*CALLS, "AccumulateProducts", "AccumulateScaledProducts", "AccumulateByRule"} == set(twins.TWINS)
+    assert set(twins.TWINS) - set(CALLS) == {
+        f"Accumulate{run}" for run in ("FloatProducts", "IntegerProducts", "ScaledProducts", "ByRule")
+    }
 
 
 @counts
@@ -98,6 +108,35 @@ def test_arithmetic(check, twin, count):
 @pytest.mark.slow
 def test_rsqrt_of_every_significand(check):
     check("FloatRsqrt", [np.arange(1 << 24, dtype=np.uint64) + np.uint64(127 << 23)], "FP32")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dtype", ["TF32", "HF32"])
+def test_exp_of_every_padded_operand(check, dtype):
+    check("FloatExp", [np.arange(0, 1 << 32, 1 << padding(dtype), dtype=np.uint64)], dtype)
+
+
+@pytest.mark.slow
+def test_exp_of_every_fp32_operand(check):
+    """NumPy's exp in FP64 is the oracle, except where it comes close to a tie. There the ASL is.
+
+    Outside these binades the result is 1, 0 or infinity by a wide margin.
+    """
+    close_calls = []
+    for sign, exponent, part in itertools.product((0, 1), range(127 - 27, 127 + 7), range(64)):
+        operands = np.arange(1 << 17, dtype=np.uint32) + np.uint32(sign << 31 | exponent << 23 | part << 17)
+        exact = np.exp(operands.view(np.float32), dtype=np.float64)
+        with np.errstate(over="ignore", under="ignore"):
+            low, high = ((exact * (1 + each)).astype(np.float32).view(np.uint32) for each in (-(2.0**-49), 2.0**-49))
+        assert not ((numeric.exp(operands, "FP32", backend="numba")[0] != low) & (low == high)).any()
+        close_calls += operands[low != high].tolist()
+    assert set(close_calls) <= set(EXP_CLOSE_CALLS), " ".join(f"{each:08x}" for each in close_calls)
+
+
+def test_exp_where_it_is_closest_to_a_tie_or_an_edge(check):
+    edges = np.log([2.0**-150, 2.0**-149, 2.0**-126, 2.0**128]).astype(np.float32).view(np.uint32)
+    near_edges = np.add.outer(edges.astype(np.int64), np.arange(-4, 5)).ravel()
+    check("FloatExp", [np.array([*EXP_CLOSE_CALLS, *near_edges], np.uint64)], "FP32")
 
 
 @pytest.mark.parametrize("twin", [name for name, (arity, _) in CALLS.items() if arity > 1])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 
 from llvmlite import ir
@@ -72,6 +72,21 @@ def stack_array(element: Any, count: int) -> Any:
 
 offset = primitive(None, lambda builder, pointer, index: builder.gep(pointer, [index]))
 """`offset(pointer, index)` points to that element."""
+
+as_int32 = primitive(types.CPointer(types.int32), lambda builder, pointer: builder.bitcast(pointer, I32.as_pointer()))
+"""`as_int32(pointer)` reads the same memory as 32-bit integers."""
+
+
+def lookup_table(values: Mapping[int, int]) -> Any:
+    """A function from a key to its value, or to zero. It has no branch, so LLVM can move it out of a loop."""
+
+    def build(builder: Any, key: Any) -> Any:
+        found = I64(0)
+        for each, value in values.items():
+            found = builder.select(builder.icmp_signed("==", key, key.type(each)), I64(int(value)), found)
+        return found
+
+    return primitive(types.int64, build)
 
 
 def _converter(target: Callable[[Any], Any]) -> Any:

@@ -1,6 +1,6 @@
 """The twins of operations on single elements. Each gives None for a case that it leaves to the ASL.
 
-They take the types of `native_formats`, under RNE. FP64 holds each such value and each product of two. A sum, quotient
+They take the types of `formats.py`, under RNE. FP64 holds each such value and each product of two. A sum, quotient
 or root that is first rounded to 2p + 2 bits or more still rounds right to p bits.
 """
 
@@ -9,34 +9,30 @@ from typing import Any
 
 import numpy as np
 
-from ptoref.asl.numba.halves import choose, half, single, single_bits, whole
+from ptoref.asl.numba.int32 import choose, fused, i32, i64, single, single_bits
 from ptoref.asl.numba.intrinsics import native
-from ptoref.numeric.native_formats import (
-    DZ,
-    E2M1X2,
-    FP32,
-    HF32,
+from ptoref.numeric.natives.constants import DZ, E2M1X2, FP32, HF32, NAN_SCALE, NV, NX, OF, RNE, UNIT_SCALE
+from ptoref.numeric.natives.formats import (
     NAN,
-    NV,
-    NX,
-    OF,
+    ONE,
+    has_arithmetic,
     is_convertible,
-    is_known,
     is_signaling,
     narrow,
     narrow_double,
     widen,
 )
 
-_RNE = 0
-ONE = 0x3F800000
-_NAN_SCALE = 0xFF
-_LIBRARY_ERROR = 1 << 10  # In last places of FP64. C libraries keep exp and log within one or two.
+_LIBRARY_ERROR = 1 << 10  # In last places of FP64. C libraries keep log within one or two.
+
+_LOG2_E, _LOG_2, _REST_OF_LOG_2 = math.log2(math.e), math.log(2), 2.3190468138462996e-17
+_TO_INTEGER = 1.5 * 2.0**52  # Adding this rounds a number to an integer, which the sum's low bits then hold.
+_EXP_SERIES = tuple(1 / math.factorial(n) for n in range(13, -1, -1))
 
 
 @native
 def _takes(dtype: int, rounding: Any) -> Any:
-    return is_known(dtype) & (rounding.mode == _RNE) & ((dtype != FP32) | (not rounding.saturate))
+    return (has_arithmetic(dtype) != 0) & (rounding.mode == RNE) & ((dtype != FP32) | (not rounding.saturate))
 
 
 @native
@@ -64,8 +60,8 @@ def _is_invalid(result_is_nan: bool, x: int, y: int) -> Any:
 def _deliver(dtype: int, result: float, x: int, y: int, is_pole: bool, saturate: bool, flags: Any) -> Any:
     """Rounds the result of an operation on x and y."""
     code, raised = narrow_double(dtype, result, saturate)
-    flags[0] |= whole(choose(is_pole, DZ, raised) | choose(_is_invalid(math.isnan(result), x, y), NV, 0))
-    return whole(code)
+    flags[0] |= i64(choose(is_pole, DZ, raised) | choose(_is_invalid(math.isnan(result), x, y), NV, 0))
+    return i64(code)
 
 
 @native
@@ -79,14 +75,14 @@ def _sum(dtype: int, x: int, y: int, saturate: bool, flags: Any) -> Any:
     total = single(x) + single(y)
     # The sum less the greater operand is exact. With an infinite or NaN operand, nothing differs.
     inexact = _differ(total - single(x), single(y)) | _differ(total - single(y), single(x))
-    code, raised = choose(math.isnan(total), NAN, single_bits(total)), half(0)
+    code, raised = choose(math.isnan(total), NAN, single_bits(total)), i32(0)
     if dtype == HF32:  # The one type for which FP32 has too few bits.
         code, raised = narrow_double(dtype, _value(x) + _value(y), saturate)
     elif dtype != FP32:
         code, raised = narrow(dtype, code, saturate)
     rounded = choose(inexact, choose(math.isinf(total), OF | NX, NX), 0)
-    flags[0] |= whole(raised | rounded | choose(_is_invalid(math.isnan(total), x, y), NV, 0))
-    return whole(code)
+    flags[0] |= i64(raised | rounded | choose(_is_invalid(math.isnan(total), x, y), NV, 0))
+    return i64(code)
 
 
 @native
@@ -113,8 +109,8 @@ def _fuse(dtype: int, x: int, y: int, scale: float, z: int, saturate: bool, flag
     total = _odd_sum(product, _value(z))
     code, raised = narrow_double(dtype, total, saturate)
     made_nan = (math.isnan(product) | math.isnan(total) & (single(z) == single(z))) & (scale == scale)
-    flags[0] |= whole(raised | choose(_is_invalid(made_nan, x, y) | is_signaling(z), NV, 0))
-    return whole(code)
+    flags[0] |= i64(raised | choose(_is_invalid(made_nan, x, y) | is_signaling(z), NV, 0))
+    return i64(code)
 
 
 @native
@@ -123,17 +119,17 @@ def _round_estimate(dtype: int, estimate: float, saturate: bool, flags: Any) -> 
     if double_bits(estimate) + _LIBRARY_ERROR & (1 << 28) - 1 <= 2 * _LIBRARY_ERROR:
         return None
     code, raised = narrow_double(dtype, estimate, saturate)
-    flags[0] |= whole(raised)
-    return whole(code)
+    flags[0] |= i64(raised)
+    return i64(code)
 
 
 @native
 def convert(src: int, dst: int, x: Any, rounding: Any, flags: Any) -> Any:
-    if not is_convertible(src) & (_takes(dst, rounding) | (dst == E2M1X2) & (rounding.mode == _RNE)):
+    if not (is_convertible(src) != 0) & (_takes(dst, rounding) | (dst == E2M1X2) & (rounding.mode == RNE)):
         return None
     code, raised = narrow(dst, widen(src, x), rounding.saturate)
-    flags[0] |= whole(raised)
-    return whole(code)
+    flags[0] |= i64(raised)
+    return i64(code)
 
 
 @native
@@ -169,7 +165,7 @@ def div(dtype: int, a: Any, b: Any, rounding: Any, flags: Any) -> Any:
 def recip(dtype: int, a: Any, rounding: Any, flags: Any) -> Any:
     if not _takes(dtype, rounding):
         return None
-    return _quotient(dtype, half(ONE), widen(dtype, a), rounding.saturate, flags)
+    return _quotient(dtype, i32(ONE), widen(dtype, a), rounding.saturate, flags)
 
 
 @native
@@ -191,9 +187,23 @@ def rsqrt(dtype: int, a: Any, rounding: Any, flags: Any) -> Any:
 
 @native
 def exp(dtype: int, a: Any, rounding: Any, flags: Any) -> Any:
+    """A series in FP64, with no branch. Trying every operand of every type shows that it rounds correctly."""
     if not _takes(dtype, rounding):
         return None
-    return _round_estimate(dtype, math.exp(_value(widen(dtype, a))), rounding.saturate, flags)
+    code = widen(dtype, a)
+    x = _value(code)
+    # Reduce the operand, so that e^x = 2^k * e^r. Beyond the clamp, every type overflows or underflows.
+    clamped = max(min(x, 120.0), -120.0)
+    shifted = fused(clamped, _LOG2_E, _TO_INTEGER)
+    k = shifted - _TO_INTEGER
+    r = fused(-k, _REST_OF_LOG_2, fused(-k, _LOG_2, clamped))
+    series = 0.0
+    for coefficient in _EXP_SERIES:
+        series = fused(series, r, coefficient)
+    # Setting the last bit makes the result inexact, as it is for any finite operand but zero.
+    estimate = double_of(double_bits(series) + (double_bits(shifted) << 52) | (x != 0))
+    result = estimate if math.isfinite(x) else 0.0 if x < 0 else x
+    return _deliver(dtype, result, code, code, False, rounding.saturate, flags)
 
 
 @native
@@ -213,12 +223,12 @@ def mul_add(dtype: int, a: Any, b: Any, c: Any, rounding: Any, flags: Any) -> An
 @native
 def scale_value(scale: Any) -> Any:
     code = np.int64(scale) & 0xFF
-    return math.nan if code == _NAN_SCALE else double_of(code - 127 + 1023 << 52)
+    return math.nan if code == NAN_SCALE else double_of(code - UNIT_SCALE + 1023 << 52)
 
 
 @native
 def accumulate(total: Any, a: Any, b: Any, scale: float, flags: Any) -> Any:
-    return _fuse(FP32, half(a), half(b), scale, half(total), False, flags)
+    return _fuse(FP32, i32(a), i32(b), scale, i32(total), False, flags)
 
 
 @native

@@ -1,4 +1,4 @@
-"""The wary twins against their ASL bodies, under choices of numerics that move every edge."""
+"""The conservative twins against their ASL bodies, under choices of numerics that move every edge."""
 
 import random
 
@@ -15,7 +15,7 @@ from tests.numeric.support import assert_same, operands_for
 
 EDGES = {"overflow": "largest", "range_test": "before", "rounded_zero": "positive", "tininess": "before"}
 EDGES |= {"flush_inputs": True, "flush_results": True, "saturated_nan": "nan", "saturated_infinity": "infinity"}
-CALLS = {name: call for name, call in test_twins.CALLS.items() if name in twins.WARY_TWINS}
+CALLS = {name: call for name, call in test_twins.CALLS.items() if name in twins.CONSERVATIVE_TWINS}
 DRIVER = f"""{test_twins.DRIVER.replace("Results", "Outcomes").replace("func Run(", "func RunEach(")}
 func Run(rule: SumRule, a: Factor, b: Factor, m: Extent, n: Extent, k: Extent)
 begin
@@ -34,14 +34,14 @@ end;
 @pytest.fixture(scope="module")
 def instances():
     program = translate([*engine.sources(), Source("driver", DRIVER)], config=load_numerics(EDGES).config())
-    return [program.instantiate(backend="numba", natives=natives) for natives in (twins.WARY_TWINS, {})]
+    return [program.instantiate(backend="numba", natives=natives) for natives in (twins.CONSERVATIVE_TWINS, {})]
 
 
 @pytest.mark.slow
 def test_they_take_over():
     checked = spec.program(isa.load(), "hardware", numerics=load_numerics("0.59")).loops().checked()
     found = serving(checked, twins.natives())
-    assert all(found[name].path == twin.path for name, twin in twins.WARY_TWINS.items())
+    assert all(found[name].path == twin.path for name, twin in twins.CONSERVATIVE_TWINS.items())
 
 
 @pytest.mark.slow

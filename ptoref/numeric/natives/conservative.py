@@ -1,20 +1,24 @@
 """The twins that serve under any choice of numerics.
 
-Those choices all concern the edges of a format: subnormals, tiny results, overflow, infinities and NaNs. A wary twin
-runs the plain one, and declines whatever comes near an edge.
+Those choices all concern the edges of a format: subnormals, tiny results, overflow, infinities and NaNs. A conservative
+twin runs the plain one, and declines whatever comes near an edge.
 """
 
 from typing import Any
 
+import numpy as np
 from numba import int32
 
+from ptoref.asl.numba.int32 import choose, i32, single
 from ptoref.asl.numba.intrinsics import native, offset, present, stack_array
-from ptoref.numeric import native as plain
-from ptoref.numeric import native_products, native_sums
-from ptoref.numeric.native_flags import ROUNDING_ALLOWANCE, ends
-from ptoref.numeric.native_formats import FP32, NX, is_ordinary, is_zero
-from ptoref.numeric.native_products import are_apart, is_apart
+from ptoref.numeric.natives import elements as plain
+from ptoref.numeric.natives import grouped_sums, products, scaled_products
+from ptoref.numeric.natives.constants import FP32, GROUPED, NAN_SCALE, NX, UNIT_SCALE
+from ptoref.numeric.natives.formats import INFINITY, MAGNITUDE, is_ordinary, is_zero
+from ptoref.numeric.natives.products import is_apart
+from ptoref.numeric.natives.scaled_products import are_apart
 
+_ROUNDING_ALLOWANCE = 1.01  # 65,535 roundings add less than that to a sum.
 _LEAST_NORMAL = 2.0**-126
 _flags_room = stack_array(int32, 1)
 
@@ -39,19 +43,19 @@ def _kept(dtype: int, result: Any, raised: Any, has_ordinary_operands: bool, fla
 
 
 def _unary(twin: Any) -> Any:
-    def wary(dtype: int, a: Any, rounding: Any, flags: Any) -> Any:
+    def conservative(dtype: int, a: Any, rounding: Any, flags: Any) -> Any:
         raised = _no_flags()
         return _kept(dtype, twin(dtype, a, rounding, raised), raised, is_ordinary(dtype, a), flags)
 
-    return native(wary)
+    return native(conservative)
 
 
 def _binary(twin: Any) -> Any:
-    def wary(dtype: int, a: Any, b: Any, rounding: Any, flags: Any) -> Any:
+    def conservative(dtype: int, a: Any, b: Any, rounding: Any, flags: Any) -> Any:
         raised, are_ordinary = _no_flags(), is_ordinary(dtype, a) & is_ordinary(dtype, b)
         return _kept(dtype, twin(dtype, a, b, rounding, raised), raised, are_ordinary, flags)
 
-    return native(wary)
+    return native(conservative)
 
 
 recip, sqrt, rsqrt, exp, log = map(_unary, (plain.recip, plain.sqrt, plain.rsqrt, plain.exp, plain.log))
@@ -77,10 +81,22 @@ def accumulate_product(total: Any, a_type: int, a: Any, b_type: int, b: Any, fla
 
 
 @native
+def _ends(values: Any, count: int) -> tuple[float, float]:
+    """The greatest magnitude, which may be a NaN, and the least that is not zero."""
+    greatest, below_least = i32(0), i32(INFINITY - 1)
+    for n in range(count):
+        magnitude = i32(values[n]) & MAGNITUDE
+        below = magnitude - 1 & MAGNITUDE
+        greatest = choose(magnitude > greatest, magnitude, greatest)
+        below_least = choose(below < below_least, below, below_least)
+    return np.float64(single(greatest)), np.float64(single(below_least + 1))
+
+
+@native
 def _scaled_ends(values: Any, count: int, scales: Any, scales_count: int) -> tuple[float, float]:
-    """The least is zero if an element is subnormal."""
-    most, least = ends(values, count)
-    high, low = (0, 255) if scales_count else (127, 127)
+    """Bounds on the magnitudes of the elements times their scales. The lower is zero if an element is subnormal."""
+    most, least = _ends(values, count)
+    high, low = (0, NAN_SCALE) if scales_count else (UNIT_SCALE, UNIT_SCALE)
     for n in range(scales_count):
         high, low = max(high, scales[n] & 0xFF), min(low, scales[n] & 0xFF)
     return most * plain.scale_value(high), least * plain.scale_value(low) if least >= _LEAST_NORMAL else 0.0
@@ -89,8 +105,8 @@ def _scaled_ends(values: Any, count: int, scales: Any, scales_count: int) -> tup
 @native
 def _stays_normal(sums: Any, count: int, a_ends: Any, b_ends: Any, depth: int) -> bool:
     """Every product and sum is a multiple of a normal power of two, and is far from overflow."""
-    most, least = ends(sums, count)
-    bound = (most + depth * a_ends[0] * b_ends[0]) * ROUNDING_ALLOWANCE
+    most, least = _ends(sums, count)
+    bound = (most + depth * a_ends[0] * b_ends[0]) * _ROUNDING_ALLOWANCE
     return bound < 2.0**127 and least * 2.0**-24 >= _LEAST_NORMAL and a_ends[1] * b_ends[1] * 2.0**-48 >= _LEAST_NORMAL
 
 
@@ -109,31 +125,27 @@ def _run_stays_normal(
 
 
 @native
-def accumulate_products(
-    in_floats: bool, sums: int, a: int, b: int, rows: int, columns: int, depth: int,
-    flags: Any, cells: Any, length: int, scales: Any, scales_length: int,
-) -> Any:  # fmt: skip
+def accumulate_floats(
+    sums: int, a: int, b: int, rows: int, columns: int, depth: int, flags: Any, cells: Any, length: int
+) -> Any:
     count = rows * columns
     if not is_apart(sums, count, a, rows * depth, length) & is_apart(sums, count, b, depth * columns, length):
         return None
-    if in_floats:
-        left = _scaled_ends(offset(cells, a), rows * depth, scales, 0)
-        right = _scaled_ends(offset(cells, b), depth * columns, scales, 0)
-        if not _stays_normal(offset(cells, sums), count, left, right, depth):
-            return None
-    return native_products.accumulate_products(
-        in_floats, sums, a, b, rows, columns, depth, flags, cells, length, scales, scales_length
-    )
+    left = _scaled_ends(offset(cells, a), rows * depth, cells, 0)
+    right = _scaled_ends(offset(cells, b), depth * columns, cells, 0)
+    if not _stays_normal(offset(cells, sums), count, left, right, depth):
+        return None
+    return products.accumulate_floats(sums, a, b, rows, columns, depth, flags, cells, length)
 
 
 @native
-def accumulate_scaled_products(
+def accumulate_scaled(
     in_floats: bool, sums: int, a: Any, b: Any, rows: int, columns: int, depth: int, block: int,
     flags: Any, cells: Any, length: int, scales: Any, scales_length: int,
 ) -> Any:  # fmt: skip
     if not _run_stays_normal(sums, a, b, rows, columns, depth, block, cells, scales, min(length, scales_length)):
         return None
-    return native_products.accumulate_scaled_products(
+    return scaled_products.accumulate_scaled(
         in_floats, sums, a, b, rows, columns, depth, block, flags, cells, length, scales, scales_length
     )
 
@@ -144,10 +156,10 @@ def accumulate_by_rule(
     flags: Any, cells: Any, length: int, scales: Any, scales_length: int,
 ) -> Any:  # fmt: skip
     """Groups that are rounded coarsely may outgrow the bound. The plain twin declines that, except in a last addend."""
-    if rule.addend_last and rule.method == native_sums.GROUPED:
+    if rule.addend_last and rule.method == GROUPED:
         return None
     if not _run_stays_normal(sums, a, b, rows, columns, depth, block, cells, scales, min(length, scales_length)):
         return None
-    return native_sums.accumulate_by_rule(
+    return grouped_sums.accumulate_by_rule(
         rule, sums, a, b, rows, columns, depth, block, flags, cells, length, scales, scales_length
     )

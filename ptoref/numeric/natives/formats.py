@@ -1,70 +1,52 @@
 """How the twins get from FP32, TF32, HF32, FP16, BF16, E4M3 and E5M2 to the host's floats, and back under RNE.
 E2M1X2 is only converted.
 
-Nothing here branches on a value, so a loop of these becomes vector code. Codes and flags are halves, and what
-rounds gives both.
+Nothing here branches on a value, so a loop of these becomes vector code. Codes and flags are 32-bit integers, and
+each function that rounds gives both.
 """
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
-from ptoref.asl.numba.halves import choose, half, single, single_bits
-from ptoref.asl.numba.intrinsics import native
+from ptoref.asl.numba.int32 import choose, i32, single, single_bits
+from ptoref.asl.numba.intrinsics import lookup_table, native
+from ptoref.numeric.natives.constants import E2M1X2, FORMATS, FP32, NV, NX, OF, UF
 
-FP32, TF32, HF32, FP16, BF16, E4M3, E5M2, E2M1X2 = 1, 2, 3, 4, 5, 7, 8, 11
-NV, DZ, OF, UF, NX = 1, 2, 4, 8, 16
-MAGNITUDE, INFINITY, NAN = 0x7FFFFFFF, 0x7F800000, 0x7FC00000  # in FP32
+MAGNITUDE, INFINITY, NAN, ONE = 0x7FFFFFFF, 0x7F800000, 0x7FC00000, 0x3F800000  # in the host's FP32
 
-_KNOWN_TYPES = 1 << FP32 | 1 << TF32 | 1 << HF32 | 1 << FP16 | 1 << BF16 | 1 << E4M3 | 1 << E5M2
+_ARITHMETIC_TYPES = ("FP32", "TF32", "HF32", "FP16", "BF16", "E4M3", "E5M2")
 _ROUNDS_TO_NORMAL = 2.0**-126 - 2.0**-151
 
 
-class _Layout(NamedTuple):
-    """Of a code without its padding."""
-
-    sign_position: int
-    mantissa_bits: int
-    bias: int
-    largest: int
-    padding: int
+def _by_type(field: Callable[[dict[str, int]], int], names: Iterable[str] = (*_ARITHMETIC_TYPES, "E2M1X2")) -> Any:
+    """A function from a type code to something about that format."""
+    return lookup_table({FORMATS[name]["code"]: field(FORMATS[name]) for name in names})
 
 
-@native
-def is_known(dtype: int) -> Any:
-    return _KNOWN_TYPES >> dtype & 1 == 1
-
-
-@native
-def is_convertible(dtype: int) -> Any:
-    return is_known(dtype) | (dtype == E2M1X2)
-
-
-@native
-def _layout(dtype: int) -> _Layout:
-    # Plain arithmetic, which LLVM moves out of a loop even where the type is no constant.
-    padding = 13 * (dtype == TF32) + 12 * (dtype == HF32)
-    sign_position = 7 + 8 * (dtype <= BF16) + 16 * (dtype <= HF32) - padding - 4 * (dtype == E2M1X2)
-    exponent_bits = 5 - (dtype == E4M3) + 3 * ((dtype <= HF32) | (dtype == BF16)) - 3 * (dtype == E2M1X2)
-    mantissa_bits = sign_position - exponent_bits
-    special_codes = (dtype != E2M1X2) << mantissa_bits * (dtype != E4M3)
-    largest = (1 << sign_position) - special_codes - 1
-    return _Layout(sign_position, mantissa_bits, (1 << exponent_bits - 1) - 1, largest, padding)
+has_arithmetic = _by_type(lambda _: 1, _ARITHMETIC_TYPES)
+is_convertible = _by_type(lambda _: 1)
+_padding = _by_type(lambda row: row["padding"])
+_bias = _by_type(lambda row: row["bias"])
+_has_infinity = _by_type(lambda row: row["infinity"] != 0)
+# These three describe a code without its padding.
+_mantissa_bits = _by_type(lambda row: row["mantissa_bits"])
+_sign_position = _by_type(lambda row: row["exponent_bits"] + row["mantissa_bits"])
+_largest = _by_type(lambda row: row["largest"] >> row["padding"])
 
 
 @native
 def is_zero(dtype: int, x: Any) -> Any:
-    layout = _layout(dtype)
-    return half(x) >> layout.padding & (1 << layout.sign_position) - 1 == 0
+    return i32(x) >> _padding(dtype) & (1 << _sign_position(dtype)) - 1 == 0
 
 
 @native
 def is_ordinary(dtype: int, x: Any) -> Any:
     """Zero, or strictly between the least normal and the largest value."""
-    layout = _layout(dtype)
-    magnitude = half(x) >> layout.padding & (1 << layout.sign_position) - 1
-    return (magnitude == 0) | (magnitude > 1 << layout.mantissa_bits) & (magnitude < layout.largest)
+    magnitude = i32(x) >> _padding(dtype) & (1 << _sign_position(dtype)) - 1
+    return (magnitude == 0) | (magnitude > 1 << _mantissa_bits(dtype)) & (magnitude < _largest(dtype))
 
 
 @native
@@ -75,11 +57,12 @@ def is_signaling(bits: int) -> Any:
 @native
 def widen(dtype: int, x: Any) -> Any:
     """The FP32 code of the same value. A NaN stays quiet or signaling."""
-    sign_position, mantissa_bits, bias, largest, padding = _layout(dtype)
-    aligned = half(x) << 31 - sign_position - padding
+    sign_position, mantissa_bits, padding = _sign_position(dtype), _mantissa_bits(dtype), _padding(dtype)
+    bias, largest = _bias(dtype), _largest(dtype)
+    aligned = i32(x) << 31 - sign_position - padding
     if bias == 127:
         return aligned
-    magnitude = half(x) & (1 << sign_position) - 1
+    magnitude = i32(x) & (1 << sign_position) - 1
     fields, rebias = magnitude << 23 - mantissa_bits, 127 - bias << 23
     least_normal = rebias + (1 << 23)
     subnormal = single_bits(single(fields + least_normal) - single(least_normal))
@@ -90,14 +73,15 @@ def widen(dtype: int, x: Any) -> Any:
 @native
 def narrow(dtype: int, x: int, saturate: bool) -> tuple[int, int]:
     """From an FP32 code. To FP32 itself it cannot saturate."""
-    sign_position, mantissa_bits, bias, largest, padding = _layout(dtype)
+    sign_position, mantissa_bits, padding = _sign_position(dtype), _mantissa_bits(dtype), _padding(dtype)
+    bias, largest = _bias(dtype), _largest(dtype)
     sign, magnitude = x >> 31 - sign_position & 1 << sign_position, x & MAGNITUDE
     is_nan = magnitude > INFINITY
     if dtype == FP32:
         return choose(is_nan, NAN, x), choose(is_signaling(x), NV, 0)
 
     saturate |= dtype == E2M1X2
-    spare_bits, rebias, has_infinity = 23 - mantissa_bits, 127 - bias << 23, dtype != E4M3
+    spare_bits, rebias, has_infinity = 23 - mantissa_bits, 127 - bias << 23, _has_infinity(dtype) != 0
     code = magnitude - rebias + (1 << spare_bits - 1) - 1 + (magnitude >> spare_bits & 1) >> spare_bits
     inexact = magnitude & (1 << spare_bits) - 1 != 0
     if rebias:

@@ -8,16 +8,15 @@ from typing import Any
 import numpy as np
 from numba import int64
 
-from ptoref.asl.numba.halves import single, single_bits, whole
+from ptoref.asl.numba.int32 import i64, single, single_bits
 from ptoref.asl.numba.intrinsics import native, stack_array
-from ptoref.numeric import native_doubles as doubles
-from ptoref.numeric.native import ONE, accumulate, double_bits, double_of, scale_value
-from ptoref.numeric.native_doubles import WIDTH, magnitude, splat, where_less
-from ptoref.numeric.native_formats import NX, UF
-from ptoref.numeric.native_products import are_apart
+from ptoref.numeric.natives import doubles
+from ptoref.numeric.natives.constants import GROUPED, NX, RNA, RNE, RTM, RTO, RTP, RTZ, UF, UNFUSED
+from ptoref.numeric.natives.doubles import WIDTH, magnitude, splat, where_less
+from ptoref.numeric.natives.elements import accumulate, double_bits, double_of, scale_value
+from ptoref.numeric.natives.formats import ONE
+from ptoref.numeric.natives.scaled_products import are_apart
 
-_UNFUSED, GROUPED = 1, 3
-_RNE, _RTZ, _RTM, _RTP, _RNA, _RTO = range(6)
 _MOST_SUMS = 32768  # with each row padded to whole vectors
 _LARGEST_GROUP = 256
 _UNFUSED_STEPS = 32  # the rows of b that are packed at a time
@@ -42,17 +41,17 @@ def _greater(x: Any, y: Any) -> Any:
 @native
 def _rounded(x: Any, mode: int) -> Any:
     """To a whole number."""
-    if mode == _RTZ:
+    if mode == RTZ:
         return doubles.trunc(x)
-    if mode == _RNE:
+    if mode == RNE:
         return doubles.to_even(x)
-    if mode == _RTM:
+    if mode == RTM:
         return doubles.floor(x)
-    if mode == _RTP:
+    if mode == RTP:
         return doubles.ceil(x)
-    if mode == _RNA:
+    if mode == RNA:
         return doubles.ties_away(x)
-    if mode == _RTO:
+    if mode == RTO:
         return doubles.floor(x * splat(0.5)) + doubles.ceil(x * splat(0.5))
     return doubles.with_sign(doubles.floor(x + splat(0.5)), x)
 
@@ -160,7 +159,7 @@ def accumulate_by_rule(
 ) -> Any:  # fmt: skip
     padded = columns + -columns % WIDTH
     is_exact = rule.group_size + 1 << rule.alignment_bits + 2 <= 1 << _EXACT_BITS
-    if not (rule.method == _UNFUSED or (rule.method == GROUPED and is_exact)) or rows * padded > _MOST_SUMS:
+    if not (rule.method == UNFUSED or (rule.method == GROUPED and is_exact)) or rows * padded > _MOST_SUMS:
         return None
     if not (depth and are_apart(sums, a, b, rows, columns, depth, block, min(length, scales_length))):
         return None
@@ -171,12 +170,12 @@ def accumulate_by_rule(
         for n in range(columns):
             start = 0.0 if rule.addend_last else np.float64(single(cells[sums + m * columns + n]))
             totals[m * padded + n] = double_bits(start)
-    raised = _add_all(rule, totals, a, b, rows, columns, depth, block, cells, scales, whole(flags[0]))
+    raised = _add_all(rule, totals, a, b, rows, columns, depth, block, cells, scales, i64(flags[0]))
     if raised == _DECLINED:
         return None
     flags[0] = raised
     for m in range(rows):
         for n in range(columns):
-            at, total = sums + m * columns + n, whole(single_bits(np.float32(double_of(totals[m * padded + n]))))
+            at, total = sums + m * columns + n, i64(single_bits(np.float32(double_of(totals[m * padded + n]))))
             cells[at] = accumulate(total, cells[at], ONE, 1.0, flags) if rule.addend_last else total
     return True
