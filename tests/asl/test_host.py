@@ -131,7 +131,9 @@ def test_an_unwritable_cache_is_harmless(cache_folder):
 def test_the_cache_is_bounded(cache_folder):
     for index in range(cache.MAX_ENTRIES + 5):
         cache.store(f"entry{index}", b"data")
-    assert len(list(cache_folder.iterdir())) == cache.MAX_ENTRIES
+        assert len(list(cache_folder.iterdir())) <= cache.MAX_ENTRIES
+    assert len(list(cache_folder.iterdir())) >= cache.MAX_ENTRIES * 7 // 8
+    assert cache.load(f"entry{index}") == b"data"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1"])
