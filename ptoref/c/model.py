@@ -14,7 +14,7 @@ from ptoref.files import guarding_inputs, write_bytes
 from ptoref.machine.machine import Machine
 from ptoref.trace.checker import Checker
 from ptoref.trace.commit import Commit, Record, SeenInterrupt
-from ptoref.trace.readers.fields import Fields, read_agent_write, read_commit, read_piece
+from ptoref.trace.readers.fields import Fields, read_agent_write, read_commit, read_late_record
 from ptoref.trace.records import record_of
 from ptoref.trace.report import Differs, Mismatch, Report
 
@@ -84,7 +84,7 @@ class Model:
             case Call.LATE:
                 for part in record["tiles"] or ():
                     part |= {"index": request.tile_index, "offset": request.offset}
-                self._window.take(read_piece(fields, self._commits))
+                self._window.take(read_late_record(fields, self._commits))
             case Call.AGENT_WRITE:
                 self._window.take(read_agent_write(fields, self._commits)._replace(seq=None))
             case Call.INTERRUPT:

@@ -30,7 +30,7 @@ class Guest(NamedTuple):
     spill: Callable[[], object]  # has the observer take over the effects of the running instruction
 
     def watch_instruction(self, pc: int) -> None:
-        """The halfword after a short instruction can fuse with it into a long one."""
+        """Watches the instruction's bytes, and the halfword after a short one, which could fuse with it."""
         self.memory.watch(pc, self.isa.decoder.reach[self.memory.load(pc, 1)])
 
 
@@ -67,7 +67,7 @@ class CodeCache:
             self._guest.watch_instruction(pc)
 
     def name_at(self, pc: int) -> str:
-        """Even an instruction that has just overwritten itself has a name."""
+        """What a fault calls the instruction at `pc`. One that has just overwritten itself is no longer here."""
         return self.fetched[pc].name if pc in self.fetched else "the instruction"
 
     def forget(self, address: int, length: int) -> None:

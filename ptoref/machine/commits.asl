@@ -7,10 +7,10 @@
 
 // The effects of a step
 
-// Of one kind. The host takes over from an instruction that has more.
+// How many reads, writes or accesses an instruction has. The host takes over from an instruction that has more.
 type EffectCount of integer{0..MostEffects};
 
-// The latest instructions each have a slot, because a report shows what led to a difference.
+// Each of the latest instructions has a slot for its effects, because a report shows what led to a difference.
 constant EffectSlotWords = 16 * MostEffects;
 
 // A slot starts with the pc, the instruction word, the next pc, the flags, the three counts, and the traits.
@@ -48,7 +48,7 @@ end;
 
 type KeptAccess of record { is_store: Word, address: Word, size: Word, value: Word };
 
-// The value has only the bytes that were moved.
+// The value is cut to the size of the access.
 func AccessKept(n: integer{0..MostEffects - 1}) => KeptAccess
 begin
     let at = EffectSlot + FirstAccess + 4 * n;
@@ -116,27 +116,27 @@ begin
     return UInt(selector) IN {1..23};
 end;
 
-// A write to any other destination is discarded.
-func IsKept(selector: Word) => boolean
+// Whether a write to this destination has any effect.
+func IsUndiscarded(selector: Word) => boolean
 begin
     return IsRegister(selector) || UInt(selector) IN {PushT, PushU};
 end;
 
-// The write that the flat fields show, with selector 0 if there is none; and how many writes are kept.
+// The write that the flat fields show, with selector 0 if there is none; and how many writes are not discarded.
 func FlatWrite() => (Word, Word, integer)
 begin
-    var (flat, flat_value, kept): (Word, Word, integer) = (Zeros{64}, Zeros{64}, 0);
+    var (flat, flat_value, undiscarded): (Word, Word, integer) = (Zeros{64}, Zeros{64}, 0);
     for n = WritesKept - 1 downto 0 do
         let (selector, value) = KeptWrite(n);
-        kept = kept + (if IsKept(selector) then 1 else 0);
+        undiscarded = undiscarded + (if IsUndiscarded(selector) then 1 else 0);
         if IsRegister(selector) then
             (flat, flat_value) = (selector, value);
         end;
     end;
-    return (flat, flat_value, kept);
+    return (flat, flat_value, undiscarded);
 end;
 
-// The first store, or else the first load. There must be one.
+// The access that the flat fields show: the first store, or else the first load. There must be one.
 func FlatAccess() => KeptAccess
 begin
     for n = 0 to AccessesKept - 1 do
@@ -151,16 +151,16 @@ end;
 
 func WriteWrites()
 begin
-    let (flat, flat_value, kept) = FlatWrite();
+    let (flat, flat_value, undiscarded) = FlatWrite();
     SetCommitField(Field_wb_valid, AsWord(!IsZero(flat)));
     SetCommitField(Field_wb_rd, flat);
     SetCommitField(Field_wb_data, flat_value);
-    let is_listed = kept > UInt(AsWord(!IsZero(flat)));
-    SetCommitField(Field_writes, if is_listed then kept[63:0] else Zeros{64});
+    let is_listed = undiscarded > UInt(AsWord(!IsZero(flat)));
+    SetCommitField(Field_writes, if is_listed then undiscarded[63:0] else Zeros{64});
     var at: integer = CommitAt + CommitWords;
     for n = 0 to (if is_listed then WritesKept else 0) - 1 do
         let (selector, value) = KeptWrite(n);
-        if IsKept(selector) then
+        if IsUndiscarded(selector) then
             Commits[[at]] = selector;
             Commits[[at + 1]] = value;
             at = at + 2;
@@ -202,7 +202,7 @@ begin
     WriteAccesses();
 end;
 
-// Matching. It can only agree: whatever it is unsure of is Unusual.
+// Matching. These functions can only agree: whenever they are unsure they give FALSE, and the host then decides.
 
 // The kinds of effect that the records may leave out, as a mask of the constants Gap_<name>.
 var AllowedGaps: Word;
@@ -224,7 +224,8 @@ begin
     Gaps[gap] = '1';
 end;
 
-// A command may have more rows, and the effects of a frame are of kinds of their own.
+// Whether an effect that this record lacks is surely missing. A command may show it in a further row, and the effects
+// of a frame command have waivers of their own.
 func MayLackEffect() => boolean
 begin
     return !IsCommand || (!IsZero(CommitField(Field_is_whole)) && !IsFrame);
@@ -235,7 +236,7 @@ begin
     var at: integer = CommitAt + CommitWords;
     for n = 0 to WritesKept - 1 do
         let (selector, value) = KeptWrite(n);
-        if IsKept(selector) then
+        if IsUndiscarded(selector) then
             if Commits[[at]] != selector || Commits[[at + 1]] != value then
                 return FALSE;
             end;
@@ -247,17 +248,17 @@ end;
 
 func WritesMatch() => boolean
 begin
-    var (flat, flat_value, kept) = FlatWrite();
-    WritesShown = kept;
+    var (flat, flat_value, undiscarded) = FlatWrite();
+    WritesShown = undiscarded;
     if !IsZero(CommitField(Field_writes)) then
-        if UInt(CommitField(Field_writes)) != kept || !ListedWritesMatch() then
+        if UInt(CommitField(Field_writes)) != undiscarded || !ListedWritesMatch() then
             return FALSE;
         end;
-    elsif kept > 1 then
+    elsif undiscarded > 1 then
         return FALSE;
-    elsif kept == 1 then
+    elsif undiscarded == 1 then
         for n = 0 to WritesKept - 1 do
-            if IsKept(KeptWrite(n).item0) then
+            if IsUndiscarded(KeptWrite(n).item0) then
                 (flat, flat_value) = KeptWrite(n);
             end;
         end;
@@ -338,7 +339,7 @@ begin
     return IsZero(shown) && !ShowsBlock() && !IsZero(CommitField(Field_is_whole));
 end;
 
-// A port may show nothing of a frame command but that it ran.
+// Whether the record shows nothing of a frame command but that it ran. If so, this notes what the record lacks.
 func IsBareFrame() => boolean
 begin
     if !IsFrame || !IsWholeWithoutEffects() then
@@ -404,7 +405,7 @@ begin
     AddToCount(Counter_sources, SourcesShown);
 end;
 
-// A port without next pcs may show a header twice. The step that has just matched must not have been repeated yet.
+// Whether the record is a second row for the header that has just matched, as a port without next pcs may give.
 func IsRepeat() => boolean
 begin
     return CommitField(Field_pc) == InstructionAddress && IsHeader && IsWholeWithoutEffects() &&

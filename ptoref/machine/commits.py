@@ -55,8 +55,6 @@ _MOST_STORED_BYTES = 1 << 19
 ENTRIES_CAPACITY = 2 * ENTRY_WORDS * _MOST_TILE_STORES  # in words
 DATA_CAPACITY = 1 << 21  # in bytes
 
-FRAME_COMMANDS = ("FENTRY", "FEXIT", "FRET")
-
 GAPS = (
     *("insn", "next_pc", "direction", "memory", "registers", "queues"),
     *("slot_registers", "slot_queues", "frame_writes", "slot_frame_writes", "frame_accesses", "tiles", "stores"),

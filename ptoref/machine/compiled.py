@@ -66,7 +66,7 @@ def compiled_program(program: Program, guest: Guest) -> CompiledProgram:
 
 @cache
 def _own_text() -> bytes:
-    names = ("compiled.py", "commits.py", "decoding.py", *_SOURCES, _SWITCHING)
+    names = ("compiled.py", "commits.py", "decoding.py", "roles.py", *_SOURCES, _SWITCHING)
     return b"".join((_HERE / name).read_bytes() for name in names)
 
 

@@ -6,11 +6,23 @@ from ptoref.isa import Field, Form, Isa
 from ptoref.isa.decoder import Branching
 from ptoref.isa.forms import ranges_text
 from ptoref.machine.bindings import step_function
-from ptoref.machine.commits import FRAME_COMMANDS
+from ptoref.machine.roles import Role, role_of_form
+
+# What commits.asl needs to know of the running instruction.
+_MARKS = {
+    Role.SCALAR: "",
+    Role.HEADER: "IsCommand = TRUE; IsHeader = TRUE; ",
+    Role.FRAME: "IsCommand = TRUE; IsFrame = TRUE; ",
+    Role.STOP: "IsCommand = TRUE; ",
+    Role.COMMAND: "IsCommand = TRUE; ",
+}
 
 
 def decoder_asl(isa: Isa, stepped: Container[str]) -> str:
-    """A word that is not a legal use of one of the `stepped` forms is declined, as is one that has too little room."""
+    """Defines StepWord, which runs the instruction that a word starts with, and gives its length.
+
+    It gives 0 unless the word is a legal use of one of the `stepped` forms, and has at most `room` bytes.
+    """
     return "\n".join(_functions("StepWord", isa.decoder.root, stepped))
 
 
@@ -31,11 +43,7 @@ def _attempt(form: Form, stepped: Container[str]) -> str:
     if form.name in stepped and not form.refused:
         rules = (f"{_value(field)} IN {{{_ranges(allowed)}}}" for field, allowed in form.constraints)
         fields = (f"{_value(each)} as integer{{{each.values[0]}..{each.values[-1]}}}" for each in form.fields)
-        call = f"- = {step_function(form)}({', '.join(fields)}); return {form.length};"
-        if form.is_command:
-            words = form.mnemonic.split(".")
-            role = "IsHeader = TRUE; " * ("BSTART" in words) + "IsFrame = TRUE; " * (words[0] in FRAME_COMMANDS)
-            call = f"IsCommand = TRUE; {role}{call}"
+        call = f"{_MARKS[role_of_form(form)]}- = {step_function(form)}({', '.join(fields)}); return {form.length};"
         step = f"if {' && '.join([f'room >= {form.length}', *rules])} then {call} end;"
     return f"if UInt(word AND {form.mask}[63:0]) == {form.match} then {step} return 0; end;"
 

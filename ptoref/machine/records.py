@@ -90,7 +90,7 @@ class Step:
     pc: int
     bytes: bytes
     isa: Isa = field(repr=False, compare=False)  # which gives the bytes their meaning
-    reads: list[tuple[int, int]]  # selector and value; there are so many that names would slow each step
+    reads: list[tuple[int, int]]  # selector and value, as plain tuples because named ones would slow each step
     writes: list[RegisterUse]
     accesses: list[Access]  # of scalar instructions and commands, not of tile operations
     next_pc: int = 0
@@ -103,10 +103,10 @@ class Step:
     lanes: Sequence[Lane] = ()  # those of its lanes that may write memory in any order
     raised: int = 0  # a bit for each interrupt that was raised just before it
     interrupt: Interrupt | None = None  # taken just before it, so that it is the first of the handler
-    pe: int = 0  # the one that ran it, if each has a stream of its own; so too the next two
+    pe: int = 0  # the PE that ran it; this and the next two fields are set only with four streams
     meeting: int = 0  # a bit for each PE that met at the block that it committed
     is_fence: bool = False
-    stored_register: int | None = field(default=None, compare=False)  # all 64 bits, of which its first store took some
+    stored_register: int | None = field(default=None, compare=False)  # the whole value that its first store was given
 
     @property
     def word(self) -> int:

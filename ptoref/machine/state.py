@@ -190,6 +190,7 @@ class Calls(_Part):
     new_feature_map = Function[..., Any]("NewFeatureMap")
     set_feature_map = Function[..., None]("SetFeatureMap")
 
+    swap_matches = Function[[int, int], bool]("SwapMatches")
     adopt_scalar_result = Function[[int, int], None]("AdoptScalarResult")
     adopt_result_lane = Function[[int, int], None]("AdoptResultLane")
     adopt_lane = Function[[int, int, int, int], None]("AdoptLane")

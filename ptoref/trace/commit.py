@@ -96,7 +96,7 @@ class TilePart(NamedTuple):
     tile: SeenTile  # the type and the shape of the whole, with the data of this part
 
 
-class Piece(NamedTuple):
+class LateRecord(NamedTuple):
     """Some of the results of a block, apart from its commit."""
 
     line: int | None

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from ptoref.machine.records import Access, RegisterUse, Step
+from ptoref.machine.roles import Role, role_of
 from ptoref.trace.commit import KEPT, REGISTERS, Record
 from ptoref.trace.records import closing_fields, commit_fields, opening_fields
-from ptoref.trace.roles import Role, role_of
 
 
 class LinxCoreRows:

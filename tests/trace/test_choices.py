@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from ptoref.machine.records import Lane
-from ptoref.trace import lanes
+from ptoref.trace.comparison import swaps
 from tests.programs import dimensions, tload, tstore
 from tests.trace.samples import WAIVERS, machine_for, trace_of, verdict, without
 
@@ -121,14 +121,20 @@ def outcomes(start, expected, replacement):
 
 
 def test_orders_and_ends_against_trying_every_order():
-    chance = random.Random(5)
+    chance, matches = random.Random(5), machine_for().state.call.swap_matches
     for _ in range(150):
         expected, replacement = ([chance.randrange(3) for _ in range(4)] for _ in range(2))
         group = [Lane(n, 0, 1, replacement[n], expected[n]) for n in range(4)]
         legal = outcomes(0, expected, replacement)
-        assert lanes.possible_ends(group, 0) == {end for _, end in legal}
-        possible = {found for found in product(range(3), repeat=4) if lanes.order_that_finds(group, found, 0)}
+        assert swaps.possible_ends(group, 0, matches) == {end for _, end in legal}
+        possible = {found for found in product(range(3), repeat=4) if swaps.order_that_finds(group, found, 0, matches)}
         assert possible == {found for found, _ in legal}
+
+
+def test_the_order_follows_the_rule_that_it_is_given():
+    group = [Lane(0, 0, 1, 5, 9), Lane(1, 0, 1, 6, 9)]
+    assert swaps.order_that_finds(group, [6, 0], 0, lambda held, expected: held == expected) is None
+    assert swaps.order_that_finds(group, [6, 0], 0, lambda held, expected: held < expected) == group[::-1]
 
 
 def test_swaps_that_share_an_address():

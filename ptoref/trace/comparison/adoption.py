@@ -5,10 +5,10 @@ from contextlib import suppress
 from ptoref.errors import InputError
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Step
+from ptoref.machine.roles import Role, role_of
 from ptoref.machine.tiles import copy_tile
 from ptoref.trace.commit import QUEUES, Commit
 from ptoref.trace.numerics.bounds import seen_bits
-from ptoref.trace.roles import Role, role_of
 
 
 def adopt(machine: Machine, step: Step, commit: Commit, is_last_row: bool) -> None:

@@ -13,6 +13,7 @@ from ptoref.machine.memory import PAGE_SIZE
 from ptoref.machine.records import Lane, Step
 from ptoref.trace import lanes
 from ptoref.trace.commit import KEPT, AgentWrite, Commit, SeenTile
+from ptoref.trace.comparison.swaps import SwapMatches, order_that_finds, possible_ends
 from ptoref.trace.report import Differs
 
 _TIMER, _DEVICE, _RACE = "timer reads", "device reads", "outcomes of lanes that share an address"
@@ -110,7 +111,8 @@ class Choices(Environment):
             self._end_races(address, length)
         for group in lanes.races(step):
             address, size = group[0].address, group[0].size
-            ends = lanes.possible_ends(group, 0) if group[0].expected is None else self._swap_ends.get(address, ())
+            is_scatter = group[0].expected is None
+            ends = {lane.value for lane in group} if is_scatter else self._swap_ends.get(address, ())
             if len(ends) > 1:
                 race = UnresolvedRace(address, [value.to_bytes(size, "little") for value in sorted(ends)])
                 self._races |= dict.fromkeys(range(address, address + size), race)
@@ -237,23 +239,30 @@ class Choices(Environment):
         others = [each[offset : offset + lane.size] for each in race.candidates] if race and whole else []
         return [int.from_bytes(each, "little") for each in dict.fromkeys([held, *others])]
 
+    @property
+    def _swap_matches(self) -> SwapMatches:
+        return self._machine.state.call.swap_matches
+
     def _ordered(self, group: list[Lane], found: Sequence[int]) -> list[Lane]:
+        """The lanes of one address, in the order that gives the RTL's tile. If none does, the tile will differ."""
         first, seen = group[0], {found[lane.number] for lane in group}
         if len(group) == 1:
             self.settle(first.address, found[first.number].to_bytes(first.size, "little"))
             return group
         for start in self._starts(first):
-            if start in seen and (order := lanes.order_that_finds(group, found, start)):
+            if start in seen and (order := order_that_finds(group, found, start, self._swap_matches)):
                 self.settle(first.address, start.to_bytes(first.size, "little"))
                 self.followed[_RACE] += 1
                 return order
         return group
 
     def _unordered(self, group: list[Lane]) -> list[Lane]:
+        """The trace has no tile, so the lanes keep their order, and what they may leave in memory stays open."""
         starts = self._starts(group[0])
         self.guessed[_RACE] += len(group) > 1 or len(starts) > 1
         if len(group) > 1:
-            self._swap_ends[group[0].address] = set().union(*(lanes.possible_ends(group, start) for start in starts))
+            ends = (possible_ends(group, start, self._swap_matches) for start in starts)
+            self._swap_ends[group[0].address] = set().union(*ends)
         return group
 
 

@@ -2,6 +2,7 @@
 
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Step
+from ptoref.machine.roles import Role, role_of
 from ptoref.trace.commit import Commit, SeenTrap
 from ptoref.trace.comparison.choices import Choices
 from ptoref.trace.comparison.scalars import Accesses, Writes
@@ -9,7 +10,6 @@ from ptoref.trace.comparison.tally import Tally
 from ptoref.trace.comparison.tiles import BlockEffects
 from ptoref.trace.report import Differs, same
 from ptoref.trace.report.wording import flags_text
-from ptoref.trace.roles import Role, role_of
 
 
 class Instruction:

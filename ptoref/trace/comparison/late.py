@@ -12,7 +12,7 @@ from operator import or_
 from ptoref.errors import InputError
 from ptoref.files import MIB
 from ptoref.machine.records import Span
-from ptoref.trace.commit import Commit, Piece, SeenTile, TilePart
+from ptoref.trace.commit import Commit, LateRecord, SeenTile, TilePart
 from ptoref.trace.comparison.instruction import Instruction
 from ptoref.trace.comparison.reference import Moment, Reference
 from ptoref.trace.comparison.tally import Tally
@@ -56,7 +56,7 @@ class OwedBlock:
             return "stores", f"{counted(left, 'byte')} of its stores"
         return None
 
-    def add(self, piece: Piece) -> None:
+    def add(self, piece: LateRecord) -> None:
         for part in piece.parts:
             if part.number >= len(self._sizes):
                 detail = f"the block owes {counted(len(self._sizes), 'tile')}, and the first has the index 0"
@@ -87,7 +87,7 @@ class OwedBlock:
         return self._tally.waivers.covering(kinds) is not None
 
 
-class _EarlyPieces(deque[Piece]):
+class _EarlyPieces(deque[LateRecord]):
     """The pieces with one tag that have come before their commit."""
 
     first_tile_bytes = 0
@@ -120,7 +120,7 @@ class LateResults:
         while block.tag in self._owed and block.tag in self._early:
             self.take(self._next_early(block.tag))
 
-    def take(self, piece: Piece) -> None:
+    def take(self, piece: LateRecord) -> None:
         if not (block := self._owed.get(piece.block_tag)):
             self._hold(piece)
             return
@@ -170,7 +170,7 @@ class LateResults:
         except Differs as differs:
             self._reference.differ_or_go_on(differs, block.moment)
 
-    def _hold(self, piece: Piece) -> None:
+    def _hold(self, piece: LateRecord) -> None:
         early = self._early.setdefault(piece.block_tag, _EarlyPieces())
         early.append(piece)
         self._weigh(early, piece, 1)
@@ -178,14 +178,14 @@ class LateResults:
             where = f"{self._reference.name}:{piece.line}"
             raise InputError(f"{where}: the late records that wait for a commit pass {MOST_EARLY // MIB} MiB")
 
-    def _next_early(self, tag: int) -> Piece:
+    def _next_early(self, tag: int) -> LateRecord:
         early = self._early[tag]
         self._weigh(early, piece := early.popleft(), -1)
         if not early:
             del self._early[tag]
         return piece
 
-    def _weigh(self, early: _EarlyPieces, piece: Piece, sign: int) -> None:
+    def _weigh(self, early: _EarlyPieces, piece: LateRecord, sign: int) -> None:
         early.first_tile_bytes += sign * sum(len(part.tile.data) for part in piece.parts if part.number == 0)
         data = [*(part.tile.data for part in piece.parts), *(span.data for span in piece.stores)]
         self._early_bytes += sign * (_PIECE_OVERHEAD + sum(map(len, data)))

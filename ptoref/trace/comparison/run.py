@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 from ptoref.errors import InputError, NotModelledError
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Step
+from ptoref.machine.roles import Role, role_of
 from ptoref.trace.commit import AgentWrite, Commit
 from ptoref.trace.comparison.adoption import adopt
 from ptoref.trace.comparison.instruction import Instruction
@@ -13,7 +14,6 @@ from ptoref.trace.comparison.late import LateResults, OwedBlock
 from ptoref.trace.comparison.reference import Reference
 from ptoref.trace.report import Difference, Differs, Report, counted
 from ptoref.trace.report.listing import listed
-from ptoref.trace.roles import Role, role_of
 
 _MOST_OMITTED = 4  # block markers in a row; a loop of nothing else must not keep the reference running
 

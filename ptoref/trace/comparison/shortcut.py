@@ -8,11 +8,11 @@ from collections.abc import Callable
 from operator import itemgetter
 
 from ptoref.machine.records import RegisterUse, Step
+from ptoref.machine.roles import Role, role_of
 from ptoref.trace.commit import KEPT, QUEUES, Record
 from ptoref.trace.comparison.scalars import write_kinds
 from ptoref.trace.comparison.tally import Tally
 from ptoref.trace.readers.fields import REGISTER_KIND
-from ptoref.trace.roles import Role, role_of
 from ptoref.trace.waivers import Kinds
 
 Shortcut = Callable[[Record, Step, int], bool]

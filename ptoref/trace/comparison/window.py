@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from typing import NoReturn
 
 from ptoref.errors import InputError
-from ptoref.trace.commit import AgentWrite, Commit, Piece
+from ptoref.trace.commit import AgentWrite, Commit, LateRecord
 from ptoref.trace.comparison.run import Comparison
 from ptoref.trace.report import Differs, counted
 
@@ -33,8 +33,8 @@ class Window:
         comparison = self._comparison
         return comparison.done and not (self._early_commits or self._ordered or comparison.late.is_owed)
 
-    def take(self, record: Commit | Piece | AgentWrite) -> None:
-        if isinstance(record, Piece):
+    def take(self, record: Commit | LateRecord | AgentWrite) -> None:
+        if isinstance(record, LateRecord):
             self._comparison.late.take(record)
         elif self._next_seq is None:
             self._ordered.append(record)

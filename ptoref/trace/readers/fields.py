@@ -10,7 +10,7 @@ from ptoref.trace.commit import (
     FORMAT_VERSION,
     AgentWrite,
     Commit,
-    Piece,
+    LateRecord,
     Record,
     SeenAccess,
     SeenInterrupt,
@@ -122,7 +122,7 @@ def read_commit(fields: Fields, line: int | None) -> Commit:
     return commit
 
 
-def read_piece(fields: Fields, line: int | None) -> Piece:
+def read_late_record(fields: Fields, line: int | None) -> LateRecord:
     _require_known_version(fields)
     parts = [
         TilePart(entry.optional("index") or 0, entry.optional("offset") or 0, _tile(entry))
@@ -131,7 +131,7 @@ def read_piece(fields: Fields, line: int | None) -> Piece:
     stores = list(map(_span, fields.entries("stores")))
     if not any(part.tile.data for part in parts) and not any(span.data for span in stores):
         raise fields.refuse("tiles", "and stores are both missing or empty; a late record must have some data")
-    return Piece(line, fields.number("block_tag"), parts, stores, fields.optional("flags") or 0)
+    return LateRecord(line, fields.number("block_tag"), parts, stores, fields.optional("flags") or 0)
 
 
 def read_agent_write(fields: Fields, line: int | None) -> AgentWrite:

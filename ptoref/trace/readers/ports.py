@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from ptoref.errors import InputError
-from ptoref.trace.commit import KEPT, AgentWrite, Commit, Piece, Record
-from ptoref.trace.readers.fields import Fields, read_agent_write, read_commit, read_piece
+from ptoref.trace.commit import KEPT, AgentWrite, Commit, LateRecord, Record
+from ptoref.trace.readers.fields import Fields, read_agent_write, read_commit, read_late_record
 from ptoref.trace.readers.messages import SimulatorError, require_harmless
 from ptoref.trace.readers.names import DIALECTS, FIELDS, LINX_MODEL, LISTS, Names
 from ptoref.trace.readers.table import Row
@@ -14,8 +14,8 @@ from ptoref.trace.waivers import listed_words
 _MOST_LAYOUTS = 1024
 _GUARDED = {"mem_valid": ("mem_addr", "mem_wdata", "mem_rdata"), "trap_valid": ("trap_cause",)}
 # The other records that count, by their type, each with its reader and the fields that it may have.
-_EVENTS: dict[str, tuple[Callable[[Fields, int], Piece | AgentWrite], Sequence[str]]] = {
-    "late": (read_piece, ("ptoref", "pe", "block_tag", "tiles", "stores", "flags")),
+_EVENTS: dict[str, tuple[Callable[[Fields, int], LateRecord | AgentWrite], Sequence[str]]] = {
+    "late": (read_late_record, ("ptoref", "pe", "block_tag", "tiles", "stores", "flags")),
     "agent_write": (read_agent_write, ("ptoref", "pe", "stores", "seq")),
 }
 
@@ -54,7 +54,7 @@ class Reader:
             return ()
         return self._layouts.get(tuple(record)) or self._learn(line, record)
 
-    def event(self, line: int, record: Record) -> Piece | AgentWrite | None:
+    def event(self, line: int, record: Record) -> LateRecord | AgentWrite | None:
         """Reads a record that is not a commit. None if it has no bearing on the check."""
         read, known = _EVENTS.get(str(record.get(self._type_key)), (None, ()))
         ours = {name: column.field for name in record if (column := self.names.column(name)) and column.field in known}
