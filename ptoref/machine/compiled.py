@@ -14,6 +14,7 @@ from ptoref.isa import LONGEST, Decoded
 from ptoref.machine import commits, platform, spec, tlb
 from ptoref.machine.bindings import step_function
 from ptoref.machine.code import Guest
+from ptoref.machine.driver_state import DriverState
 
 if TYPE_CHECKING:
     from ptoref.machine.regions import Regions
@@ -22,8 +23,8 @@ _HERE = Path(__file__).parent
 _SOURCES = ("driver.asl", *commits.ASL_FILES)
 _SWITCHING = "switching.asl"  # only for four streams
 _STEPS_BETWEEN_SIGNALS = 1 << 23  # Python then has a turn, in which Ctrl-C takes effect.
-_STEPS_TO_FIRST_LOOK = 3_000_000
-_STEPS_PER_INSTRUCTION = 10_000  # that is compiled in a region
+_STEPS_TO_FIRST_LOOK = 3_000_000  # So many single steps are taken before the first look for hot code.
+_STEPS_PER_INSTRUCTION = 10_000  # Compiling one instruction of a region takes as long as so many single steps.
 _NEVER = 1 << 62
 
 _programs: dict[Program, CompiledProgram] = {}
@@ -71,28 +72,17 @@ def _own_text() -> bytes:
 
 
 class CompiledMachine:
+    """One machine's use of the compiled code. `mode` is that machine's `specialise`."""
+
     def __init__(self, code: CompiledProgram, state: Instance, guest: Guest, mode: str) -> None:
         self._guest, self._mode = guest, mode
         hosts = {"FindWindow": self._window, "Spill": guest.spill}
         hosts |= dict.fromkeys(("RunRegion", "MoveHostMemory"), tlb.only_when_compiled)
         self.state = CompiledState(code, state.namespace, hosts)
-        self._words = self.state.words
-        self._at = {name: each.words.start for name, each in code.plan.variables.items()}
+        self.driver = DriverState(self.state)
         self._regions: Regions | None = None
-        self._patience = {"auto": _STEPS_TO_FIRST_LOOK, "always": 0, "routines": _NEVER}[mode]
-        self["StepsToNextLook"] = self._patience
-
-    def __getitem__(self, name: str) -> int:
-        return self._words[self._at[name]]
-
-    def __setitem__(self, name: str, value: int) -> None:
-        self._words[self._at[name]] = value
-
-    def array(self, name: str) -> memoryview:
-        """One of the driver's arrays of words."""
-        if variable := self.state.plan.variables.get(name):
-            return self._words[variable.words.start : variable.words.stop]
-        return self.state.buffers[name]
+        self._steps_between_looks = {"auto": _STEPS_TO_FIRST_LOOK, "always": 0, "routines": _NEVER}[mode]
+        self.driver.steps_to_next_look = self._steps_between_looks
 
     def _window(self, pc: int) -> tuple[int, int]:
         window = self._guest.window(pc)
@@ -102,7 +92,7 @@ class CompiledMachine:
     def entered(self) -> Iterator[None]:
         """Gives compiled code the globals, for a plain run."""
         self.state.enter()
-        self["Interrupted"], self["Declined"], self["Task"] = False, False, Task.RUN
+        self.driver.interrupted, self.driver.declined, self.driver.task = False, False, Task.RUN
         try:
             yield
         finally:
@@ -110,41 +100,41 @@ class CompiledMachine:
 
     @property
     def needs_python(self) -> bool:
-        words, at = self._words, self._at
-        return bool(words[at["Interrupted"]] or words[at["Declined"]] or not self.state.is_entered)
+        return bool(self.driver.interrupted or self.driver.declined or not self.state.is_entered)
 
     def run_until(self, cycle: int) -> None:
         """Stops early where Python must take a step. What the ASL throws comes out here."""
-        words, now, step_limit = self._words, self._at["Cycle"], self._at["StepLimit"]
+        driver = self.driver
         while not self.needs_python:
-            words[step_limit] = limit = min(cycle, words[now] + _STEPS_BETWEEN_SIGNALS)
+            driver.step_limit = limit = min(cycle, driver.cycle + _STEPS_BETWEEN_SIGNALS)
             self.state.run()
-            if words[now] >= cycle:
+            if driver.cycle >= cycle:
                 return
-            if words[now] < limit and not self.needs_python:
-                self._look()
+            if driver.cycle < limit and not self.needs_python:
+                self._look_for_hot_code()
 
     def run_task(self, task: Task, cycle: int) -> None:
         """Takes single steps until the task stops."""
         if self.state.enter():
-            self["Interrupted"], self["Task"], self["StepLimit"] = False, task, min(cycle, _NEVER)
+            self.driver.interrupted, self.driver.task, self.driver.step_limit = False, task, min(cycle, _NEVER)
             try:
                 self.state.run()
             finally:
                 self.state.exit()
 
-    def _look(self) -> None:
-        """Single steps must first take about as long as compiling the last region did."""
+    def _look_for_hot_code(self) -> None:
+        """Compiles a region. The next look comes once single steps have taken about as long as this compiling did."""
         if not self._regions:
             from ptoref.machine.regions import Regions
 
             self._regions = Regions(
                 self.state, self._decode, self._guest.watch_instruction, is_eager=self._mode == "always"
             )
-        instructions = self._regions.compile_from(self["PC"])
+        instructions = self._regions.compile_from(self.driver.pc)
+        steps = self._steps_between_looks
         if self._mode == "auto":
-            self._patience = max(_STEPS_TO_FIRST_LOOK, _STEPS_PER_INSTRUCTION * instructions or 2 * self._patience)
-        self["StepsToNextLook"] = self._patience = max(self._patience, 1)
+            steps = max(_STEPS_TO_FIRST_LOOK, _STEPS_PER_INSTRUCTION * instructions or 2 * steps)
+        self.driver.steps_to_next_look = self._steps_between_looks = max(steps, 1)
 
     def _decode(self, pc: int) -> Decoded | None:
         window = self._guest.window(pc)
@@ -154,12 +144,13 @@ class CompiledMachine:
         return decoded if isinstance(decoded, Decoded) and pc + decoded.length <= window.stop else None
 
     def forget(self, address: int, length: int) -> None:
-        """These bytes have changed."""
+        """Drops the regions if they were compiled from any of these bytes, which have changed."""
         if self._regions and self._regions.overlap(address, length):
             self.forget_all()
 
     def forget_all(self) -> None:
-        self["Interrupted"], self["WindowBytes"] = True, 0
+        self.driver.interrupted, self.driver.window_bytes = True, 0
         if self._regions:
             self._regions.drop()
-            self._patience *= 1 + (self._mode == "auto")  # Code that keeps changing is not worth compiling.
+            if self._mode == "auto":  # Code that keeps changing is not worth compiling.
+                self._steps_between_looks *= 2

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from ptoref.asl.native.channel import address_of
+from ptoref.machine.driver_state import DriverState
 from ptoref.machine.pe_numbers import PES, members
 from ptoref.machine.state import State
 
@@ -39,7 +40,7 @@ class _CompiledContexts:
     """The contexts as compiled code has them: as copies of parts of its frame."""
 
     def __init__(self, state: CompiledState, symbols: set[str], buffers: list[_Span]) -> None:
-        self.state = state
+        self.state, self._driver = state, DriverState(state)
         variables = [each for each in state.plan.variables.values() if each.symbol in symbols]
         self._loads: dict[str, Callable[[], Any]] = {
             each.symbol: state.bind(f"lambda: {each.load}") for each in variables
@@ -50,8 +51,8 @@ class _CompiledContexts:
 
         spans = [*self._spans, *buffers]
         for at, word in enumerate(word for span in spans for word in span.table_entry()):
-            state.buffers["ContextSpans"][at] = word
-        state.words[state.word("ContextSpanCount")] = len(spans)
+            self._driver.context_spans[at] = word
+        self._driver.context_span_count = len(spans)
 
     def save(self, pe: int) -> bool:
         """Saves the context that is in place. Says whether it fits in the frame."""
@@ -69,8 +70,7 @@ class _CompiledContexts:
 
     def take_saved_pes(self) -> tuple[int, ...]:
         """The PEs that compiled code has saved since the last call."""
-        word = self.state.word("SavedPEs")
-        saved, self.state.words[word] = self.state.words[word], 0
+        saved, self._driver.saved_pes = self._driver.saved_pes, 0
         return members(saved)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ptoref.asl import AslException
-from ptoref.asl.native.channel import address_of
 from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.errors import PtorefError
 from ptoref.isa import LONGEST
@@ -46,31 +45,28 @@ class Recorder:
 
     def __init__(self, machine: Machine, compiled: CompiledMachine, words: memoryview | None = None) -> None:
         """`words` takes the place of the machine's own buffer of records, and must be as long."""
-        self._machine, self._compiled = machine, compiled
+        self._machine, self._compiled, self._driver = machine, compiled, compiled.driver
         if words:
-            state = compiled.state
-            assert len(words) == len(state.buffers["Commits"])
-            (word,) = (word for word, (name, *_) in state.plan.buffers.items() if name == "Commits")
-            state.buffers["Commits"], state.frame[word] = words, address_of(words)
-        self.words: Any = compiled.array("Commits")
-        self.entries, self.data = compiled.array("CommitEntries"), compiled.array("CommitData")
-        self._effects, self._counts = compiled.array("Effects"), compiled.array("Counts")
-        self._has_operation = compiled.array("HasOperation")
+            compiled.driver.commits = words
+        self.words: Any = self._driver.commits
+        self.entries, self.data = self._driver.commit_entries, self._driver.commit_data
+        self._effects, self._counts = self._driver.effects, self._driver.counts
+        self._has_operation = self._driver.has_operation
 
     @property
     def has_repeated(self) -> bool:
         """Whether the last step that matched had a second record."""
-        return bool(self._compiled["HasRepeated"])
+        return bool(self._driver.has_repeated)
 
     @property
     def is_full(self) -> bool:
         """Whether the last `write` stopped for lack of room."""
-        return bool(self._compiled["CommitsAreFull"])
+        return bool(self._driver.commits_are_full)
 
     @property
     def running_record_at(self) -> int:
         """The word at which the record of the running instruction starts."""
-        return self._compiled["CommitAt"]
+        return self._driver.commit_at
 
     def record_at(self, at: int) -> dict[str, Any]:
         """The record that starts at this word, as JSON has it. Its data is bytes, and its tiles leave out `pes`."""
@@ -82,16 +78,16 @@ class Recorder:
 
     def write(self, max_steps: int, as_slots: bool = False) -> Batch:
         """Fills the buffers from their start, with each step's record or with the slot of its effects."""
-        compiled = self._compiled
-        compiled["WritesSlots"], compiled["CommitsAreFull"] = as_slots, False
-        compiled["CommitsEnd"] = _WORDS_FOR_SLOTS if as_slots else commits.CAPACITY
+        driver = self._driver
+        driver.writes_slots, driver.commits_are_full = as_slots, False
+        driver.commits_end = _WORDS_FOR_SLOTS if as_slots else commits.CAPACITY
         return self._run(Task.WRITE_COMMITS, 0, max_steps)
 
     def match(self, span: range, max_steps: int, allowed_gaps: int, sampled: range) -> tuple[Batch, Counts]:
         """Holds each step against the next record in these words. Loads from `sampled` ask the environment."""
-        compiled = self._compiled
-        compiled["CommitsEnd"], compiled["AllowedGaps"] = span.stop, allowed_gaps
-        compiled["FirstSampled"], compiled["SampledBytes"] = sampled.start, sampled.stop - sampled.start
+        driver = self._driver
+        driver.commits_end, driver.allowed_gaps = span.stop, allowed_gaps
+        driver.first_sampled, driver.sampled_bytes = sampled.start, sampled.stop - sampled.start
         self._counts.cast("B")[:] = bytes(self._counts.nbytes)
         batch = self._run(Task.MATCH_COMMITS, span.start, max_steps)
         counts = iter(self._counts)
@@ -101,18 +97,18 @@ class Recorder:
         """The last steps of the latest call that have a record. They have what a report lists, which is no store."""
         last = self._machine.state.pe.cycle - bool(batch.unusual or batch.error)
         cycles = range(last - min(count, batch.steps, _SLOTS - 1) + 1, last + 1)
-        self._compiled["SourcesKept"] = 0
+        self._driver.sources_kept = 0
         return [self._finished_step(cycle % _SLOTS * _SLOT_WORDS) for cycle in cycles]
 
     @default_float_mode()
     def _run(self, task: Task, start: int, max_steps: int) -> Batch:
-        machine, compiled = self._machine, self._compiled
+        machine, driver = self._machine, self._driver
         before, unusual, error = machine.state.pe.cycle, None, None
-        compiled["CommitAt"], compiled["Unusual"], compiled["Spilt"] = start, False, False
+        driver.commit_at, driver.unusual, driver.spilt = start, False, False
         with machine.running(is_observed=True), machine.observer.stepping_later(self._spill):
             try:
-                compiled.run_task(task, before + max_steps)
-                if compiled["Unusual"]:
+                self._compiled.run_task(task, before + max_steps)
+                if driver.unusual:
                     unusual = self._last_step()
             except AslException as thrown:
                 unusual = self._last_step()
@@ -122,20 +118,20 @@ class Recorder:
                     unusual, error = None, refusal
         if unusual:
             unusual.next_pc, unusual.flags = machine.pc, machine.flags
-        return Batch(machine.state.pe.cycle - before - bool(unusual or error), compiled["CommitAt"], unusual, error)
+        return Batch(machine.state.pe.cycle - before - bool(unusual or error), driver.commit_at, unusual, error)
 
     def _last_step(self) -> Step:
         """The one at which compiled code has just stopped, with all its effects."""
         step = self._machine.observer.step
-        self._add_block(step, self._compiled["EffectSlot"])
+        self._add_block(step, self._driver.effect_slot)
         return step
 
     def _spill(self) -> Step:
         """The instruction that is running, with its effects so far. Any later ones go straight to the observer."""
-        compiled = self._compiled
-        compiled["Spilt"], slot = True, compiled["EffectSlot"]
-        counts = (compiled[name] for name in ("ReadsKept", "WritesKept", "AccessesKept"))
-        step = self._scalar_step(slot, compiled["InstructionAddress"], compiled["InstructionWord"], *counts)
+        driver = self._driver
+        driver.spilt, slot = True, driver.effect_slot
+        counts = driver.reads_kept, driver.writes_kept, driver.accesses_kept
+        step = self._scalar_step(slot, driver.instruction_address, driver.instruction_word, *counts)
         if self._has_operation[slot // _SLOT_WORDS]:
             step.stores, step.lanes = self._kept_stores(), self._kept_lanes()
         return step
@@ -166,22 +162,22 @@ class Recorder:
         if self._has_operation[slot // _SLOT_WORDS]:
             later_sources, later_tiles = step.sources, step.tiles
             step.sources = step.tiles = ()
-            self._compiled["EffectSlot"] = slot
+            self._driver.effect_slot = slot
             self._compiled.run_task(Task.REPORT_BLOCK, 0)
             step.sources, step.tiles = [*step.sources, *later_sources], [*step.tiles, *later_tiles]
 
     def _kept_stores(self) -> list[Span]:
-        compiled, stores, start = self._compiled, [], 0
-        words, data = compiled.array("TileStores"), compiled.array("TileStoreData")
-        for at in range(0, 2 * compiled["TileStoresKept"], 2):
+        driver, stores, start = self._driver, [], 0
+        words, data = driver.tile_stores, driver.tile_store_data
+        for at in range(0, 2 * driver.tile_stores_kept, 2):
             address, length = words[at : at + 2]
             stores.append(Span(address, bytes(data[start : start + length])))
             start += length
         return stores
 
     def _kept_lanes(self) -> list[Lane]:
-        words, lanes, lane_words = self._compiled.array("RacingLanes"), [], commits.RACING_LANE_WORDS
-        for at in range(0, lane_words * self._compiled["RacingLanesKept"], lane_words):
+        words, lanes, lane_words = self._driver.racing_lanes, [], commits.RACING_LANE_WORDS
+        for at in range(0, lane_words * self._driver.racing_lanes_kept, lane_words):
             number, address, size, value, is_swap, expected = words[at : at + lane_words]
             lanes.append(Lane(number, address, size, value, expected if is_swap else None))
         return lanes

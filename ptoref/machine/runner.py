@@ -105,13 +105,13 @@ class Runner:
         try:
             self._run_compiled(compiled, end)
         except AslException:
-            self.faulting_pc = compiled["InstructionAddress"]
+            self.faulting_pc = compiled.driver.instruction_address
             raise
         finally:
             if state.pe.cycle - start >= _LONG_RUN:
                 _ran_long.add(state.program)
             if state.pe.cycle - start >= _TURN or not is_auto:
-                self._steps_in_turn = int(compiled["Declined"] or state.pe.cycle == start)
+                self._steps_in_turn = int(compiled.driver.declined or state.pe.cycle == start)
 
     def _run_compiled(self, compiled: "CompiledMachine", end: int) -> None:
         with compiled.entered():

@@ -21,4 +21,4 @@ def everything(machine):
 
 def steps_in_regions(machine):
     """Of a machine that leaves Python only the steps that it must."""
-    return machine.steps - sum(machine._runner._compiled.state.buffers["Visits"])
+    return machine.steps - sum(machine._runner._compiled.driver.visits)
