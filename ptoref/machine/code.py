@@ -10,6 +10,8 @@ from ptoref.machine.bindings import Binding, step_function
 from ptoref.machine.memory import Memory
 from ptoref.machine.state import State
 
+_MOST_KEPT = 1 << 17  # instructions, each of which takes about 500 bytes
+
 Action = Callable[[], int]
 """Runs one instruction, and returns the new pc."""
 
@@ -61,6 +63,8 @@ class CodeCache:
         return Fetched(data, decoded.form.mnemonic, action)
 
     def keep(self, pc: int, fetched: Fetched) -> None:
+        if len(self.fetched) >= _MOST_KEPT:
+            self.clear()
         self.fetched[pc] = fetched
         self.actions[pc] = fetched.action
         if fetched.bytes:

@@ -2,6 +2,7 @@
 
 import json
 import random
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -164,7 +165,15 @@ def spoilt_traces(good):
             yield from (((n, name, each), [*good[:n], record | {name: each}, *good[n + 1 :]]) for each in lists)
 
 
-@pytest.mark.parametrize("count", [80, pytest.param(None, marks=pytest.mark.slow)])
+def test_no_changed_tile_or_store_passes(good, tmp_path):
+    for case, records in spoilt_traces(good):
+        (tmp_path / "t").write_text(lines_of(records))
+        machine = machine_for(BLOCKS, memory=memory(), **ON_TIER["routines"])
+        with suppress(ptoref.InputError):
+            assert not ptoref.check_trace(machine, tmp_path / "t"), case
+
+
+@pytest.mark.parametrize("count", [30, pytest.param(None, marks=pytest.mark.slow)])
 def test_any_changed_tile_or_store_fails_as_in_python(count, good, tmp_path):
     cases = list(spoilt_traces(good))
     random.Random(3).shuffle(cases)
