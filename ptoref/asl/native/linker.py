@@ -120,7 +120,10 @@ class MachineCode:
     """It stays in memory as long as this object does."""
 
     def __init__(self, object_code: bytes) -> None:
-        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine.__wrapped__())  # It owns that.
+        # The engine only loads. With the processor's features, or a module to compile, it would take six times as long.
+        empty, plain_machine = llvm.parse_assembly(""), llvm.Target.from_triple(target()[0]).create_target_machine()
+        self._engine = llvm.create_mcjit_compiler(empty, plain_machine)
+        self._engine.remove_module(empty)
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(object_code))
         self._engine.finalize_object()
         self.address: int = self._engine.get_function_address(_EXPORT)
