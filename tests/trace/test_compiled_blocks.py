@@ -128,6 +128,14 @@ def test_lists_that_are_left_out(lists, good, tmp_path, in_python):
     assert sorted(report_on(tmp_path, lines).missing) == sorted(lists.split(","))
 
 
+@pytest.mark.parametrize("spell", [str, float, hex])
+def test_pes_may_be_spelt_as_any_number(spell, good, tmp_path):
+    def spelt(tiles):
+        return [tile | {"pes": list(map(spell, tile["pes"]))} for tile in tiles]
+
+    assert report_on(tmp_path, lines_of(with_entries(good, "tiles", spelt))).compared["tiles"] == 8
+
+
 def test_colliding_lanes_follow_the_trace(tmp_path):
     records = trace_of(machine_for(BLOCKS, memory=memory("colliding")))
     assert report_on(tmp_path, lines_of(records), "colliding").followed

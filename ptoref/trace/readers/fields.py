@@ -48,6 +48,13 @@ class Fields:
         except BadValue as cause:
             raise self.refuse(key, cause) from None
 
+    def numbers(self, key: str) -> list[int]:
+        values = self.value(key)
+        if isinstance(values, list | tuple):
+            with suppress(BadValue):
+                return [word_of(each, self._radix) for each in values]
+        raise self.refuse(key, f"is {shown(values)}; it must be a list of numbers")
+
     def optional(self, key: str) -> int | None:
         return None if self.record.get(key) is None else self.number(key)
 
@@ -162,11 +169,8 @@ def _listed_access(entry: Fields) -> SeenAccess:
 def _tile(entry: Fields) -> SeenTile:
     dtype = entry.value("dtype")
     is_name = isinstance(dtype, str) and not dtype.strip()[:1].isdigit()
-    pes = entry.record.get("pes")
-    if pes is not None and not (isinstance(pes, list | tuple) and all(type(pe) is int for pe in pes)):
-        raise entry.refuse("pes", f"is {shown(pes)}; it must be a list of numbers")
     shape = dtype.strip() if is_name else entry.number("dtype"), entry.number("rows"), entry.number("columns")
-    return SeenTile(*shape, *entry.data(), None if pes is None else tuple(sorted(pes)))
+    return SeenTile(*shape, *entry.data(), tuple(sorted(entry.numbers("pes"))) if entry.has("pes") else None)
 
 
 def _span(entry: Fields) -> Span:
