@@ -41,6 +41,30 @@ def stored(recorder: Recorder, tile: TileValue) -> "Array":
     return array
 
 
+def with_merged_rows(recorder: Recorder, arrays: Sequence["Array"]) -> list["Array"]:
+    """Views with fewer axes, of arrays that broadcast to the first. Larger tiles then cover them in fewer steps.
+
+    The axis before the rows joins the rows if, in each array, its parts lie one after another or both are broadcast.
+    """
+    views = [each._with_rank(arrays[0].ndim) for each in arrays]
+    while views[0].ndim > 2 and not isinstance(rows := views[0].sizes[-2], ir.Ragged):
+        parts = views[0].sizes[-3]
+        varying = [each for each in views if each.sizes[-3:-1] != (1, 1)]
+        if rows == 1 or parts == 1:
+            break
+        if any(1 in each.sizes[-3:-1] or each.strides[-3] != rows * each.strides[-2] for each in varying):
+            break
+        merged = as_size(recorder, as_number(recorder, parts) * rows, parts * rows)
+        views = [
+            each._with(
+                (*each.sizes[:-3], 1 if each.sizes[-2] == 1 else merged, each.sizes[-1]),
+                (*each.strides[:-3], *each.strides[-2:]),
+            )
+            for each in views
+        ]
+    return views if views[0].ndim < arrays[0].ndim else list(arrays)
+
+
 def _dense_strides(sizes: Sequence[int], element: Element) -> tuple[int, ...]:
     row = 8 * element.row_bytes(sizes[-1])
     return *(row * math.prod(sizes[axis + 1 : -1]) for axis in range(len(sizes) - 1)), element.bits
@@ -230,6 +254,10 @@ class Array(Addressable):
         if any(isinstance(size, ir.Ragged) for size in sizes):
             view._scope, view._site = self._recorder.open[-1], here()
         return view
+
+    def _with_rank(self, ndim: int) -> "Array":
+        """Adds or drops leading axes of one element."""
+        return self._with(((1,) * ndim + self.sizes)[-ndim:], ((0,) * ndim + self.strides)[-ndim:])
 
     def _select(self, extents: Sequence[Extent]) -> "Array":
         recorder, axes = self._recorder, list(zip(extents, self.strides, strict=True))

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from typing import Any
 
 from ptoref.kernel import ir
-from ptoref.kernel.arrays import Array, stored, temporary
+from ptoref.kernel.arrays import Array, stored, temporary, with_merged_rows
 from ptoref.kernel.elements import Element
 from ptoref.kernel.errors import KernelError, as_if_at
 from ptoref.kernel.indexing import Extent
@@ -118,6 +118,9 @@ class Elementwise(Expression):
 
 
 def _fill(recorder: Recorder, target: Array, value: Any, widest: int) -> None:
+    leaves = list(value.leaves()) if isinstance(value, Array | Elementwise) else []
+    target, *merged = with_merged_rows(recorder, [target, *leaves])
+    views = {id(leaf): view for leaf, view in zip(leaves, merged, strict=True)}
     *leading, rows, columns = (1,) * (2 - target.ndim) + target.sizes
     height, width = tile_shape(columns, widest)
     with (
@@ -127,19 +130,20 @@ def _fill(recorder: Recorder, target: Array, value: Any, widest: int) -> None:
     ):
         extents = [Extent(0, 1, False)] * getattr(value, "ndim", 0) + [*index, down, across]
         kind = ir.TileType(target.element, down.size, across.size)
-        target.part(extents).store(as_tile(recorder, _tile_of(value, extents, {}), kind))
+        target.part(extents).store(as_tile(recorder, _tile_of(value, extents, views, {}), kind))
 
 
-def _tile_of(value: Any, extents: Sequence[Extent], known: dict[int, TileValue]) -> Any:
+def _tile_of(value: Any, extents: Sequence[Extent], views: dict[int, Array], known: dict[int, TileValue]) -> Any:
+    """Computes one tile of an expression. `views` and `known` are keyed by the ids of its arrays and its parts."""
     if not isinstance(value, Array | Elementwise):
         return value
     if id(value) not in known:
         if isinstance(value, Elementwise) and value.array is None:
             with as_if_at(value._site):
-                operands = [_tile_of(each, extents, known) for each in value.operands]
+                operands = [_tile_of(each, extents, views, known) for each in value.operands]
                 known[id(value)] = value.function(value._recorder, *operands)
         else:
-            known[id(value)] = (value if isinstance(value, Array) else value.in_memory()).part(extents).load()
+            known[id(value)] = views[id(value if isinstance(value, Array) else value.in_memory())].part(extents).load()
     return known[id(value)]
 
 

@@ -20,6 +20,7 @@ Inputs = Mapping[str, ArrayLike | Buffer]
 Contents = dict[Storage, Pages | Buffer | None]
 
 _NEAR_BYTES = 48 * MIB  # So many follow the code, where a raw binary can hold them. The rest lie past the devices.
+_ROOM_FOR_CODE = MIB
 _FAR_ALIGNMENT = 256 * MIB
 _ALIGNMENT = 64
 _LEAST_MAPPED = 64 * 1024
@@ -31,7 +32,8 @@ class Placement:
         self._storages = {each.name: each for each in storages}
         self.far: dict[str, int] = {}
         near, address = 0, max(base + _FAR_ALIGNMENT, DEVICES.stop)
-        address += -address % _FAR_ALIGNMENT
+        # The simulator's TLB confuses addresses that are 256 MiB apart, so these start where the near ones would end.
+        address += -address % _FAR_ALIGNMENT + _NEAR_BYTES + _ROOM_FOR_CODE
         for each in storages:
             if near + each.nbytes <= _NEAR_BYTES:
                 near += each.nbytes

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ptoref.kernel.arrays import Array, temporary
+from ptoref.kernel.arrays import Array, temporary, with_merged_rows
 from ptoref.kernel.elements import BOOL, Element, find_element
 from ptoref.kernel.errors import KernelError
 from ptoref.kernel.expressions import readable
@@ -62,7 +62,9 @@ def _of_tile(stem: str, tile: TileValue, each_row: bool, wide: Element) -> TileV
 def _of_array(recorder: Recorder, stem: str, source: Array, axis: int, wide: Element) -> Array:
     result = target = temporary(recorder, (*source.sizes[:axis], 1, *source.sizes[axis + 1 :]), wide)
     each_row = axis == source.ndim - 1
-    if not each_row:
+    if each_row:
+        source, target = with_merged_rows(recorder, [source, target])
+    else:
         order = [*(n for n in range(source.ndim - 1) if n != axis), axis, -1]
         source, target = source.transpose(order), target.transpose(order)
     *leading, rows, columns = (1,) * (2 - source.ndim) + source.sizes

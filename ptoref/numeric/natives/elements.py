@@ -21,6 +21,7 @@ from ptoref.numeric.natives.formats import (
     narrow,
     narrow_double,
     widen,
+    widen_quietly,
 )
 
 _LIBRARY_ERROR = 1 << 10  # In last places of FP64. C libraries keep log within one or two.
@@ -127,7 +128,7 @@ def _round_estimate(dtype: int, estimate: float, saturate: bool, flags: Any) -> 
 def convert(src: int, dst: int, x: Any, rounding: Any, flags: Any) -> Any:
     if not (is_convertible(src) != 0) & (_takes(dst, rounding) | (dst == E2M1X2) & (rounding.mode == RNE)):
         return None
-    code, raised = narrow(dst, widen(src, x), rounding.saturate)
+    code, raised = widen_quietly(src, x) if dst == FP32 else narrow(dst, widen(src, x), rounding.saturate)
     flags[0] |= i64(raised)
     return i64(code)
 

@@ -71,6 +71,16 @@ def widen(dtype: int, x: Any) -> Any:
 
 
 @native
+def widen_quietly(dtype: int, x: Any) -> tuple[int, int]:
+    """Converts to FP32, and gives the flags too. It is `narrow` after `widen`, in fewer steps."""
+    code, mantissa_bits = widen(dtype, x), _mantissa_bits(dtype)
+    magnitude = i32(x) >> _padding(dtype) & (1 << _sign_position(dtype)) - 1
+    is_nan = magnitude > _largest(dtype) + _has_infinity(dtype)
+    signals = is_nan & (magnitude >> mantissa_bits - 1 & 1 == 0)
+    return choose(is_nan, NAN, code), choose(signals & (_has_infinity(dtype) != 0), NV, 0)
+
+
+@native
 def narrow(dtype: int, x: int, saturate: bool) -> tuple[int, int]:
     """From an FP32 code. To FP32 itself it cannot saturate."""
     sign_position, mantissa_bits, padding = _sign_position(dtype), _mantissa_bits(dtype), _padding(dtype)
