@@ -1,6 +1,7 @@
 """The twins of runs of products against their ASL bodies, compiled with no twins at all."""
 
 import itertools
+import math
 
 import numpy as np
 import pytest
@@ -46,9 +47,13 @@ SHAPES = [
 
 
 @pytest.fixture(scope="module")
-def instances():
+def program():
     files = [*sorted((paths.ASL / "numeric").glob("*.asl")), *(paths.ASL / f"{name}.asl" for name in OTHER_FILES)]
-    program = translate([*map(Source.read, files), Source("driver", DRIVER)])
+    return translate([*map(Source.read, files), Source("driver", DRIVER)])
+
+
+@pytest.fixture(scope="module")
+def instances(program):
     return [program.instantiate(backend="numba", natives=natives) for natives in (twins.TWINS, {})]
 
 
@@ -175,24 +180,25 @@ def test_integers_around_16_bits(instances, shape):
 
 
 def test_the_hosts_earlier_flags_do_not_count(instances):
-    class RaisesHostFlags:
-        def __init__(self, asl):
-            self.asl = asl
+    twin, huge = instances[0], float("1e300")
+    np.asarray(twin["Cells32"])[:], np.asarray(twin["Cells8"])[:] = codes(1.0), 127
+    for name, options in ("Run", [True]), ("RunScaled", [True, True]):
+        twin["Flags"] = 0
+        assert math.isnan(huge * huge * (1 / huge / huge))  # It overflows, underflows, is inexact and is invalid.
+        twin.function(name)(*options, 0, 100, 200, 3, 5, 7)
+        assert twin["Flags"] == 0
 
-        def __getitem__(self, name):
-            return self.asl[name]
 
-        def __setitem__(self, name, value):
-            self.asl[name] = value
-            huge = float("1e300")
-            assert np.isnan(huge * huge * (1 / huge / huge))  # overflow, underflow, inexact and invalid
-
-        def function(self, name):
-            return self.asl.function(name)
-
-    ones = [codes(np.ones(size)) for size in sizes(3, 5, 7)]
-    for scales in None, [[127] * 6, [127] * 10]:
-        assert flags_of([RaisesHostFlags(asl) for asl in instances], *ones, scales=scales) == 0
+def test_the_twins_for_hosts_that_find_tininess_before_rounding(program, instances):
+    """Only Arm uses them, but they run anywhere. Their first underflow must be undone, and left to the ASL."""
+    runs = "AccumulateFloatProducts", "AccumulateScaledProducts"
+    natives = twins.TWINS | {n: twins.TWINS[n]._replace(path=f"{twins.TWINS[n].path}_unless_tiny") for n in runs}
+    pair = [program.instantiate(backend="numba", natives=natives), instances[1]]
+    sums, a, b = (np.ones(size) for size in sizes(3, 35, 4))
+    sums[2], a[2] = 0, 2.0**-140
+    for scales, before in itertools.product((None, [[126] * 3, [127] * 35]), (0, UF)):
+        assert flags_of(pair, codes(sums), codes(a), codes(b), before, scales=scales) == before
+        assert flags_of(pair, codes(sums), codes(a), codes(b / 3), before, scales=scales) == UF | NX
 
 
 def test_single_steps_of_every_kind(instances):

@@ -8,7 +8,7 @@ The flags of a run of floats are those that the processor raises.
 
 from typing import Any
 
-from numba import int16
+from numba import int16, int32
 
 from ptoref.asl.numba import float_flags, vectors
 from ptoref.asl.numba.int32 import i32
@@ -24,8 +24,8 @@ panel_room, _sums_room = stack_array(VECTOR, PANEL_DEPTH), stack_array(VECTOR, I
 _pairs_room = stack_array(int16, PANEL_ROWS * 2 * PANEL_DEPTH)
 
 HOST_FLAGS = float_flags.INEXACT | float_flags.INVALID | float_flags.OVERFLOW | float_flags.UNDERFLOW
-# The ASL finds a result tiny after rounding. A host that does so before can serve only once UF is set.
-FLAGS_NEEDED = 0 if float_flags.IS_TINY_AFTER_ROUNDING else UF
+MOST_SAVED_SUMS = 32768
+saved_sums_room = stack_array(int32, MOST_SAVED_SUMS)
 
 
 @native
@@ -105,13 +105,12 @@ def multiplies_infinity_by_zero(a: Any, rows: int, stride: int, panel: Any, step
 
 
 @native
-def accumulate_floats(
+def _accumulate_floats(
     sums: int, a: int, b: int, rows: int, columns: int, depth: int, flags: Any, cells: Any, length: int
 ) -> Any:
     count = rows * columns
-    can_serve = float_flags.ARE_KEPT & (flags[0] & FLAGS_NEEDED == FLAGS_NEEDED)
     if (
-        not can_serve
+        not float_flags.ARE_KEPT
         & is_apart(sums, count, a, rows * depth, length)
         & is_apart(sums, count, b, depth * columns, length)
     ):
@@ -128,6 +127,42 @@ def accumulate_floats(
                 flags[0] |= NV * multiplies_infinity_by_zero(left, rows, depth, panel, steps)
     flags[0] |= host_flags()
     return True
+
+
+@native
+def save_sums(saved: Any, cells: Any, sums: int, count: int, length: int) -> bool:
+    """Copies the sums aside, and says whether it could."""
+    has_room = count <= MOST_SAVED_SUMS and sums + count <= length
+    for n in range(count if has_room else 0):
+        saved[n] = cells[sums + n]
+    return has_room
+
+
+@native
+def undo_if_underflowed(saved: Any, cells: Any, sums: int, count: int, before: int, flags: Any) -> bool:
+    """The ASL finds a result tiny after rounding. A host that does so before rounding may raise UF where the ASL
+    does not, so on such a host the first run that raises UF is left to the ASL.
+    """
+    if not flags[0] & ~before & UF:
+        return False
+    for n in range(count):
+        cells[sums + n] = saved[n]
+    flags[0] = before
+    return True
+
+
+@native
+def accumulate_floats_unless_tiny(
+    sums: int, a: int, b: int, rows: int, columns: int, depth: int, flags: Any, cells: Any, length: int
+) -> Any:
+    saved, before, count = saved_sums_room(), flags[0], rows * columns
+    if not save_sums(saved, cells, sums, count, length):
+        return None
+    done = _accumulate_floats(sums, a, b, rows, columns, depth, flags, cells, length)
+    return None if undo_if_underflowed(saved, cells, sums, count, before, flags) else done
+
+
+accumulate_floats = _accumulate_floats if float_flags.IS_TINY_AFTER_ROUNDING else accumulate_floats_unless_tiny
 
 
 @native

@@ -17,7 +17,6 @@ from ptoref.numeric.natives.constants import NAN_SCALE, NV, UNIT_SCALE
 from ptoref.numeric.natives.elements import double_bits
 from ptoref.numeric.natives.formats import INFINITY, MAGNITUDE, NAN, ONE, is_signaling
 from ptoref.numeric.natives.products import (
-    FLAGS_NEEDED,
     PANEL_DEPTH,
     PANEL_ROWS,
     add_panel,
@@ -26,6 +25,9 @@ from ptoref.numeric.natives.products import (
     is_apart,
     multiplies_infinity_by_zero,
     panel_room,
+    save_sums,
+    saved_sums_room,
+    undo_if_underflowed,
 )
 
 _rows_room, _lanes_room = stack_array(int32, PANEL_ROWS * PANEL_DEPTH), stack_array(int32, LANES)
@@ -142,11 +144,11 @@ def _split_panel(right: Any, b: Any, cells: Any, scales: Any, area: Any, columns
 
 
 @native
-def accumulate_scaled(
+def _accumulate_scaled(
     in_floats: bool, sums: int, a: Any, b: Any, rows: int, columns: int, depth: int, block: int,
     flags: Any, cells: Any, length: int, scales: Any, scales_length: int,
 ) -> Any:  # fmt: skip
-    can_serve = in_floats & float_flags.ARE_KEPT & (flags[0] & FLAGS_NEEDED == FLAGS_NEEDED)
+    can_serve = in_floats & float_flags.ARE_KEPT
     if not can_serve & are_apart(sums, a, b, rows, columns, depth, block, min(length, scales_length)):
         return None
     left, right = (_rows_room(), _rows_room()), (panel_room(), panel_room())
@@ -177,3 +179,20 @@ def accumulate_scaled(
                 if has_nan and not flags[0] & NV:
                     flags[0] |= NV * multiplies_infinity_by_zero(left[0], height, PANEL_DEPTH, right[0], steps)
     return True
+
+
+@native
+def accumulate_scaled_unless_tiny(
+    in_floats: bool, sums: int, a: Any, b: Any, rows: int, columns: int, depth: int, block: int,
+    flags: Any, cells: Any, length: int, scales: Any, scales_length: int,
+) -> Any:  # fmt: skip
+    saved, before, count = saved_sums_room(), flags[0], rows * columns
+    if not save_sums(saved, cells, sums, count, length):
+        return None
+    done = _accumulate_scaled(
+        in_floats, sums, a, b, rows, columns, depth, block, flags, cells, length, scales, scales_length
+    )
+    return None if undo_if_underflowed(saved, cells, sums, count, before, flags) else done
+
+
+accumulate_scaled = _accumulate_scaled if float_flags.IS_TINY_AFTER_ROUNDING else accumulate_scaled_unless_tiny
