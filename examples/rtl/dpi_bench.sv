@@ -2,11 +2,8 @@
 module dpi_bench #(parameter BUG = "none");
   import ptoref_pkg::*;
 
-  logic clk = 0, reset = 1;
-  logic [63:0] end_pc;
-  core #(.BUG(BUG)) dut (.clk, .reset, .end_pc);
+  `include "harness.svh"
 
-  string  image;
   chandle model;
 
   task check_cycle;
@@ -23,19 +20,9 @@ module dpi_bench #(parameter BUG = "none");
         .mem_wdata(dut.mem_wdata), .mem_rdata(dut.mem_rdata)));
   endtask
 
-  task tick;
-    #1 clk = 1;
-    #1 clk = 0;
-  endtask
-
   initial begin
-    if (!$value$plusargs("image=%s", image) || !$value$plusargs("bytes=%d", end_pc))
-      $fatal(1, "give +image=FILE and +bytes=N");
-    $readmemh(image, dut.ram, 0, end_pc - 1);
+    load_and_reset();
     model = ptoref_open(image);
-    tick();
-    reset = 0;
-    #1;
     while (!dut.halted) begin
       check_cycle();
       tick();

@@ -47,7 +47,7 @@ def save_programs(folder: Path, count: int, seed: int = 1) -> list[Program]:
 def by_trace(folder: Path, programs: list[Program], bug: str) -> Iterator[Report]:
     """The testbench is plain SystemVerilog, and prints a trace."""
     simulation = folder / f"{bug}.vvp"
-    options = ["-g2012", "-s", "trace_bench", f'-Ptrace_bench.BUG="{bug}"', "-o", simulation]
+    options = ["-g2012", "-I", HERE, "-s", "trace_bench", f'-Ptrace_bench.BUG="{bug}"', "-o", simulation]
     subprocess.run(["iverilog", *options, HERE / "trace_bench.sv", *SOURCES], check=True)
     for program in programs:
         trace = folder / f"{program.name}.{bug}.jsonl"

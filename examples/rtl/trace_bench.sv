@@ -2,12 +2,10 @@
 module trace_bench #(parameter BUG = "none");
   localparam MOST_CYCLES = 100_000;  // A bug can make a loop endless.
 
-  logic clk = 0, reset = 1;
-  logic [63:0] end_pc;
-  core #(.BUG(BUG)) dut (.clk, .reset, .end_pc);
+  `include "harness.svh"
 
   // What the tile operation has written so far
-  string image, data0, data1, stores;
+  string data0, data1, stores;
 
   // Bytes in hex, lowest first
   function automatic string hex(input [31:0] value, input [3:0] bytes);
@@ -59,18 +57,8 @@ module trace_bench #(parameter BUG = "none");
     $display("}");
   endtask
 
-  task tick;
-    #1 clk = 1;
-    #1 clk = 0;
-  endtask
-
   initial begin
-    if (!$value$plusargs("image=%s", image) || !$value$plusargs("bytes=%d", end_pc))
-      $fatal(1, "give +image=FILE and +bytes=N");
-    $readmemh(image, dut.ram, 0, end_pc - 1);
-    tick();
-    reset = 0;
-    #1;
+    load_and_reset();
     for (int cycle = 0; cycle < MOST_CYCLES && !dut.halted; cycle++) begin
       if (dut.tile_valid) note_element();
       if (dut.commit) print_commit();

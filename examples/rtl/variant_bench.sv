@@ -2,9 +2,7 @@
 module variant_bench #(parameter BUG = "none");
   import ptoref_pkg::*;
 
-  logic clk = 0, reset = 1;
-  logic [63:0] end_pc;
-  core #(.BUG(BUG), .RAM_BYTES('h4100)) dut (.clk, .reset, .end_pc);
+  `include "harness.svh"
   late_port #(.BUG(BUG)) late (
       .clk, .reset, .commit(dut.commit), .tile_valid(dut.tile_valid), .tile_results(dut.tile_results),
       .tile_dtype(dut.tile_dtype), .tile_rows(dut.tile_rows), .tile_columns(dut.tile_columns),
@@ -20,7 +18,6 @@ module variant_bench #(parameter BUG = "none");
     if (!dut.irq) dut.irq_number <= 2 + $urandom % 62;
   end
 
-  string  image;
   chandle model;
 
   task check_cycle;
@@ -37,19 +34,9 @@ module variant_bench #(parameter BUG = "none");
         late.tag, late.index, late.dtype, late.rows, late.columns, late.place, late.data, late.bytes));
   endtask
 
-  task tick;
-    #1 clk = 1;
-    #1 clk = 0;
-  endtask
-
   initial begin
-    if (!$value$plusargs("image=%s", image) || !$value$plusargs("bytes=%d", end_pc))
-      $fatal(1, "give +image=FILE and +bytes=N");
-    $readmemh(image, dut.ram);
+    load_and_reset();
     model = ptoref_open($sformatf("%s --entry %0d --stop-pc %0d", image, dut.SYSTEM_CODE, end_pc));
-    tick();
-    reset = 0;
-    #1;
     while (!dut.halted || !late.is_empty) begin
       check_cycle();
       tick();

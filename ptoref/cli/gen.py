@@ -10,12 +10,10 @@ import click
 from ptoref.cli.coverage import merged
 from ptoref.cli.options import NUMBER, Number, extension_option, isa_option, numerics_option
 from ptoref.cli.paths import INPUT, OUTPUT
-from ptoref.coverage import Coverage
-from ptoref.coverage.report import summary
+from ptoref.coverage.report import summary, tally
 from ptoref.files import write_bytes
-from ptoref.gen.control import always_faults
-from ptoref.gen.menu import Menu, menu_for
 from ptoref.gen.options import ENDS, NUMERICS_FILE, Options
+from ptoref.gen.repertoire import Repertoire, repertoire_for
 from ptoref.gen.suite import Written, write_programs
 from ptoref.isa import DEFAULT_TARGET, load
 from ptoref.machine.spec import PROFILES
@@ -53,6 +51,8 @@ def _setting(name: str, kind: Any, text: str) -> Callable[[_Command], _Command]:
 @_setting("traps", float, "The share of tests after which a fault is handled. Such programs need --take-traps.")
 @_setting("interrupts", float, "The share of programs that have a handler, and are interrupted.")
 @_setting("base", Number("addr", 0, (1 << 64) - 1), "Where the programs are loaded and start.")
+@_setting("far-memory", Number("bytes", 0), "Let a few strides and branches reach this far above the base.")
+@click.option("--pes", type=click.Choice([1, 4]), default=1, help="With 4, each PE has a stream of its own.")
 @click.option("--elf", is_flag=True, help="Also write NAME.elf, which the manifest then names.")
 @click.option(
     "--end", type=click.Choice(ENDS), help="How they end. [default: fall; finisher with --elf or --self-check]"
@@ -60,7 +60,7 @@ def _setting(name: str, kind: Any, text: str) -> Callable[[_Command], _Command]:
 @click.option("--self-check", is_flag=True, help="They check their own results, and exit with 0 only if all are right.")
 @click.option("--feature-maps", is_flag=True, help="Let TIMG2COL succeed. Such programs need --feature-map.")
 @click.option("--aim", type=INPUT, metavar="FILE", multiple=True, help="Favour the holes of this coverage file.")
-@click.option("--coverage", "coverage_file", type=OUTPUT, metavar="FILE", help="Write their coverage.")
+@click.option("--coverage", "coverage_file", type=OUTPUT, metavar="FILE", help="Count their coverage, and write it.")
 @click.option("--jobs", "-j", type=click.IntRange(1), default=1, show_default=True, help="Use this many processes.")
 @_setting("profile", click.Choice(list(PROFILES)), "The profile that the programs are for.")
 @click.option(
@@ -89,30 +89,35 @@ def command(
     `ptoref regress` takes the manifest.jsonl beside them.
     """
     options = Options(**settings, isa=target or DEFAULT_TARGET, aim=merged(aim) if aim else None)
-    coverage, manifest = Coverage(), []
-    with closing(write_programs(seed, options, count, output, jobs)) as batches:
+    total, counts_coverage = Written(), bool(coverage_file or as_json)
+    with closing(write_programs(seed, options, count, output, jobs, counts_coverage)) as batches:
         for batch in _with_progress(batches, count):
-            manifest.append(batch.manifest)
-            coverage.add(batch.coverage)
+            total.add(batch)
     if NUMERICS_FILE in options.arguments:
         write_bytes(output / NUMERICS_FILE, load_numerics(options.numerics).to_toml().encode())
-    write_bytes(output / "manifest.jsonl", "".join(manifest).encode())
+    write_bytes(output / "manifest.jsonl", "".join(total.manifest).encode())
     if coverage_file:
-        coverage.write(coverage_file)
+        total.coverage.write(coverage_file)
 
     if as_json:
-        click.echo(json.dumps(coverage.as_json()))
+        click.echo(json.dumps(total.coverage.as_json()))
+        return
+    repertoire = repertoire_for(load(options.isa, options.extensions), options, None)
+    chosen = _chosen(repertoire)
+    click.echo(f"wrote {count:,} program{'s' * (count > 1)} to {output}, with {total.steps:,} steps")
+    if counts_coverage:
+        lines = summary(total.coverage, repertoire.isa, chosen)
     else:
-        menu = menu_for(load(options.isa, options.extensions), options)
-        click.echo(f"wrote {count:,} program{'s' * (count > 1)} to {output}")
-        click.echo("\n".join(summary(coverage, menu.isa, _chosen(menu))))
+        lines = (tally(group, chosen[group], total.tested) for group in ("instructions", "operations") if chosen[group])
+    click.echo("\n".join(lines))
 
 
-def _chosen(menu: Menu) -> dict[str, list[str]]:
+def _chosen(repertoire: Repertoire) -> dict[str, list[str]]:
+    """The bins that the programs are meant to reach, in the groups that the options narrow."""
     return {
-        "operations": [each.name for each in menu.operations if not always_faults(each, menu)],
-        "instructions": [form.name for form in menu.forms if not always_faults(form, menu)],
-        "types": [each.name for each in menu.types if menu.operations],
+        "operations": [each.name for each in repertoire.operations if not repertoire.always_faults(each)],
+        "instructions": [form.name for form in repertoire.forms if not repertoire.always_faults(form)],
+        "types": [each.name for each in repertoire.types if repertoire.operations],
     }
 
 
@@ -123,9 +128,9 @@ def _with_progress(batches: Iterator[Written], total: int) -> Iterator[Written]:
     from rich.console import Console
     from rich.progress import Progress
 
-    # It has no thread of its own, which a fork could catch holding a lock.
+    # Without auto_refresh there is no thread, which might hold a lock just when a worker is forked.
     with Progress(console=Console(stderr=True), transient=True, auto_refresh=False) as progress:
         task = progress.add_task("Generating", total=total)
         for batch in batches:
-            progress.update(task, advance=batch.coverage.programs, refresh=True)
+            progress.update(task, advance=len(batch.manifest), refresh=True)
             yield batch

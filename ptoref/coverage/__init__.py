@@ -1,5 +1,5 @@
 """Functional coverage: what a run has shown that could have come out wrong."""
 
-from ptoref.coverage.counts import Coverage
+from ptoref.coverage.coverage import Coverage
 
 __all__ = ["Coverage"]

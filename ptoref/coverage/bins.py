@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from functools import cache, reduce
 from operator import or_
 
-from ptoref.coverage.counts import Coverage
+from ptoref.coverage.corners import Corners
+from ptoref.coverage.counts import Counts
 from ptoref.explain.changes import not_modelled
 from ptoref.isa import Form, Isa
 from ptoref.machine.bindings import selections
@@ -12,11 +13,11 @@ from ptoref.machine.machine import Machine
 from ptoref.machine.records import FLAG_NAMES
 
 ACCESSES = ("scalar load", "scalar store", "tile load", "tile store")
-# Each is the most that its bin holds.
+# In these three, a key is the greatest value that its bin holds.
 DISTANCES = {1: "next", 8: "within 8", 32: "within 32", 1 << 64: "later"}
 CHAINS = {0: "loaded sources", 1: "depth 1", 2: "depth 2", 4: "depth 3 to 4", 8: "depth 5 to 8", 1 << 64: "deeper"}
 SIZES = {1: "1 element", 16: "up to 16", 128: "up to 128", 1024: "up to 1,024", 1 << 64: "larger"}
-BRANCH_BITS = range(2, 21)  # as far as a generated program can reach
+BRANCH_BITS = range(2, 25)  # as far as the longest offset of 0.58.3 reaches
 CROSSINGS = ("instruction", "branch", "tile load", "tile store")
 TRAPS = ("from ring 0", "from another ring", "in a tile block", "return", "interrupt", "interrupt in a tile block")
 
@@ -31,9 +32,7 @@ def hazard_name(first: str, second: str, distance: str, is_same: bool) -> str:
 
 @cache
 def all_bins(isa: Isa) -> dict[str, list[str]]:
-    """By group. Which types an operation takes is for the ASL to say, so `operation_types` has no list."""
-    from ptoref.coverage.corners import Corners
-
+    """The bins of each group. `operation_types` has no list, since only the ASL knows the types of an operation."""
     absent, state = not_modelled(isa), Machine(backend="python", isa=isa.target.name, extensions=isa.extensions).state
     operations = [each.name for each in selections(isa) if each.name not in absent]
     kinds, corners = ACCESSES if operations else ACCESSES[:2], Corners(isa, state)
@@ -43,7 +42,8 @@ def all_bins(isa: Isa) -> dict[str, list[str]]:
         for second in kinds
         for distance in DISTANCES.values()
         for is_same in (True, False)
-        if "store" in first + second and not (distance == "next" and second.startswith("tile"))  # It has a header.
+        if "store" in first + second
+        and not (distance == "next" and second.startswith("tile"))  # A header lies between.
     ]
     of_tiles = {
         "operations": operations,
@@ -75,8 +75,8 @@ def free_bits(form: Form) -> int:
     return free
 
 
-def stuck_bits(coverage: Coverage, form: Form) -> Iterator[str]:
-    """Each that has not been seen both ways, as `imm[3] only 0`."""
+def stuck_bits(coverage: Counts, form: Form) -> Iterator[str]:
+    """Names each bit that has not been seen as both 0 and 1, such as `imm[3] only 0`."""
     ones, zeros = coverage.field_bits.get(form.name, (0, 0))
     stuck = free_bits(form) & ~(ones & zeros)
     for field in form.fields if stuck else ():
@@ -85,13 +85,13 @@ def stuck_bits(coverage: Coverage, form: Form) -> Iterator[str]:
                 yield f"{field.name}[{bit}] " + ("only 1" if ones & place else "only 0" if zeros & place else "unseen")
 
 
-def holes(coverage: Coverage, isa: Isa) -> dict[str, list[str]]:
+def holes(coverage: Counts, isa: Isa) -> dict[str, list[str]]:
     return {
         group: [name for name in names if name not in coverage.groups[group]] for group, names in all_bins(isa).items()
     }
 
 
-def unreached_names(coverage: Coverage, isa: Isa) -> set[str]:
+def unreached_names(coverage: Counts, isa: Isa) -> set[str]:
     """All the empty bins, and the forms that have a stuck bit."""
     stuck = {name for name, form in isa.forms.items() if any(stuck_bits(coverage, form))}
     return stuck.union(*holes(coverage, isa).values())

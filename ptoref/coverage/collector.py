@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ptoref.coverage.bins import CHAINS, SIZES, bin_for
 from ptoref.coverage.corners import Corners
-from ptoref.coverage.counts import Coverage
+from ptoref.coverage.counts import Counts
 from ptoref.coverage.hazards import Hazards
 from ptoref.isa import Decoded, Isa
 from ptoref.machine.environment import Environment
@@ -43,26 +43,35 @@ def _instruction(isa: Isa, data: bytes) -> _Instruction:
 
 
 class Collector(Environment):
-    """It is the machine's environment too, since only that hears of the memory that tile operations read."""
+    """It is the machine's environment too, since a Step does not have the memory that a tile operation reads."""
 
-    def __init__(self, coverage: Coverage, machine: Machine, unchecked: Iterable[str] = ()) -> None:
-        coverage.add(Coverage(programs=1, isa=machine.isa.target.name))
-        self._coverage, self._machine, self._unchecked = coverage, machine, frozenset(unchecked)
-        self._shown = {*(() if "registers" in self._unchecked else REGISTERS)}
-        self._shown |= {*(() if "queues" in self._unchecked else QUEUES)}
-        self._hazards, self._corners = Hazards(coverage.hazards, machine.memory), Corners(machine.isa, machine.state)
-        self._hands = [deque[tuple[Tile, int]](maxlen=_AGES) for _ in range(4)]  # with the depth of each, newest first
-        self._header: list[_Instruction] = []  # of the tile block that is open
-        self._branch: _Instruction | None = None  # the start of the block that is open, if it names a target
+    def __init__(self, coverage: Counts, machine: Machine, unchecked: Iterable[str] = ()) -> None:
+        coverage.add(Counts(programs=1, isa=machine.isa.target.name))
+        hazards, waived = Hazards(coverage.hazards, machine.memory), frozenset(unchecked)
+        self._streams = [_StreamCollector(coverage, machine, waived, hazards) for _ in range(machine.pes)]
         self._tile_reads: list[range] = []
-        self._steps, self._flags = 0, machine.flags
         machine.observer.environment, machine.state.core.sampling = self, True
 
     def before_tile_read(self, address: int, length: int, offset: int) -> None:
         self._tile_reads.append(range(address, address + length))
 
     def add(self, step: Step) -> None:
-        self._steps += 1
+        self._streams[step.pe].add(step, self._tile_reads)
+        self._tile_reads = []
+
+
+class _StreamCollector:
+    def __init__(self, coverage: Counts, machine: Machine, unchecked: frozenset[str], hazards: Hazards) -> None:
+        self._coverage, self._machine, self._unchecked = coverage, machine, unchecked
+        self._shown = {*(() if "registers" in unchecked else REGISTERS), *(() if "queues" in unchecked else QUEUES)}
+        self._hazards, self._corners = hazards, Corners(machine.isa, machine.state)
+        # The tiles of each hand, newest first, each with the number of computations in a row that led to it.
+        self._hands = [deque[tuple[Tile, int]](maxlen=_AGES) for _ in range(4)]
+        self._header: list[_Instruction] = []  # of the tile block that is open
+        self._branch: _Instruction | None = None  # the start of the block that is open, if it names a target
+        self._flags = machine.flags
+
+    def add(self, step: Step, tile_reads: list[range]) -> None:
         if step.interrupt:
             self._coverage.traps["interrupt" + " in a tile block" * bool(self._header)] += 1
         if step.fault:
@@ -70,7 +79,7 @@ class Collector(Environment):
             return
         instruction = _instruction(step.isa, step.bytes)
         if step.operation or (instruction.ends_block and self._header and self._is_void()):
-            self._tile_block(step)
+            self._tile_block(step, tile_reads)
         if step.accesses:
             self._accesses(step)
         if step.flags != self._flags:
@@ -96,7 +105,7 @@ class Collector(Environment):
                 self._branch = None
 
     def _has_checked_effect(self, step: Step) -> bool:
-        """One that has no destination acts through the instructions after it."""
+        """An instruction that has no destination counts too, since it acts through the instructions after it."""
         if step.accesses and "memory" not in self._unchecked:
             return True
         for selector, _ in step.writes:
@@ -114,7 +123,6 @@ class Collector(Environment):
 
     def _fault(self, step: Step) -> None:
         assert step.fault
-        self._tile_reads.clear()
         if "traps" in self._unchecked:
             return
         self._coverage.faults[step.fault.name] += 1
@@ -122,13 +130,15 @@ class Collector(Environment):
             self._count(_instruction(step.isa, step.bytes))
         if self._machine.is_handled(step.fault):
             state = self._machine.state
-            saved = state.call.read_system_register(state.call.read_system_register(0, "CORE_STATE") & 15, "ECSTATE")
+            with self._machine.streams.visiting(step.pe):
+                ring = state.call.read_system_register(0, "CORE_STATE") & 15
+                saved = state.call.read_system_register(ring, "ECSTATE")
             self._coverage.traps["from another ring" if saved & 15 else "from ring 0"] += 1
             self._coverage.traps.update(["in a tile block"] * bool(self._header))
         self._header = []
 
     def _branched(self, step: Step, instruction: _Instruction) -> None:
-        """A BSTART that commits a branch has not opened its own block."""
+        """A BSTART that takes the branch of the block before it does not count, since its own block never opens."""
         coverage = self._coverage
         if instruction.name == "ACRE":
             coverage.traps["return"] += 1
@@ -145,9 +155,11 @@ class Collector(Environment):
         is_checked = "memory" not in self._unchecked
         for address, size, value, is_store in step.accesses:
             if is_store:
-                self._hazards.store("scalar store", self._steps, address, value.to_bytes(size, "little"), is_checked)
+                self._hazards.store(
+                    "scalar store", self._machine.steps, address, value.to_bytes(size, "little"), is_checked
+                )
             else:
-                self._hazards.load("scalar load", self._steps, address, size, self._has_checked_effect(step))
+                self._hazards.load("scalar load", self._machine.steps, address, size, self._has_checked_effect(step))
 
     def _field(self, name: str) -> list[int]:
         return [each.fields[name] for each in self._header if name in each.fields]
@@ -159,7 +171,7 @@ class Collector(Environment):
         codes = self._field("PEMode") + self._field("PE_MASK")
         return self._machine.isa.spellings["PE_mask"][str(codes[0])] if codes else None
 
-    def _tile_block(self, step: Step) -> None:
+    def _tile_block(self, step: Step, tile_reads: list[range]) -> None:
         coverage, unchecked = self._coverage, self._unchecked
         shows_tiles, shows_stores = "tiles" not in unchecked, "stores" not in unchecked
         is_checked = shows_tiles if step.tiles else shows_stores
@@ -168,34 +180,34 @@ class Collector(Environment):
         depth = max((self._hands[hand][age][1] for hand, age in ages), default=0)
         computes = step.operation not in (None, "TLOAD", "TSTORE", "TSTORE.SPART")
 
-        for read in self._tile_reads:
-            self._hazards.load("tile load", self._steps, read.start, len(read), shows_tiles)
+        for read in tile_reads:
+            self._hazards.load("tile load", self._machine.steps, read.start, len(read), shows_tiles)
         for address, data in step.stores:
-            self._hazards.store("tile store", self._steps, address, data, shows_stores)
+            self._hazards.store("tile store", self._machine.steps, address, data, shows_stores)
         if is_checked and self._header:
             for each in self._header:
                 self._count(each)
             self._count_ages(ages)
-            # For a local tile, a mask with any PE says only who holds it.
+            # A mask changes a result only if it is empty, or if a tile is shared.
             if self._is_void() or any(each.name == "B.IOS" for each in self._header):
                 coverage.masks[str(self._mask())] += 1
             if step.operation:
-                self._count_operation(step, step.operation)
+                self._count_operation(step, step.operation, tile_reads)
             if computes:
                 self._count_computation(step, depth)
         hands = [each.fields["DstTile"] for each in self._header if "DstTile" in each.fields]
         for hand, tile in zip(hands, step.tiles, strict=False):
             self._hands[hand].appendleft((tile, depth + computes))
-        self._header, self._tile_reads = [], []
+        self._header = []
 
     def _count_ages(self, ages: list[tuple[int, int]]) -> None:
-        """If another tile of its hand is the same, a wrong age may go unseen."""
+        """A source does not count if another tile of its hand has the same elements, as a wrong age might not show."""
         for hand, age in ages:
             elements = self._hands[hand][age][0].elements
             if sum(tile.elements == elements for tile, _ in self._hands[hand]) == 1:
                 self._coverage.ages[f"{'tumn'[hand]}#{age + 1}"] += 1
 
-    def _count_operation(self, step: Step, operation: str) -> None:
+    def _count_operation(self, step: Step, operation: str, tile_reads: list[range]) -> None:
         coverage, tiles = self._coverage, (*step.sources, *step.tiles)
         coverage.operations[operation] += 1
         dtype = self._machine.state.call.type_name(self._header[0].fields["DataType"])
@@ -207,7 +219,7 @@ class Collector(Environment):
         if tiles:
             coverage.sizes[bin_for(max(len(tile.elements) for tile in tiles), SIZES)] += 1
         stored = [range(address, address + len(data)) for address, data in step.stores]
-        for kind, runs in (("tile load", self._tile_reads), ("tile store", stored)):
+        for kind, runs in (("tile load", tile_reads), ("tile store", stored)):
             if runs and len({edge >> PAGE_BITS for run in runs for edge in (run.start, run.stop - 1)}) > 1:
                 coverage.pages[kind] += 1
 

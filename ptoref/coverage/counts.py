@@ -2,21 +2,18 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from ptoref.errors import InputError
 from ptoref.files import MIB, StrPath, decode_text, read_bytes, write_bytes
 from ptoref.isa import DEFAULT_TARGET
-from ptoref.machine.machine import Machine
-from ptoref.machine.records import Step
 
 _MOST_BYTES = 64 * MIB
 
 
 @dataclass
-class Coverage:
+class Counts:
     """Each group counts its bins by name. docs/coverage.md says what they are."""
 
     operations: Counter[str] = field(default_factory=Counter)
@@ -43,18 +40,7 @@ class Coverage:
     def groups(self) -> dict[str, Counter[str]]:
         return {name: counts for name, counts in vars(self).items() if isinstance(counts, Counter)}
 
-    def steps(self, machine: Machine, unchecked: Iterable[str] = ()) -> Iterator[Step]:
-        """Runs the machine to its end or to a fault that it does not handle, and counts each step."""
-        from ptoref.coverage.collector import Collector
-
-        collector = Collector(self, machine, unchecked)
-        while step := machine.step():
-            collector.add(step)
-            yield step
-            if step.fault and not machine.is_handled(step.fault):
-                return
-
-    def add(self, other: "Coverage") -> None:
+    def add(self, other: "Counts") -> None:
         if self.isa and other.isa and self.isa != other.isa:
             raise InputError(f"coverage of {other.isa} cannot be merged with coverage of {self.isa}")
         self.isa, self.programs = self.isa or other.isa, self.programs + other.programs
@@ -75,13 +61,13 @@ class Coverage:
     def write(self, path: StrPath) -> None:
         write_bytes(path, json.dumps(self.as_json()).encode() + b"\n")
 
-    @staticmethod
-    def read(path: StrPath) -> "Coverage":
+    @classmethod
+    def read(cls, path: StrPath) -> Self:
         """A group that the file lacks is empty, as most are in those of release 0.1.0."""
         text = decode_text(read_bytes(path, _MOST_BYTES), path)
         try:
             stored = json.loads(text)
-            coverage = Coverage(programs=_count(stored.get("programs", 0)), isa=str(stored.get("isa", DEFAULT_TARGET)))
+            coverage = cls(programs=_count(stored.get("programs", 0)), isa=str(stored.get("isa", DEFAULT_TARGET)))
             for name, counts in coverage.groups.items():
                 given = stored[name] if name == "instructions" else stored.get(name, {})
                 counts.update({each: count for each, count in given.items() if _count(count)})

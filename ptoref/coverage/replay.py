@@ -1,11 +1,11 @@
-"""The coverage of traces that have passed. Their programs run again, so that a check costs no more without it."""
+"""The coverage of traces that have passed. Their programs run again to count it, so a plain check pays nothing."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
 from typing import TypeVar
 
-from ptoref.coverage.counts import Coverage
+from ptoref.coverage.coverage import Coverage
 from ptoref.machine.machine import Machine
 from ptoref.trace.report import Report
 from ptoref.workers import worker_pool

@@ -1,11 +1,11 @@
 """Coverage as a few lines of text, and as one HTML page that shows the holes."""
 
 import textwrap
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Container, Iterator, Mapping
 from html import escape
 
 from ptoref.coverage.bins import all_bins, free_bits, stuck_bits
-from ptoref.coverage.counts import Coverage
+from ptoref.coverage.counts import Counts
 from ptoref.isa import Isa
 
 _MOST_NAMED = 12
@@ -21,22 +21,25 @@ li { font: 13px/1.6 ui-monospace, monospace; padding: 0 .4rem; background: light
 """
 
 
-def _bit_tally(coverage: Coverage, isa: Isa, forms: Collection[str]) -> tuple[int, int]:
+def _bit_tally(coverage: Counts, isa: Isa, forms: Collection[str]) -> tuple[int, int]:
     seen = ((free_bits(isa.forms[name]), *coverage.field_bits.get(name, (0, 0))) for name in forms)
     tallies = [((free & ones & zeros).bit_count(), free.bit_count()) for free, ones, zeros in seen]
     return sum(reached for reached, _ in tallies), sum(total for _, total in tallies)
 
 
-def summary(coverage: Coverage, isa: Isa, chosen: Mapping[str, list[str]] | None = None) -> Iterator[str]:
+def summary(coverage: Counts, isa: Isa, chosen: Mapping[str, list[str]] | None = None) -> Iterator[str]:
     """`chosen` narrows some groups to the bins that the run was meant to reach."""
     bins = {**all_bins(isa), **(chosen or {})}
-    for group, names in bins.items():
-        missed = [name.replace(" ", "\xa0") for name in names if name not in coverage.groups[group]]
-        detail = f"; missed: {'; '.join(missed)}" if 0 < len(missed) <= _MOST_NAMED else ""
-        if names:
-            yield _line(group, f"{len(names) - len(missed)} of {len(names)}{detail}")
+    yield from (tally(group, names, coverage.groups[group]) for group, names in bins.items() if names)
     yield _line("field bits", "{:,} of {:,} both ways".format(*_bit_tally(coverage, isa, bins["instructions"])))
     yield _line("type pairs", f"{len(coverage.operation_types):,} of operation and type")
+
+
+def tally(group: str, names: Collection[str], reached: Container[str]) -> str:
+    """A line that says how many of a group's bins were reached, and names the others if they are few."""
+    missed = [name.replace(" ", "\xa0") for name in names if name not in reached]  # A line does not break in a name.
+    detail = f"; missed: {'; '.join(missed)}" if 0 < len(missed) <= _MOST_NAMED else ""
+    return _line(group, f"{len(names) - len(missed)} of {len(names)}{detail}")
 
 
 def _line(group: str, text: str) -> str:
@@ -44,7 +47,7 @@ def _line(group: str, text: str) -> str:
     return textwrap.fill(text, 100, initial_indent=title, subsequent_indent=" " * len(title)).replace("\xa0", " ")
 
 
-def page(coverage: Coverage, isa: Isa) -> str:
+def page(coverage: Counts, isa: Isa) -> str:
     bins, tallies, sections = all_bins(isa), {}, []
     for group, counts in coverage.groups.items():
         missed = [name for name in bins.get(group, ()) if name not in counts]

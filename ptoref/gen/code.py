@@ -4,9 +4,11 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from ptoref.gen.bench import Unfit
+from ptoref.gen.trials import Rejected
 from ptoref.isa import Decoded, Form, Isa
 from ptoref.isa.assembler import assemble
+
+_WIDEST_REMEMBERED = 12  # bits
 
 
 @dataclass(eq=False)
@@ -26,30 +28,58 @@ class Instruction:
     stretch: int = 1  # how many times as far as its syntax says it branches
 
     def encode(self, pc: int) -> bytes:
-        values = {}
+        form = self.form
+        word, tables = form.match, _bits_of_fields(form)
         for name, value in self.fields.items():
-            if not isinstance(value, Label):
-                values[name] = value
-            elif name in relative_fields(self.form):
-                alignment, scale, offset = relative_fields(self.form)[name]
-                distance = value.address - (pc & -alignment) - offset
-                if self.stretch > 1 and distance % (self.form.field(name).values.step * scale * self.stretch):
-                    raise Unfit("its target lies between those that it can name")
-                values[name] = distance // (scale * self.stretch)
-            else:
-                values[name] = value.address
-        try:
-            return self.form.encode(**values)
-        except ValueError as error:
-            raise Unfit(str(error)) from error
+            word |= tables[name][self._value_for(value, name, pc) if isinstance(value, Label) else value]
+        return word.to_bytes(form.length, "little")
+
+    def _value_for(self, label: Label, name: str, pc: int) -> int:
+        if name not in relative_fields(self.form):
+            return label.address
+        alignment, scale, offset = relative_fields(self.form)[name]
+        distance = label.address - (pc & -alignment) - offset
+        if self.stretch > 1 and distance % (self.form.field(name).values.step * scale * self.stretch):
+            raise Rejected("its target lies between those that it can name")
+        return distance // (scale * self.stretch)
 
     def reach_toward(self, label: Label) -> range | None:
         """The distances at which the label may lie, if this instruction is relative to it."""
-        for name, (_, scale, _) in relative_fields(self.form).items():
-            if self.fields.get(name) is label:
-                values = self.form.field(name).values
-                return range(values.start * scale, values.stop * scale)
-        return None
+        name = next((name for name in relative_fields(self.form) if self.fields.get(name) is label), None)
+        return None if name is None else reach_of(self.form, name)
+
+
+class _BitsOfValues(dict[int, int]):
+    """The bits that each value of a field sets in the word. Those of a narrow field are remembered."""
+
+    def __init__(self, form: Form, name: str) -> None:
+        self._form, self._name, self._field = form, name, form.field(name)
+
+    def __missing__(self, value: int) -> int:
+        if int(value) not in self._field.values:
+            raise Rejected(f"{self._form.name}: {self._name} cannot hold {value}")
+        bits = self._field.insert(value)
+        if self._field.width <= _WIDEST_REMEMBERED:
+            self[value] = bits
+        return bits
+
+
+class _BitsOfFields(dict[str, _BitsOfValues]):
+    def __init__(self, form: Form) -> None:
+        self._form = form
+
+    def __missing__(self, name: str) -> _BitsOfValues:
+        return self.setdefault(name, _BitsOfValues(self._form, name))
+
+
+_bits_of_fields = cache(_BitsOfFields)
+
+
+def reach_of(form: Form, name: str | None = None) -> range:
+    """The distances from the pc that a field can hold. By default it is the form's first such field."""
+    name = name or next(iter(relative_fields(form)))
+    values, (_, scale, _) = form.field(name).values, relative_fields(form)[name]
+    return range(values.start * scale, values.stop * scale)
 
 
 @cache

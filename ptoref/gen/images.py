@@ -1,4 +1,4 @@
-"""One run of bytes that starts at its first, as the files that simulators load."""
+"""The files that simulators load, for a program that is one run of bytes and starts at the first of them."""
 
 from ptoref.image.elf_writer import format_elf
 from ptoref.image.model import Image, Kind, Segment

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from ptoref.coverage import Coverage
 from ptoref.errors import InputError
@@ -14,11 +15,14 @@ from ptoref.numeric.numerics import NAMES, NumericsLike, load_numerics
 
 MOST_BYTES = 1 << 20
 ENDS = ("fall", "finisher", "exit")
-NUMERICS_FILE = "manifest-numerics.toml"  # beside the manifest, which then outlasts an edit to the user's own file
+NUMERICS_FILE = "manifest-numerics.toml"  # a copy beside the manifest, in case the user edits the original
+_LEAST_FOR_FOUR_PES = 4096
+_NEED_ONE_STREAM = ("faults", "traps", "interrupts", "self_check", "feature_maps", "far_memory")
 _RANGES = {
     "length": (1, 10_000),
     "max_elements": (1, 16384),
     "max_bytes": (512, MOST_BYTES),
+    "far_memory": (0, 1 << 62),
     **dict.fromkeys(("faults", "loops", "calls", "chains", "hazards", "traps", "interrupts"), (0, 1)),
 }
 
@@ -30,7 +34,7 @@ class Options:
     exclude: tuple[str, ...] = ()
     types: tuple[str, ...] = ()
     layouts: tuple[str, ...] = ()  # as B.DATR names them
-    length: int = 12  # the operations and instructions under test in a program, if there is room
+    length: int = 24  # the operations and instructions under test in a program, if there is room
     max_elements: int = 4096  # valid ones, in a tile whose shape is free
     max_bytes: int = 65536  # of a program, with its data
     faults: float = 0.0  # the share of programs that end in a fault
@@ -52,6 +56,8 @@ class Options:
     self_check: bool = False
     feature_maps: bool = False  # each program has a descriptor from the host, without which TIMG2COL only faults
     aim: Coverage | None = field(default=None, compare=False)  # what it has not reached is favoured
+    pes: int = 1  # 4 gives each PE a stream of its own
+    far_memory: int = 0  # if not 0, the bytes from the base within which a few strides and branches go anywhere
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "extensions", read_extensions(self.extensions))
@@ -71,6 +77,7 @@ class Options:
         if self.self_check:
             object.__setattr__(self, "collisions", False)
         self._require_place()
+        self._require_streams()
 
     def _require_place(self) -> None:
         least = _RANGES["max_bytes"][0]
@@ -83,6 +90,22 @@ class Options:
             raise InputError(f"a program at {self.base:#x} would lie over the devices at {DEVICES.start:#x}")
         if self.elf and RETURN_STUB in self.addresses:
             raise InputError(f"an ELF program at {self.base:#x} would lie over {RETURN_STUB:#x}, where such a one ends")
+        if self.far_memory and self.far_memory < 4 * self.room:
+            raise InputError(f"far-memory is {self.far_memory}; it must be at least four times the size of a program")
+        if self.base + self.far_memory > (ADDRESS_SPACE if self.ram is None else max(self.ram, self.base)):
+            raise InputError(f"far-memory is {self.far_memory}; there is less memory than that above the base")
+
+    def _require_streams(self) -> None:
+        if self.pes not in (1, 4):
+            raise InputError(f"pes is {self.pes!r}; it must be 1 or 4")
+        if self.pes == 4 and self.room < _LEAST_FOR_FOUR_PES:
+            raise InputError(f"a program for four PEs needs {_LEAST_FOR_FOUR_PES} bytes, and there are {self.room}")
+        if self.pes == 4 and (given := [name for name in _NEED_ONE_STREAM if getattr(self, name)]):
+            raise InputError(f"{given[0].replace('_', '-')} does not go with four PEs; it needs one stream")
+
+    def target_only(self) -> "Options":
+        """Default options for the same machine."""
+        return Options(self.profile, extensions=self.extensions, isa=self.isa, numerics=self.numerics)
 
     @property
     def room(self) -> int:
@@ -101,6 +124,7 @@ class Options:
     def arguments(self) -> list[str]:
         """The options with which a command runs the programs."""
         words = ["--isa", self.isa, "--profile", self.profile] + ["--ram", str(self.ram)] * (self.ram is not None)
+        words += ["--pes", "4"] * (self.pes == 4)
         if not self.elf:
             words += ["--base", f"{self.base:#x}"] * (self.base > 0) + ["--devices"] * (self.end != "fall")
         if (numerics := load_numerics(self.numerics)).settings:
@@ -109,13 +133,6 @@ class Options:
             words += ["--extension", str(Path(extension.manifest).parent.absolute())]
         return words
 
-    def machine(self, ram: int | None) -> Machine:
-        return Machine(
-            self.profile,
-            ram,
-            "python",
-            isa=self.isa,
-            specialise="never",
-            extensions=self.extensions,
-            numerics=self.numerics,
-        )
+    def machine(self, ram: int | None, **settings: Any) -> Machine:
+        """A new machine for such programs. `settings` has further arguments of `Machine`."""
+        return Machine(self.profile, ram, isa=self.isa, extensions=self.extensions, numerics=self.numerics, **settings)

@@ -1,6 +1,5 @@
 """A generated program, and the files that it is saved as."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,9 +18,12 @@ from ptoref.machine.records import RunResult
 
 FILLER = b"\xa5"  # in all memory that has neither code nor data
 _BYTES_TO_A_LINE = 16
+_INDENT = " " * 11
 
 
 class Part(NamedTuple):
+    """A run of code or of data."""
+
     address: int
     bytes: bytes
     is_code: bool
@@ -37,10 +39,11 @@ class Program:
     take_traps: bool = False
     interrupts: tuple[tuple[int, int], ...] = ()  # each is raised after so many steps, with this number
     feature_map: FeatureMap | None = None
+    tested: frozenset[str] = frozenset()  # the operations under test, and the forms in its tests
 
     @cached_property
     def code(self) -> bytes:
-        """All of it, data too. It is loaded and started at the base."""
+        """The whole program with its data, which is loaded and started at the base."""
         code, base = bytearray(FILLER * self.options.room), self.options.base
         for address, content, *_ in self.parts:
             code[address - base : address - base + len(content)] = content
@@ -57,9 +60,9 @@ class Program:
         described = ["--feature-map", str(self.feature_map)] if self.feature_map else []
         return self.options.arguments + ["--take-traps"] * self.take_traps + described
 
-    def machine(self) -> Machine:
-        """A new machine, ready to run it."""
-        return self.load_into(self.options.machine(self.options.ram))
+    def machine(self, **settings: Any) -> Machine:
+        """A new machine, ready to run it. `settings` has further arguments of `Machine`, such as a `schedule`."""
+        return self.load_into(self.options.machine(self.options.ram, pes=self.options.pes, **settings))
 
     def load_into(self, machine: Machine) -> Machine:
         machine.load(self.image)
@@ -85,7 +88,7 @@ class Program:
 
     @property
     def listing(self) -> str:
-        """As `disasm` would print it if it knew the data from the code. `asm` reads it back."""
+        """The disassembly, with data shown as data. `asm` reads it back."""
         isa = load(self.options.isa, self.options.extensions)
         ending = self.result.fault.message if self.result.fault else "no fault"
         needs = " ".join([*self.arguments, *(f"--interrupt {step}:{number}" for step, number in self.interrupts)])
@@ -93,7 +96,7 @@ class Program:
         reached = self.options.base
         for part in (*self.parts, Part(self.options.addresses.stop, b"", False)):
             if part.address > reached:
-                lines.append(f"{'':11}.fill {part.address - reached}, 1, 0x{FILLER.hex()}")
+                lines.append(f"{_INDENT}.fill {part.address - reached}, 1, 0x{FILLER.hex()}")
             lines += [f"\n# {part.title}"] if part.title else []
             lines += _lines(part, isa)
             reached = part.address + len(part.bytes)
@@ -106,13 +109,17 @@ class Program:
             write_bytes(Path(folder) / f"{self.name}.{suffix}", content)
 
 
-def _lines(part: Part, isa: Isa) -> Iterator[str]:
+def _lines(part: Part, isa: Isa) -> list[str]:
     if part.is_code:
-        for address, _, line in scan(
-            part.bytes, part.address, isa, lambda data, text, *_: f"{data.hex(' '):<23}  {text}"
-        ):
-            yield f"{address:8x}:  {line}"
-        return
-    for offset in range(0, len(part.bytes), _BYTES_TO_A_LINE):
-        data = part.bytes[offset : offset + _BYTES_TO_A_LINE].hex(",").replace(",", ", 0x")
-        yield f"{'':11}.byte 0x{data}  # {part.address + offset:x}"
+        return [f"{address:8x}:  {line}" for address, _, line in scan(part.bytes, part.address, isa, _line_of_code)]
+    rows = (
+        (offset, part.bytes[offset : offset + _BYTES_TO_A_LINE])
+        for offset in range(0, len(part.bytes), _BYTES_TO_A_LINE)
+    )
+    return [
+        f"{_INDENT}.byte 0x{data.hex(',').replace(',', ', 0x')}  # {part.address + offset:x}" for offset, data in rows
+    ]
+
+
+def _line_of_code(data: bytes, text: str, *_: object) -> str:
+    return f"{data.hex(' '):<23}  {text}"

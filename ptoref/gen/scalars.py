@@ -5,15 +5,15 @@ from collections.abc import Callable
 from functools import cache
 
 from ptoref.gen import values
-from ptoref.gen.bench import Unfit
 from ptoref.gen.code import Fields, Instruction, Label, legal_values, relative_fields
-from ptoref.gen.piece import PUSH_T, PUSH_U, REGISTERS, Piece
+from ptoref.gen.fragment import PUSH_T, PUSH_U, REGISTERS, Fragment
+from ptoref.gen.trials import Rejected
 from ptoref.isa import Form
 
-_OLDEST = {PUSH_T: 24, PUSH_U: 28}  # the selector of t#1 and of u#1
+_NEWEST = {PUSH_T: 24, PUSH_U: 28}  # by the selector that pushes on a queue: the one that reads its newest entry
 _QUEUE_DEPTH = 4
 _INTEGERS = ("S64", "S64", "S32", "U8")
-_LINE = 64  # bytes that DMA moves, and more than MSET may
+_LINE = 64  # DMA moves so many bytes, and MSET fewer.
 
 
 @cache
@@ -28,65 +28,67 @@ def _address_fields(form: Form) -> list[str]:
     return re.findall(r"\{(\w+):source_register\}", inside[1]) if inside else []
 
 
-def word(piece: Piece, form: Form) -> int:
-    dtype = piece.isa.data_types[
-        piece.dice.pick(("FP64", "FP32", "FP32", "S64") if form.family == "FSU" else _INTEGERS)
+def word(fragment: Fragment, form: Form) -> int:
+    dtype = fragment.isa.data_types[
+        fragment.rng.pick(("FP64", "FP32", "FP32", "S64") if form.family == "FSU" else _INTEGERS)
     ]
-    return values.element(piece.dice, dtype)
+    return values.element(fragment.rng, dtype)
 
 
-def field_value(piece: Piece, form: Form, name: str) -> int:
-    legal, dice = legal_values(form, name), piece.dice
-    if name in ("SrcType", "DstType") and legal == form.field(name).values and dice.chance(0.6):
-        return dice.bits(1)  # Where the encoding allows all, the machine may accept only these.
-    if len(legal) > 32 and dice.chance(0.4):
-        return legal[dice.pick((0, 1, -1, len(legal) // 2, len(legal) // 2 - 1, len(legal) // 2 + 1))]
-    return dice.pick(legal)
+def field_value(fragment: Fragment, form: Form, name: str) -> int:
+    legal, rng = legal_values(form, name), fragment.rng
+    if name in ("SrcType", "DstType") and legal == form.field(name).values and rng.chance(0.6):
+        return rng.bits(1)  # Where the encoding allows all, the machine may accept only these.
+    if len(legal) > 32 and rng.chance(0.4):
+        return legal[rng.pick((0, 1, -1, len(legal) // 2, len(legal) // 2 - 1, len(legal) // 2 + 1))]
+    return legal[rng.below(len(legal))]
 
 
-def operands(piece: Piece, form: Form, given: Fields | None = None) -> Fields:
-    """Chooses each field, and sets the registers that it reads. `given` has what some of those must hold."""
-    dice, given = piece.dice, given or {}
-    fields: Fields = {field.name: field_value(piece, form, field.name) for field in form.fields}
+def operands(fragment: Fragment, form: Form, given: Fields | None = None) -> Fields:
+    """Chooses the fields, and sets the source registers. `given` has, by field, the values that some must hold."""
+    rng, given = fragment.rng, given or {}
+    fields: Fields = {field.name: field_value(fragment, form, field.name) for field in form.fields}
     if "t#1" in form.syntax[0]:
-        piece.set(PUSH_T, word(piece, form))
+        fragment.set(PUSH_T, word(fragment, form))
 
     sources = sorted(_register_fields(form, "source"), key=lambda name: name not in given)
-    free = piece.unused_registers(len(sources))
+    free = fragment.unused_registers(len(sources))
     # A queue whose newest entry is already an operand takes no other.
-    queues = [PUSH_U] if "t#1" in form.syntax[0] else dice.shuffled(_OLDEST)
+    queues = [PUSH_U] if "t#1" in form.syntax[0] else rng.shuffled(_NEWEST)
     value = None
     for name in sources:
         legal = legal_values(form, name)
-        queue = queues.pop() if queues and _OLDEST[queues[-1]] in legal and dice.chance(0.25) else None
-        if name not in given and dice.chance(0.45 if piece.recent and not piece.focus else 0.2):
-            fields[name] = _earlier_result(piece, queue)
+        queue = queues.pop() if queues and _NEWEST[queues[-1]] in legal and rng.chance(0.25) else None
+        if name not in given and rng.chance(0.45 if fragment.recent and not fragment.aim else 0.2):
+            fields[name] = _earlier_result(fragment, queue)
             continue
-        value = value if value is not None and dice.chance(0.25) else word(piece, form)
+        value = value if value is not None and rng.chance(0.25) else word(fragment, form)
         register = queue or free.pop()
-        piece.set(register, given.get(name, value))
-        fields[name] = _OLDEST.get(register, register)
+        fragment.set(register, given.get(name, value))
+        fields[name] = _NEWEST.get(register, register)
     for name in _register_fields(form, "destination"):
-        fields[name] = _destination(piece, form, name)
+        fields[name] = _destination(fragment, form, name)
     return fields
 
 
-def _earlier_result(piece: Piece, queue: int | None) -> int:
-    dice = piece.dice
-    if queue and (depth := min(piece.queued[queue], _QUEUE_DEPTH)):
-        return _OLDEST[queue] + dice.below(depth)
+def _earlier_result(fragment: Fragment, queue: int | None) -> int:
+    rng = fragment.rng
+    if queue and (depth := min(fragment.queued[queue], _QUEUE_DEPTH)):
+        return _NEWEST[queue] + rng.below(depth)
     return (
-        piece.recent[-dice.size(len(piece.recent))] if piece.recent and dice.chance(0.8) else dice.below(REGISTERS.stop)
+        fragment.recent[-rng.size(len(fragment.recent))]
+        if fragment.recent and rng.chance(0.8)
+        else rng.below(REGISTERS.stop)
     )
 
 
-def _destination(piece: Piece, form: Form, name: str) -> int:
-    usable = (*piece.free_registers, *piece.recent)
+def _destination(fragment: Fragment, form: Form, name: str) -> int:
+    usable = (*fragment.free_registers, *fragment.recent)
     legal = legal_values(form, name)
     kept = [each for each in (*usable, PUSH_T, PUSH_U, PUSH_T, PUSH_U) if each in legal]
     discarded = [each for each in (0, *range(REGISTERS.stop, PUSH_U)) if each in legal]
-    register = piece.dice.pick(discarded if discarded and piece.dice.chance(0.04) else kept or legal)
-    piece.claim(register)
+    register = fragment.rng.pick(discarded if discarded and fragment.rng.chance(0.04) else kept or legal)
+    fragment.claim(register)
     return register
 
 
@@ -94,108 +96,118 @@ def accesses_memory(form: Form) -> bool:
     return "[" in form.syntax[0] and bool(_address_fields(form) or relative_fields(form))
 
 
-def instruction(piece: Piece, form: Form) -> list[int]:
-    """Adds it to the open block, and gives the registers that it writes."""
+def instruction(fragment: Fragment, form: Form) -> list[int]:
+    """Adds an instruction to the open block, and gives the registers that it writes."""
     choose = _HINTS.get(form.name) or (_access if accesses_memory(form) else operands)
-    fields = _system_register(piece, form) if ":system_register" in form.syntax[0] else choose(piece, form)
-    piece.emit(form, **fields)
+    fields = _system_register(fragment, form) if ":system_register" in form.syntax[0] else choose(fragment, form)
+    fragment.emit(form, **fields)
     written = [each for name in _register_fields(form, "destination") if isinstance(each := fields[name], int)]
-    for queue in set(written) & set(piece.queued):
-        piece.queued[queue] += 1
+    for queue in set(written) & set(fragment.queued):
+        fragment.queued[queue] += 1
     written = [each for each in written if each in REGISTERS]
-    piece.recent += written
+    fragment.recent += written
     return written
 
 
-def keep_results(piece: Piece, registers: list[int]) -> None:
+def keep_results(fragment: Fragment, registers: list[int]) -> None:
     for register in registers:
-        piece.store(register, piece.slot())
+        fragment.store(register, fragment.slot())
 
 
-def noise(piece: Piece, length: int) -> bytes:
-    """In an arena each byte is to be told from its neighbours. Elsewhere, edges matter more."""
+def noise(fragment: Fragment, length: int) -> bytes:
+    """Bytes for memory. A long run, as for a hotspot, is uniform, so that neighbours differ. A short one has edges."""
     if length > 2 * _LINE:
-        return piece.dice.bits(8 * length).to_bytes(length, "little")
-    dtype = piece.isa.data_types[piece.dice.pick(("S8", "S32", "S64"))]
-    return values.packed(values.elements(piece.dice, dtype, 8 * length // dtype.bits), dtype)
+        return fragment.rng.bits(8 * length).to_bytes(length, "little")
+    dtype = fragment.isa.data_types[fragment.rng.pick(("S8", "S32", "S64"))]
+    return values.packed(values.elements(fragment.rng, dtype, 8 * length // dtype.bits), dtype)
 
 
-def _access(piece: Piece, form: Form) -> Fields:
-    """Any offset will do: the base is set to make up for it."""
-    dice, content = piece.dice, word(piece, form)
-    window = piece.place(content.to_bytes(8, "little"), margin=b"" if piece.focus else noise(piece, 16))
+def _access(fragment: Fragment, form: Form) -> Fields:
+    """Chooses the fields of a load or a store. It may have any offset, since the base is set to make up for that."""
+    rng, content = fragment.rng, word(fragment, form)
+    window = fragment.place(content.to_bytes(8, "little"), margin=b"" if fragment.aim else noise(fragment, 16))
     if relative_fields(form):
-        return operands(piece, form) | dict.fromkeys(relative_fields(form), Label(window))
+        return operands(fragment, form) | dict.fromkeys(relative_fields(form), Label(window))
 
     base, *indices = _address_fields(form)
-    index_values = [dice.pick((dice.between(-8, 8), word(piece, form))) for _ in indices]
+    index_values = [rng.pick((rng.between(-8, 8), word(fragment, form))) for _ in indices]
     given: Fields = dict(zip(indices, index_values, strict=True))
     # Memory often holds an operand, so that a compare-and-swap succeeds. A hazard shows only if a store changes it.
     for name in _register_fields(form, "source"):
-        if name not in indices and (piece.focus or dice.chance(0.4)):
-            given[name] = dice.bits(64) if piece.focus else content
+        if name not in indices and (fragment.aim or rng.chance(0.4)):
+            given[name] = rng.bits(64) if fragment.aim else content
     registers = _register_fields(form, "source") + _register_fields(form, "destination")
-    rest: Fields = {f.name: field_value(piece, form, f.name) for f in form.fields if f.name not in registers}
+    rest: Fields = {f.name: field_value(fragment, form, f.name) for f in form.fields if f.name not in registers}
     probe = Instruction(form, rest | {name: register for register, name in enumerate(indices, 1)})
-    offset, size = piece.traits.first_access(probe.encode(0), index_values)
-    given[base] = window + dice.pick((0, size * dice.below(8 // size + (not piece.focus)))) - offset
-    return operands(piece, form, given) | rest
+    offset, size = fragment.traits.first_access(probe.encode(0), index_values)
+    given[base] = window + rng.pick((0, size * rng.below(8 // size + (not fragment.aim)))) - offset
+    return operands(fragment, form, given) | rest
 
 
-def _system_register(piece: Piece, form: Form) -> Fields:
-    name = next(field.name for field in form.fields if field.name.startswith("SSR"))
-    reachable = [each for each in piece.isa.system_registers.values() if each.address in legal_values(form, name)]
-    if piece.context.has_handlers:
-        reachable = [each for each in reachable if not each.banked]
-    if piece.options.self_check:  # Another core has its own time and identity.
-        reachable = [each for each in reachable if each.access != "RO" and "TIME" not in each.name]
-    if not reachable:
-        raise Unfit("it names no register that this program may use")
-    register = piece.dice.pick(reachable)
-    if piece.dice.chance(0.3):  # It holds the rounding mode, which matters to more than the others do.
-        register = next((each for each in reachable if each.name == "CORE_STATE"), register)
-    stays_in_ring_0 = piece.dice.bits(64) & ~15
-    return operands(piece, form, {"SrcL": stays_in_ring_0}) | {name: register.address}
+def _system_register(fragment: Fragment, form: Form) -> Fields:
+    rng, name = fragment.rng, next(field.name for field in form.fields if field.name.startswith("SSR"))
+    legal = legal_values(form, name)
+    refused = {"RO"} if _register_fields(form, "source") else set()
+    refused |= {"WO"} if _register_fields(form, "destination") else set()
+    usable = [each for each in fragment.isa.system_registers.values() if each.address in legal]
+    usable = [each for each in usable if each.access not in refused]
+    if fragment.context.has_handlers or fragment.options.pes > 1:
+        usable = [each for each in usable if not each.banked]
+    # Another core has its own time and identity, and with four streams the time depends on the schedule.
+    if fragment.options.self_check or fragment.options.pes > 1:
+        usable = [each for each in usable if each.access != "RO" and "TIME" not in each.name]
+    if not usable:
+        raise Rejected("it names no register that this program may use")
+
+    # A register is often read after it was written. CORE_STATE is favoured, since it holds the rounding mode.
+    earlier = [each for each in usable if each.address in fragment.context.system_registers]
+    favoured = [each for each in usable if each.name == "CORE_STATE"] + earlier
+    register = rng.pick(favoured if favoured and rng.chance(0.4) else usable)
+    fragment.context.system_registers.add(register.address)
+    in_ring_1 = register.address | 1 << 12
+    address = in_ring_1 if register.banked and in_ring_1 in legal and rng.chance(0.3) else register.address
+    stays_in_ring_0 = rng.bits(64) & ~15
+    return operands(fragment, form, {"SrcL": stays_in_ring_0}) | {name: address}
 
 
-def _copy(piece: Piece, form: Form) -> Fields:
-    first = piece.place(noise(piece, _LINE))
-    with piece.aimed_at(None):  # The two may not overlap.
-        second = piece.place(noise(piece, _LINE))
-    destination, source = (each + piece.dice.below(8) for each in piece.dice.shuffled((first, second)))
-    given: Fields = {"RegSrc0": destination, "RegSrc2": piece.dice.below(_LINE - 7)}
-    return operands(piece, form, given | ({"RegSrc1": source} if form.name == "MCOPY" else {}))
+def _copy(fragment: Fragment, form: Form) -> Fields:
+    first = fragment.place(noise(fragment, _LINE))
+    with fragment.aimed_at(None):  # The two may not overlap.
+        second = fragment.place(noise(fragment, _LINE))
+    destination, source = (each + fragment.rng.below(8) for each in fragment.rng.shuffled((first, second)))
+    given: Fields = {"RegSrc0": destination, "RegSrc2": fragment.rng.below(_LINE - 7)}
+    return operands(fragment, form, given | ({"RegSrc1": source} if form.name == "MCOPY" else {}))
 
 
-def _dma(piece: Piece, form: Form) -> Fields:
-    slack = 8 if piece.focus else _LINE
-    window = piece.place(noise(piece, _LINE + slack))
-    return operands(piece, form, {name: window + piece.dice.between(0, slack) for name in ("SrcL", "SrcR")})
+def _dma(fragment: Fragment, form: Form) -> Fields:
+    slack = 8 if fragment.aim else _LINE
+    window = fragment.place(noise(fragment, _LINE + slack))
+    return operands(fragment, form, {name: window + fragment.rng.between(0, slack) for name in ("SrcL", "SrcR")})
 
 
-def _managed_queue(piece: Piece, form: Form) -> Fields:
-    """Pushes at either end, and pops, show the order in which a queue keeps its entries."""
-    dice, address = piece.dice, piece.dice.below(3)
-    if dice.chance(0.7):
-        queue, capacity, status, popped = piece.registers(address, dice.between(1, 5), 0, 0)
-        piece.emit("HL.QMT", SrcL=queue, SrcR=capacity, i=1)
-        for _ in range(dice.below(10)):
-            if piece.menu.like("HL.QPOP") and dice.chance(0.4):
-                piece.emit("HL.QPOP", SrcL=queue, RegDst0=popped, RegDst1=status)
+def _managed_queue(fragment: Fragment, form: Form) -> Fields:
+    """Most often makes a queue first, and pushes and pops some entries, which shows the order that it keeps."""
+    rng, address = fragment.rng, fragment.rng.below(3)
+    if rng.chance(0.7):
+        queue, capacity, status, popped = fragment.registers(address, rng.between(1, 5), 0, 0)
+        fragment.emit("HL.QMT", SrcL=queue, SrcR=capacity, i=1)
+        for _ in range(rng.below(10)):
+            if fragment.repertoire.forms_like("HL.QPOP") and rng.chance(0.4):
+                fragment.emit("HL.QPOP", SrcL=queue, RegDst0=popped, RegDst1=status)
             else:
-                piece.emit("HL.QPUSH", SrcL=queue, SrcR=dice.pick(REGISTERS), RegDst=status, h=dice.bits(1))
-    return operands(piece, form, {"SrcL": address})
+                fragment.emit("HL.QPUSH", SrcL=queue, SrcR=rng.pick(REGISTERS), RegDst=status, h=rng.bits(1))
+    return operands(fragment, form, {"SrcL": address})
 
 
-def _small_operand(piece: Piece, form: Form) -> Fields:
-    return operands(piece, form, {"SrcL": piece.dice.bits(piece.dice.pick((4, 16, 40)))})
+def _small_operand(fragment: Fragment, form: Form) -> Fields:
+    return operands(fragment, form, {"SrcL": fragment.rng.bits(fragment.rng.pick((4, 16, 40)))})
 
 
-_HINTS: dict[str, Callable[[Piece, Form], Fields]] = {
+_HINTS: dict[str, Callable[[Fragment, Form], Fields]] = {
     "MCOPY": _copy,
     "MSET": _copy,
     "DMA": _dma,
-    "LSRGET": lambda piece, form: operands(piece, form) | {"LSR_ID": piece.dice.size(32) - 1},
+    "LSRGET": lambda fragment, form: operands(fragment, form) | {"LSR_ID": fragment.rng.size(32) - 1},
     **dict.fromkeys(("HL.QMT", "HL.QPUSH", "HL.QPOP"), _managed_queue),
     **dict.fromkeys(("TLB.IA", "TLB.IAV", "TLB.IV"), _small_operand),
 }

@@ -1,8 +1,8 @@
-"""The program's memory, of which code and data take places all over, so that addresses and offsets vary."""
+"""The free places of a program's memory. Code and data are spread over it, so that addresses and offsets vary."""
 
 from bisect import bisect_right, insort
 
-from ptoref.gen.dice import Dice
+from ptoref.gen.rng import Rng
 
 PAGE = 4096
 _BOUNDARIES = (PAGE, PAGE, PAGE, 2 * PAGE, 1024, 256)
@@ -34,20 +34,20 @@ class Space:
         places = (min(max(wanted, first), last) for first, last in ends if first <= last)
         return min(places, key=lambda place: abs(place - wanted), default=None)
 
-    def anywhere(self, dice: Dice, length: int) -> int:
-        """A place to want. It often lies across a page, or another boundary at which an address carries."""
-        if len(self.whole) < PAGE // 2:  # Too small to break up.
+    def anywhere(self, rng: Rng, length: int) -> int:
+        """A random address, free or not. The bytes from it often cross a page, or another power of two."""
+        if len(self.whole) < PAGE // 2:  # So little memory is filled from its end, which wastes none.
             return self.whole.stop
-        address, boundary = dice.pick(self.whole), dice.pick(_BOUNDARIES)
-        across = address + -address % boundary - dice.between(1, max(length - 1, 1))
-        return across if dice.chance(0.6) and across + length <= self.whole.stop else address
+        address, boundary = rng.pick(self.whole), rng.pick(_BOUNDARIES)
+        across = address + -address % boundary - rng.between(1, max(length - 1, 1))
+        return across if rng.chance(0.6) and across + length <= self.whole.stop else address
 
-    def away_from(self, dice: Dice, origin: int, reach: range) -> int:
-        """A place to want at one of these distances. Their high bits are as likely to be set as their low ones."""
+    def away_from(self, rng: Rng, origin: int, reach: range) -> int:
+        """A random address at one of these distances from `origin`, free or not. Far and near are both likely."""
         back, forth = min(-reach.start, origin - self.whole.start), min(reach.stop, self.whole.stop - origin)
-        goes_back = dice.below(back + forth) < back
+        goes_back = rng.below(back + forth) < back
         most = max(back if goes_back else forth, 1)
-        distance = dice.size(most) if dice.chance(0.4) else dice.between(most // 4, most)
+        distance = rng.size(most) if rng.chance(0.4) else rng.between(most // 4, most)
         return origin - distance if goes_back else origin + distance
 
     def _run_before(self, address: int) -> int:

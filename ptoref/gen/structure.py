@@ -7,10 +7,10 @@ turn or a return, the tests stay as straight code.
 from dataclasses import dataclass
 
 from ptoref.gen import control
-from ptoref.gen.bench import Name
 from ptoref.gen.code import Label
-from ptoref.gen.linker import Opening
-from ptoref.gen.piece import Context, Piece
+from ptoref.gen.draft import TileId
+from ptoref.gen.fragment import Context, Fragment
+from ptoref.gen.linker import JumpSlot
 
 CALLS = ("*BSTART.*CALL",)
 _WORK_OF_A_LOOP = 1500
@@ -20,46 +20,46 @@ _STEPS_PER_WORK = 8  # A later turn may take the longer way at each branch.
 @dataclass
 class Loop:
     top: Label
-    counter: int  # Its address. It counts down from 0, so the number of turns can wait until the body is known.
-    floor: list[int]  # of the code around it
+    counter: int  # Its address. It counts down from 0, so that the turns can be chosen once the body is known.
+    oldest_visible: list[int]  # of the code around it
     written: list[int]
     work: int
 
     @staticmethod
-    def open(piece: Piece) -> "Loop":
-        context, counter = piece.context, piece.slot()
-        piece.start()
-        piece.store(0, counter)
-        piece.stop()
-        piece.mark(top := Label())
-        piece.run()
-        loop = Loop(top, counter, context.floor, list(piece.bench.state.pe.written), context.work)
-        context.floor, context.depth = loop.written, context.depth + 1
+    def open(fragment: Fragment) -> "Loop":
+        context, counter = fragment.context, fragment.slot()
+        fragment.start()
+        fragment.store(0, counter)
+        fragment.stop()
+        fragment.mark(top := Label())
+        fragment.run()
+        loop = Loop(top, counter, context.oldest_visible, list(fragment.draft.written), context.work)
+        context.oldest_visible, context.depth = loop.written, context.depth + 1
         context.counters.append(counter)
         return loop
 
-    def close(self, piece: Piece) -> None:
-        context, written = piece.context, list(piece.bench.state.pe.written)
+    def close(self, fragment: Fragment) -> None:
+        context, written = fragment.context, list(fragment.draft.written)
         body = context.work - self.work + 8
-        turns = 1 + piece.dice.size(max(_WORK_OF_A_LOOP // body, 1))
-        (register,) = piece.unused_registers(1)
-        with control.deciding(piece, piece.any_of("BSTART.COND", "*.COND"), self.top):
-            piece.load(register, self.counter)
-            piece.emit("SUBI", SrcL=register, uimm12=1, RegDst=register)
-            piece.store(register, self.counter)
-            piece.emit("SETC.NEI", SrcL=register, simm12=-turns)
-        piece.run(more_steps=_STEPS_PER_WORK * turns * body)
+        turns = 1 + fragment.rng.size(max(_WORK_OF_A_LOOP // body, 1))
+        (register,) = fragment.unused_registers(1)
+        with control.deciding(fragment, fragment.any_of("BSTART.COND", "*.COND"), self.top):
+            fragment.load(register, self.counter)
+            fragment.emit("SUBI", SrcL=register, uimm12=1, RegDst=register)
+            fragment.store(register, self.counter)
+            fragment.emit("SETC.NEI", SrcL=register, simm12=-turns)
+        fragment.run(more_steps=_STEPS_PER_WORK * turns * body)
         context.work = max(context.work, self.work + turns * body)
-        now = piece.bench.state.pe.written
+        now = fragment.draft.written
         context.computed[:] = [
-            Name(hand, number + now[hand] - written[hand])
+            TileId(hand, number + now[hand] - written[hand])
             if hand is not None and number >= self.written[hand]
-            else Name(hand, number)
+            else TileId(hand, number)
             for hand, number in context.computed
         ]
 
     def leave(self, context: Context) -> None:
-        context.floor, context.depth = self.floor, context.depth - 1
+        context.oldest_visible, context.depth = self.oldest_visible, context.depth - 1
         context.counters.pop()
 
 
@@ -67,34 +67,34 @@ class Loop:
 class Function:
     entry: Label
     back: Label
-    saved: int  # where it keeps the return address
-    floor: list[int]
+    saved: int  # the address at which the function keeps its return address
+    oldest_visible: list[int]
     work: int
 
     @staticmethod
-    def open(piece: Piece) -> "Function":
-        context, entry, saved = piece.context, Label(), piece.slot()
-        back = control.call(piece, piece.dice.pick(piece.menu.like(*CALLS)), entry)
-        piece.code.append(Opening(back))
-        piece.leap(entry)
-        piece.start()
-        piece.store(control.RA, saved)
-        piece.run()
-        function = Function(entry, back, saved, context.floor, context.work)
-        context.floor, context.depth = list(piece.bench.state.pe.written), context.depth + 1
+    def open(fragment: Fragment) -> "Function":
+        context, entry, saved = fragment.context, Label(), fragment.slot()
+        back = control.call(fragment, fragment.rng.pick(fragment.repertoire.forms_like(*CALLS)), entry)
+        fragment.code.append(JumpSlot(back))
+        fragment.new_section(entry)
+        fragment.start()
+        fragment.store(control.RA, saved)
+        fragment.run()
+        function = Function(entry, back, saved, context.oldest_visible, context.work)
+        context.oldest_visible, context.depth = list(fragment.draft.written), context.depth + 1
         return function
 
-    def close(self, piece: Piece) -> None:
-        piece.start()
-        piece.load(control.RA, self.saved)
-        control.start_return(piece, piece.any_of("C.BSTART.STD", "BSTART.*.RET"))
-        piece.run(self.back)
-        self.work = piece.context.work - self.work
+    def close(self, fragment: Fragment) -> None:
+        fragment.start()
+        fragment.load(control.RA, self.saved)
+        control.start_return(fragment, fragment.any_of("C.BSTART.STD", "BSTART.*.RET"))
+        fragment.run(self.back)
+        self.work = fragment.context.work - self.work
 
-    def call_again(self, piece: Piece) -> None:
-        piece.mark(control.call(piece, piece.dice.pick(piece.menu.like(*CALLS)), self.entry))
-        piece.elements = self.work
-        piece.run(more_steps=_STEPS_PER_WORK * self.work + 100)
+    def call_again(self, fragment: Fragment) -> None:
+        fragment.mark(control.call(fragment, fragment.rng.pick(fragment.repertoire.forms_like(*CALLS)), self.entry))
+        fragment.elements = self.work
+        fragment.run(more_steps=_STEPS_PER_WORK * self.work + 100)
 
     def leave(self, context: Context) -> None:
-        context.floor, context.depth = self.floor, context.depth - 1
+        context.oldest_visible, context.depth = self.oldest_visible, context.depth - 1

@@ -1,40 +1,49 @@
-"""Writes many programs, with their traces and their manifest, and counts what they cover."""
+"""Writes many programs, with their traces and their manifest."""
 
-import io
 import json
 from collections.abc import Generator
 from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from ptoref.coverage import Coverage
 from ptoref.coverage.collector import Collector
 from ptoref.errors import PtorefError
-from ptoref.files import write_bytes
-from ptoref.gen.generator import generate
+from ptoref.gen.generator import generate, name_of
 from ptoref.gen.options import Options
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import RunResult, Step
 from ptoref.machine.stepwise import run_stepwise
-from ptoref.trace.writer import TraceWriter
+from ptoref.trace.writer import tracing
 from ptoref.workers import worker_pool
 
 _BATCH = 8  # programs that a process takes at a time
 
 
-class Written(NamedTuple):
-    manifest: str
-    coverage: Coverage
+@dataclass
+class Written:
+    """What some programs amount to."""
+
+    manifest: list[str] = field(default_factory=list)  # a line for each
+    steps: int = 0
+    tested: set[str] = field(default_factory=set)
+    coverage: Coverage = field(default_factory=Coverage)  # empty unless it was asked for
+
+    def add(self, other: "Written") -> None:
+        self.manifest += other.manifest
+        self.steps += other.steps
+        self.tested |= other.tested
+        self.coverage.add(other.coverage)
 
 
 def write_programs(
-    seed: int, options: Options, count: int, folder: Path, jobs: int = 1
+    seed: int, options: Options, count: int, folder: Path, jobs: int = 1, counts_coverage: bool = False
 ) -> Generator[Written, None, None]:
-    """In order, a few programs at a time."""
+    """Writes them in order, a few at a time. Counting their coverage takes longer than making them."""
     size = max(1, min(_BATCH, count // jobs))
     first, *rest = (range(count)[at : at + size] for at in range(0, count, size))
-    write = partial(_write_batch, seed, options, folder)
+    write = partial(_write_batch, seed, options, folder, counts_coverage)
     if jobs == 1 or not rest:
         yield from map(write, [first, *rest])
         return
@@ -46,27 +55,34 @@ def write_programs(
         raise PtorefError("a process that was generating programs died; did memory run out?") from None
 
 
-def _write_batch(seed: int, options: Options, folder: Path, indices: range) -> Written:
-    manifest, coverage = [], Coverage()
+def _write_batch(seed: int, options: Options, folder: Path, counts_coverage: bool, indices: range) -> Written:
+    written = Written()
     for index in indices:
-        recording = _Recording()
-        program = generate(seed, options, index, recording.run)
+        run = _TracedRun(folder / f"{name_of(seed, index)}.jsonl", counts_coverage)
+        program = generate(seed, options, index, run)
         program.save(folder)
-        write_bytes(folder / f"{program.name}.jsonl", recording.trace.getvalue().encode())
-        manifest.append(json.dumps(program.manifest_entry) + "\n")
-        coverage.add(recording.coverage)
-    return Written("".join(manifest), coverage)
+        line = json.dumps(program.manifest_entry) + "\n"
+        written.add(Written([line], program.result.steps, set(program.tested), run.coverage))
+    return written
 
 
-class _Recording:
-    """The run that proves a finished program gives its trace and its coverage too."""
+class _TracedRun:
+    """The run that confirms a finished program writes its trace too, and may count its coverage."""
 
-    def run(self, machine: Machine, most_steps: int) -> RunResult:
-        self.trace, self.coverage = io.StringIO(), Coverage()
-        write, count = TraceWriter(machine, self.trace).write, Collector(self.coverage, machine).add
+    def __init__(self, path: Path, counts_coverage: bool) -> None:
+        self._path, self._counts_coverage = path, counts_coverage
+        self.coverage = Coverage()
 
-        def record(step: Step) -> None:
-            write(step)
-            count(step)
+    def __call__(self, machine: Machine, most_steps: int) -> RunResult:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with tracing(machine, self._path) as writer:
+            if not self._counts_coverage:
+                return writer.run(most_steps)
+            self.coverage = Coverage()
+            collector = Collector(self.coverage, machine)
 
-        return run_stepwise(machine, record, most_steps)
+            def record(step: Step) -> None:
+                writer.write(step)
+                collector.add(step)
+
+            return run_stepwise(machine, record, most_steps)

@@ -1,13 +1,16 @@
 """The tiles and the block that a proposal describes, before any of it is code."""
 
 import re
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple
 
-from ptoref.gen.bench import Name
-from ptoref.gen.piece import Piece
+from ptoref.gen.draft import TileId
+from ptoref.gen.fragment import Fragment
 from ptoref.gen.values import rule, width_of
 from ptoref.isa import DataType
+from ptoref.machine.descriptors import TileDescriptor
 
 LEAST_CAPACITY = 128
 CUBE_LAYOUTS = {"M16": "CubeM16", "M32": "CubeM32", "N8": "CubeN8"}
@@ -20,8 +23,7 @@ def power_of_two(least: int) -> int:
     return 1 << max(least - 1, 0).bit_length()
 
 
-@dataclass(frozen=True)
-class Tile:
+class Tile(NamedTuple):
     dtype: DataType
     rows: int  # valid
     columns: int
@@ -30,7 +32,8 @@ class Tile:
     layout: str = "ND"
     is_predicate: bool = False  # if so, `dtype` is that of the tiles that were compared
     is_shared: bool = False
-    values: list[int] | None = field(default=None, compare=False)  # row by row; None if any will do
+    values: list[int] | None = None  # row by row; None if any will do
+    shared_number: int | None = None  # of a shared tile that four streams must agree on
 
     @property
     def capacity(self) -> int:
@@ -42,11 +45,11 @@ class Tile:
         return [self.columns, self.rows, None if self.layout in CUBE_LAYOUTS else self.width]
 
     def is_like(self, other: "Tile") -> bool:
-        """Of a predicate, the machine does not know what type was compared."""
+        """Whether the two are alike, except for the compared type of a predicate, which the machine forgets."""
         return self == (other.but(dtype=self.dtype) if self.is_predicate else other)
 
     def but(self, **changes: Any) -> "Tile":
-        return replace(self, **changes)
+        return self._replace(**changes)
 
     def resized(self, rows: int, columns: int, dtype: DataType | None = None) -> "Tile":
         """The least tile in this layout that has such a valid region."""
@@ -60,20 +63,33 @@ def least_tile(dtype: DataType, rows: int, columns: int, layout: str = "ND") -> 
     return Tile(dtype, rows, columns, max(height, 8 * LEAST_CAPACITY // (width * width_of(dtype))), width, layout)
 
 
-def cube_tile(piece: Piece, dtype: DataType, rows: int, columns: int, layout: str) -> Tile:
-    cell_rows, cell_columns = piece.bench.state.call.cube_cell(piece.bench.state[CUBE_LAYOUTS[layout]], dtype.code)
+def cube_tile(fragment: Fragment, dtype: DataType, rows: int, columns: int, layout: str) -> Tile:
+    """The least tile of whole cube cells that has such a valid region."""
+    cell_rows, cell_columns = fragment.draft.asl.call.cube_cell(fragment.draft.asl[CUBE_LAYOUTS[layout]], dtype.code)
     return Tile(dtype, rows, columns, rows + -rows % cell_rows, columns + -columns % (cell_columns or 1), layout)
 
 
-def described(piece: Piece, descriptor: Any, is_shared: bool = False) -> Tile:
-    """A tile that the machine has."""
-    dtype = piece.isa.data_types[piece.bench.state.call.type_name(descriptor.dtype)]
+def described(fragment: Fragment, descriptor: TileDescriptor, is_shared: bool = False) -> Tile:
+    """Describes a tile that the machine has."""
+    dtype = fragment.isa.data_types[fragment.draft.asl.call.type_name(descriptor.dtype)]
     shape = descriptor.valid_rows, descriptor.valid_columns, descriptor.rows, descriptor.columns
-    return Tile(dtype, *shape, rule("LayoutName")(descriptor.layout), descriptor.is_predicate, is_shared)
+    return Tile(dtype, *shape, rule("LayoutName")(descriptor.layout), bool(descriptor.is_predicate), is_shared)
 
 
+def roomy(tile: Tile, *others: DataType) -> Tile:
+    """The tile, grown until tiles of the other types can have the same physical shape."""
+    least = [tile.resized(tile.height, tile.width, dtype) for dtype in (tile.dtype, *others)]
+    return tile.but(height=max(each.height for each in least), width=max(each.width for each in least))
+
+
+def filled(tile: Tile, value_at: Callable[[int], int]) -> Tile:
+    mask = (1 << width_of(tile.dtype)) - 1
+    return tile.but(values=[value_at(lane) & mask for lane in range(tile.rows * tile.columns)])
+
+
+@cache
 def ends_of(layout: str) -> tuple[str, str]:
-    """ND2NZ as ND and NZ."""
+    """The layouts of the source and of the destination: ND and NZ for ND2NZ."""
     ends = re.fullmatch(r"(M32|[^2]+)2(.+)", layout)
     return (ends[1], ends[2]) if ends else ("ND", "ND")
 
@@ -84,18 +100,22 @@ class Block:
     dtype: DataType
     sources: list[Tile] = field(default_factory=list)
     destinations: list[Tile] = field(default_factory=list)
-    registers: list[int] = field(default_factory=list)  # the values of B.IOR's
+    registers: list[int] = field(default_factory=list)  # the values that B.IOR's registers hold
     dimensions: list[int | None] = field(default_factory=list)
     attributes: dict[str, int] = field(default_factory=dict)  # the fields of B.DATR, if it has one
-    post: dict[str, int] | None = None  # those of B.FPATR
+    post: dict[str, int] | None = None  # the fields of B.FPATR
     inherits_shape: bool = False  # its dimensions must be left out
     mask: int = ALL_PES
     like: str | None = None
-    is_chained: bool = False  # It has the shape of an earlier result, which it is to read.
+    is_chained: bool = False  # whether it is to read an earlier result, whose shape it has
     hand: int | None = None  # of its destinations, if it matters
-    overwritten: list[Name] = field(default_factory=list)  # shared tiles that are to be its destinations
+    overwritten: list[TileId] = field(default_factory=list)  # shared tiles that are to be its destinations
 
     @property
     def kind(self) -> str:
         """An extension's operation takes the hints of the one that it is like."""
         return self.like or self.name
+
+
+def stated_type(fragment: Fragment, block: Block) -> DataType:
+    return fragment.isa.data_types[fragment.draft.asl.call.type_name(block.attributes["DataType"])]

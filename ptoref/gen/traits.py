@@ -5,11 +5,13 @@ from functools import cache, cached_property
 
 from ptoref.errors import NotModelledError
 from ptoref.gen.options import Options
-from ptoref.isa import Form
+from ptoref.isa import LONGEST, Form
 from ptoref.isa.assembler import assemble
 from ptoref.machine.machine import Machine
+from ptoref.machine.state import State
 
 _DATA = 0x1000
+_PROBED = 0x5A5A_5A5A_5A5A_0000  # No access is likely to hit the code here.
 _MOST_STEPS = 100
 _NEW_TILE = "mask=1111, last, ->t<128B>"
 _REGISTERS = f"C.BSTART.STD\nhl.liu {_DATA}, ->a0\nhl.liu 2, ->a1\n"
@@ -73,48 +75,55 @@ class Traits:
             return False
 
     def first_access(self, instruction: bytes, registers: Sequence[int]) -> tuple[int, int]:
-        """Its address and size when the registers from 1 up hold these values, and its base is zero."""
+        """The address and size of its access, if its base is zero and the registers from 1 up hold these values."""
         probe = self._probe
         for register, value in enumerate(registers, 1):
-            probe.gpr[register] = value
-        probe.load(self._prelude + instruction, _DATA)
-        step = [probe.step() for _ in range(3)][-1]
+            probe.state.call.set_gpr(register, value % (1 << 64))
+        probe.memory.write(_PROBED + len(self._prelude), instruction.ljust(LONGEST, b"\0"))
+        probe.pc = _PROBED
+        step = probe.step() and probe.step() and probe.step()
         if step and step.accesses:
             return step.accesses[0].address, step.accesses[0].size
         return (step.fault.address if step and step.fault else 0), 8
 
+    @property
+    def asl(self) -> State:
+        """For the target's constants and pure functions."""
+        return self._probe.state
+
     @cached_property
     def _probe(self) -> Machine:
-        return self._options.machine(None)
+        return self._new_machine()
 
     @cached_property
     def _prelude(self) -> bytes:
-        """It gives t#1 a value, and drops any reservation, so that no answer depends on an earlier question."""
-        return assemble("hl.liu 0, ->t\nhl.sdi zero, [zero, 0]", 0, self._probe.isa)
+        """Gives t#1 a value and drops any reservation, so that no answer depends on an earlier question."""
+        code = assemble("hl.liu 0, ->t\nhl.sdi zero, [zero, 0]", 0, self._probe.isa)
+        self._probe.memory.write(_PROBED, code)
+        return code
 
     def stretch(self, form: Form, field: str, scale: int) -> int:
         """How many times as far as its syntax says a BSTART branches."""
         if form not in self._stretches:
-            machine = self._options.machine(None)
+            machine = self._new_machine()
             machine.load(form.encode(**{field: 8}))
             machine.step()
             self._stretches[form] = max(machine.state.pe.block.target // (8 * scale), 1)
         return self._stretches[form]
 
     def _loads_third_element(self, source: str) -> bool:
-        """With an offset of 2."""
+        """Whether an offset of 2 leads to the third element of 16 bits, and not to the second."""
         return self._after(source).tile("t#1").elements[1] == 3
 
+    def _new_machine(self) -> Machine:
+        return self._options.machine(None, backend="python")
+
     def _after(self, source: str) -> Machine:
-        machine = self._options.machine(None)
+        machine = self._new_machine()
         machine.memory.write(_DATA, bytes([1, 0, 2, 0, 3, 0]))
         machine.load(assemble(f"{_REGISTERS}{source}\nC.BSTOP", 0, machine.isa))
         machine.run(_MOST_STEPS)
         return machine
 
 
-def traits_for(options: Options) -> Traits:
-    return _traits(Options(options.profile, extensions=options.extensions, isa=options.isa, numerics=options.numerics))
-
-
-_traits = cache(Traits)
+traits_for = cache(Traits)

@@ -3,111 +3,111 @@
 from collections.abc import Callable
 
 from ptoref.gen.code import Label
-from ptoref.gen.piece import Piece
+from ptoref.gen.fragment import Fragment
 
 _RINGS = 16
 _VALID = 1 << 4  # in EBARG0, above the ring
 _REPORTED = ("TRAPNO", "TRAPARG0", "ECSTATE", "EBARG0", "EBARG_BPC_CUR", "EBARG_BPC_TGT", "EBARG_TPC", "EBARG_TQ0")
 
 
-def _address(piece: Piece, name: str, ring: int) -> int:
-    registers = piece.isa.system_registers
+def _address(fragment: Fragment, name: str, ring: int) -> int:
+    registers = fragment.isa.system_registers
     return registers[name].address if name in registers else ring << 12 | registers[f"{name}_ACRn"].address
 
 
-def _get(piece: Piece, name: str, ring: int = 0) -> None:
-    """Into t#1. A handler uses only the queues, which its return restores."""
-    piece.line("hl.ssrget 0, ->t", SSR_ID=_address(piece, name, ring))
+def _get(fragment: Fragment, name: str, ring: int = 0) -> None:
+    """Reads a system register into t#1. A handler uses only the queues, since its return restores them."""
+    fragment.line("hl.ssrget 0, ->t", SSR_ID=_address(fragment, name, ring))
 
 
-def _put(piece: Piece, name: str, ring: int = 0, value: int | Label | None = None) -> None:
-    """By default from t#1."""
+def _put(fragment: Fragment, name: str, ring: int = 0, value: int | Label | None = None) -> None:
+    """Writes a system register, with t#1 unless a value is given."""
     if value is not None:
-        piece.set(31, value)
-    piece.line("hl.ssrset t#1, 0", SSR_ID=_address(piece, name, ring))
+        fragment.set(31, value)
+    fragment.line("hl.ssrset t#1, 0", SSR_ID=_address(fragment, name, ring))
 
 
-def _enter_ring(piece: Piece, ring: int) -> None:
-    """The flags and the rounding mode stay."""
-    _get(piece, "CORE_STATE")
-    piece.line("andi t#1, -16, ->t")
-    piece.line("ori t#1, 0, ->t", simm12=ring)
-    _put(piece, "CORE_STATE")
+def _enter_ring(fragment: Fragment, ring: int) -> None:
+    """Changes the ring, and leaves the flags and the rounding mode as they are."""
+    _get(fragment, "CORE_STATE")
+    fragment.line("andi t#1, -16, ->t")
+    fragment.line("ori t#1, 0, ->t", simm12=ring)
+    _put(fragment, "CORE_STATE")
 
 
-def _report(piece: Piece, names: tuple[str, ...], ring: int) -> None:
+def _report(fragment: Fragment, names: tuple[str, ...], ring: int) -> None:
     for name in names:
-        _get(piece, name, ring)
-        piece.store(24, piece.slot())
+        _get(fragment, name, ring)
+        fragment.store(24, fragment.slot())
 
 
-def _return(piece: Piece) -> None:
-    piece.line("acre 0")
-    piece.is_open = False
+def _return(fragment: Fragment) -> None:
+    fragment.line("acre 0")
+    fragment.is_open = False
 
 
-def fault_and_return(piece: Piece, make_fault: Callable[[Piece], None]) -> None:
-    """Runs code that faults, in any ring. The handler notes what it is told, and then goes on after that code."""
-    dice, handler, resume = piece.dice, Label(), Label()
-    ring = dice.pick((0, 0, 1, dice.below(_RINGS)))
-    requests = ring > 0 and dice.chance(0.5)
-    service = dice.pick((0, 1, 2) if ring > 1 else (0, 2))
+def fault_and_return(fragment: Fragment, make_fault: Callable[[Fragment], None]) -> None:
+    """Adds code that faults in some ring, and a handler that stores the trap's registers and resumes after it."""
+    rng, handler, resume = fragment.rng, Label(), Label()
+    ring = rng.pick((0, 0, 1, rng.below(_RINGS)))
+    requests = ring > 0 and rng.chance(0.5)
+    service = rng.pick((0, 1, 2) if ring > 1 else (0, 2))
     owner = int(service == 1) if requests else min(ring, 1)
-    skips = not requests and dice.chance(0.25)
+    skips = not requests and rng.chance(0.25)
 
-    piece.start("C.BSTART.SYS")
-    _put(piece, "EVBASE", owner, handler)
-    _enter_ring(piece, ring)
+    fragment.start("C.BSTART.SYS")
+    _put(fragment, "EVBASE", owner, handler)
+    _enter_ring(fragment, ring)
     if requests:
-        piece.line("acrc 0", RST_Type=service)
-        piece.start_at_once("C.BSTART.SYS")
+        fragment.line("acrc 0", RST_Type=service)
+        fragment.start_at_once("C.BSTART.SYS")
     elif skips:  # The block goes on, with the queue that the handler has used meanwhile.
-        piece.set(31, dice.bits(32))
-        piece.line("ebreak 0", imm4=dice.below(16))
-        piece.store(24, piece.slot())
+        fragment.set(31, rng.bits(32))
+        fragment.line("ebreak 0", imm4=rng.below(16))
+        fragment.store(24, fragment.slot())
     else:
-        make_fault(piece)
-    piece.jump(resume)
+        make_fault(fragment)
+    fragment.jump(resume)
 
-    piece.leap(handler)
-    piece.start("C.BSTART.SYS")
+    fragment.new_section(handler)
+    fragment.start("C.BSTART.SYS")
     if owner:  # Only ring 0 may touch the banked registers.
-        _enter_ring(piece, 0)
-    _report(piece, _REPORTED, owner)
+        _enter_ring(fragment, 0)
+    _report(fragment, _REPORTED, owner)
     if skips:
-        _get(piece, "EBARG_TPC", owner)
-        piece.line("addi t#1, 4, ->t")
-        _put(piece, "EBARG_TPC", owner)
-    elif not requests:  # It gives up the block.
-        _put(piece, "EBARG_TPC", owner, resume)
-        _put(piece, "EBARG0", owner, _VALID | ring)
+        _get(fragment, "EBARG_TPC", owner)
+        fragment.line("addi t#1, 4, ->t")
+        _put(fragment, "EBARG_TPC", owner)
+    elif not requests:  # The handler abandons the block.
+        _put(fragment, "EBARG_TPC", owner, resume)
+        _put(fragment, "EBARG0", owner, _VALID | ring)
     if owner:
-        _enter_ring(piece, owner)
-    _return(piece)
+        _enter_ring(fragment, owner)
+    _return(fragment)
 
-    piece.leap(resume)
-    piece.start("C.BSTART.SYS")
-    _enter_ring(piece, 0)
-    _put(piece, "EVBASE", owner, 0)
+    fragment.new_section(resume)
+    fragment.start("C.BSTART.SYS")
+    _enter_ring(fragment, 0)
+    _put(fragment, "EVBASE", owner, 0)
 
 
-def install_interrupt_handler(piece: Piece) -> None:
-    """It changes nothing that the program reads, so an interrupt may come at any moment."""
+def install_interrupt_handler(fragment: Fragment) -> None:
+    """The handler changes nothing that the program reads, so an interrupt may come at any moment."""
     handler, after = Label(), Label()
-    piece.start("C.BSTART.SYS")
-    _put(piece, "EVBASE", 0, handler)
-    piece.jump(after)
-    piece.leap(handler)
-    piece.start("C.BSTART.SYS")
+    fragment.start("C.BSTART.SYS")
+    _put(fragment, "EVBASE", 0, handler)
+    fragment.jump(after)
+    fragment.new_section(handler)
+    fragment.start("C.BSTART.SYS")
     for name in ("TRAPNO", "IPENDING", "TOPEI", "EBARG0", "EBARG_TPC", "TRAPARG0"):
-        _get(piece, name)
-    _put(piece, "EOIEI")
-    _return(piece)
-    piece.leap(after)
+        _get(fragment, name)
+    _put(fragment, "EOIEI")
+    _return(fragment)
+    fragment.new_section(after)
 
 
-def clear_flags(piece: Piece) -> None:
-    """A sticky flag that is set hides all that would set it again. The rounding mode changes too."""
-    piece.start(piece.any_of("C.BSTART.SYS", "BSTART.SYS"))
-    (register,) = piece.registers(piece.dice.pick((0, piece.dice.below(5))) << 37)
-    piece.emit("SSRSET", SrcL=register, SSR_ID=_address(piece, "CORE_STATE", 0))
+def clear_flags(fragment: Fragment) -> None:
+    """Clears the sticky flags, which would hide later exceptions, and may change the rounding mode."""
+    fragment.start(fragment.any_of("C.BSTART.SYS", "BSTART.SYS"))
+    (register,) = fragment.registers(fragment.rng.pick((0, fragment.rng.below(5))) << 37)
+    fragment.emit("SSRSET", SrcL=register, SSR_ID=_address(fragment, "CORE_STATE", 0))

@@ -5,12 +5,15 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from ptoref.asl import Instance
-from ptoref.gen.dice import Dice
 from ptoref.gen.options import Options
+from ptoref.gen.rng import Rng
 from ptoref.isa import DataType
 from ptoref.numeric import convert, engine
 
 _MOST_DISTINCT = 256  # A large tile repeats its values, in no order.
+_BINADES = (1, 2, 4, 11, 18)  # on either side of 1
+_FRACTION_BITS = (1, 2, 3, 4, 4, 8, 11, 64)
+_NUDGES = (0, 0, 0, 0, 0, 0, 1, -1)
 
 
 @cache
@@ -21,7 +24,7 @@ def rule(name: str) -> Callable[..., Any]:
 
 @cache
 def _state() -> Instance:
-    return Options().machine(None).state
+    return Options().machine(None, backend="python").state
 
 
 def width_of(dtype: DataType) -> int:
@@ -35,7 +38,10 @@ def is_integer(dtype: DataType) -> bool:
 class _Landmarks(NamedTuple):
     valid: int  # the bits that may be set
     one: int
-    edges: list[int]
+    extremes: list[int]  # zero, the least values, one, the largest, infinity, and NaNs of both kinds
+    edges: list[int]  # those, and their neighbours
+    width: int
+    sign: int  # the bit that negates a float; 0 for an integer
 
 
 @cache
@@ -44,38 +50,49 @@ def _landmarks(dtype: DataType) -> _Landmarks:
     fact = partial(engine.function, variant=engine.Variant(added=(dtype.added,))) if dtype.added else rule
     valid = sum(1 << bit for bit in range(width) if fact("IsValidEncoding")(dtype.code, 1 << bit))
     one, largest, step = fact("One")(dtype.code), fact("LargestFinite")(dtype.code), valid & -valid
-    # One's lowest bit is that of the exponent, and so the least normal number.
+    # The lowest bit of one is the lowest of the exponent, and so is the least normal number.
     centres = [0, one, one & -one, largest, largest + step, valid >> 1]
-    return _Landmarks(valid, one, [(centre + n * step) & valid for centre in centres for n in (-1, 0, 0, 1)])
-
-
-def element(dice: Dice, dtype: DataType, edges: float = 0.3) -> int:
-    valid, one, landmarks = _landmarks(dtype)
+    extremes = [each & valid for each in (*centres, 0, step, largest + step, largest + 2 * step, valid)]
+    edges = [(centre + n * step) & valid for centre in centres for n in (-1, 0, 0, 1)]
     width = valid.bit_length()
-    if dice.chance(edges):
-        value = dice.pick(landmarks)
-    elif dice.chance(edges):
-        value = dice.bits(width)
-    elif is_integer(dtype):
-        value = dice.pick((dice.below(70), -dice.below(9), (1 << dice.below(width)) - dice.below(2), dice.bits(width)))
+    return _Landmarks(valid, one, extremes, edges, width, 0 if is_integer(dtype) else 1 << width - 1)
+
+
+def element(rng: Rng, dtype: DataType, edges: float = 0.3) -> int:
+    """`edges` is the chance of a value at an edge of the type."""
+    return _element(rng, _landmarks(dtype), edges)
+
+
+def _element(rng: Rng, landmarks: _Landmarks, edges: float) -> int:
+    valid, one, _, edge_values, width, sign = landmarks
+    # Many small choices come from one draw, since a program has thousands of elements.
+    share, choices = rng.fraction(), rng.bits(32)
+    if share < edges:
+        value = edge_values[(choices >> 8) % len(edge_values)]
+    elif share < edges * (2 - edges) or (not sign and choices & 6 == 0):
+        value = rng.bits(width)
+    elif not sign:
+        number = choices >> 8
+        value = (number % 70, -(number % 9), (1 << number % width) - (choices & 1))[(choices >> 1 & 3) - 1]
     else:
         # A number near 1 with few bits is often a tie, or next to one, for a narrower format.
-        binade = max(one & -one, 1)
-        reach = binade * dice.pick((1, 2, 4, 11, 18))
-        value = one + dice.between(-min(reach, one), reach)
-        value = (value & -(binade >> dice.pick((1, 2, 3, 4, 4, 8, 11, 64)) or 1)) + dice.pick((0, 0, 0, 0, 1, -1))
-    if not is_integer(dtype) and dice.chance(0.4):
-        value ^= 1 << width - 1
-    return value & valid
+        binade = one & -one or 1
+        reach = binade * _BINADES[(choices >> 8) % len(_BINADES)]
+        value = one + rng.between(-min(reach, one), reach)
+        value = (value & -(binade >> _FRACTION_BITS[choices >> 1 & 7] or 1)) + _NUDGES[choices >> 4 & 7]
+    return (value ^ sign if choices & 1 else value) & valid
 
 
-def elements(dice: Dice, dtype: DataType, count: int) -> list[int]:
-    """Some tiles are tame, since one NaN would hide all the other terms of a sum."""
-    edges, repeats = dice.pick((0, 0.05, 0.3, 0.3, 0.7)), dice.pick((0, 0.1, 0.5))
-    values: list[int] = []
-    for _ in range(min(count, _MOST_DISTINCT)):
-        values.append(dice.pick(values) if values and dice.chance(repeats) else element(dice, dtype, edges))
-    return values + [dice.pick(values) for _ in range(count - len(values))]
+def elements(rng: Rng, dtype: DataType, count: int, extremes: bool = False) -> list[int]:
+    """Some tiles have no values at the edges, since one NaN would hide all the other terms of a sum."""
+    landmarks = _landmarks(dtype)
+    if extremes:
+        return [rng.pick(landmarks.extremes) ^ landmarks.sign * rng.bits(1) for _ in range(count)]
+    edges, repeats = rng.pick((0, 0.05, 0.3, 0.3, 0.7)), rng.pick((0, 0.1, 0.5))
+    values = [_element(rng, landmarks, edges)]
+    for _ in range(min(count, _MOST_DISTINCT) - 1):
+        values.append(rng.pick(values) if rng.fraction() < repeats else _element(rng, landmarks, edges))
+    return values[:count] + [rng.pick(values) for _ in range(count - len(values))]
 
 
 def packed(values: list[int], dtype: DataType) -> bytes:
@@ -85,17 +102,17 @@ def packed(values: list[int], dtype: DataType) -> bytes:
     return b"".join([value.to_bytes(width // 8, "little") for value in values])
 
 
-def toward(dice: Dice, source: DataType, result: DataType, count: int) -> list[int]:
+def toward(rng: Rng, source: DataType, result: DataType, count: int) -> list[int]:
     """Elements of which many lie at or between neighbouring values of another type, or just beyond its ends."""
-    valid, one, _ = _landmarks(source)
+    valid, one, *_ = _landmarks(source)
 
     def near() -> int:
-        mark = element(dice, result, 0.5)
+        mark = element(rng, result, 0.5)
         low, high = (_converted(each & _landmarks(result).valid, result, source) for each in (mark - 1, mark))
-        half = (high - low) // 2 if low or is_integer(source) else one & -one  # Below the least value, halve it.
-        return (high + dice.pick((0, half, half, -half, 2 * half)) + dice.pick((0, 0, 0, 1, -1))) & valid
+        half = (high - low) // 2 if low or is_integer(source) else one & -one  # Half of the least value.
+        return (high + rng.pick((0, half, half, -half, 2 * half)) + rng.pick((0, 0, 0, 1, -1))) & valid
 
-    return [near() if dice.chance(0.5) else each for each in elements(dice, source, count)]
+    return [near() if rng.chance(0.5) else each for each in elements(rng, source, count)]
 
 
 def _converted(value: int, source: DataType, result: DataType) -> int:

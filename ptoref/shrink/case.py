@@ -30,7 +30,7 @@ class Case:
 
     @staticmethod
     def of(machine: Machine, steps: int) -> "Case":
-        """Tiles, queues and an open block are not carried over."""
+        """The case that starts where this machine is. Its tiles, its queues and an open block are left out."""
         assert machine.memory.ram
         image = machine.memory.read(0, machine.memory.ram)
         return Case(image, tuple(machine.gpr), machine.pc, None, steps, machine.take_traps)
@@ -43,7 +43,7 @@ class Case:
         return machine
 
     def options(self, machine: Machine) -> str:
-        """Those with which a command runs `image`."""
+        """The options with which a command runs `image`."""
         target = machine.isa.target.name
         words = [f"--isa {target}"] * (target != DEFAULT_TARGET)
         words += [f"--ram {machine.memory.ram}", f"--entry {self.entry:#x}"]
@@ -55,7 +55,7 @@ class Case:
         return " ".join(words)
 
     def listing(self, machine: Machine) -> Iterator[str]:
-        """The instructions that a machine with this case in it executes, once each, and the other bytes but zeros."""
+        """Runs the machine, which holds this case. Lists each instruction once, and then the data that is not zero."""
         data, seen = bytearray(self.image), set()
         while machine.steps < self.steps and (step := machine.step()):
             if step.pc not in seen:

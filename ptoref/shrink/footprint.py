@@ -8,7 +8,7 @@ from ptoref.trace.commit import REGISTERS
 
 
 class Footprint(Environment):
-    """Runs a machine, as its environment: only that hears of the memory that tile operations read."""
+    """Runs a machine. It is the machine's environment too, to learn which memory the tile operations read."""
 
     def __init__(self, machine: Machine, most_steps: int) -> None:
         self.code: set[range] = set()

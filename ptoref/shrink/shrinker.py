@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple, TypeVar
 
-from ptoref.gen.bench import Unfit
 from ptoref.gen.code import Instruction, Label, relative_fields
 from ptoref.gen.linker import JUMP_BYTES, jump
+from ptoref.gen.trials import Rejected
 from ptoref.isa import Decoded, Form
 from ptoref.isa.assembler import assemble
 from ptoref.machine.machine import Machine
@@ -18,8 +18,8 @@ from ptoref.shrink.footprint import Footprint
 
 _MOST_STARTS = 12
 _LONGEST_LINE = 2000  # instructions
-_GRAIN = 4  # bytes of data
-_MOST_GRAINS = 64  # More would each cost a trial, for little gain.
+_DATA_RUN = 4  # Data is dropped in runs of so many bytes.
+_MOST_DATA_RUNS = 64  # With more runs than this, a trial of each would take too long on a simulator.
 
 _T = TypeVar("_T")
 
@@ -51,7 +51,7 @@ class Shrinker:
         shows: Callable[[Case], int | None],
         must_boot: bool = False,
     ) -> None:
-        """`prepare` gives a new reference with a case in it. `shows` gives the steps that matter, if a case will do.
+        """`prepare` loads a case into a new machine. `shows` gives the steps that show the difference, or else None.
 
         A case that must boot keeps its entry, and runs to its end.
         """
@@ -60,7 +60,7 @@ class Shrinker:
         self._jump_start = self._known_jump()
 
     def _known_jump(self) -> Form:
-        """One that the program has, if there is any, since a core need not have them all."""
+        """A form of jump that the program already uses, if it uses any, since a core need not have them all."""
         starts = [self._isa.forms[name] for name in ("BSTART.DIRECT", "BSTART.STD.DIRECT")]
         case, code = self.best, Footprint(self._prepare(self.best), self.best.steps).code if self._must_boot else ()
         run = {self._isa.decode(case.image[each.start - case.base : each.stop - case.base]).form for each in code}
@@ -75,14 +75,14 @@ class Shrinker:
         return b"".join(each.encode(origin) for each in jump(self._isa, self._jump_start, Label(target)))
 
     def _moved(self, instructions: list[_Placed], start: int) -> bytes:
-        """Laid one after another. An access that is relative to the pc keeps its address, if it can."""
+        """Lays the instructions in a row from `start`. An access relative to the pc keeps its address if it can."""
         code = b""
         for pc, content in instructions:
             decoded = self._isa.decode(content)
             if isinstance(decoded, Decoded) and "[" in decoded.form.syntax[0] and relative_fields(decoded.form):
                 ((name, (alignment, scale, offset)),) = relative_fields(decoded.form).items()
                 address = Label((pc & -alignment) + offset + decoded.operands[name] * scale)
-                with suppress(Unfit):
+                with suppress(Rejected):
                     content = Instruction(decoded.form, {**decoded.operands, name: address}).encode(start + len(code))
             code += content
         return code
@@ -105,7 +105,7 @@ class Shrinker:
         fewest(starts, suffices)
 
     def trim_blocks(self) -> None:
-        """Closes up what each block needs, and jumps over the rest of its room."""
+        """Moves the instructions that each block needs to its front, and jumps over the rest of the block."""
         for start, block in self._blocks().items():
             case, end = self.best, start + _length(block)
 
@@ -195,7 +195,7 @@ class Shrinker:
         return [self._whole_header(block) if self._must_boot else block for block in blocks if block]
 
     def _whole_header(self, block: list[_Placed]) -> list[_Placed]:
-        """A tile block that lacks a command may be legal, and yet beyond a core that would then fail anew."""
+        """Joins the commands of a tile block. Without one of them it may be legal, but fail a core in another way."""
         form = self._isa.decode(block[0].bytes).form
         if not form or not (form.starts or form.selector):
             return block
@@ -226,13 +226,15 @@ class Shrinker:
         def suffices(offsets: list[int]) -> bool:
             image = code.copy()
             for offset in offsets:
-                image[offset : offset + _GRAIN] = case.image[offset : offset + _GRAIN]
+                image[offset : offset + _DATA_RUN] = case.image[offset : offset + _DATA_RUN]
             return self.accepts(replace(case, image=bytes(image)))
 
-        touched = {address - case.base & -_GRAIN for run in used.data for address in run}
-        grains = [at for at in sorted(touched) if at >= 0 and case.image[at : at + _GRAIN] != code[at : at + _GRAIN]]
-        if suffices(grains) and (len(grains) <= _MOST_GRAINS or not self._must_boot):
-            fewest(grains, suffices)
+        touched = {address - case.base & -_DATA_RUN for run in used.data for address in run}
+        runs = [
+            at for at in sorted(touched) if at >= 0 and case.image[at : at + _DATA_RUN] != code[at : at + _DATA_RUN]
+        ]
+        if suffices(runs) and (len(runs) <= _MOST_DATA_RUNS or not self._must_boot):
+            fewest(runs, suffices)
 
 
 def _length(block: list[_Placed]) -> int:

@@ -24,7 +24,7 @@ from ptoref.trace.report import Report
 
 _MOST_BYTES = 32 * MIB
 _PLACEHOLDER = re.compile(r"\{(bin|memh|elf|bytes|trace)\}")
-_LAST_WORDS = 2000  # bytes of a simulator's complaints
+_LOG_TAIL = 2000  # bytes of a simulator's log that a message quotes
 
 
 class Simulator:
@@ -42,7 +42,7 @@ class Simulator:
         self.runs = 0
 
     def trace_of(self, image: Image) -> Path:
-        """One that takes too long is stopped, and its trace so far counts."""
+        """A simulation that takes too long is stopped, and its trace so far is used."""
         trace, paths = self._folder / "trace", {}
         for suffix, content in image_files(image, with_elf="elf" in self._named).items():
             paths[suffix] = self._folder / f"program.{suffix}"
@@ -64,8 +64,8 @@ class Simulator:
         return trace
 
     @property
-    def last_words(self) -> str:
-        return (self._folder / "log").read_bytes()[-_LAST_WORDS:].decode(errors="replace").strip()
+    def log_tail(self) -> str:
+        return (self._folder / "log").read_bytes()[-_LOG_TAIL:].decode(errors="replace").strip()
 
 
 class Shrunk(NamedTuple):
@@ -131,7 +131,7 @@ def _require_failure(program: Image, original: Footprint, report: Report, simula
     if original.result.reason == "limit":
         raise InputError(f"{program.name}: it does not end on the reference within --max-steps")
     if report.verdict == "empty":
-        raise InputError(f"--run: the command gave no trace\n{simulator.last_words}".strip())
+        raise InputError(f"--run: the command gave no trace\n{simulator.log_tail}".strip())
     if report.missing:
         raise InputError(f"--run: the trace lacks effects; waive them with --unchecked {','.join(report.missing)}")
 

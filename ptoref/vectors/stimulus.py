@@ -7,7 +7,7 @@ import numpy as np
 
 from ptoref import isa, numeric
 from ptoref.gen import values
-from ptoref.gen.dice import Dice
+from ptoref.gen.rng import Rng
 from ptoref.isa import DataType
 from ptoref.numeric.formats import Format
 from ptoref.vectors import edges
@@ -27,37 +27,37 @@ def is_exhaustive(form: Format, operands: int) -> bool:
     return bool(edges.pattern_count(form) ** operands <= edges.MOST_EXHAUSTIVE)
 
 
-def operands(dice: Dice, form: Format, width: int, count: int) -> Patterns:
+def operands(rng: Rng, form: Format, width: int, count: int) -> Patterns:
     """Rows of `width` operands. The last `count` are random, unless the rows are exhaustive."""
     if is_exhaustive(form, width):
         return edges.crossed(edges.every_pattern(form), width)
     corners = edges.edges(form, width)
-    rows = random_rows(dice, form, width, count)
+    rows = random_rows(rng, form, width, count)
     return np.concatenate([edges.crossed(corners, width), rows]) if len(corners) else rows
 
 
-def random_rows(dice: Dice, form: Format, width: int, count: int) -> Patterns:
+def random_rows(rng: Rng, form: Format, width: int, count: int) -> Patterns:
     dtype = _data_type(form)
-    return np.array([values.elements(dice, dtype, width) for _ in range(count)], np.uint64).reshape(count, width)
+    return np.array([values.elements(rng, dtype, width) for _ in range(count)], np.uint64).reshape(count, width)
 
 
-def arithmetic_operands(dice: Dice, operation: str, form: Format, width: int, count: int) -> Patterns:
+def arithmetic_operands(rng: Rng, operation: str, form: Format, width: int, count: int) -> Patterns:
     """A third of the random rows aim at an edge of the result: they cancel, or just overflow or underflow."""
-    rows, aimed = operands(dice, form, width, count), count // 3
+    rows, aimed = operands(rng, form, width, count), count // 3
     if operation in _AIMS and aimed and not is_exhaustive(form, width):
         corners = edges.edges(form, 2)
-        goals = np.array([corners[dice.below(len(corners))] for _ in range(aimed)])
+        goals = np.array([corners[rng.below(len(corners))] for _ in range(aimed)])
         last = _AIMS[operation](form, goals, *rows[-aimed:, :-1].T)[0].astype(np.uint64)
         nearby = edges.with_neighbours(last, form).reshape(3, aimed)
-        rows[-aimed:, -1] = nearby[[dice.below(3) for _ in range(aimed)], range(aimed)]
+        rows[-aimed:, -1] = nearby[[rng.below(3) for _ in range(aimed)], range(aimed)]
     return rows
 
 
-def conversion_sources(dice: Dice, source: Format, result: Format, count: int) -> Patterns:
+def conversion_sources(rng: Rng, source: Format, result: Format, count: int) -> Patterns:
     if is_exhaustive(source, 1):
         return edges.every_pattern(source)
     systematic = np.union1d(edges.edges(source), edges.rounding_boundaries(source, result))
-    random = np.array(values.toward(dice, _data_type(source), _data_type(result), count), np.uint64)
+    random = np.array(values.toward(rng, _data_type(source), _data_type(result), count), np.uint64)
     return np.concatenate([systematic, random])
 
 

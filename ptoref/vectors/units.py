@@ -11,7 +11,7 @@ import numpy as np
 
 from ptoref import numeric
 from ptoref.errors import InputError
-from ptoref.gen.dice import Dice
+from ptoref.gen.rng import Rng
 from ptoref.isa.assembler import assemble
 from ptoref.machine.machine import Machine
 from ptoref.numeric import engine
@@ -37,7 +37,7 @@ class Request:
 
 
 class Unit(NamedTuple):
-    batches: Callable[[Request, Dice], Iterator[Batch]]
+    batches: Callable[[Request, Rng], Iterator[Batch]]
     options: tuple[str, ...]  # those that not every unit takes
 
 
@@ -45,7 +45,7 @@ def vectors(request: Request) -> Iterator[Batch]:
     unit = UNITS[request.operation]
     if request.count * (request.width if "width" in unit.options else 1) > MOST_RANDOM_ELEMENTS:
         raise InputError(f"--count {request.count}: the limit is {MOST_RANDOM_ELEMENTS:,} random elements an operand")
-    return unit.batches(request, Dice(f"vectors {request.seed}"))
+    return unit.batches(request, Rng(f"vectors {request.seed}"))
 
 
 def _control(name: str, value: int, count: int) -> Field:
@@ -83,27 +83,27 @@ def _rounded(
         yield [*controls, *sources, field("result", result.bits, bits), field("flags", _FLAG_BITS, flags)]
 
 
-def _convert(request: Request, dice: Dice) -> Iterator[Batch]:
+def _convert(request: Request, rng: Rng) -> Iterator[Batch]:
     source, result = request.form, request.result
     if result is None:
         raise InputError("convert needs --to, the type of its result")
     compute = partial(numeric.convert, src=source, dst=result)
     compute(0)  # It refuses a pair of types that do not convert.
     return _rounded(
-        request, result, lambda: stimulus.conversion_sources(dice, source, result, request.count)[:, None], compute
+        request, result, lambda: stimulus.conversion_sources(rng, source, result, request.count)[:, None], compute
     )
 
 
-def _arithmetic(operands: int, request: Request, dice: Dice) -> Iterator[Batch]:
+def _arithmetic(operands: int, request: Request, rng: Rng) -> Iterator[Batch]:
     compute = partial(getattr(numeric, request.operation), dtype=request.form)
     compute(*[0] * operands)  # It refuses a type that it does not take.
-    draw = partial(stimulus.arithmetic_operands, dice, request.operation, request.form, operands, request.count)
+    draw = partial(stimulus.arithmetic_operands, rng, request.operation, request.form, operands, request.count)
     return _rounded(request, request.form, draw, compute)
 
 
-def _compare(request: Request, dice: Dice) -> Iterator[Batch]:
+def _compare(request: Request, rng: Rng) -> Iterator[Batch]:
     form = request.form
-    a, b = stimulus.operands(dice, form, 2, request.count).T
+    a, b = stimulus.operands(rng, form, 2, request.count).T
     batch = [field("a", form.bits, a), field("b", form.bits, b)]
     for comparison in engine.program().labels("Comparison"):
         holds, flags = numeric.compare(a, b, form, comparison, numerics=request.numerics)
@@ -111,13 +111,13 @@ def _compare(request: Request, dice: Dice) -> Iterator[Batch]:
     yield batch
 
 
-def _dot(request: Request, dice: Dice) -> Iterator[Batch]:
+def _dot(request: Request, rng: Rng) -> Iterator[Batch]:
     form, width = request.form, request.width
     compute = partial(numeric.dot, dtype=form, numerics=request.numerics)
     compute([0], [0], 0)  # It refuses a type that it does not take.
     sums = lookup("FP32" if form.is_float else "U32")
-    rows = stimulus.operands(dice, form, 2 * width, request.count)
-    a, b, c = rows[:, :width], rows[:, width:], stimulus.random_rows(dice, sums, 1, len(rows))[:, 0]
+    rows = stimulus.operands(rng, form, 2 * width, request.count)
+    a, b, c = rows[:, :width], rows[:, width:], stimulus.random_rows(rng, sums, 1, len(rows))[:, 0]
     if sums.is_float:  # Cancelling shows how many bits the sum keeps on its way.
         c[::4] = compute(a[::4], b[::4], 0)[0] ^ sums.sign
     bits, flags = compute(a, b, c)
@@ -125,11 +125,11 @@ def _dot(request: Request, dice: Dice) -> Iterator[Batch]:
     yield [*factors, field("c", sums.bits, c), field("result", sums.bits, bits), field("flags", _FLAG_BITS, flags)]
 
 
-def _sort(request: Request, dice: Dice) -> Iterator[Batch]:
+def _sort(request: Request, rng: Rng) -> Iterator[Batch]:
     form, width = request.form, request.width
     sorter = _Sorter(form, width, request.numerics)
     for descending in (False, True):
-        rows = stimulus.operands(dice, form, width, request.count)
+        rows = stimulus.operands(rng, form, width, request.count)
         values, places, flags = zip(*(sorter.sort(row, descending) for row in rows), strict=True)
         stimuli = _control("descending", descending, len(rows)), field("a", form.bits, rows)
         yield [

@@ -1,6 +1,13 @@
+from click.testing import CliRunner
+
+from ptoref.cli import main
 from ptoref.gen import Coverage, Options, generate
 
 PLAIN = {"loops": 0, "calls": 0, "hazards": 0}
+
+
+def invoke(*arguments):
+    return CliRunner().invoke(main, [str(each) for each in arguments])
 
 
 def run(count=1, **options):

@@ -3,16 +3,10 @@
 import json
 
 import pytest
-from click.testing import CliRunner
 
 import ptoref
-from ptoref.cli import main
 from ptoref.gen import Options, generate
-from tests.gen.support import PLAIN, run
-
-
-def invoke(*arguments):
-    return CliRunner().invoke(main, [str(each) for each in arguments])
+from tests.gen.support import PLAIN, invoke, run
 
 
 @pytest.mark.parametrize(

@@ -6,15 +6,10 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 import ptoref
-from ptoref.cli import main
 from ptoref.gen import Options, generate
-
-
-def invoke(*arguments):
-    return CliRunner().invoke(main, [str(each) for each in arguments])
+from tests.gen.support import invoke
 
 
 def test_the_files_agree_with_one_another(tmp_path):
@@ -43,11 +38,27 @@ def test_the_summary_names_what_was_missed(tmp_path):
 
 def test_a_program_depends_on_its_seed_and_index_alone(tmp_path):
     command = [sys.executable, "-m", "ptoref", "gen", "--seed", "5", "--count", "3", "--faults", "0.5", "-o", tmp_path]
+    command += ["--length", "6"]
     subprocess.run(command, check=True, cwd=Path(__file__).parents[2], env=os.environ | {"PYTHONHASHSEED": "1"})
-    options = Options(faults=0.5)
+    options = Options(faults=0.5, length=6)
     for index in (2, 0):
         assert generate(5, options, index).code == (tmp_path / f"seed5-{index:04}.bin").read_bytes()
     assert generate(6, options, 0).code not in [path.read_bytes() for path in tmp_path.glob("*.bin")]
+
+
+def test_the_files_depend_neither_on_the_processes_nor_on_counting_coverage(tmp_path):
+    for folder, options in (("one", ["--json"]), ("two", ["--jobs", 2])):
+        assert invoke("gen", "--seed", 4, "--count", 5, "--length", 6, "-o", tmp_path / folder, *options).exit_code == 0
+    one, two = ({path.name: path.read_bytes() for path in (tmp_path / name).iterdir()} for name in ("one", "two"))
+    assert len(one) == 21 and one == two
+
+
+def test_trials_in_python_and_in_compiled_code_give_the_same_program(monkeypatch):
+    options, programs, usual = Options(length=10, traps=0.2, max_elements=16), [], Options.machine
+    for mode in ("never", "routines"):
+        monkeypatch.setattr(Options, "machine", lambda *args, mode=mode, **rest: usual(*args, specialise=mode, **rest))
+        programs.append([generate(8, options, index).code for index in range(2)])
+    assert programs[0] == programs[1]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,9 @@ import pytest
 
 import ptoref
 from ptoref.gen import Coverage, Options, generate
-from ptoref.gen.dice import Dice
+from ptoref.gen.accepted_types import accepted_types
+from ptoref.gen.repertoire import repertoire_for
+from ptoref.gen.rng import Rng
 from ptoref.gen.values import elements, toward
 from tests.gen.support import PLAIN, reaches, run
 
@@ -42,7 +44,7 @@ def test_what_can_only_fault_is_generated_as_a_fault(name):
 
 
 def test_types_masks_layouts_and_rounding_modes_all_occur():
-    coverage, steps = run(6, only="TCVT TLOAD TSTORE B.IOS SSRSET", length=40, max_elements=8, chains=0.2, **PLAIN)
+    coverage, steps = run(7, only="TCVT TLOAD TSTORE B.IOS SSRSET", length=40, max_elements=8, chains=0.2, **PLAIN)
     assert set(coverage.types) == set(ISA.data_types)
     assert set(coverage.layouts) == {"ND", "DN", "ZN", "NZ", "M16", "M32", "N8"}
     bindings = [
@@ -99,13 +101,27 @@ def test_lanes_collide_unless_told_not_to():
     assert collisions() > 0 == collisions(collisions=False)
 
 
+def test_the_types_that_an_operation_takes_are_learnt_from_the_asl():
+    repertoire = repertoire_for(ISA, Options(), None)
+    found = {each.name: {dtype.name for dtype in accepted_types(repertoire, each)} for each in repertoire.operations}
+    assert found["TSORT"] == {"FP32", "FP16"} and found["TQUANT"] == {"FP32"}
+    assert found["TLOAD"] == set(ISA.data_types)
+
+
+def test_an_extensions_format_is_multiplied_with_its_own_scales():
+    folder = ptoref.paths.DATA / "examples/nvfp4"
+    (name,) = set(ptoref.isa.load(extensions=folder).data_types) - set(ISA.data_types)
+    coverage, _ = run(only="TMATMUL_MX", types=name, extensions=folder, length=2, **PLAIN)
+    assert coverage.operation_types[f"TMATMUL_MX {name}"] and coverage.types["E4M3"]
+
+
 def test_data_favours_the_edges():
-    dice, fp32 = Dice("edges"), ISA.data_types["FP32"]
-    bits = {value for _ in range(40) for value in elements(dice, fp32, 50)}
+    rng, fp32 = Rng("edges"), ISA.data_types["FP32"]
+    bits = {value for _ in range(40) for value in elements(rng, fp32, 50)}
     limits = np.finfo(np.float32)
     edges = np.array([0.0, -0.0, 1, np.inf, -np.inf, limits.max, limits.tiny, limits.smallest_subnormal], np.float32)
     assert set(edges.view(np.uint32).tolist()) <= bits
-    near = np.array(toward(dice, fp32, ISA.data_types["E4M3"], 6000), np.uint32).view(np.float32)
+    near = np.array(toward(rng, fp32, ISA.data_types["E4M3"], 6000), np.uint32).view(np.float32)
     assert {448.0, 464.0, 1.0625, 2.0**-10} <= set(np.abs(near).tolist())  # the largest value, and three ties
 
 

@@ -73,6 +73,16 @@ def test_large_tiles_occur():
     assert max(len(tile.elements) for step in steps for tile in step.tiles) > 1000
 
 
+def test_far_memory_lets_strides_and_branches_use_their_high_bits():
+    coverage, steps = run(
+        12, only="TLOAD BSTART.DIRECT BSTART.COND J", length=1, elf=True, far_memory=1 << 48, **PLAIN | SMALL
+    )
+    assert {"forward bit 24", "backward bit 24"} <= set(coverage.branches)
+    assert any(name(step) == "J" and abs(step.next_pc - step.pc) > 1 << 16 for step in steps)
+    strides = {abs(step.stores[-1].address - step.stores[0].address).bit_length() for step in steps if step.stores}
+    assert len({bits for bits in strides if bits > 16}) > 10 and max(strides) > 40
+
+
 def test_a_feature_map_lets_timg2col_succeed():
     coverage, _ = run(3, only="TIMG2COL", feature_maps=True, length=3, **PLAIN)
     assert coverage.operations["TIMG2COL"] >= 9 and not coverage.faults

@@ -3,40 +3,33 @@
 import json
 
 import pytest
-from click.testing import CliRunner
 
 import ptoref
-from ptoref.cli import main
 from ptoref.gen import Options
-from ptoref.gen.control import always_faults, can_stand_alone
-from ptoref.gen.menu import menu_for
+from ptoref.gen.repertoire import can_stand_alone, repertoire_for
 from ptoref.isa import DEFAULT_TARGET, TARGETS
-from tests.gen.support import reaches
+from tests.gen.support import invoke, reaches
 
 OTHERS = [each for each in TARGETS if each != DEFAULT_TARGET]
-
-
-def invoke(*arguments):
-    return CliRunner().invoke(main, [str(each) for each in arguments])
 
 
 @pytest.mark.parametrize("target", OTHERS)
 def test_every_command_branch_and_float_instruction_runs(target):
     isa = ptoref.isa.load(target)
-    menu = menu_for(isa, Options(isa=target))
-    for form in menu.forms:
+    repertoire = repertoire_for(isa, Options(isa=target))
+    for form in repertoire.forms:
         if (
             (form.is_command or form.family in ("BRU", "FSU"))
             and can_stand_alone(form)
-            and not always_faults(form, menu)
+            and not repertoire.always_faults(form)
         ):
-            alike = [each.name for each in menu.forms if each.mnemonic == form.name and each is not form]
+            alike = [each.name for each in repertoire.forms if each.mnemonic == form.name and each is not form]
             assert reaches("instructions", form.name, exclude=alike, isa=target), form.name
 
 
 def test_every_operation_of_0_58_0_runs():
-    menu = menu_for(ptoref.isa.load("0.58.0"), Options(isa="0.58.0"))
-    names = [each.name for each in menu.operations if not always_faults(each, menu)]
+    repertoire = repertoire_for(ptoref.isa.load("0.58.0"), Options(isa="0.58.0"))
+    names = [each.name for each in repertoire.operations if not repertoire.always_faults(each)]
     assert len(names) == 112
     for name in names:
         assert reaches("operations", name, profile="pto-v0", max_elements=8, isa="0.58.0"), name

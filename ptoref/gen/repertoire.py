@@ -11,12 +11,15 @@ from ptoref.explain.changes import not_modelled
 from ptoref.extension.model import procedure
 from ptoref.gen.options import Options
 from ptoref.gen.traits import traits_for
-from ptoref.isa import Form, Isa
+from ptoref.isa import DataType, Form, Isa
 from ptoref.isa.extending import ADDED_FAMILY
 from ptoref.machine.bindings import Selection, selections
 from ptoref.machine.spec import bindings, functions
 
-# Every program needs these, or else what stands in for them.
+Subject = Form | Selection
+"""What a test is of."""
+
+# Every program needs the forms on the left. A core that lacks one may have the form on its right.
 _STAND_INS = {
     "HL.LIU": "HL.LD.PCR",
     "HL.LDI": "HL.LD.PCR",
@@ -27,39 +30,72 @@ _STAND_INS = {
 _REACH_OF_STAND_INS = 1 << 17
 
 
-class Menu:
-    def __init__(self, isa: Isa, options: Options) -> None:
-        self.isa = isa
-        self.admissions = _admissions(isa)
+_ONLY_FAULT = ("ACRC", "ACRE", "EBREAK", "C.EBREAK")  # ACRE needs a trap to return from.
+_BINDING_COMMANDS = ("B.DATR", "B.DIM", "B.FPATR", "B.IO", "C.B.DIM")
+_OF_SEVERAL_PES = ("GMOV", "TMOV.L2S", "TMOV.S2L", "TSTORE.SPART")
+_QUEUE_MANAGER = ("HL.QMT", "HL.QPUSH", "HL.QPOP")
+
+
+def can_stand_alone(form: Form) -> bool:
+    """The commands that bind operands cannot, and are tested with the tile operations."""
+    return not form.is_command or not form.name.startswith(_BINDING_COMMANDS)
+
+
+def needs_other_pes(selection: Selection) -> bool:
+    return (selection.operation.like or selection.name).startswith(_OF_SEVERAL_PES)
+
+
+def needs_feature_map(selection: Selection) -> bool:
+    """Unless the filter is among its operands, TIMG2COL needs a descriptor that no stream can give (erratum E5)."""
+    return selection.name == "TIMG2COL" and "kernel-rows" not in selection.operation.operands.values()
+
+
+class Repertoire:
+    def __init__(self, isa: Isa, options: Options, pe: int | None = None) -> None:
+        """With `pe`, it has only what that PE can do without the others."""
+        self.isa, self.admissions, self._options = isa, _admissions(isa), options
+        self.target_options = options.target_only()
+        self.traits = traits_for(self.target_options)
         operations, forms, labels = _offered(isa)
+
         what = "operation, instruction or family"
         chosen = _matching(options.only or ["*"], labels, what) - _matching(options.exclude, labels, what)
-        can_stand_in = chosen if options.room <= _REACH_OF_STAND_INS else set()
-        self.support = {
-            usual: isa.forms[other if usual not in chosen and other in can_stand_in else usual]
-            for usual, other in _STAND_INS.items()
-        }
         if not chosen:
             raise InputError("nothing is left to generate: all that was chosen is also excluded")
         self.names = chosen - not_modelled(isa)
         if not self.names:
             raise NotModelledError(f"{isa.target.name}: ptoref does not model {', '.join(sorted(chosen))}")
-        self.traits = traits_for(options)
+        self.has_tiles = any(each.name in self.names for each in operations)
+        if pe is not None:
+            self.names -= {"B.IOS", *(each.name for each in operations if needs_other_pes(each))}
+            self.names -= set(_QUEUE_MANAGER if pe else ())  # The PEs have the managed queues in common.
 
+        can_stand_in = chosen if options.room <= _REACH_OF_STAND_INS else set()
+        self.support = {
+            usual: isa.forms[other if usual not in chosen and other in can_stand_in else usual]
+            for usual, other in _STAND_INS.items()
+        }
         self.operations = [each for each in operations if each.name in self.names]
         self.forms = [form for form in forms if form.name in self.names]
         self.types = [isa.data_types[name] for name in _chosen(options.types, isa.data_types, "data type")]
         self.layouts = _chosen(options.layouts, isa.layouts, "layout")
-        self.masks = [int(mask, 2) for mask in isa.spellings["PE_mask"].values() if "1" in mask]
-        self.has_feature_map = options.feature_maps
+        masks = (int(mask, 2) for mask in isa.spellings["PE_mask"].values() if "1" in mask)
+        self.masks = [mask for mask in masks if pe is None or self.is_in_mask(pe, mask)]
+        self.accepted_types: dict[str, list[DataType]] = {}  # by operation, as far as they have been found
         self._like: dict[tuple[str, ...], list[Form]] = {}
 
-    def is_refused(self, name: str) -> bool:
-        """The ASL of this form or operation does nothing but fault."""
-        heading = functions(self.isa).get(procedure(name))
+    def is_in_mask(self, pe: int, mask: int) -> bool:
+        return bool(self.traits.asl.function("HasPE")(mask, pe))
+
+    def always_faults(self, subject: Subject) -> bool:
+        if isinstance(subject, Form) and (subject.refused or subject.name in _ONLY_FAULT):
+            return True
+        if isinstance(subject, Selection) and needs_feature_map(subject) and not self._options.feature_maps:
+            return True
+        heading = functions(self.isa).get(procedure(subject.name))
         return heading is not None and (heading.first_call or "").startswith("Refuse")
 
-    def like(self, *patterns: str) -> list[Form]:
+    def forms_like(self, *patterns: str) -> list[Form]:
         """The chosen forms that have such a name. An extension's names say nothing of what its forms do."""
         if patterns not in self._like:
             own = (form for form in self.forms if form.family != ADDED_FAMILY)
@@ -67,7 +103,7 @@ class Menu:
         return self._like[patterns]
 
 
-menu_for = lru_cache(maxsize=16)(Menu)
+repertoire_for = lru_cache(maxsize=32)(Repertoire)
 
 
 @cache
@@ -77,7 +113,7 @@ def _admissions(isa: Isa) -> dict[str, str]:
 
 @cache
 def _offered(isa: Isa) -> tuple[list[Selection], list[Form], dict[str, list[str]]]:
-    """The operations, the other forms, and for each word that a user may say the names of those that it means."""
+    """The operations, the other forms, and the names that each word of `--only` stands for."""
     operations = list(selections(isa))
     forms = [form for form in isa.forms.values() if not (form.starts or form.selector)]
     labels = defaultdict(list)

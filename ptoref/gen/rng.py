@@ -1,4 +1,4 @@
-"""Random choices that rest only on the generator's raw bits, which no Python release changes."""
+"""Random choices that are the same in every release of Python. Those of `random.Random` need not be."""
 
 import random
 from collections.abc import Iterable, Sequence
@@ -7,9 +7,10 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-class Dice:
+class Rng:
     def __init__(self, seed: str) -> None:
-        self.bits = random.Random(seed).getrandbits
+        source = random.Random(seed)
+        self.bits, self.fraction = source.getrandbits, source.random
 
     def below(self, limit: int) -> int:
         return self.bits(limit.bit_length() + 24) % limit
@@ -24,14 +25,14 @@ class Dice:
         return ceiling if self.chance(0.3) else self.between(1, ceiling)
 
     def chance(self, probability: float) -> bool:
-        return self.bits(24) < probability * (1 << 24)
+        return self.fraction() < probability
 
     def pick(self, choices: Sequence[T]) -> T:
-        return choices[self.bits(48) % len(choices)]
+        return choices[self.bits(32) % len(choices)]
 
     def sample(self, items: Iterable[T], count: int) -> list[T]:
         left = list(items)
         return [left.pop(self.below(len(left))) for _ in range(count)]
 
     def shuffled(self, items: Iterable[T]) -> list[T]:
-        return sorted(items, key=lambda _: self.bits(32))
+        return sorted(items, key=lambda _: self.fraction())
