@@ -19,6 +19,7 @@ from ptoref.gen.program import Program
 from ptoref.gen.rng import Rng
 from ptoref.gen.stream import Stream
 from ptoref.gen.trials import Rejected
+from ptoref.machine.machine import Machine
 from ptoref.machine.pe_numbers import PES
 from ptoref.machine.records import RunResult
 
@@ -29,12 +30,12 @@ _PE_NUMBER = 2  # the register that holds it at first
 
 
 class FourStreams:
-    def __init__(self, options: Options, rng: Rng) -> None:
+    def __init__(self, options: Options, rng: Rng, new_machine: Callable[[], Machine]) -> None:
         self._options, self._rng = options, rng
         whole = options.addresses
         edges = [whole.start, *(whole.start + len(whole) * n // 5 & -_GRANULE for n in range(1, 5)), whole.stop]
-        self._common_stream = Stream(options, rng, range(edges[0], edges[1]))
-        self._streams = [Stream(options, rng, range(edges[pe + 1], edges[pe + 2]), pe) for pe in PES]
+        self._common_stream = Stream(options, rng, new_machine(), range(edges[0], edges[1]))
+        self._streams = [Stream(options, rng, new_machine(), range(edges[pe + 1], edges[pe + 2]), pe) for pe in PES]
         self._common = Common(self._common_stream.context)
 
     def build(self, name: str) -> Program:

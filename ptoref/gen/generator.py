@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from ptoref.errors import InputError, NotModelledError
 from ptoref.gen import boot, faults, traps
+from ptoref.gen.backends import machine_settings
 from ptoref.gen.four_streams import FourStreams
 from ptoref.gen.options import Options
 from ptoref.gen.program import Program
@@ -29,12 +31,17 @@ def generate(
 ) -> Program:
     """Program number `index` of a seed. It depends on those three alone. `run` makes the run that confirms it."""
     options, name = options or Options(), name_of(seed, index)
+    settings = machine_settings(options)
+    new_machine = partial(options.machine, options.addresses.stop, **settings)
     for attempt in range(_ATTEMPTS):
         rng = Rng(f"{seed}/{index}/{attempt}")
         with suppress(Rejected):
-            program = FourStreams(options, rng).build(name) if options.pes == 4 else _one_stream(name, options, rng)
+            if options.pes == 4:
+                program = FourStreams(options, rng, new_machine).build(name)
+            else:
+                program = _one_stream(name, options, rng, new_machine())
             with suppress(NotModelledError):
-                machine = program.machine()
+                machine = program.machine(**settings) if options.pes == 1 else program.machine()
                 result = run(machine, 2 * program.result.steps + _SPARE_STEPS)
                 if result.fault == program.result.fault and (result.fault or _has_ended_well(options, machine)):
                     return replace(program, result=result)
@@ -47,8 +54,8 @@ def _has_ended_well(options: Options, machine: Machine) -> bool:
     return all(machine.pe(number).pc == options.addresses.stop for number in range(options.pes))
 
 
-def _one_stream(name: str, options: Options, rng: Rng) -> Program:
-    stream = Stream(options, rng, options.addresses)
+def _one_stream(name: str, options: Options, rng: Rng, machine: Machine) -> Program:
+    stream = Stream(options, rng, machine, options.addresses)
     will_fault, is_interrupted = rng.chance(options.faults), rng.chance(options.interrupts)
     # The handlers of one kind would catch the other, and any handler would catch a final fault.
     takes_traps = options.traps > 0 and not will_fault and not is_interrupted

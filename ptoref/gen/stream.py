@@ -21,6 +21,7 @@ from ptoref.gen.trials import Rejected
 from ptoref.isa import load
 from ptoref.machine.bindings import Selection
 from ptoref.machine.feature_map import FeatureMap
+from ptoref.machine.machine import Machine
 
 _T = TypeVar("_T")
 
@@ -33,13 +34,13 @@ _BASE_REGISTERS = (*range(4, 9), *range(11, 21), 22, 23)  # Calls, frames and th
 
 
 class Stream:
-    def __init__(self, options: Options, rng: Rng, addresses: range, pe: int | None = None) -> None:
+    def __init__(self, options: Options, rng: Rng, machine: Machine, addresses: range, pe: int | None = None) -> None:
         """With `pe`, the stream is that PE's own, and its tests involve no other PE."""
         self._options, self._rng = options, rng
         self._repertoire = repertoire = repertoire_for(load(options.isa, options.extensions), options, pe)
         if (options.traps or options.interrupts) and not repertoire.traits.runs_handlers:
             raise NotModelledError(f"{options.isa}: ptoref does not model its handlers, for traps or interrupts")
-        self.draft = Draft(options, options.machine(options.addresses.stop), addresses, rng.pick(_BASE_REGISTERS))
+        self.draft = Draft(options, machine, addresses, rng.pick(_BASE_REGISTERS))
         self.context = Context(
             self.draft, repertoire, options, rng, partial(accepted_types, repertoire), _holes(options)
         )

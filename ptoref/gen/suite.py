@@ -10,6 +10,7 @@ from pathlib import Path
 from ptoref.coverage import Coverage
 from ptoref.coverage.collector import Collector
 from ptoref.errors import PtorefError
+from ptoref.gen.backends import expect_programs
 from ptoref.gen.generator import generate, name_of
 from ptoref.gen.options import Options
 from ptoref.machine.machine import Machine
@@ -41,6 +42,7 @@ def write_programs(
     seed: int, options: Options, count: int, folder: Path, jobs: int = 1, counts_coverage: bool = False
 ) -> Generator[Written, None, None]:
     """Writes them in order, a few at a time. Counting their coverage takes longer than making them."""
+    expect_programs(options, count)
     size = max(1, min(_BATCH, count // jobs))
     first, *rest = (range(count)[at : at + size] for at in range(0, count, size))
     write = partial(_write_batch, seed, options, folder, counts_coverage)

@@ -1,7 +1,7 @@
 """A machine for many short runs, each of which may be undone.
 
-A short run takes less time than copying the ASL's globals between Python and compiled code. So once compiled code is
-worth having, the globals stay in its frame: a checkpoint is a copy of the frame, and the generator reads the little
+A short run takes less time than copying the ASL's globals between Python and compiled code. So on a compiled
+machine the globals stay in the frame: a checkpoint is a copy of the frame, and the generator reads the little
 that it needs straight from there.
 """
 
@@ -22,9 +22,7 @@ from ptoref.machine.state import Core, Pe
 if TYPE_CHECKING:
     from ptoref.machine.compiled import CompiledMachine
 
-_WORK_OF_A_STEP = 10  # Nearly every instruction of a trial is decoded, and then runs only once.
-_PC, _CYCLE, _WRITTEN, _SLOTS = (vars(Pe)[name].name for name in ("pc", "cycle", "written", "slots"))
-_SHARED_TILES = vars(Core)["shared_tiles"].name
+_SLOTS, _SHARED_TILES = vars(Pe)["slots"].name, vars(Core)["shared_tiles"].name
 
 Checkpoint = bytes | dict[str, Any]
 
@@ -42,22 +40,22 @@ class Faulted(Rejected):
 class TrialMachine:
     def __init__(self, machine: Machine) -> None:
         self._machine, self._state, self.memory = machine, machine.state, machine.memory
-        self._compiled: CompiledMachine | None = None
-        self._work_in_python = 0
+        compiled = machine.compiled(0)
+        self._compiled = compiled if compiled and compiled.state.enter() else None
         self._slot_of = self._state.function("SlotOf")
 
     @property
     def pc(self) -> int:
-        return self._compiled[_PC] if self._compiled else self._state.pe.pc
+        return self._compiled.driver.pc if self._compiled else self._state.pe.pc
 
     @property
     def steps(self) -> int:
-        return self._compiled[_CYCLE] if self._compiled else self._state.pe.cycle
+        return self._compiled.driver.cycle if self._compiled else self._state.pe.cycle
 
     @property
     def written(self) -> Sequence[int]:
         """How many tiles each hand has been given."""
-        return self._compiled.array(_WRITTEN).tolist() if self._compiled else list(self._state.pe.written)
+        return self._compiled.driver.written.tolist() if self._compiled else list(self._state.pe.written)
 
     def local_tile(self, hand: int, number: int) -> TileDescriptor:
         """The tile that a hand was given after `number` others."""
@@ -95,10 +93,7 @@ class TrialMachine:
             machine.take_traps = False
 
     def checkpoint(self) -> Checkpoint:
-        """Holds neither memory nor the ASL's buffers, such as the cells of tiles. Only the latest can be restored."""
-        if not self._compiled:
-            compiled, self._work_in_python = self._machine.compiled(self._work_in_python), 0
-            self._compiled = compiled if compiled and compiled.state.enter() else None
+        """Holds neither memory nor the ASL's buffers, such as the cells of tiles."""
         if self._compiled:
             return self._compiled.state.bytes.tobytes()
         state = self._state
@@ -126,17 +121,16 @@ class TrialMachine:
     @default_float_mode()
     def _run_compiled(self, compiled: "CompiledMachine", last_step: int) -> None:
         """Stops at the end, or where only Python can go on."""
-        compiled["Interrupted"] = compiled["Declined"] = False
+        compiled.driver.interrupted = compiled.driver.declined = False
         try:
             compiled.run_until(last_step)
         except AslException as thrown:
             with self.whole_machine() as machine:
-                raise Faulted(machine.take_fault(thrown, compiled["InstructionAddress"])) from None
+                raise Faulted(machine.take_fault(thrown, compiled.driver.instruction_address)) from None
 
     def _run_whole_machine(self, most_steps: int) -> None:
         with self.whole_machine() as machine:
             result = machine.run(most_steps)
-        self._work_in_python += _WORK_OF_A_STEP * result.steps
         if result.fault:
             raise Faulted(result.fault)
         if result.reason != "end":
