@@ -31,6 +31,7 @@ class ArrayType(NamedTuple):
 class KernelInfo:
     lines: tuple[tuple[int, SourceLine | None], ...] = ()  # Each line lasts until the next one's address.
     arrays: Mapping[str, ArrayType] = field(default_factory=dict)  # by symbol
+    feature_map: str | None = None  # for TIMG2COL, as --feature-map takes it
 
     def line_at(self, address: int) -> SourceLine | None:
         after = bisect_right(self.lines, address, key=itemgetter(0))
@@ -38,7 +39,9 @@ class KernelInfo:
 
     def to_bytes(self) -> bytes:
         lines = [(at, line and line._replace(file=PurePath(line.file).name)) for at, line in self.lines]
-        return json.dumps({"version": _VERSION, "lines": lines, "arrays": self.arrays}, separators=(",", ":")).encode()
+        content = {"version": _VERSION, "lines": lines, "arrays": self.arrays}
+        content |= {"feature_map": self.feature_map} if self.feature_map else {}
+        return json.dumps(content, separators=(",", ":")).encode()
 
     @staticmethod
     def from_bytes(data: bytes) -> "KernelInfo":
@@ -50,7 +53,6 @@ class KernelInfo:
             (int(at), SourceLine(str(line[0]), int(line[1]), str(line[2])) if line else None)
             for at, line in content["lines"]
         )
-        arrays = content["arrays"].items()
-        return KernelInfo(
-            lines, {name: ArrayType(str(dtype), tuple(map(int, shape))) for name, (dtype, shape) in arrays}
-        )
+        types = content["arrays"].items()
+        arrays = {name: ArrayType(str(dtype), tuple(map(int, shape))) for name, (dtype, shape) in types}
+        return KernelInfo(lines, arrays, str(content["feature_map"]) if "feature_map" in content else None)

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from ptoref.kernel.capacity import fits_a_tile, new_tile
 from ptoref.kernel.elements import BOOL, Element, find_element
 from ptoref.kernel.errors import KernelError, here
 from ptoref.kernel.indexing import Extent, select
-from ptoref.kernel.operations import Addressable, SharedSource
+from ptoref.kernel.operands import Addressable, SharedSource
 from ptoref.kernel.recorder import Recorder
 from ptoref.kernel.scalars import Scalar, compute, element_bits, terms_of
 from ptoref.kernel.sizes import as_number, as_size, checked_shape
@@ -103,7 +103,7 @@ class Array(Addressable):
         whole = Array(self._recorder, storage)
         return (self.place, self.sizes, self.element) == (whole.place, whole.sizes, whole.element)
 
-    def __getitem__(self, key: Any) -> Any:
+    def _subscript(self, key: Any) -> Any:
         extents = select(self._recorder, key, self.sizes)
         if not any(extent.is_slice for extent in extents):
             return load_scalar(self._recorder, self._element_address(extents), self.element)
@@ -136,9 +136,7 @@ class Array(Addressable):
         return self._with([self.sizes[axis] for axis in order], [self.strides[axis] for axis in order])
 
     def copy(self) -> Any:
-        from ptoref.kernel.expressions import copied
-
-        return copied(self._recorder, self)
+        return self._recorder.library.copied(self._recorder, self)
 
     def reshape(self, *shape: Any) -> "Array":
         """A view if the elements lie in order, and otherwise a copy."""
@@ -235,25 +233,29 @@ class Array(Addressable):
         return down.T + across  # type: ignore[no-any-return]
 
     def _assign(self, value: Any) -> "Array":
-        from ptoref.kernel.expressions import assign
-
-        value = self._operand(value)
+        library = self._recorder.library
+        value = library.operand(self._recorder, value)
         if isinstance(value, SharedSource):
             value.store(self)
         elif self.is_one_tile and not getattr(value, "is_whole", False):
             self.store(as_tile(self._recorder, value, ir.TileType(self.element, *self.sizes)))
         else:
-            assign(self._recorder, self, value)
+            library.assign(self._recorder, self, value)
         self._recorder.note_write(self.storage)
         return self
 
     def _with(self, sizes: Sequence[int], strides: Sequence[int]) -> "Array":
         self._require_visible(self._recorder)
         view = copy.copy(self)
-        view.sizes, view.strides = tuple(sizes), tuple(strides)
+        view.sizes, view.strides, view.kept_axes = tuple(sizes), tuple(strides), ()
         if any(isinstance(size, ir.Ragged) for size in sizes):
             view._scope, view._site = self._recorder.open[-1], here()
         return view
+
+    def without_axes(self, axes: Container[int]) -> "Array":
+        """A view without these axes, which have one element each. If no axis would be left, it has one of those."""
+        kept = [pair for axis, pair in enumerate(zip(self.sizes, self.strides, strict=True)) if axis not in axes]
+        return self._with(*zip(*kept or [(1, self.element.bits)], strict=True))
 
     def _with_rank(self, ndim: int) -> "Array":
         """Adds or drops leading axes of one element."""
@@ -308,7 +310,21 @@ class _Views:
         self._array = array
 
     def __getitem__(self, key: Any) -> Array:
-        return self._array._select(select(self._array._recorder, key, self._array.sizes))
+        array, keys = self._array, key if isinstance(key, tuple) else (key,)
+        given = tuple(each for each in keys if each is not None)
+        extents = select(array._recorder, given, array.sizes)
+        view = array._select(extents)
+        if len(given) == len(keys):
+            return view
+
+        # Each None adds an axis of one element, after those that the keys before it have left.
+        axes = list(zip(view.sizes, view.strides, strict=True)) if any(each.is_slice for each in extents) else []
+        place = 0
+        for each in keys:
+            if each is None:
+                axes.insert(place, (1, array.element.bits))
+            place += array.ndim - len(given) + 1 if each is Ellipsis else each is None or isinstance(each, slice)
+        return view._with(*zip(*axes, strict=True))
 
     def __setitem__(self, key: Any, value: Any) -> None:
         self[key][...] = value

@@ -12,7 +12,7 @@ from ptoref.kernel import ir
 from ptoref.kernel.arrays import Array, stored, temporary, with_merged_rows
 from ptoref.kernel.elements import Element
 from ptoref.kernel.errors import KernelError, as_if_at
-from ptoref.kernel.indexing import Extent
+from ptoref.kernel.indexing import Extent, is_whole_axis
 from ptoref.kernel.recorder import Recorder
 from ptoref.kernel.scalars import Scalar, compute
 from ptoref.kernel.sizes import agree
@@ -77,7 +77,7 @@ class Expression(Tensor):
         is_near = recorder.open[-1] is mark.open[-1] and recorder.mask == mark.mask
         return self if self.array is None and is_near and latest <= mark.time else self.in_memory()
 
-    def __getitem__(self, key: Any) -> Any:
+    def _subscript(self, key: Any) -> Any:
         return self.in_memory()[key]
 
     def __setitem__(self, key: Any, value: Any) -> None:
@@ -87,8 +87,11 @@ class Expression(Tensor):
         length: int = self.shape[0]
         return length
 
+    def reshape(self, *shape: Any) -> Array:
+        return self.in_memory().reshape(*shape)
+
     def __getattr__(self, name: str) -> Any:
-        if name not in ("at", "T", "transpose", "reshape", "view", "copy"):
+        if name not in ("at", "T", "transpose", "view", "copy"):
             raise AttributeError(f"an array has no attribute {name!r}")
         return getattr(self.in_memory(), name)
 
@@ -166,8 +169,28 @@ def _held(recorder: Recorder, value: Any) -> Any:
     return stored(recorder, value) if isinstance(value, TileValue) else value
 
 
-def mapped(recorder: Recorder, function: Callable[..., Any], operands: Sequence[Any]) -> Elementwise:
-    return Elementwise(recorder, function, [_held(recorder, each) for each in operands])
+def elementwise(recorder: Recorder, function: Callable[..., Any], *operands: Any) -> Any:
+    """`function` takes the recorder, then tiles and scalars. With an array among the operands, it is tiled."""
+    if any(isinstance(each, Tensor) and each.is_whole for each in operands):
+        return Elementwise(recorder, function, [_held(recorder, each) for each in operands])
+    return function(recorder, *operands)
+
+
+def with_new_axes(recorder: Recorder, value: Tensor, keys: tuple[Any, ...]) -> Any:
+    """Applies a subscript that has None in it.
+
+    The subscript is for the axes that NumPy would have, so that `x.max(1)[:, None]` is a column. A tile that is one
+    row or one column has one axis, unless the subscript names two.
+    """
+    dropped, named = value.kept_axes, sum(each is not None and each is not Ellipsis for each in keys)
+    if isinstance(value, TileValue) and 1 in value.sizes and named < 2:
+        is_column = value.sizes[1] == 1
+        if len(keys) == 2 and is_whole_axis(keys[0]) and keys[1] is None:
+            return value.copy() if is_column else value.T
+        if keys[0] is None and len(keys) <= 2 and all(map(is_whole_axis, keys[1:])):
+            return value.T if is_column else value.copy()
+        dropped = (1,) if is_column else (0,)
+    return readable(recorder, value).without_axes(dropped if named <= value.ndim - len(dropped) else ()).at[keys][...]
 
 
 def readable(recorder: Recorder, value: Any) -> Array:

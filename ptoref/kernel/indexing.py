@@ -16,6 +16,10 @@ class Extent(NamedTuple):
     step: int = 1
 
 
+def is_whole_axis(key: Any) -> bool:
+    return key is Ellipsis or (isinstance(key, slice) and key.start is key.stop is key.step is None)
+
+
 def select(recorder: Recorder, key: Any, shape: tuple[int, ...]) -> list[Extent]:
     """One extent for each axis."""
     keys = list(key) if isinstance(key, tuple) else [key]
@@ -38,7 +42,7 @@ def _extent(recorder: Recorder, key: Any, length: int) -> Extent:
 
     if not isinstance(key, slice):
         return _within(recorder, Extent(position(key), 1, is_slice=False), length)
-    if key.start is key.stop is key.step is None:
+    if is_whole_axis(key):
         return Extent(0, length)
     step = 1 if key.step is None else checked_step(recorder, key.step)
     if step > 0:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,24 +14,25 @@ from numpy.typing import ArrayLike
 from ptoref import isa
 from ptoref.extension import Extensions
 from ptoref.files import StrPath
-from ptoref.kernel import functions, ir
+from ptoref.kernel import ir, library
 from ptoref.kernel.arrays import Array
 from ptoref.kernel.assembly import READ_PE_NUMBER
 from ptoref.kernel.elements import element_of, find_element
 from ptoref.kernel.errors import KernelError, here
+from ptoref.kernel.expressions import elementwise
 from ptoref.kernel.indexing import checked_step
 from ptoref.kernel.instructions import call_instruction
 from ptoref.kernel.operations import signature
 from ptoref.kernel.placement import Inputs
 from ptoref.kernel.products import product
 from ptoref.kernel.program import DEFAULT_MAX_STEPS, Program, Result
-from ptoref.kernel.recorder import Recorder
+from ptoref.kernel.recorder import Library, Recorder
 from ptoref.kernel.rules import rules_for
 from ptoref.kernel.scalars import Fixed, Scalar, binary, compute, in_new_register, integer, require
 from ptoref.kernel.shared import SharedTile
 from ptoref.kernel.sizes import checked_shape
 from ptoref.kernel.storage import Buffer, Storage, pages_of
-from ptoref.kernel.tensor import Tensor, elementwise
+from ptoref.kernel.tensor import Tensor
 from ptoref.kernel.terms import Unknown, counter_terms
 from ptoref.kernel.tiles import TileValue, call
 from ptoref.numeric.numerics import NumericsLike, load_numerics
@@ -54,7 +55,8 @@ class Kernel:
         if pes not in (1, len(_PES)):
             raise KernelError(f"pes is {pes!r}; it must be 1 or {len(_PES)}")
         tables = isa.load(extensions=extensions)
-        self._recorder = Recorder(tables, rules_for(tables, load_numerics(numerics, tables), pes), check_bounds, pes)
+        rules = rules_for(tables, load_numerics(numerics, tables), pes)
+        self._recorder = Recorder(rules, cast(Library, library), check_bounds)
         self._named = 0
         self._last_branch: ir.Branch | None = None
 
@@ -151,7 +153,7 @@ class Kernel:
 
     def where(self, mask: Tensor, chosen: Any, other: Any) -> Any:
         """TSEL or TSELS, with broadcasting. At least one of the choices is a tile or an array."""
-        return elementwise(self._recorder, functions.where, mask, chosen, other)
+        return library.function(self._recorder, "where", mask, chosen, other)
 
     def tanh(self, x: Tensor) -> Any:
         return np.tanh(x)

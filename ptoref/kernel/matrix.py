@@ -7,7 +7,7 @@ from ptoref.kernel import ir
 from ptoref.kernel.capacity import new_tile
 from ptoref.kernel.elements import Element, encode, find_element
 from ptoref.kernel.errors import KernelError, here
-from ptoref.kernel.operations import SharedSource, Source
+from ptoref.kernel.operands import SharedSource, Source
 from ptoref.kernel.recorder import Recorder
 from ptoref.kernel.sizes import agree
 

@@ -1,6 +1,6 @@
 """Turns a call into a block, for any tile operation of the catalog. Whether it is legal is for the ASL to say."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from inspect import Parameter, Signature
 from typing import Any
@@ -10,11 +10,12 @@ from ptoref.kernel import ir
 from ptoref.kernel.capacity import new_tile
 from ptoref.kernel.elements import BOOL, Element, find_element
 from ptoref.kernel.errors import KernelError, here
-from ptoref.kernel.recorder import Recorder, Value
+from ptoref.kernel.matrix import MatrixCall
+from ptoref.kernel.operands import Addressable, SharedSource, Source
+from ptoref.kernel.recorder import Recorder
 from ptoref.kernel.scalars import element_bits, integer
 from ptoref.kernel.shapes import RuledResult, ruled_result
 from ptoref.kernel.sizes import checked_shape
-from ptoref.kernel.storage import Storage
 from ptoref.kernel.tensor import Tensor
 from ptoref.machine.feature_map import FeatureMap
 
@@ -31,49 +32,6 @@ _ONLY_READ = ("TLOAD", "TPREFETCH", "MGATHER", "MGATHER_MASK")
 _KEEP_LAYOUT = ("TMOV", "GMOV", "TINSERT", "MGATHER_MASK")  # A source must have the layout of the result.
 _POST_PROCESSING = {"scale": None, "offset": 0, "shift": None, "relu": False}
 _POST_PROCESSING |= {"row_max": False, "group_max": None, "max_abs": False}
-
-
-class Addressable(Tensor):
-    """What an operation needs to know of an array."""
-
-    is_whole = True
-    storage: Storage
-
-    def address(self) -> ir.Operand:
-        raise NotImplementedError
-
-
-class Source(Tensor):
-    """What an operation needs to know of a tile value."""
-
-    def __init__(self, recorder: Recorder, tile: ir.Tile) -> None:
-        super().__init__(recorder, tile.type.element, tile.type.shape)
-        self._tile = tile
-        self.type = tile.type
-
-    def read(self, recorder: Recorder) -> ir.Tile:
-        self._require_visible(recorder)
-        return self._tile
-
-    def view(self, dtype: Any) -> Any:
-        raise NotImplementedError
-
-
-class SharedSource(Value):
-    """What an operation needs to know of a shared tile."""
-
-    def __init__(self, recorder: Recorder, operand: ir.Shared) -> None:
-        super().__init__(recorder)
-        self.operand = operand
-        self.is_transposed = False
-
-    @property
-    def type(self) -> ir.TileType:
-        kind = self.operand.type
-        return kind._replace(rows=kind.columns, columns=kind.rows) if self.is_transposed else kind
-
-    def store(self, target: Addressable) -> None:
-        raise NotImplementedError
 
 
 def _model_of(operation: TileOperation) -> str:
@@ -115,15 +73,20 @@ def signature(isa: Isa, name: str) -> Signature:
     return Signature(parameters + [Parameter(n, Parameter.KEYWORD_ONLY, default=v) for n, v in keywords.items()])
 
 
-def _choice(what: str, value: Any, choices: Sequence[str | None]) -> int:
-    for code, choice in enumerate(choices):
-        if str(value).upper() == str(choice).upper():
-            return code
-    raise KernelError(f"{what} is {value!r}; it must be one of {', '.join(filter(None, choices))}")
+def _choice(what: str, value: Any, choices: Collection[str]) -> str:
+    """The choice that the user has named, in any case."""
+    for choice in choices:
+        if str(value).upper() == choice.upper():
+            return choice
+    raise KernelError(f"{what} is {value!r}; it must be one of {', '.join(choices)}")
+
+
+def _code(what: str, value: Any, codes: Mapping[str, int]) -> int:
+    return codes[_choice(what, value, codes)]
 
 
 def checked_layout(layout: Any) -> str:
-    return _LAYOUTS[_choice("layout", layout, _LAYOUTS)]
+    return _choice("layout", layout, _LAYOUTS)
 
 
 class Call:
@@ -149,19 +112,16 @@ class Call:
 
     def record(self) -> list[ir.Tile]:
         """Gives the results."""
-        from ptoref.kernel.matrix import MatrixCall
-
         if self._operation.family == "CUBE":
             matrix = MatrixCall(self._recorder, self._operation, self._sources, self._keywords)
             block = matrix.block(self._operands(self._element("S64")))
         else:
             block = self._block()
+        rules, rounding = self._recorder.rules, self._keywords.get("rounding")
         block.attributes = block.attributes._replace(
-            rounding=_choice("rounding", self._keywords.get("rounding"), self._recorder.rules.roundings),
+            rounding=0 if rounding is None else _code("rounding", rounding, rules.rounding_codes),
             saturate=bool(self._keywords.get("saturate")),
-            comparison=_choice(
-                "the comparison", self._values.get("comparison", "EQ"), self._recorder.rules.comparisons
-            ),
+            comparison=_code("the comparison", self._values.get("comparison", "EQ"), rules.comparison_codes),
             pad=self._pad(),
         )
         if block.operation in ("TLOAD", "TSTORE"):
@@ -181,6 +141,8 @@ class Call:
         """A copy to take the descriptor, which changes how other operations must read a tile."""
         if not isinstance(feature_map, FeatureMap):
             raise KernelError(f"feature_map must be a FeatureMap, not {feature_map!r}")
+        if not 0 <= feature_map.pad_bits < 1 << source.type.element.bits:
+            raise KernelError(f"pad_bits is {feature_map.pad_bits:#x}, which is no element of {source.type.element}")
         if source.type.rows != 1 and source.type.columns != source.type.width:
             raise KernelError(
                 f"a feature map cannot have padding between its rows, as {source.type} has; .reshape() it"
@@ -199,7 +161,7 @@ class Call:
     def _pad(self) -> str:
         if "selected_byte" in self._values:
             return f"byte{_choice('byte_id', self._values['selected_byte'], ('0', '1', '2', '3'))}"
-        return _PADS[_choice("pad", self._keywords.get("pad", "Zero"), _PADS)]
+        return _choice("pad", self._keywords.get("pad", "Zero"), _PADS)
 
     def _block(self) -> ir.Block:
         operation, types = self._operation, [tile.type for _, tile in self._sources]

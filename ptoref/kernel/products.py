@@ -10,7 +10,7 @@ from ptoref.kernel.capacity import NoRoomError
 from ptoref.kernel.errors import KernelError
 from ptoref.kernel.expressions import Expression, broadcast, readable
 from ptoref.kernel.indexing import Extent
-from ptoref.kernel.operations import SharedSource
+from ptoref.kernel.operands import SharedSource
 from ptoref.kernel.recorder import Recorder
 from ptoref.kernel.sizes import agree, as_number
 from ptoref.kernel.strips import counting, each_index, first_strip, strips

@@ -32,6 +32,7 @@ from ptoref.kernel.placement import Contents, Inputs, Placement
 from ptoref.kernel.rules import Rules
 from ptoref.kernel.storage import Buffer, Storage
 from ptoref.kernel.tiles import ELEMENT_SYMBOL
+from ptoref.machine.feature_map import FeatureMap
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Fault, RunResult, Step
 from ptoref.machine.result_rules import rule_name
@@ -94,6 +95,7 @@ class Program:
         addresses = [each.address for each in disassemble(code.bytes, base, isa)]
         self._lines = dict(zip(addresses, zip(instructions, [Line(""), *instructions], strict=False), strict=True))
         self._source_names = {step.block: step.names for step in steps if isinstance(step, Placed)}
+        self._common_feature_map = self._only_feature_map()
         self._blank = replace(
             image,
             segments=(code, Segment(zeros.address, b"", executable=False, zeros=len(zeros.bytes))),
@@ -101,11 +103,18 @@ class Program:
             kernel=self._info(),
         )
 
+    def _only_feature_map(self) -> FeatureMap | None:
+        """The map of every TIMG2COL, if they all have the same one. A file can hold that, and a run sets it once."""
+        blocks = (block for block in self._source_names if block.feature_map or block.operation == "TIMG2COL")
+        maps = {str(block.feature_map): block.feature_map for block in blocks}
+        return next(iter(maps.values())) if len(maps) == 1 else None
+
     def _info(self) -> KernelInfo:
         sites = [(address, line.site and SourceLine(*line.site)) for address, (line, _) in self._lines.items()]
         return KernelInfo(
             tuple(next(run) for _, run in groupby(sites, key=itemgetter(1))),
             {name: ArrayType(str(each.element), each.shape) for name, each in self._arrays.items()},
+            str(self._common_feature_map) if self._common_feature_map else None,
         )
 
     @cached_property
@@ -118,8 +127,11 @@ class Program:
         if Path(path).suffix.lower() in (".s", ".asm"):
             write_bytes(path, self.assembly.encode())
             return
-        if described := next((block for block in self._source_names if block.feature_map), None):
-            raise KernelError("no instruction can set a feature map, so no file can hold this kernel", described.site)
+        if not self._common_feature_map and (described := [each for each in self._source_names if each.feature_map]):
+            raise KernelError(
+                "no instruction can set a feature map, and a file holds only one; save each convolution by itself",
+                described[-1].site,
+            )
         image = self._placement.filled(self._blank, self._placement.contents(self._isa, inputs or {}))
         write_bytes(path, format_image(image, kind_of_name(str(path)), self._base))
 
@@ -173,6 +185,7 @@ class Program:
             address: (self._source_names[line.origin][0], line.origin.feature_map)
             for address, (line, before) in self._lines.items()
             if isinstance(line.origin, ir.Block) and line.origin.feature_map and before.origin is not line.origin
+            if not self._common_feature_map
         }
 
         def on_step(step: Step) -> None:

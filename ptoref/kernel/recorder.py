@@ -2,12 +2,11 @@
 
 import dis
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, Protocol
 
-from ptoref.isa import Isa
 from ptoref.kernel import ir
 from ptoref.kernel.capacity import require_room
 from ptoref.kernel.elements import Element
@@ -25,11 +24,27 @@ class Mark(NamedTuple):
     time: int
 
 
+class Library(Protocol):
+    """The functions of library.py that tiles and arrays call. Each takes the recorder first."""
+
+    function: Callable[..., Any]
+    ufunc_method: Callable[..., Any]
+    array_function: Callable[..., Any]
+    operand: Callable[..., Any]
+    converted: Callable[..., Any]
+    reduced: Callable[..., Any]
+    with_new_axes: Callable[..., Any]
+    stored: Callable[..., Any]
+    copied: Callable[..., Any]
+    assign: Callable[..., Any]
+
+
 class Recorder:
-    def __init__(self, isa: Isa, rules: Rules, check_bounds: bool, streams: int) -> None:
-        self.isa = isa
+    def __init__(self, rules: Rules, library: Library, check_bounds: bool) -> None:
+        self.isa = rules.isa
         self.rules = rules
-        self.streams = streams  # 4 if each PE follows its own
+        self.library = library
+        self.streams = rules.pes  # 4 if each PE follows a stream of its own, and otherwise 1
         self.check_bounds = check_bounds
         self.open: list[list[ir.Statement]] = [[]]  # the bodies that are being written, outermost first
         self.loops = 0

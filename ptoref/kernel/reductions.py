@@ -1,4 +1,4 @@
-"""Sums, extremes and means, of tiles and of whole arrays."""
+"""Sums, extremes, means and variances, of tiles and of whole arrays."""
 
 import math
 from numbers import Integral
@@ -19,12 +19,38 @@ from ptoref.kernel.tiles import TileValue, call
 _JOINS = {"SUM": np.add, "MAX": np.maximum, "MIN": np.minimum}
 
 
-def reduced(recorder: Recorder, stem: str, source: Tensor, axis: Any) -> Any:
-    """The stem is SUM, MAX, MIN or MEAN. The result keeps the axes, each with one element."""
-    axes = range(source.ndim)[::-1] if axis is None else axis if isinstance(axis, tuple) else [axis]
-    if not all(isinstance(each, Integral) and -source.ndim <= int(each) < source.ndim for each in axes):
+def reduced(recorder: Recorder, name: str, source: Tensor, axis: Any, keepdims: bool | None) -> Any:
+    """Applies the NumPy reduction of this name. Unlike NumPy's, it keeps its axes unless `keepdims` is false."""
+    given = range(source.ndim)[::-1] if axis is None else axis if isinstance(axis, tuple) else [axis]
+    if not all(isinstance(each, Integral) and -source.ndim <= int(each) < source.ndim for each in given):
         raise KernelError(f"{source!r} has no axis {axis!r}")
-    axes = list(dict.fromkeys(each % source.ndim for each in axes))
+    axes = list(dict.fromkeys(int(each) % source.ndim for each in given))
+    if name in ("var", "std"):
+        result = _spread(recorder, source, axes, is_root=name == "std")
+    else:
+        result = _folded(recorder, name.upper(), source, axes)
+
+    if keepdims is None:
+        result.kept_axes = tuple(axes)
+    if keepdims is None or keepdims:
+        return result
+    if isinstance(result, TileValue):  # A tile with one axis is a row.
+        return result.T if axes == [1] else result
+    return readable(recorder, result).without_axes(axes)
+
+
+def _spread(recorder: Recorder, source: Any, axes: list[int], is_root: bool) -> Any:
+    """The variance, or the standard deviation."""
+    wide = _working_element(recorder, "MEAN", source.element)
+    values = source if source.element == wide else source.astype(wide)
+    centred = values - _folded(recorder, "MEAN", values, axes)
+    variance = _folded(recorder, "MEAN", centred * centred, axes)
+    result = np.sqrt(variance) if is_root else variance
+    return result.astype(source.element) if source.element.is_float and source.element != wide else result
+
+
+def _folded(recorder: Recorder, stem: str, source: Tensor, axes: list[int]) -> Any:
+    """The stem is SUM, MAX, MIN or MEAN. The result keeps the axes, each with one element."""
     wide, fold = _working_element(recorder, stem, source.element), stem.replace("MEAN", "SUM")
 
     value: Any = source

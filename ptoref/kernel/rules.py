@@ -1,12 +1,11 @@
 """What the kernel compiler must know of the ISA beyond the catalogs. It asks the ASL, and keeps no copy."""
 
-from collections.abc import Callable
-from copy import copy
 from functools import cache, cached_property
 
 from ptoref.isa import Isa
 from ptoref.kernel import ir
 from ptoref.kernel.elements import Element, data_type, find_element
+from ptoref.machine.attribute_codes import comparison_codes, rounding_codes
 from ptoref.machine.machine import Machine
 from ptoref.machine.result_rules import ResultRules
 from ptoref.machine.state import State
@@ -65,28 +64,12 @@ class Rules:
         return int(self.asl.function("ScalesOf")(data_type(self.isa, factor).code)[1])
 
     @cached_property
-    def comparisons(self) -> list[str]:
-        """The name of each code of B.DATR's cmode."""
-        names = self.asl.program.labels("Comparison")
-        return self._meanings("comparison", range(len(names)), lambda: names[self.asl.function("StatedComparison")()])
+    def comparison_codes(self) -> dict[str, int]:
+        return comparison_codes(self.asl)
 
     @cached_property
-    def roundings(self) -> list[str | None]:
-        """The name of each code of B.DATR's rmode. Code 0 leaves the choice to the operation."""
-        names = self.asl.program.labels("RoundingMode")
-        codes = self.isa.forms["B.DATR"].field("RMode").values[1:]
-        return [None, *self._meanings("rounding", codes, lambda: names[self.asl.call.requested_rounding(0).mode])]
-
-    def _meanings(self, field: str, codes: range, decode: Callable[[], str]) -> list[str]:
-        """Puts each code in a field of B.DATR in turn, and has the ASL decode it."""
-        meanings = []
-        for code in codes:
-            header = self.asl.snapshot("Header")
-            header.data = copy(header.data)  # A snapshot shares its inner records with the ASL's constants.
-            setattr(header.data, field, code)
-            self.asl["Header"] = header
-            meanings.append(decode())
-        return meanings
+    def rounding_codes(self) -> dict[str, int]:
+        return rounding_codes(self.isa, self.asl)
 
 
 rules_for = cache(Rules)

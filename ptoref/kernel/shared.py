@@ -7,7 +7,9 @@ from ptoref.kernel import ir
 from ptoref.kernel.arrays import Array
 from ptoref.kernel.capacity import new_tile
 from ptoref.kernel.errors import KernelError, here
-from ptoref.kernel.operations import SharedSource, checked_layout
+from ptoref.kernel.indexing import is_whole_axis
+from ptoref.kernel.operands import SharedSource
+from ptoref.kernel.operations import checked_layout
 from ptoref.kernel.products import product
 from ptoref.kernel.recorder import Recorder
 from ptoref.kernel.tensor import Tensor
@@ -54,19 +56,34 @@ class SharedTile(SharedSource):
         return product(self._recorder, self, other)
 
     def __getitem__(self, key: Any) -> Any:
-        tile = new_tile(self._recorder.rules, self.operand.type)
-        self._record("TMOV.S2L.BROADCAST", results=[tile])
-        local = TileValue(self._recorder, tile)
-        return (local.T if self.is_transposed else local)[key] if self.is_transposed or not _is_all(key) else local
+        local = self._local_copy("TMOV.S2L.BROADCAST")
+        return local if is_whole_axis(key) else local[key]
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        if not _is_all(key) or self.is_transposed:
+        if not is_whole_axis(key) or self.is_transposed:
             raise KernelError("a shared tile is assigned as a whole: `s[:] = ...`")
         if isinstance(value, Array) and self._is_like(value):
             self._record("TLOAD", array=value, is_result=True)
         else:
             tile = as_tile(self._recorder, value, self.type).read(self._recorder)
             self._record("TMOV.L2S.PUBLISH", sources=[tile], is_result=True)
+
+    def insert(self, value: Any) -> None:
+        """TMOV.L2S.INSERT: like `s[:] = value`, but it does not publish the shared tile."""
+        if self.is_transposed:
+            raise KernelError("a shared tile is written as it is, not transposed")
+        tile = as_tile(self._recorder, value, self.type).read(self._recorder)
+        self._record("TMOV.L2S.INSERT", sources=[tile], is_result=True)
+
+    def extract(self) -> TileValue:
+        """TMOV.S2L.EXTRACT: a local copy, in which only the quarters of the PEs that take part are defined."""
+        return self._local_copy("TMOV.S2L.EXTRACT")
+
+    def _local_copy(self, operation: str) -> TileValue:
+        tile = new_tile(self._recorder.rules, self.operand.type)
+        self._record(operation, results=[tile])
+        local = TileValue(self._recorder, tile)
+        return local.T if self.is_transposed else local
 
     def store(self, target: Any) -> None:
         if self.is_transposed or not self._is_like(target):
@@ -96,7 +113,3 @@ class SharedTile(SharedSource):
         if self._layout != ir.ROW_MAJOR and not sources:
             block.attributes = ir.Attributes(layout=f"ND2{self._layout}")
         self._recorder.add(block)
-
-
-def _is_all(key: Any) -> bool:
-    return key is Ellipsis or (isinstance(key, slice) and key.start is key.stop is key.step is None)

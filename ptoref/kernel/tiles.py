@@ -2,11 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
 from ptoref.kernel import ir
 from ptoref.kernel.elements import BOOL, Element
 from ptoref.kernel.errors import KernelError, here
 from ptoref.kernel.indexing import select
-from ptoref.kernel.operations import Call, Source
+from ptoref.kernel.operands import Source
+from ptoref.kernel.operations import Call
 from ptoref.kernel.recorder import Recorder
 from ptoref.kernel.scalars import Scalar, compute
 from ptoref.kernel.sizes import agree
@@ -68,7 +71,7 @@ def combine(recorder: Recorder, stem: str, left: Any, right: Any, *more: Any) ->
     return call(recorder, f"T{stem}", left, as_tile(recorder, right, kind), *more)
 
 
-def select_between(recorder: Recorder, mask: Any, chosen: Any, other: Any) -> Any:
+def where(recorder: Recorder, mask: Any, chosen: Any, other: Any) -> Any:
     """TSEL or TSELS, with broadcasting."""
     typed = chosen if isinstance(chosen, TileValue) else other
     for each in typed, mask:
@@ -91,6 +94,11 @@ class TileValue(Source):
     def T(self) -> "TileValue":
         return self._apply("TTRANS")
 
+    def transpose(self, *axes: Any) -> "TileValue":
+        if np.ravel(axes).tolist() not in ([], [1, 0], [None]):
+            raise KernelError(f"a tile has two axes, so it can only be transposed as (1, 0), not as {axes}")
+        return self.T
+
     def copy(self) -> "TileValue":
         return TileValue(self._recorder, ir.Tile(self.type, mask=self._recorder.mask))._assign(self)
 
@@ -110,7 +118,7 @@ class TileValue(Source):
         truths = self if self.type.element == BOOL else self.astype(bool)
         return truths._apply("TROWMIN")._apply("TCOLMIN")._first_element()
 
-    def __getitem__(self, key: Any) -> Any:
+    def _subscript(self, key: Any) -> Any:
         rows, columns = select(self._recorder, key, self.sizes)
         if (rows.step, columns.step) != (1, 1):
             return self._in_memory().window([rows, columns])[...]
@@ -119,7 +127,7 @@ class TileValue(Source):
 
     def __setitem__(self, key: Any, value: Any) -> None:
         rows, columns = select(self._recorder, key, self.sizes)
-        value = self._operand(value)
+        value = self._recorder.library.operand(self._recorder, value)
         if (rows.step, columns.step) != (1, 1):
             array = self._in_memory()
             array.window([rows, columns])[...] = value
@@ -130,9 +138,7 @@ class TileValue(Source):
         self._assign(value)
 
     def _in_memory(self) -> Any:
-        from ptoref.kernel.arrays import stored
-
-        return stored(self._recorder, self)
+        return self._recorder.library.stored(self._recorder, self)
 
     def _apply(self, name: str, *arguments: Any, **keywords: Any) -> "TileValue":
         result: TileValue = call(self._recorder, name, self, *arguments, **keywords)

@@ -101,6 +101,8 @@ class Machine(Processor):
         self.image, self.exit_status, self.is_torn = image, None, False
         self._runner.forget_all()
         self.streams.restart()
+        if image.kernel.feature_map:
+            self.set_feature_map(None, FeatureMap.parse(image.kernel.feature_map))
         for pe in self.streams.each():
             self.state.pe.pc = image.entry
             self.state.call.abandon_block()

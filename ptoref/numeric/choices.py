@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
+from ptoref.isa import DataType
+
 Value = str | int | bool
 
+NAMES = ("default", "0.59")  # of the sets of numerics that come with ptoref
 MODES = ("RNE", "RTZ", "RTM", "RTP", "RNA", "RTO", "RHB")
 APPROXIMATE_FUNCTIONS = ("exp", "log", "recip", "rsqrt")
 ERROR_BOUND = "error_bound"
@@ -23,6 +26,12 @@ class Point(NamedTuple):
             return f"an integer from {self.values[0]} to {self.values[-1]}"
         *others, last = map(toml_value, self.values)
         return f"{', '.join(others)} or {last}"
+
+
+class Setting(NamedTuple):
+    key: str  # in POINTS
+    dtype: DataType | None  # None is all types that have no setting of their own
+    value: Value
 
 
 def toml_value(value: object) -> str:

@@ -4,19 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from ptoref.files import StrPath
-from ptoref.numeric.choices import CONFIGS, POINTS, Value, asl_value, toml_value
+from ptoref.numeric.choices import CONFIGS, POINTS, Setting, Value, asl_value, toml_value
+from ptoref.numeric.choices import NAMES as NAMES
 
 if TYPE_CHECKING:
-    from ptoref.isa import DataType, Isa
-
-
-class Setting(NamedTuple):
-    key: str  # in POINTS
-    dtype: DataType | None  # None is all types that have no setting of their own
-    value: Value
+    from ptoref.isa import Isa
 
 
 @dataclass(frozen=True)
@@ -66,7 +61,6 @@ class Numerics:
 
 
 DEFAULT = Numerics()
-NAMES = ("default", "0.59")  # of the sets that come with ptoref
 
 NumericsLike = Numerics | StrPath | Mapping[str, Any] | None
 """The name of a set, a TOML file, or what such a file holds. None is the default."""
@@ -76,6 +70,6 @@ def load_numerics(numerics: NumericsLike, isa: Isa | None = None) -> Numerics:
     """A file is read anew each time. With an `isa`, it may name the formats of its extensions."""
     if numerics is None or isinstance(numerics, Numerics):
         return numerics or DEFAULT
-    from ptoref.numeric.numerics_file import read_numerics
+    from ptoref.numeric.numerics_file import read_numerics  # A run with the default numerics needs no TOML reader.
 
-    return read_numerics(numerics, isa)
+    return Numerics(*read_numerics(numerics, isa))

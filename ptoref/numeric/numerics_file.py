@@ -10,27 +10,28 @@ from typing import Any, NoReturn
 from ptoref.errors import InputError
 from ptoref.files import MIB, StrPath, decode_text, read_bytes
 from ptoref.isa import DataType, Isa, load
-from ptoref.numeric.choices import POINTS, Point, Value, toml_value
-from ptoref.numeric.numerics import DEFAULT, NAMES, Numerics, Setting
+from ptoref.numeric.choices import NAMES, POINTS, Point, Setting, Value, toml_value
 
 _KEYS = list(dict.fromkeys(key.partition(".")[0] for key in POINTS))
 
 Place = tuple[str, ...]  # the tables and the key under which something is written
 
 
-def read_numerics(source: StrPath | Mapping[str, Any], isa: Isa | None) -> Numerics:
+def read_numerics(source: StrPath | Mapping[str, Any], isa: Isa | None) -> tuple[tuple[Setting, ...], str, str | None]:
+    """Gives the settings, a name for them, and the path of the user's file if they come from one."""
     if isinstance(source, Mapping):
-        return Numerics(_Reader("numerics", "", isa).settings(source), "as given")
+        return _Reader("numerics", "", isa).settings(source), "as given", None
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"numerics must be a name, a file or a dictionary, not {source!r}")
-    if source == DEFAULT.name:
-        return DEFAULT
+    if source == "default":
+        return (), "default", None
     if source in NAMES:
-        return Numerics(_parse(str(source), Path(__file__).with_name(f"{source}.toml").read_text("utf-8"), isa), source)
+        text = Path(__file__).with_name(f"{source}.toml").read_text("utf-8")
+        return _parse(str(source), text, isa), str(source), None
     if not os.path.exists(source):  # noqa: PTH110 (Path.exists raises on some names.)
         raise InputError(f"{source}: there are no such numerics; give a TOML file, or {' or '.join(NAMES)}")
     path = str(source)
-    return Numerics(_parse(path, decode_text(read_bytes(path, MIB), path), isa), path, path)
+    return _parse(path, decode_text(read_bytes(path, MIB), path), isa), path, path
 
 
 def _parse(name: str, text: str, isa: Isa | None) -> tuple[Setting, ...]:
@@ -69,10 +70,10 @@ class _Reader:
             elif name != "base":
                 self._set((name,), None, content)
 
-        base = document.get("base", DEFAULT.name)
+        base = document.get("base", "default")
         if base not in NAMES:
             self._refuse(("base",), f"it is {_shown(base)}; it must be {' or '.join(map(toml_value, NAMES))}")
-        for key, dtype, value in read_numerics(base, None).settings:
+        for key, dtype, value in read_numerics(base, None)[0]:
             if (key, None) not in self._places:
                 self._values.setdefault((key, dtype), value)
 
@@ -81,7 +82,7 @@ class _Reader:
             (Setting(key, dtype, value) for (key, dtype), value in self._values.items()),
             key=lambda each: (order.index(each.key), each.dtype.code if each.dtype else -1),
         )
-        self._require_consistent(Numerics(tuple(settings)))
+        self._require_consistent(settings)
         return tuple(settings)
 
     def _type_named(self, name: str) -> DataType | None:
@@ -124,9 +125,10 @@ class _Reader:
             f"there is no such key{advice}; the keys are {keys}" + f"; the types are {', '.join(types)}" * may_be_type
         )
 
-    def _require_consistent(self, numerics: Numerics) -> None:
-        scopes = dict.fromkeys([None, *(each.dtype for each in numerics.settings)])
-        methods = {dtype: numerics.value("sums", dtype and dtype.name) for dtype in scopes}
+    def _require_consistent(self, settings: list[Setting]) -> None:
+        scopes = dict.fromkeys([None, *(each.dtype for each in settings)])
+        general = self._values.get(("sums", None), POINTS["sums"].default)
+        methods = {dtype: self._values.get(("sums", dtype), general) for dtype in scopes}
         for (key, dtype), place in self._places.items():
             users = [methods[dtype]] if dtype else list(methods.values())
             if (wanted := POINTS[key].methods) and not any(method in wanted for method in users):

@@ -1,7 +1,6 @@
 """The operations that have vectors. Every expected value comes from the ASL: through ptoref.numeric, or a machine."""
 
 from collections.abc import Callable, Iterator, Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -13,6 +12,7 @@ from ptoref import numeric
 from ptoref.errors import InputError
 from ptoref.gen.rng import Rng
 from ptoref.isa.assembler import assemble
+from ptoref.machine.attribute_codes import rounding_codes
 from ptoref.machine.machine import Machine
 from ptoref.numeric import engine
 from ptoref.numeric.formats import Format, lookup
@@ -52,19 +52,9 @@ def _control(name: str, value: int, count: int) -> Field:
     return field(name, 4, np.full(count, value))
 
 
-def _rounding_codes() -> dict[str, int]:
-    """What B.DATR's rmode must be for each mode."""
-    state, codes = Machine().state, {}
-    header = deepcopy(state.pe.header)
-    for code in range(1, 8):
-        header.data.rounding = code
-        state.pe.header = header
-        codes[state.program.labels("RoundingMode")[state.call.requested_rounding(0).mode]] = code
-    return codes
-
-
 def _roundings(request: Request) -> list[tuple[str, int, bool]]:
-    codes = _rounding_codes()
+    machine = Machine()
+    codes = rounding_codes(machine.isa, machine.state)
     modes = [mode.upper() for mode in request.modes] or list(codes)
     if unknown := [mode for mode in modes if mode not in codes]:
         raise InputError(f"unknown rounding mode {unknown[0]!r}; the rounding modes are {', '.join(codes)}")

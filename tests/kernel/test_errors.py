@@ -27,7 +27,7 @@ REFUSED = {
     "k.tconcat(a[:, :n], x)  # here": "computed from a ragged size",
     "a.reshape(5, -1)  # here": "cannot take the shape",
     "a.sum(2)  # here": "no axis 2",
-    "a.sum(1, keepdims=False)  # here": "keeps its axes",
+    "a.sum(1, out=a)  # here": "takes no out=",
     "np.sin(x)  # here": "np.sin cannot be recorded",
     "a + a.T  # here": "4x8 and 8x4 do not broadcast",
     "a + a.astype('FP16')  # here": "astype",

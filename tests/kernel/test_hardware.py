@@ -1,11 +1,13 @@
 """PEs, shared tiles, layouts, B.FPATR and TIMG2COL."""
 
+import re
+
 import ml_dtypes
 import numpy as np
 import pytest
 
 from ptoref.kernel import FeatureMap, Kernel, KernelError, KernelFault
-from tests.cli.user import facts
+from tests.cli.user import facts, ptoref
 from tests.kernel.test_whole_arrays import integers
 
 
@@ -126,12 +128,39 @@ def test_post_processing_of_integers():
     assert np.array_equal(result[each], a @ b >> shifts)
 
 
-def test_a_kernel_with_a_feature_map_cannot_be_saved(tmp_path):
-    k = Kernel()
-    unrolled = k.timg2col(
-        k.array(np.float32([1, 2, 3, 4]))[:], feature_map=FeatureMap((1, 1, 1, 4, 1), (1, 2)), shape=(3, 2)
-    )
-    out = k.output(unrolled.astype("S32"))
-    assert run(k)[out].tolist() == [[1, 2], [2, 3], [3, 4]]
-    with pytest.raises(KernelError, match="no instruction can set a feature map"):
+def test_a_saved_kernel_keeps_its_feature_map(tmp_path):
+    k, out = Kernel(), tmp_path / "out.npy"
+    row = k.array(np.float32([1, 2, 3, 4]))[:]
+    k.output(k.timg2col(row, feature_map=FeatureMap((1, 1, 1, 4, 1), (1, 2)), shape=(3, 2)).astype("S32"), "pairs")
+    k.save(tmp_path / "k.elf")
+    ptoref(f"run {tmp_path}/k.elf --backend python --dump pairs={out}")
+    assert run(k)["pairs"].tolist() == np.load(out).tolist() == [[1, 2], [2, 3], [3, 4]]
+
+    k.output(k.timg2col(row, feature_map=FeatureMap((1, 1, 1, 4, 1), (1, 3)), shape=(2, 3)), "triples")
+    result = run(k)
+    assert result["pairs"].tolist() == [[1, 2], [2, 3], [3, 4]] and result["triples"].tolist() == [[1, 2, 3], [2, 3, 4]]
+    with pytest.raises(KernelError, match="a file holds only one"):
         k.save(tmp_path / "k.elf")
+
+
+def test_inserting_and_extracting_quarters():
+    k, values = Kernel(), integers(16, 16)
+    shared = k.shared(k.array(values))
+    with k.on_pes(2):
+        shared.insert(k.full((16, 16), 9))
+    out = k.output(shared.extract())
+    values[8:12] = 9
+    assert np.array_equal(run(k)[out], values)
+    assert all(f"BSTART.TMOV.{name}" in k.compile().assembly for name in ("L2S.INSERT", "S2L.EXTRACT"))
+
+
+def test_a_check_names_the_kernels_line(tmp_path):
+    k = Kernel()
+    tripled = k.full((1, 1), 2) * 3
+    k.output(tripled)
+    k.save(tmp_path / "k.elf")
+    k.run(backend="python", trace=tmp_path / "k.jsonl")
+    six = np.float32(6).tobytes().hex()
+    (tmp_path / "wrong.jsonl").write_text((tmp_path / "k.jsonl").read_text().replace(six, "00000000", 1))
+    report = ptoref(f"check {tmp_path}/k.elf {tmp_path}/wrong.jsonl", status=1).output
+    assert re.search(r"written at +test_hardware.py:\d+: tripled = ", report)

@@ -69,6 +69,56 @@ def test_powers(text):
         check(lambda x, y: eval(text, {"x": x, "y": y}), x, y, rtol=2e-6)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a.sum(1, keepdims=False)",
+        "a.max((0, -1), keepdims=False)",
+        "a.mean(axis=None, keepdims=False) + a",
+        "np.add.reduce(a, axis=2)",
+        "a.min(2)[:, :, None] - a",
+        "a.sum(0)[None] + a",
+        "a.mean(1)[:, None, 2:5]",
+        "a[0].sum(1)[:, None] * a[0].max(0)[None, :]",
+        "a[0].sum(0)[:, None] + a[0].T",
+        "a[0].sum(1, keepdims=False) + a[0].T",
+        "a[0][:, None, :] + a[1]",
+        "a[..., None] + a[0, 0]",
+        "a[1, None, ::2, None, 3]",
+        "a.var(2, keepdims=True) + np.std(a, axis=1, keepdims=True)",
+        "np.clip(a, -1, 2) + +a.clip(max=0)",
+        "np.transpose(a[0]) + np.amax(a, keepdims=True).ravel() * np.sign(a[0].T)",
+        "(a.astype(np.int32) // 3 + 7 // (a.astype(np.int32) | 1) + a.astype(np.int32) // -2)",
+        "np.multiply(a, a.size, out=a)",
+    ],
+)
+def test_shapes_too_are_numpys(text):
+    k, values = Kernel(), integers(3, 4, 9)
+    out = k.output(eval(text, {"np": np, "a": k.array(values)}))
+    np.testing.assert_allclose(k.run(backend="python")[out], eval(text, {"np": np, "a": values}), 2e-6, strict=True)
+
+
+@pytest.mark.parametrize("name", ["floor", "ceil", "trunc", "rint", "isinf", "isfinite", "sign"])
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_functions_at_the_edges(name, dtype):
+    sizes = [0, 0.25, 0.5, 1.5, 2.5, 1023.5, 2**23 - 0.5, 2**23 + 1, 2**52 - 0.5, 1e300, np.inf, np.nan]
+    with np.errstate(over="ignore"):
+        k, x = Kernel(), np.outer([1, -1], sizes).astype(dtype)
+    out = k.output(getattr(np, name)(k.array(x)))
+    found, expected = k.run(backend="python")[out], getattr(np, name)(x)
+    np.testing.assert_array_equal(found, expected, strict=True)
+    assert name == "sign" or np.array_equal(np.signbit(found[:, :-1]), np.signbit(expected[:, :-1]))
+
+
+def test_leading_axes_join_the_rows_of_a_tile():
+    values, k = integers(50, 3, 4), Kernel()
+    x, out = k.array(values).at[: k.zeros(1, "S64", "n")[0]], k.zeros(values.shape, "FP32")
+    out[: x.shape[0]] = x - x.max(2) + np.float32([1, 2, 3, 4])
+    result = k.run(inputs={"n": [47]}, backend="python")
+    assert np.array_equal(result[out][:47], (values - values.max(2, keepdims=True) + [1, 2, 3, 4])[:47])
+    assert not result[out][47:].any() and result.machine.steps < 300
+
+
 def test_assigning_with_steps():
     def scatter(a):
         a[::2, ::3] = a[1::2, 1::3]

@@ -111,6 +111,7 @@ class Difference:
     asl: str | None = None  # the file that defines it
     before: Sequence[Listed] = ()
     tile: TileDifference | None = None
+    source: str | None = None  # the line of Python that gave the instruction, if the program is a kernel
 
 
 @dataclass

@@ -36,7 +36,10 @@ def difference_at(
     name = operation or (form.mnemonic if form else None)
     defined = operation or (form.name if form else None)
     asl = short_path(defining_file(defined, machine.isa)) if defined else None
+    # A tile operation is completed by the instruction after its header, which may come from a later line.
+    source_line = machine.source_line(steps[-1].pc - 1 if operation else steps[-1].pc)
+    source = str(source_line) if source_line else None
     if differs is None:
-        return Difference(line, instruction=here, name=name, asl=asl, before=before)
+        return Difference(line, instruction=here, name=name, asl=asl, before=before, source=source)
     values = differs.field, differs.expected, differs.actual, differs.detail
-    return Difference(line, *values, here, name, asl, before, differs.tile)
+    return Difference(line, *values, here, name, asl, before, differs.tile, source)

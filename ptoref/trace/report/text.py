@@ -36,6 +36,8 @@ def facts(difference: Difference) -> Iterator[tuple[str, str]]:
         )
         yield "instruction", f"{instruction.text}{completes}"
         yield "at", f"{instruction.place}, step {instruction.step:,}"
+    if difference.source:
+        yield "written at", difference.source
     if difference.field and not difference.tile:
         yield "field", difference.field
         yield "expected", _value(difference.field, difference.expected)
