@@ -1,4 +1,4 @@
-// The points at which hardware differs from hardware. Each config is one key of a numerics file: docs/numerics.md says
+// The points at which one chip differs from another. Each config is one key of a numerics file: docs/numerics.md says
 // what they mean. They are fixed when the ASL is translated, so a choice that is the same for all types costs nothing.
 
 // A signed 16-bit number for each type code.

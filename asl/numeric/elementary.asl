@@ -87,7 +87,7 @@ begin
         return IntegerNumber(1);
     elsif Binade(x) >= 10 then                  // far outside every format
         return Irrational(FiniteNumber(FALSE, 1[63:0], WithSign(x.negative, 2000)));
-    elsif Binade(x) < -60 then                  // a hair below or above one
+    elsif Binade(x) < -60 then                  // the result is just below or above one
         return if x.negative then FiniteNumber(FALSE, Ones{64}, -64) else Irrational(IntegerNumber(1));
     end;
 

@@ -1,4 +1,4 @@
-// Values freed from their formats. Every operation unpacks its operands, computes a Number, and rounds it once.
+// Exact values, independent of any format. Every operation unpacks its operands, computes a Number, and rounds it once.
 
 type NumberKind of enumeration {
     Number_Finite,          // zero included

@@ -1,7 +1,7 @@
 // The operations on encoded values. Each computes its result exactly, rounds it once, and raises its flags.
 // Operands are valid encodings. Arithmetic takes every float type but E8M0.
 //
-// `pragma twin` marks those whose common cases compiled loops take a faster way: see ptoref/numeric/twins.py.
+// `pragma twin` marks the functions that compiled loops may replace with a faster version. See ptoref/numeric/twins.py.
 
 // Any type converts to any other, except that E8M0 has only three sources.
 readonly func IsConvertible(src: DataType, dst: DataType) => boolean
@@ -9,7 +9,7 @@ begin
     return IsDataType(src) && IsDataType(dst) && (dst != E8M0 || src IN {FP32, FP16, BF16});
 end;
 
-// To the same type too this is a rounding and no copy (C14).
+// A conversion to the same type still rounds, and is not a plain copy (C14).
 func Convert(src: DataType, dst: DataType, x: bits(64), rounding: Rounding) => bits(64)
 begin
     pragma twin;

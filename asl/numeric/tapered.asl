@@ -49,7 +49,7 @@ begin
     return '0001' :: eighths;
 end;
 
-// Grows with the magnitude, which the codes do not. Below 512.
+// A number below 512 that grows with the magnitude. The codes themselves are not in that order.
 pure func TaperedRank(code: bits(7)) => integer
 begin
     if IsZero(code) then

@@ -7,7 +7,7 @@ begin
     AdoptLane(0, 1, lane, value);
 end;
 
-// Of destination n, among those of the latest operation.
+// Replaces one lane of destination n of the latest tile operation.
 func AdoptLane(n: integer, destinations: integer, lane: integer, value: bits(64))
 begin
     Lane(LatestResult(n, destinations), lane) = value;

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ptoref.kernel import ir
 from ptoref.kernel.capacity import fits_a_tile, new_tile
-from ptoref.kernel.elements import BOOL, Element, find_element
+from ptoref.kernel.elements import BOOL, ElementType, find_element
 from ptoref.kernel.errors import KernelError, here
 from ptoref.kernel.indexing import Extent, select
 from ptoref.kernel.operands import Addressable, SharedSource
@@ -20,10 +20,10 @@ from ptoref.kernel.sizes import as_number, as_size, checked_shape
 from ptoref.kernel.storage import Storage, pages_of
 from ptoref.kernel.tiles import SIZE_LETTERS, TileValue, as_tile, call, load_scalar
 
-_MOST_GATHERED = 4096  # elements, whose offsets must fit beside them
+_MOST_GATHERED = 4096  # the elements of one MGATHER, whose tile of offsets must fit in the core too
 
 
-def temporary(recorder: Recorder, sizes: tuple[int, ...], element: Element) -> "Array":
+def temporary(recorder: Recorder, sizes: tuple[int, ...], element: ElementType) -> "Array":
     array = Array(recorder, recorder.temporary(tuple(map(int, sizes)), element))
     return array._with(sizes, array.strides)
 
@@ -35,7 +35,7 @@ def constant(recorder: Recorder, values: NDArray[Any]) -> "Array":
 
 
 def stored(recorder: Recorder, tile: TileValue) -> "Array":
-    """A copy in memory."""
+    """A copy of the tile in memory."""
     array = temporary(recorder, tile.sizes, tile.element)
     array.store(tile)
     return array
@@ -65,7 +65,7 @@ def with_merged_rows(recorder: Recorder, arrays: Sequence["Array"]) -> list["Arr
     return views if views[0].ndim < arrays[0].ndim else list(arrays)
 
 
-def _dense_strides(sizes: Sequence[int], element: Element) -> tuple[int, ...]:
+def _dense_strides(sizes: Sequence[int], element: ElementType) -> tuple[int, ...]:
     row = 8 * element.row_bytes(sizes[-1])
     return *(row * math.prod(sizes[axis + 1 : -1]) for axis in range(len(sizes) - 1)), element.bits
 
@@ -170,14 +170,14 @@ class Array(Addressable):
         return f"{self.name} + {self._offset}" if self._offset else self.name
 
     def window(self, extents: Sequence[Extent]) -> "Array":
-        """With at most one slice before the last axis, it has the two axes of a tile."""
+        """A view of the extents. If at most one before the last is a slice, the view has the two axes of a tile."""
         view = self._select([*extents[:-1], extents[-1]._replace(is_slice=True)])
         if view.ndim == 1:
             return view._with((1, *view.sizes), (0, *view.strides))
         return view if view.ndim == 2 else self._select(extents)
 
     def part(self, extents: Sequence[Extent]) -> "Array":
-        """The window for these extents of a shape that it broadcasts to."""
+        """The window that supplies these extents of a larger shape, to which this array broadcasts."""
         pairs = zip(self.sizes, extents[len(extents) - self.ndim :], strict=True)
         return self.window([Extent(0, 1, extent.is_slice) if size == 1 else extent for size, extent in pairs])
 
@@ -222,7 +222,7 @@ class Array(Addressable):
         return self._in_bytes(self.strides[0]) if self.sizes[0] != 1 else 0
 
     def _offsets(self) -> TileValue:
-        """Of each element, in bytes."""
+        """The offset of each element in bytes, for a gather or a scatter."""
         strides = [self._in_bytes(stride) for stride in self.strides]
         if sum(abs(stride) * size for stride, size in zip(strides, self.sizes, strict=True)) >> 31:
             raise KernelError(f"a slice with a step in its last axis must lie within 2 GiB, and {self!r} does not")

@@ -1,4 +1,4 @@
-"""Writes a kernel's steps as assembly."""
+"""Writes a flattened kernel as assembly."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,7 +9,7 @@ from ptoref.isa.listing import printable
 from ptoref.isa.printer import printer
 from ptoref.kernel import ir
 from ptoref.kernel.errors import Site
-from ptoref.kernel.flat import Jump, Label, Placed, Step
+from ptoref.kernel.flat import Item, Jump, Label, NamedBlock
 from ptoref.kernel.registers import PE_NUMBER, choose_registers, transient_registers
 from ptoref.kernel.rules import Rules
 from ptoref.machine.platform import FINISHER
@@ -34,12 +34,12 @@ class Addresses(NamedTuple):
     strides: Mapping[str, int | str]  # of the symbols that each PE has a copy of; empty for one stream
 
 
-def write_code(rules: Rules, steps: list[Step], scratch: ir.Scratch, addresses: Addresses) -> list[Line]:
-    return _Writer(rules, steps, scratch, addresses).lines
+def write_code(rules: Rules, items: list[Item], scratch: ir.Scratch, addresses: Addresses) -> list[Line]:
+    return _Writer(rules, items, scratch, addresses).lines
 
 
 def code_text(lines: list[Line]) -> str:
-    """Each line of Python is a comment above what it gave."""
+    """Each line of Python stands as a comment above the instructions that came from it."""
     texts, last_site = [], None
     for line in lines:
         if line.site and line.site != last_site:
@@ -59,14 +59,14 @@ def _constant(value: int | str, register: str) -> list[str]:
 
 
 class _Writer:
-    def __init__(self, rules: Rules, steps: list[Step], scratch: ir.Scratch, addresses: Addresses) -> None:
+    def __init__(self, rules: Rules, items: list[Item], scratch: ir.Scratch, addresses: Addresses) -> None:
         self.lines = [Line("_start:")]
         self._rules = rules
         self._addresses = addresses
-        self._transient = transient_registers(steps)
+        self._transient = transient_registers(items)
         self._scratch = scratch
-        self._registers = choose_registers(steps, [PE_NUMBER] if addresses.strides else [])
-        self._labels = {step: f".L{n}" for n, step in enumerate(each for each in steps if isinstance(each, Label))}
+        self._registers = choose_registers(items, [PE_NUMBER] if addresses.strides else [])
+        self._labels = {item: f".L{n}" for n, item in enumerate(each for each in items if isinstance(each, Label))}
         self._body: list[Line] = []  # scalar instructions, until it is known what kind of block they are in
 
         if addresses.strides:
@@ -75,8 +75,8 @@ class _Writer:
         for operand, register in self._registers.items():
             if not isinstance(operand, ir.Register):
                 self._body += map(Line, self._constant(operand, register))
-        for step in steps:
-            self._step(step)
+        for item in items:
+            self._item(item)
         self._finish()
 
     def _constant(self, value: int | str, register: str) -> list[str]:
@@ -87,11 +87,11 @@ class _Writer:
             return _constant(value, register)
         return [*_constant(stride, "u"), *_constant(value, "u"), f"madd {PE_NUMBER}, u#2, u#1, ->{register}"]
 
-    def _step(self, step: Step) -> None:
-        match step:
+    def _item(self, item: Item) -> None:
+        match item:
             case Label():
                 self._close()
-                self.lines.append(Line(f"{self._labels[step]}:"))
+                self.lines.append(Line(f"{self._labels[item]}:"))
             case Jump(target, site, (condition,), if_zero):
                 (register,) = self._read((condition,), site)
                 self._body.append(Line(f"setc.{'eq' if if_zero else 'ne'} {register}, zero", site))
@@ -99,11 +99,11 @@ class _Writer:
             case Jump(target, site):
                 self._close(f"BSTART DIRECT, {self._labels[target]}", site)
             case ir.Compute():
-                self._compute(step)
-            case Placed(block):
-                registers = self._read(step.operands, block.site)
+                self._compute(item)
+            case NamedBlock(block):
+                registers = self._read(item.operands, block.site)
                 self._close()
-                self.lines += (Line(text, block.site, block) for text in _header(self._rules, step, registers))
+                self.lines += (Line(text, block.site, block) for text in _header(self._rules, item, registers))
 
     def _close(self, start: str | None = None, site: Site | None = None) -> None:
         if start or self._body:
@@ -121,20 +121,20 @@ class _Writer:
             self._body += (Line(text, site) for text in texts)
         return names
 
-    def _compute(self, step: ir.Compute) -> None:
-        texts = [step.text.format(*self._read(step.operands, step.site))]
+    def _compute(self, item: ir.Compute) -> None:
+        texts = [item.text.format(*self._read(item.operands, item.site))]
         arrow = ", ->" if " " in texts[0] else " ->"
-        if step.result in self._registers:
-            texts[0] += f"{arrow}{self._registers[step.result]}"
-        elif step.result:
+        if item.result in self._registers:
+            texts[0] += f"{arrow}{self._registers[item.result]}"
+        elif item.result:
             texts[0] += f"{arrow}t"
-            texts += [*self._constant(self._scratch.address(step.result, 8), "t"), "sdi t#2, [t#1, 0]"]
-        self._body += (Line(text, step.site, step) for text in texts)
-        if step.is_system:
+            texts += [*self._constant(self._scratch.address(item.result, 8), "t"), "sdi t#2, [t#1, 0]"]
+        self._body += (Line(text, item.site, item) for text in texts)
+        if item.is_system:
             self._close("C.BSTART.SYS")
 
     def _finish(self) -> None:
-        """Tells the finisher. Where there is none, as for a raw binary, the program ends by leaving its bytes."""
+        """Writes a pass to the finisher, and then jumps past the program, which ends a run that has no finisher."""
         self._close()
         self._body += map(Line, [*_constant(FINISHER, "t"), *_constant(_PASS, "t"), "c.movr zero, ->a0"])
         self._body += map(Line, ["swi t#1, [t#2, 0]", *_constant(END_LABEL, "t"), "setc.tgt t#1"])
@@ -152,7 +152,7 @@ def _start(isa: Isa, block: ir.Block) -> str:
     return printer(isa, form).text(int.from_bytes(form.encode(**fields), "little"), 0)
 
 
-def _header(rules: Rules, placed: Placed, registers: list[str]) -> list[str]:
+def _header(rules: Rules, placed: NamedBlock, registers: list[str]) -> list[str]:
     block, attributes = placed.block, placed.block.attributes
     if block.operation in ("TLOAD", "TSTORE") and not block.shared:
         (tile,) = block.sources + block.results
@@ -184,7 +184,7 @@ def _capacity(size: int) -> str:
     return f"<{size}B>" if size < 1024 else f"<{size // 1024}KB>"
 
 
-def _bindings(rules: Rules, placed: Placed) -> list[str]:
+def _bindings(rules: Rules, placed: NamedBlock) -> list[str]:
     """Sources go two to a B.IOT, and the first result with the last of them."""
     sizes = [rules.capacity(tile.type, tile.layout) for tile in placed.block.results]
     results = [f", ->{hand}{_capacity(size)}" for hand, size in zip(placed.hands, sizes, strict=True)]

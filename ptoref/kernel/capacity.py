@@ -26,7 +26,10 @@ class NoRoomError(KernelError):
 
 
 def require_room(rules: Rules, block: ir.Block, copies: Container[ir.Tile]) -> None:
-    """A tile that is read twice counts once. So may one of the `copies`, which can share its original's name."""
+    """Refuses a block whose tiles do not fit together.
+
+    A tile that is read twice counts once. One of the `copies` may share its original's name, so it counts once too.
+    """
     if not block.source_layouts:
         return
     sources: dict[ir.Tile, str] = {}

@@ -12,7 +12,7 @@ from ptoref.isa import DataType, Isa
 from ptoref.kernel.errors import KernelError
 
 
-class Element(NamedTuple):
+class ElementType(NamedTuple):
     name: str  # in the catalog
     bits: int
     kind: str  # as the catalog says, or "bool" for a U8 that holds 0 or 1
@@ -42,28 +42,28 @@ class Element(NamedTuple):
         return (columns * self.bits + 7) // 8
 
 
-BOOL = Element("U8", 8, "bool")
+BOOL = ElementType("U8", 8, "bool")
 
 
-def find_element(isa: Isa, dtype: Any) -> Element:
+def find_element(isa: Isa, dtype: Any) -> ElementType:
     """`dtype` is a name in the catalog, or a type of NumPy or ml_dtypes."""
-    if isinstance(dtype, Element):
+    if isinstance(dtype, ElementType):
         return dtype
     for known in isa.data_types.values() if isinstance(dtype, str) else ():
         if dtype.upper() in (known.name.upper(), known.name.upper().removesuffix("X2")):
-            return Element(known.name, known.bits // known.lanes, known.kind, known)
+            return ElementType(known.name, known.bits // known.lanes, known.kind, known)
     try:
         return BOOL if np.dtype(dtype) == bool else find_element(isa, numeric.from_numpy(np.empty(0, dtype), isa)[1])
     except (TypeError, ValueError):
         raise KernelError(f"{dtype!r} is no data type; they are {', '.join(isa.data_types)} and bool") from None
 
 
-def data_type(isa: Isa, element: Element) -> DataType:
+def data_type(isa: Isa, element: ElementType) -> DataType:
     return isa.data_types[element.name]
 
 
 @default_float_mode()
-def encode(value: Any, element: Element) -> int:
+def encode(value: Any, element: ElementType) -> int:
     """For a float type the value is rounded once, to nearest even. For an integer type it must fit."""
     if isinstance(value, np.generic):
         value = value.item()
@@ -78,7 +78,7 @@ def encode(value: Any, element: Element) -> int:
     return int(value)
 
 
-def element_of(isa: Isa, values: NDArray[Any], dtype: Any) -> Element:
+def element_of(isa: Isa, values: NDArray[Any], dtype: Any) -> ElementType:
     """The type of an array's elements. With `dtype`, its bits are taken as that type's."""
     own = find_element(isa, values.dtype)
     element = own if dtype is None else find_element(isa, dtype)
@@ -90,7 +90,7 @@ def element_of(isa: Isa, values: NDArray[Any], dtype: Any) -> Element:
     return element
 
 
-def pack(isa: Isa, values: NDArray[Any], element: Element) -> NDArray[Any]:
+def pack(isa: Isa, values: NDArray[Any], element: ElementType) -> NDArray[Any]:
     """Unsigned integers whose bytes are the rows, each starting on a byte. They may share the values' memory."""
     bits = (values if values.dtype == bool else numeric.from_numpy(values, isa)[0]).astype(element.carrier, copy=False)
     if element.bits == 4:
@@ -99,7 +99,7 @@ def pack(isa: Isa, values: NDArray[Any], element: Element) -> NDArray[Any]:
     return bits
 
 
-def unpack(data: bytes | memoryview, shape: tuple[int, ...], element: Element) -> NDArray[Any]:
+def unpack(data: bytes | memoryview, shape: tuple[int, ...], element: ElementType) -> NDArray[Any]:
     """A type that NumPy does not have comes as its bits."""
     bits = np.frombuffer(data, element.carrier).reshape(*shape[:-1], -1).copy()
     if element.bits == 4:

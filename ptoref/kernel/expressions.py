@@ -1,7 +1,7 @@
 """Expressions on whole arrays.
 
-One is computed only where it is assigned, so that a chain of operations takes one pass over memory. If what it reads
-may have changed by then, it is computed where it was written instead, into an array of its own.
+An expression is computed only where it is assigned, so that a chain of operations takes one pass over memory. If its
+arrays may have changed by then, it is computed where the user wrote it instead, into an array of its own.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -10,7 +10,7 @@ from typing import Any
 
 from ptoref.kernel import ir
 from ptoref.kernel.arrays import Array, stored, temporary, with_merged_rows
-from ptoref.kernel.elements import Element
+from ptoref.kernel.elements import ElementType
 from ptoref.kernel.errors import KernelError, as_if_at
 from ptoref.kernel.indexing import Extent, is_whole_axis
 from ptoref.kernel.recorder import Recorder
@@ -36,7 +36,9 @@ def broadcast(recorder: Recorder, shapes: Sequence[Sequence[int]]) -> tuple[int,
 class Expression(Tensor):
     is_whole = True
 
-    def __init__(self, recorder: Recorder, element: Element, sizes: tuple[int, ...], operands: Sequence[Any]) -> None:
+    def __init__(
+        self, recorder: Recorder, element: ElementType, sizes: tuple[int, ...], operands: Sequence[Any]
+    ) -> None:
         super().__init__(recorder, element, sizes)
         self.operands = operands
         self.array: Array | None = None  # once it has been computed
@@ -63,7 +65,7 @@ class Expression(Tensor):
         recorder = self._recorder
         self._require_visible(recorder)
         if self.array is None:
-            with recorder.aside(self._mark), as_if_at(self._site):
+            with recorder.recording_apart(self._mark), as_if_at(self._site):
                 array = temporary(recorder, self.sizes, self.element)
                 self.write(array)
             array._scope, array._site = self._scope, self._site
@@ -71,7 +73,7 @@ class Expression(Tensor):
         return self.array
 
     def current(self) -> "Array | Expression":
-        """Itself, if computing it here gives what it had where it was written."""
+        """The expression, if computing it here gives the value that it had where it was written, or else its array."""
         recorder, mark = self._recorder, self._mark
         latest = max(recorder.written_anywhere_at, *(each.storage.written_at for each in self.leaves()), 0)
         is_near = recorder.open[-1] is mark.open[-1] and recorder.mask == mark.mask
@@ -103,7 +105,7 @@ class Expression(Tensor):
 class Elementwise(Expression):
     def __init__(self, recorder: Recorder, function: Callable[..., Any], operands: Sequence[Any]) -> None:
         sizes = broadcast(recorder, [each.sizes for each in operands if isinstance(each, Tensor)])
-        with recorder.aside() as trial:
+        with recorder.recording_apart() as trial:
             samples = (
                 call(recorder, "TEXPANDS", 1, shape=1, dtype=each.element) if isinstance(each, Tensor) else each
                 for each in operands
@@ -121,6 +123,7 @@ class Elementwise(Expression):
 
 
 def _fill(recorder: Recorder, target: Array, value: Any, widest: int) -> None:
+    """Writes the loops that compute a value tile by tile. `widest` is the bits of its widest intermediate."""
     leaves = list(value.leaves()) if isinstance(value, Array | Elementwise) else []
     target, *merged = with_merged_rows(recorder, [target, *leaves])
     views = {id(leaf): view for leaf, view in zip(leaves, merged, strict=True)}
@@ -158,8 +161,8 @@ def copied(recorder: Recorder, array: Array) -> Elementwise:
     return Elementwise(recorder, _same, [array])
 
 
-def _held(recorder: Recorder, value: Any) -> Any:
-    """An operand that keeps its value, and can be read a tile at a time."""
+def _stable(recorder: Recorder, value: Any) -> Any:
+    """The operand in a form that later statements cannot change unnoticed, and that can be read a tile at a time."""
     if isinstance(value, Tensor):
         value._require_visible(recorder)
     if isinstance(value, Scalar):
@@ -172,7 +175,7 @@ def _held(recorder: Recorder, value: Any) -> Any:
 def elementwise(recorder: Recorder, function: Callable[..., Any], *operands: Any) -> Any:
     """`function` takes the recorder, then tiles and scalars. With an array among the operands, it is tiled."""
     if any(isinstance(each, Tensor) and each.is_whole for each in operands):
-        return Elementwise(recorder, function, [_held(recorder, each) for each in operands])
+        return Elementwise(recorder, function, [_stable(recorder, each) for each in operands])
     return function(recorder, *operands)
 
 
@@ -194,8 +197,8 @@ def with_new_axes(recorder: Recorder, value: Tensor, keys: tuple[Any, ...]) -> A
 
 
 def readable(recorder: Recorder, value: Any) -> Array:
-    """An array that has the value now."""
-    held = _held(recorder, value)
+    """An array in memory that holds the value at this point of the program."""
+    held = _stable(recorder, value)
     if isinstance(held, Elementwise):
         held = held.operands[0] if held.function is _same else held.in_memory()
     if not isinstance(held, Array):
@@ -214,7 +217,7 @@ def assign(recorder: Recorder, target: Array, value: Any) -> None:
     if not all(size == 1 or agree(recorder, size, wanted) for size, wanted in sizes):
         raise KernelError(f"{value!r} does not broadcast to {'x'.join(map(str, target.sizes))}")
 
-    source = value.current() if isinstance(value, Expression) else _held(recorder, value)
+    source = value.current() if isinstance(value, Expression) else _stable(recorder, value)
     overlaps = [each for each in source.leaves() if each.storage is target.storage]
     if isinstance(source, Expression) and not isinstance(source, Elementwise):
         is_broadcast = [size == 1 for size in source.sizes] != [size == 1 for size in target.sizes]

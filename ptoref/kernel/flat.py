@@ -19,43 +19,43 @@ class Jump:
     if_zero: bool = True
 
 
-class Placed(NamedTuple):
+class NamedBlock(NamedTuple):
     block: ir.Block
     names: list[str]  # of the sources
     hands: list[str]  # of the results
 
     @property
     def operands(self) -> tuple[ir.Operand, ...]:
-        """Those of B.IOR, and then those of B.DIM."""
+        """The operands of B.IOR, and then the registers that B.DIM reads."""
         sizes = (size.register for size in self.block.stated_dimensions if isinstance(size, ir.Ragged))
         return *self.block.operands, *sizes
 
 
-Step = ir.Compute | Placed | Jump | Label
+Item = ir.Compute | NamedBlock | Jump | Label
 
 
-def operands(step: Step) -> tuple[ir.Operand, ...]:
-    return () if isinstance(step, Label) else step.operands
+def operands(item: Item) -> tuple[ir.Operand, ...]:
+    return () if isinstance(item, Label) else item.operands
 
 
-def tidied(steps: list[Step]) -> list[Step]:
-    """Without jumps to the next step, jumps over jumps, and computations that nothing reads."""
+def tidied(items: list[Item]) -> list[Item]:
+    """Removes jumps to the next item, jumps over jumps, and computations that nothing reads."""
     while True:
-        needed: set[object] = {step.target for step in steps if isinstance(step, Jump)}
-        needed.update(operand for step in steps for operand in operands(step))
-        kept: list[Step] = []
-        for step in steps:
-            product = step.result if isinstance(step, ir.Compute) else step if isinstance(step, Label) else None
-            if product and product not in needed and not (isinstance(step, ir.Compute) and step.has_effects):
+        needed: set[object] = {item.target for item in items if isinstance(item, Jump)}
+        needed.update(operand for item in items for operand in operands(item))
+        kept: list[Item] = []
+        for item in items:
+            product = item.result if isinstance(item, ir.Compute) else item if isinstance(item, Label) else None
+            if product and product not in needed and not (isinstance(item, ir.Compute) and item.has_effects):
                 continue
-            match [*kept[-2:], step]:
-                case [*_, Jump(target), Label()] if target is step:
+            match [*kept[-2:], item]:
+                case [*_, Jump(target), Label()] if target is item:
                     kept.pop()
-                case [Jump(target), Label(), Label()] if target is step:
+                case [Jump(target), Label(), Label()] if target is item:
                     del kept[-2]
-                case [Jump(target, site, (condition,), if_zero), Jump(beyond, _, ()), Label()] if target is step:
+                case [Jump(target, site, (condition,), if_zero), Jump(beyond, _, ()), Label()] if target is item:
                     kept[-2:] = [Jump(beyond, site, (condition,), not if_zero)]
-            kept.append(step)
-        if len(kept) == len(steps):
+            kept.append(item)
+        if len(kept) == len(items):
             return kept
-        steps = kept
+        items = kept

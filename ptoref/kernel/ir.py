@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ptoref.kernel.elements import Element
+from ptoref.kernel.elements import ElementType
 from ptoref.kernel.errors import Site
 from ptoref.machine.feature_map import FeatureMap
 
 ROW_MAJOR = "ND"
-PREDICATE = "predicate"  # Treated as a layout: a mask is a predicate only while it is on its way to be used.
+PREDICATE = "predicate"  # This counts as a layout, since a mask becomes a predicate only just before it is used.
 CUBE_LAYOUTS = ("M16", "M32", "N8")
 ALL_PES = "1111"  # a mask, with PE 0 first
 
-# Some operations need the same physical rows in tiles of different types. This many fill a tile even of 4-bit ones.
+# Some operations need tiles of different types to have the same physical rows. This many elements fill the smallest
+# tile even if they have 4 bits, so padding to this many gives every type the same rows.
 _FEWEST_ELEMENTS = 256
 
 
@@ -29,7 +30,7 @@ Operand = Register | int | str  # A string is an address, in the assembler's ter
 
 
 class Ragged(int):
-    """A size that only the run can tell, in a register that never changes. As an int, it is the most that it may be."""
+    """A size that is known only at run time, in a register that never changes. Its int value is its upper bound."""
 
     register: Register
 
@@ -52,7 +53,7 @@ class Ragged(int):
 
 
 class TileType(NamedTuple):
-    element: Element
+    element: ElementType
     rows: int
     columns: int
     least_height: int = 1  # An operation may need, or give, more physical rows or columns than usual.
@@ -103,9 +104,9 @@ class Compute:
     operands: tuple[Operand, ...]
     result: Register | None
     site: Site
-    complaint: str = ""  # of an assertion: what is wrong if it fails
-    is_system: bool = False  # if so, it must be in a system block
-    has_effects: bool = False  # if so, it stays even if nothing reads its result
+    failure_message: str = ""  # for an assertion, what to tell the user if it fails
+    is_system: bool = False  # whether it must be in a system block
+    has_effects: bool = False  # whether it must stay even if nothing reads its result
 
 
 class Attributes(NamedTuple):
@@ -153,15 +154,15 @@ class Block:
     dimensions: tuple[int, ...] = ()
     operands: tuple[Operand, ...] = ()
     attributes: Attributes = field(default_factory=Attributes)
-    # The layouts that it reads and writes. A load or a store has none: it suits any.
+    # The layouts that the block reads and writes. A load or a store states none, since it can use any.
     source_layouts: tuple[str, ...] = ()
-    result_layout: str | None = None  # of a matrix operation's D alone
-    accumulates: bool = False  # its first source is a matrix operation's C
+    result_layout: str | None = None  # A matrix operation's maxima are always row-major.
+    accumulates: bool = False  # whether its first source is a matrix operation's C
     watch: str | None = None
     mask: str = ALL_PES
     shared: tuple[Shared, ...] = ()
     post: PostProcessing | None = None
-    feature_map: FeatureMap | None = None  # which the host must give its source
+    feature_map: FeatureMap | None = None  # for the source of a TIMG2COL
 
     def layout_of_result(self, n: int) -> str | None:
         return ROW_MAJOR if n and self.post else self.result_layout

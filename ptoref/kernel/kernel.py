@@ -22,14 +22,14 @@ from ptoref.kernel.errors import KernelError, here
 from ptoref.kernel.expressions import elementwise
 from ptoref.kernel.indexing import checked_step
 from ptoref.kernel.instructions import call_instruction
-from ptoref.kernel.operations import signature
 from ptoref.kernel.placement import Inputs
 from ptoref.kernel.products import product
 from ptoref.kernel.program import DEFAULT_MAX_STEPS, Program, Result
 from ptoref.kernel.recorder import Library, Recorder
 from ptoref.kernel.rules import rules_for
-from ptoref.kernel.scalars import Fixed, Scalar, binary, compute, in_new_register, integer, require
+from ptoref.kernel.scalars import ReadOnlyScalar, Scalar, binary, compute, in_new_register, integer, require
 from ptoref.kernel.shared import SharedTile
+from ptoref.kernel.signatures import signature
 from ptoref.kernel.sizes import checked_shape
 from ptoref.kernel.storage import Buffer, Storage, pages_of
 from ptoref.kernel.tensor import Tensor
@@ -77,7 +77,7 @@ class Kernel:
         return [*super().__dir__(), *self._methods()]
 
     def _methods(self) -> dict[str, str]:
-        """The catalog's name for each."""
+        """The name in the catalog of each operation and added instruction, by the name of its method."""
         added = (each.name for extension in self._recorder.isa.extensions for each in extension.instructions)
         return {name.lower().replace(".", "_"): name for name in (*self._recorder.isa.tile_operations, *added)}
 
@@ -169,7 +169,7 @@ class Kernel:
         if recorder.streams == 1:
             raise KernelError("one stream drives all four PEs; Kernel(pes=4) gives each its own, and k.pes() unrolls")
         recorder.add(ir.Compute(READ_PE_NUMBER, (), register, here(), is_system=True))
-        return Fixed(recorder, register, terms={Unknown(READ_PE_NUMBER, _PES): 1})
+        return ReadOnlyScalar(recorder, register, terms={Unknown(READ_PE_NUMBER, _PES): 1})
 
     def barrier(self) -> None:
         """Each PE waits here for the other three."""
@@ -209,7 +209,7 @@ class Kernel:
         register = compute(recorder, "c.movr {0}", first)
 
         with self.loop():
-            counter = Fixed(recorder, register, terms=counter_terms(first, step, values))
+            counter = ReadOnlyScalar(recorder, register, terms=counter_terms(first, step, values))
             if not values:
                 self.break_if(counter >= limit if step > 0 else counter <= limit)
             yield counter
@@ -253,14 +253,17 @@ class Kernel:
         """The program so far, with its code at `base` and its arrays after that."""
         recorder = self._recorder
         body = recorder.finished()
-        with recorder.aside() as ending:
+        with recorder.recording_apart() as ending:
             if recorder.streams > 1:
                 self._gather_pes()
         storages = list(recorder.storages.values())
         return Program(recorder.rules, [*body, *ending], storages, base)
 
     def _gather_pes(self) -> None:
-        """The first PE at the finisher ends them all. The odd shape faults if it meets a barrier instead."""
+        """Makes the PEs wait for each other at the end, since the first to reach the finisher ends them all.
+
+        The tile has another shape than a barrier's, so a PE that is still at a barrier makes this block fault.
+        """
         peer = self.gmov(self.full(3, self.pe, "U16"), 1)[0, 0]
         require(self._recorder, (peer == 1).read(self._recorder), "this kernel must be run with --pes 4")
 

@@ -7,7 +7,7 @@ from statistics import mode
 from ptoref.kernel import ir
 from ptoref.kernel.elements import BOOL
 from ptoref.kernel.errors import Site
-from ptoref.kernel.lifetimes import brief_tiles
+from ptoref.kernel.lifetimes import short_lived_tiles
 
 _NOT_EQUAL = 1
 
@@ -27,10 +27,10 @@ def _choose(body: list[ir.Statement]) -> dict[ir.Tile, ir.Tile]:
         for n, tile in enumerate(statement.results):
             made[tile].append(block.layout_of_result(n) if block else None)
 
-    brief, chosen = brief_tiles(body), {}
+    short_lived, chosen = short_lived_tiles(body), {}
     for tile in made:
         # A predicate can be neither moved nor stored, so a mask that must last is kept as numbers.
-        if tile in brief and {*made[tile], *wanted[tile]} == {ir.PREDICATE}:
+        if tile in short_lived and {*made[tile], *wanted[tile]} == {ir.PREDICATE}:
             layout = ir.PREDICATE
         else:
             votes = [each for each in wanted[tile] if each] or [each for each in made[tile] if each]

@@ -4,12 +4,12 @@ from ptoref.kernel import ir
 
 Live = frozenset[ir.Tile]
 
-# Few enough that such a tile is most unlikely to be the 17th of its hand.
-_BRIEF_STATEMENTS = 10
+# In statements. A tile that lives no longer than this is very unlikely to grow older than the 16 ages of a hand.
+_SHORT_LIFE = 10
 
 
-def brief_tiles(body: list[ir.Statement]) -> set[ir.Tile]:
-    """Those that are only ever named within a few statements, with no loop or branch between."""
+def short_lived_tiles(body: list[ir.Statement]) -> set[ir.Tile]:
+    """The tiles that are only ever named within a few statements, with no loop or branch between."""
     first: dict[ir.Tile, int] = {}
     last: dict[ir.Tile, int] = {}
 
@@ -21,11 +21,11 @@ def brief_tiles(body: list[ir.Statement]) -> set[ir.Tile]:
                     first.setdefault(tile, clock)
                     last[tile] = clock
             for inner in ir.bodies(statement):
-                clock = visit(inner, clock + _BRIEF_STATEMENTS) + _BRIEF_STATEMENTS
+                clock = visit(inner, clock + _SHORT_LIFE) + _SHORT_LIFE
         return clock
 
     visit(body, 0)
-    return {tile for tile in first if last[tile] - first[tile] < _BRIEF_STATEMENTS}
+    return {tile for tile in first if last[tile] - first[tile] < _SHORT_LIFE}
 
 
 class Liveness:

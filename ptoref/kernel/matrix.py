@@ -5,7 +5,7 @@ from typing import Any
 from ptoref.isa import Isa, TileOperation
 from ptoref.kernel import ir
 from ptoref.kernel.capacity import new_tile
-from ptoref.kernel.elements import Element, encode, find_element
+from ptoref.kernel.elements import ElementType, encode, find_element
 from ptoref.kernel.errors import KernelError, here
 from ptoref.kernel.operands import SharedSource, Source
 from ptoref.kernel.recorder import Recorder
@@ -91,7 +91,7 @@ class MatrixCall:
             kinds.append(sums._replace(columns=-(-sums.columns // group)))
         return ir.PostProcessing(0, 0, code, has_rows, bool(code), is_continued, bool(self._keywords["max_abs"])), kinds
 
-    def _conversion(self) -> tuple[Element, int]:
+    def _conversion(self) -> tuple[ElementType, int]:
         """The type of D, and the PreQuantMode, as the ASL's table has them."""
         dtype, scale, offset, shift = (self._keywords[key] for key in ("dtype", "scale", "offset", "shift"))
         sums = self._sums.element

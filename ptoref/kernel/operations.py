@@ -1,76 +1,32 @@
 """Turns a call into a block, for any tile operation of the catalog. Whether it is legal is for the ASL to say."""
 
 from collections.abc import Collection, Mapping, Sequence
-from functools import cache
-from inspect import Parameter, Signature
 from typing import Any
 
-from ptoref.isa import Isa, TileOperation
+from ptoref.isa import TileOperation
 from ptoref.kernel import ir
 from ptoref.kernel.capacity import new_tile
-from ptoref.kernel.elements import BOOL, Element, find_element
+from ptoref.kernel.elements import BOOL, ElementType, find_element
 from ptoref.kernel.errors import KernelError, here
 from ptoref.kernel.matrix import MatrixCall
 from ptoref.kernel.operands import Addressable, SharedSource, Source
 from ptoref.kernel.recorder import Recorder
 from ptoref.kernel.scalars import element_bits, integer
 from ptoref.kernel.shapes import RuledResult, ruled_result
+from ptoref.kernel.signatures import NO_PARAMETER, model_of, parameter_name, signature
 from ptoref.kernel.sizes import checked_shape
 from ptoref.kernel.tensor import Tensor
 from ptoref.machine.feature_map import FeatureMap
 
-_NO_PARAMETER = ("destination", "positive", "numeric_control")  # results, and slots that keywords fill
 _REGISTER_SLOTS = ("address", "scalar", "natural", "diagonal", "flag")  # in the order of B.IOR
 _INTEGER_ROLES = ("row-stride-bytes", "row-stride-elements", "peer-tid", "zero-point")
-_PLAINER_NAMES = {"direction": "descending", "orientation": "upper"}
-_DEFAULTS = {"descending": False, "upper": False, "multiplier": 1.0, "sort_width": 32}
-_ZERO_BY_DEFAULT = ("start", "diagonal", "zero_point", "row_offset", "column_offset", "position_m", "position_k")
-_KEYWORDS = {"RMode": ("rounding", None), "Sat": ("saturate", False)}
 _PADS = ("Zero", "Max", "Min")
 _LAYOUTS = (ir.ROW_MAJOR, "DN", "ZN", "NZ")
 _ONLY_READ = ("TLOAD", "TPREFETCH", "MGATHER", "MGATHER_MASK")
-_KEEP_LAYOUT = ("TMOV", "GMOV", "TINSERT", "MGATHER_MASK")  # A source must have the layout of the result.
-_POST_PROCESSING = {"scale": None, "offset": 0, "shift": None, "relu": False}
-_POST_PROCESSING |= {"row_max": False, "group_max": None, "max_abs": False}
-
-
-def _model_of(operation: TileOperation) -> str:
-    """The ISA's own operation that this one is, or is like."""
-    return operation.like or operation.name
-
-
-def _parameter_name(role: str) -> str:
-    return _PLAINER_NAMES.get(role, role).replace("-", "_")
 
 
 def _is_mask(role: str) -> bool:
     return role.endswith("mask")
-
-
-@cache
-def signature(isa: Isa, name: str) -> Signature:
-    """The operands in the catalog's order, each named for its role, and then the keywords."""
-    operation = isa.tile_operations[name]
-    parameters: list[Parameter] = []
-    for slot, role in operation.operands.items():
-        if not slot.startswith(_NO_PARAMETER):
-            each = _parameter_name(role)
-            each = slot if any(each == earlier.name for earlier in parameters) or not each.isidentifier() else each
-            default = 0 if each in _ZERO_BY_DEFAULT else _DEFAULTS.get(each, Parameter.empty)
-            if default is Parameter.empty:
-                parameters = [earlier.replace(default=default) for earlier in parameters]
-            parameters.append(Parameter(each, Parameter.POSITIONAL_OR_KEYWORD, default=default))
-    keywords: dict[str, Any] = {"shape": None, "dtype": None}
-    keywords |= dict(_KEYWORDS[field] for field in operation.attributes if field in _KEYWORDS)
-    if operation.pad_field == "pad-value":
-        keywords["pad"] = "Zero"
-    if "Layout" in operation.attributes and "destination0" in operation.operands and operation.name not in _KEEP_LAYOUT:
-        keywords["layout"] = ir.ROW_MAJOR
-    if operation.family == "CUBE":
-        keywords |= _POST_PROCESSING
-    if _model_of(operation) == "TIMG2COL":
-        keywords["feature_map"] = None
-    return Signature(parameters + [Parameter(n, Parameter.KEYWORD_ONLY, default=v) for n, v in keywords.items()])
 
 
 def _choice(what: str, value: Any, choices: Collection[str]) -> str:
@@ -90,6 +46,8 @@ def checked_layout(layout: Any) -> str:
 
 
 class Call:
+    """One call of a tile operation, with its arguments bound to the catalog's operands."""
+
     def __init__(self, recorder: Recorder, name: str, arguments: Sequence[Any], keywords: dict[str, Any]) -> None:
         self._recorder = recorder
         self._operation: TileOperation = recorder.isa.tile_operations[name]
@@ -102,7 +60,7 @@ class Call:
         bound.apply_defaults()
         self._keywords = bound.kwargs
         roles = self._operation.operands
-        slots = [slot for slot in roles if not slot.startswith(_NO_PARAMETER)]
+        slots = [slot for slot in roles if not slot.startswith(NO_PARAMETER)]
         self._values = dict(zip(slots, bound.args, strict=True))
         self._sources = [
             (roles[slot], self._tile(roles[slot], value))
@@ -111,7 +69,7 @@ class Call:
         ]
 
     def record(self) -> list[ir.Tile]:
-        """Gives the results."""
+        """Adds the block to the kernel, and gives its result tiles."""
         if self._operation.family == "CUBE":
             matrix = MatrixCall(self._recorder, self._operation, self._sources, self._keywords)
             block = matrix.block(self._operands(self._element("S64")))
@@ -138,7 +96,7 @@ class Call:
         return [self._in_usual_size(tile) for tile in block.results]
 
     def _described(self, source: ir.Tile, feature_map: Any) -> ir.Tile:
-        """A copy to take the descriptor, which changes how other operations must read a tile."""
+        """A copy of the source, to which the feature map is given. That changes how TCVT must read a tile."""
         if not isinstance(feature_map, FeatureMap):
             raise KernelError(f"feature_map must be a FeatureMap, not {feature_map!r}")
         if not 0 <= feature_map.pad_bits < 1 << source.type.element.bits:
@@ -155,7 +113,7 @@ class Call:
             return value
         if not isinstance(value, Source):
             hint = "; a slice of it, such as [:], is one if it is small enough" * isinstance(value, Tensor)
-            raise KernelError(f"{self._name} needs a tile for {_parameter_name(role)}, not {value!r}{hint}")
+            raise KernelError(f"{self._name} needs a tile for {parameter_name(role)}, not {value!r}{hint}")
         return value.read(self._recorder)
 
     def _pad(self) -> str:
@@ -170,7 +128,7 @@ class Call:
         kind = ir.TileType(
             result_element, *self._shape(types, ruled), least_width=ruled.type.least_width if ruled else 1
         )
-        if _model_of(operation) == "TFILLPAD":  # It compares the physical rows.
+        if model_of(operation) == "TFILLPAD":  # Its result needs as many physical rows as its source.
             kind = kind._replace(least_height=types[0].height if types[0].height > kind.height else 1)
         results = [
             new_tile(
@@ -203,11 +161,11 @@ class Call:
             return result.dimensions
         return sources[0].dimensions if ruled.dimensions == "source" else ()
 
-    def _element(self, dtype: Any) -> Element:
+    def _element(self, dtype: Any) -> ElementType:
         return find_element(self._recorder.isa, dtype)
 
-    def _elements(self, ruled: RuledResult | None) -> tuple[Element, Element]:
-        """The type that BSTART names, and that of the result."""
+    def _elements(self, ruled: RuledResult | None) -> tuple[ElementType, ElementType]:
+        """The element type that BSTART names, and the element type of the result."""
         operation = self._operation
         dtype = self._keywords["dtype"]
         stated = None if dtype is None else self._element(dtype)
@@ -245,13 +203,13 @@ class Call:
             raise KernelError(f"{self._name} gives the shape {usual} here, not {(rows, columns)}")
         return rows, columns
 
-    def _operands(self, element: Element) -> tuple[ir.Operand, ...]:
+    def _operands(self, element: ElementType) -> tuple[ir.Operand, ...]:
         slots = [slot for kind in _REGISTER_SLOTS for slot in self._values if slot.startswith(kind)]
-        usual = self._recorder.isa.tile_operations[_model_of(self._operation)].operands
+        usual = self._recorder.isa.tile_operations[model_of(self._operation)].operands
         slots.sort(key=lambda slot: slot not in usual)  # Those that an extension adds come last.
         return tuple(self._operand(slot, self._values[slot], element) for slot in slots)
 
-    def _operand(self, slot: str, value: Any, element: Element) -> ir.Operand:
+    def _operand(self, slot: str, value: Any, element: ElementType) -> ir.Operand:
         if slot == "address" and isinstance(value, Addressable):
             value._require_visible(self._recorder)
             return value.address()
@@ -261,9 +219,10 @@ class Call:
         return integer(self._recorder, value)
 
     def _moved(self, tile: ir.Tile) -> ir.Tile:
-        """TMOV faults if an extension's result has another type or shape than we expect. TSTORE would not.
+        """A copy of the tile, made by TMOV.
 
-        It also takes what TIMG2COL gives out of the matrix unit.
+        TMOV faults if an extension's result has another type or shape than its rule says, which TSTORE would not.
+        It also moves a result of TIMG2COL out of the matrix unit.
         """
         copy = ir.Tile(tile.type)
         block = ir.elementwise("TMOV", [tile], copy, here())
@@ -272,6 +231,7 @@ class Call:
         return copy
 
     def _in_usual_size(self, tile: ir.Tile) -> ir.Tile:
+        """Copies a result that has extra padding to a tile with the usual padding, which other operations expect."""
         if tile.type.least_height == tile.type.least_width == 1:
             return tile
         usual = ir.Tile(tile.type._replace(least_height=1, least_width=1))

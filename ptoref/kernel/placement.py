@@ -19,7 +19,7 @@ from ptoref.machine.platform import DEVICES
 Inputs = Mapping[str, ArrayLike | Buffer]
 Contents = dict[Storage, Pages | Buffer | None]
 
-_NEAR_BYTES = 48 * MIB  # So many follow the code, where a raw binary can hold them. The rest lie past the devices.
+_NEAR_BYTES = 48 * MIB  # This much follows the code, where a raw binary can hold it. The rest lies past the devices.
 _ROOM_FOR_CODE = MIB
 _FAR_ALIGNMENT = 256 * MIB
 _ALIGNMENT = 64
@@ -82,13 +82,13 @@ class Placement:
                 memory.map(symbols[storage.name], blank_pages(storage.nbytes))
 
     def update_buffers(self, contents: Contents, symbols: Mapping[str, int], memory: Memory) -> None:
-        """After a run, for those that were inputs of arrays too small to be mapped."""
+        """Copies a run's results back to each buffer that was too small to be mapped."""
         for storage, content in contents.items():
             if isinstance(content, Buffer) and not self._has_own_pages(storage):
                 content.pages.data[: storage.nbytes] = memory.read(symbols[storage.name], storage.nbytes)
 
     def filled(self, image: Image, contents: Contents) -> Image:
-        """With the arrays' bytes in it."""
+        """The image with the arrays' bytes in it."""
         code, data = image.segments
         if sum(each.nbytes for each in contents) > MAX_IMAGE_BYTES:
             limit = f"a program's file holds at most {MAX_IMAGE_BYTES // MIB} MiB"

@@ -19,11 +19,11 @@ from ptoref.kernel.tiles import TileValue, call
 _COLUMNS = 64
 _RIGHT_BITS = 8 * 32 * 1024  # With the left factor, C and D, that fills the core.
 _DEEPEST = 256
-_BLOCKS = 4  # of rows, that share each load of the right factor
+_BLOCKS = 4  # This many blocks of rows share each load of the right factor.
 
 
 def product(recorder: Recorder, left: Any, right: Any, left_scales: Any = None, right_scales: Any = None) -> Any:
-    """Tiles give a tile, if the result fits in one."""
+    """The product, as a tile if the factors are tiles and it fits in one, and otherwise as an expression."""
     operands = left, left_scales, right, right_scales
     is_scaled = left_scales is not None or right_scales is not None
     name, arguments = ("TMATMUL_MX", operands) if is_scaled else ("TMATMUL", (left, right))
@@ -86,7 +86,7 @@ class Product(Expression):
         with strips(recorder, self.sizes[-1], _COLUMNS) as across:
 
             def factors(along: Extent) -> Any:
-                """For each block of rows, loaded as it is needed."""
+                """The operands for each block of rows in turn. Each is loaded just before it is used."""
                 b = [right.part([*index, along, across]).load()]
                 if self._is_scaled:
                     b += [
@@ -114,7 +114,7 @@ class Product(Expression):
                 target.part([*index, down, across]).store(running)
 
     def _groups(self, along: Extent, factor: Array) -> Extent:
-        """Of the scales that go with a strip of a factor."""
+        """The extent of the scales that go with a strip of a factor."""
         recorder = self._recorder
         block = recorder.rules.scale_block(factor.element)
         count = -(-along.size // block)

@@ -25,7 +25,7 @@ from ptoref.kernel.arrays import Array
 from ptoref.kernel.assembly import END_LABEL, Addresses, Line, code_text, write_code
 from ptoref.kernel.elements import unpack
 from ptoref.kernel.errors import KernelError, KernelFault, here
-from ptoref.kernel.flat import Placed, tidied
+from ptoref.kernel.flat import NamedBlock, tidied
 from ptoref.kernel.hands import with_names
 from ptoref.kernel.layouts import with_layouts
 from ptoref.kernel.placement import Contents, Inputs, Placement
@@ -65,7 +65,7 @@ class Result:
 
 
 class Program:
-    """`assembly` is its text, in which the arrays are zeros."""
+    """A compiled kernel. `assembly` is its text, in which the arrays are zeros."""
 
     def __init__(self, rules: Rules, body: list[ir.Statement], storages: list[Storage], base: int) -> None:
         isa, pes = rules.isa, rules.pes
@@ -76,11 +76,13 @@ class Program:
         self._base = base
         self._numerics = rules.numerics
         self._placement = Placement(storages, base)
+
+        # Choose layouts, hands and registers, and write the assembly.
         scratch = ir.Scratch()
-        steps = tidied(with_names(rules, with_layouts(body, scratch), scratch))
+        items = tidied(with_names(rules, with_layouts(body, scratch), scratch))
         strides: dict[str, int | str] = {each.name: each.nbytes // pes for each in storages if each.copies > 1}
         strides |= {ELEMENT_SYMBOL: 8, scratch.SYMBOL: _SCRATCH_STRIDE} if pes > 1 else {}
-        lines = write_code(rules, steps, scratch, Addresses(self._placement.far, strides))
+        lines = write_code(rules, items, scratch, Addresses(self._placement.far, strides))
         own = {ELEMENT_SYMBOL: 8 * pes, scratch.SYMBOL: scratch.size * pes}
         data = "".join(f"        .balign {_ALIGNMENT}\n{name}: .space {size}\n" for name, size in own.items())
         data += f"        .set {_SCRATCH_STRIDE}, {scratch.size}\n" * (pes > 1)
@@ -90,11 +92,11 @@ class Program:
         image = assemble_program(self.assembly, base, isa, "<kernel>").image
         code, zeros = image.segments
 
-        # For each address, its line and the one before.
+        # Map each address to its line of assembly and the line before it, for faults and watches.
         instructions = [line for line in lines if not line.is_label]
         addresses = [each.address for each in disassemble(code.bytes, base, isa)]
         self._lines = dict(zip(addresses, zip(instructions, [Line(""), *instructions], strict=False), strict=True))
-        self._source_names = {step.block: step.names for step in steps if isinstance(step, Placed)}
+        self._source_names = {item.block: item.names for item in items if isinstance(item, NamedBlock)}
         self._common_feature_map = self._only_feature_map()
         self._blank = replace(
             image,
@@ -166,7 +168,7 @@ class Program:
         ending = self._run(machine, [note] * bool(watches), max_steps, trace)
         self._placement.update_buffers(contents, self._blank.symbols, machine.memory)
         if ending.fault:
-            if not any(isinstance(each, Buffer) for each in contents.values()):  # Those must not change twice.
+            if not any(isinstance(each, Buffer) for each in contents.values()):  # A second run would change them again.
                 self._check_added_results(new_machine, ending.steps)
             raise self._explain(ending.fault)
         site = next((line.site for line in self._lines.get(machine.pc, ())[::-1] if line.site), here())
@@ -180,7 +182,7 @@ class Program:
     def _run(
         self, machine: Machine, listeners: list[Callable[[Step], None]], max_steps: int, trace: StrPath | None = None
     ) -> RunResult:
-        # Once the first command of a block has run, the block before it has named its results.
+        # With several feature maps, each is set just after its block's BSTART, by when the source has its name.
         described = {
             address: (self._source_names[line.origin][0], line.origin.feature_map)
             for address, (line, before) in self._lines.items()
@@ -258,8 +260,8 @@ class Program:
         if isinstance(before.origin, ir.Block):
             line = before
         message = f"{fault.name} fault: {fault.message}"
-        if isinstance(line.origin, ir.Compute) and line.origin.complaint:
-            message = line.origin.complaint
+        if isinstance(line.origin, ir.Compute) and line.origin.failure_message:
+            message = line.origin.failure_message
         elif isinstance(line.origin, ir.Block) and line.origin.sources:
             message += f" (its sources are {' and '.join(str(tile.type) for tile in line.origin.sources)})"
         return KernelFault(message, line.site or here(), fault)

@@ -9,17 +9,17 @@ from typing import Any, NamedTuple, NoReturn, Protocol
 
 from ptoref.kernel import ir
 from ptoref.kernel.capacity import require_room
-from ptoref.kernel.elements import Element
+from ptoref.kernel.elements import ElementType
 from ptoref.kernel.errors import KernelError, here, user_frame
 from ptoref.kernel.rules import Rules
 from ptoref.kernel.storage import Storage
 
 
-class Mark(NamedTuple):
+class InsertionPoint(NamedTuple):
     """A point of the program at which statements can be inserted later."""
 
     open: list[list[ir.Statement]]
-    statement: ir.Statement  # does nothing
+    statement: ir.Statement  # a placeholder, which does nothing
     mask: str
     time: int
 
@@ -53,7 +53,7 @@ class Recorder:
         self.storages: dict[str, Storage] = {}
         self.shared_tiles = 0
         self.clock = 0  # counts the writes to memory
-        self.written_anywhere_at = 0  # the latest through an address that names no array
+        self.written_anywhere_at = 0  # the clock at the latest write whose array is unknown
         self._copies: set[ir.Tile] = set()
         self._broken: KernelError | None = None
 
@@ -84,7 +84,7 @@ class Recorder:
             if tile.mask != self.mask:
                 raise KernelError(f"a tile that was made under the mask {tile.mask} is changed under {self.mask}")
 
-    def temporary(self, shape: tuple[int, ...], element: Element) -> Storage:
+    def temporary(self, shape: tuple[int, ...], element: ElementType) -> Storage:
         name = f"__array{len(self.storages)}"
         self.storages[name] = Storage(name, shape, element, copies=self.streams)
         return self.storages[name]
@@ -96,14 +96,14 @@ class Recorder:
         else:
             self.written_anywhere_at = self.clock
 
-    def mark(self) -> Mark:
+    def mark(self) -> InsertionPoint:
         statement = ir.Compute("c.movr {0}", (0,), ir.Register(), here())
         self.add(statement)
-        return Mark(list(self.open), statement, self.mask, self.clock)
+        return InsertionPoint(list(self.open), statement, self.mask, self.clock)
 
     @contextmanager
-    def aside(self, mark: Mark | None = None) -> Iterator[list[ir.Statement]]:
-        """Records into a body of its own, which is then inserted at the mark, if there is one."""
+    def recording_apart(self, mark: InsertionPoint | None = None) -> Iterator[list[ir.Statement]]:
+        """Records statements in a separate list. With a mark, that list is then inserted at the mark."""
         saved, body = (self.open, self.mask), list[ir.Statement]()
         self.open, self.mask = ([*mark.open, body], mark.mask) if mark else ([*self.open, body], self.mask)
         try:
@@ -123,6 +123,7 @@ class Recorder:
 
     @contextmanager
     def inside(self, body: list[ir.Statement], is_loop: bool) -> Iterator[None]:
+        """Records the body of a loop or a branch, and refuses Python names that seem to carry a value through it."""
         frame, site = user_frame(), here()
         before, start = dict(frame.f_locals), frame.f_lasti
         self.open.append(body)
@@ -169,7 +170,7 @@ def _read_first(frame: FrameType, variables: set[str], start: int) -> str | None
 class Value:
     """Something that the kernel computes when it runs."""
 
-    __array_ufunc__: Any = None  # NumPy's numbers then leave the operators to us.
+    __array_ufunc__: Any = None  # This makes `np.float32(2) * value` call our reflected operator.
 
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder

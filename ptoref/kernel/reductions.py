@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ptoref.kernel.arrays import Array, temporary, with_merged_rows
-from ptoref.kernel.elements import BOOL, Element, find_element
+from ptoref.kernel.elements import BOOL, ElementType, find_element
 from ptoref.kernel.errors import KernelError
 from ptoref.kernel.expressions import readable
 from ptoref.kernel.indexing import Extent
@@ -71,7 +71,7 @@ def _folded(recorder: Recorder, stem: str, source: Tensor, axes: list[int]) -> A
     return value.astype(source.element) if keeps_type and value.element != source.element else value
 
 
-def _working_element(recorder: Recorder, stem: str, element: Element) -> Element:
+def _working_element(recorder: Recorder, stem: str, element: ElementType) -> ElementType:
     """Sums of narrow types would soon overflow, or lose their later terms."""
     if stem in ("MAX", "MIN"):
         return find_element(recorder.isa, "U8") if element == BOOL else element
@@ -80,12 +80,12 @@ def _working_element(recorder: Recorder, stem: str, element: Element) -> Element
     return element if element.bits >= 32 else find_element(recorder.isa, "S32" if element.is_signed else "U32")
 
 
-def _of_tile(stem: str, tile: TileValue, each_row: bool, wide: Element) -> TileValue:
+def _of_tile(stem: str, tile: TileValue, each_row: bool, wide: ElementType) -> TileValue:
     widened: TileValue = tile if tile.element == wide else tile.astype(wide)
     return widened._apply(f"T{'ROW' if each_row else 'COL'}{stem}")
 
 
-def _of_array(recorder: Recorder, stem: str, source: Array, axis: int, wide: Element) -> Array:
+def _of_array(recorder: Recorder, stem: str, source: Array, axis: int, wide: ElementType) -> Array:
     result = target = temporary(recorder, (*source.sizes[:axis], 1, *source.sizes[axis + 1 :]), wide)
     each_row = axis == source.ndim - 1
     if each_row:

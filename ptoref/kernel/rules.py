@@ -4,7 +4,7 @@ from functools import cache, cached_property
 
 from ptoref.isa import Isa
 from ptoref.kernel import ir
-from ptoref.kernel.elements import Element, data_type, find_element
+from ptoref.kernel.elements import ElementType, data_type, find_element
 from ptoref.machine.attribute_codes import comparison_codes, rounding_codes
 from ptoref.machine.machine import Machine
 from ptoref.machine.result_rules import ResultRules
@@ -43,7 +43,7 @@ class Rules:
         elements = (kind.rows + -kind.rows % rows) * (kind.columns + -kind.columns % columns)
         return ir.power_of_two(elements * kind.element.bits // 8)
 
-    def _cube_cell(self, layout: str, element: Element) -> tuple[int, int]:
+    def _cube_cell(self, layout: str, element: ElementType) -> tuple[int, int]:
         return self.asl.call.cube_cell(self.asl[f"Cube{layout}"], data_type(self.isa, element).code)
 
     @cached_property
@@ -55,11 +55,11 @@ class Rules:
         """The cube layout for a left factor, and for the sums, with this many rows."""
         return self.asl.call.layout_name(self.asl.function("LeastRowLayout")(int(rows)))
 
-    def sum_element(self, factor: Element) -> Element:
+    def sum_element(self, factor: ElementType) -> ElementType:
         code = self.asl.function("SumTypeOf")(data_type(self.isa, factor).code)
         return find_element(self.isa, self.asl.call.type_name(code))
 
-    def scale_block(self, factor: Element) -> int:
+    def scale_block(self, factor: ElementType) -> int:
         """The elements of a factor that share one scale."""
         return int(self.asl.function("ScalesOf")(data_type(self.isa, factor).code)[1])
 

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ptoref.kernel import ir
-from ptoref.kernel.elements import BOOL, Element, encode
+from ptoref.kernel.elements import BOOL, ElementType, encode
 from ptoref.kernel.errors import KernelError, here
 from ptoref.kernel.recorder import Recorder, Value
 from ptoref.kernel.terms import Terms, Unknown, combined, forgotten, result_terms
@@ -28,7 +28,7 @@ def integer(recorder: Recorder, value: Any) -> ir.Operand:
     return int(value)
 
 
-def element_bits(recorder: Recorder, value: Any, element: Element) -> ir.Operand:
+def element_bits(recorder: Recorder, value: Any, element: ElementType) -> ir.Operand:
     if not isinstance(value, Scalar):
         return encode(value, element)
     if value.element != (element if element.is_float else None):
@@ -46,8 +46,8 @@ def in_new_register(recorder: Recorder, value: Any) -> "Scalar":
     return Scalar(recorder, compute(recorder, "c.movr {0}", integer(recorder, value)))
 
 
-def require(recorder: Recorder, holds: ir.Register, complaint: str) -> None:
-    recorder.add(ir.Compute("assert {0}", (holds,), None, here(), complaint, is_system=True))
+def require(recorder: Recorder, holds: ir.Register, failure_message: str) -> None:
+    recorder.add(ir.Compute("assert {0}", (holds,), None, here(), failure_message, is_system=True))
 
 
 def binary(recorder: Recorder, mnemonic: str, left: Any, right: Any) -> Any:
@@ -73,7 +73,7 @@ class Scalar(Value):
     """A signed 64-bit integer or, if it has an `element`, the bits of a float of that type."""
 
     def __init__(
-        self, recorder: Recorder, register: ir.Register, element: Element | None = None, terms: Terms | None = None
+        self, recorder: Recorder, register: ir.Register, element: ElementType | None = None, terms: Terms | None = None
     ) -> None:
         super().__init__(recorder)
         self._register = register
@@ -151,7 +151,7 @@ class Scalar(Value):
         return self._assign(self % divisor)
 
 
-class Fixed(Scalar):
+class ReadOnlyScalar(Scalar):
     """The counter of a loop, or a size. The user cannot change it, so what is known of it stays true."""
 
     @property

@@ -6,12 +6,12 @@ from typing import Any
 from ptoref.kernel import ir
 from ptoref.kernel.errors import KernelError
 from ptoref.kernel.recorder import Recorder
-from ptoref.kernel.scalars import Fixed, Scalar, compute, require
+from ptoref.kernel.scalars import ReadOnlyScalar, Scalar, compute, require
 from ptoref.kernel.terms import Unknown, ceiling_of, constant_of
 
 
-class Length(Fixed):
-    """How the user sees a ragged size."""
+class Length(ReadOnlyScalar):
+    """A ragged size, as a scalar."""
 
     def __init__(self, recorder: Recorder, size: ir.Ragged) -> None:
         super().__init__(recorder, size.register, terms={Unknown(size.register, range(1, size + 1)): 1})
@@ -19,7 +19,7 @@ class Length(Fixed):
 
 
 def as_number(recorder: Recorder, size: int) -> Any:
-    """An int, or a scalar."""
+    """A size as the user sees it: an int, or a scalar if it is ragged."""
     return Length(recorder, size) if isinstance(size, ir.Ragged) else size
 
 

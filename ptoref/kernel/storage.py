@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ptoref import isa
 from ptoref.extension import Extensions
-from ptoref.kernel.elements import Element, element_of, pack, unpack
+from ptoref.kernel.elements import ElementType, element_of, pack, unpack
 from ptoref.machine.memory import PAGE_SIZE
 
 Pages = NDArray[np.uint8]
@@ -19,7 +19,7 @@ def blank_pages(size: int) -> Pages:
     return np.zeros(size + -size % PAGE_SIZE, np.uint8)
 
 
-def pages_of(target: isa.Isa, values: NDArray[Any], element: Element) -> Pages:
+def pages_of(target: isa.Isa, values: NDArray[Any], element: ElementType) -> Pages:
     """A copy, in whole pages, so that a machine can map it."""
     bits = pack(target, values, element)
     pages = blank_pages(bits.nbytes)
@@ -44,7 +44,7 @@ class Buffer:
         return unpack(self.pages.data[: bytes_of(self.shape, self.element)], self.shape, self.element)
 
 
-def bytes_of(shape: tuple[int, ...], element: Element) -> int:
+def bytes_of(shape: tuple[int, ...], element: ElementType) -> int:
     return math.prod(shape[:-1]) * element.row_bytes(shape[-1])
 
 
@@ -54,7 +54,7 @@ class Storage:
 
     name: str
     shape: tuple[int, ...]
-    element: Element
+    element: ElementType
     content: Pages | Buffer | None = None  # at the start of a run; None for zeros
     copies: int = 1  # 4 if each PE has its own, one after another
     written_at: int = 0  # by the recorder's clock

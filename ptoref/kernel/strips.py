@@ -7,16 +7,16 @@ from ptoref.kernel import ir
 from ptoref.kernel.errors import here
 from ptoref.kernel.indexing import Extent
 from ptoref.kernel.recorder import Recorder
-from ptoref.kernel.scalars import Fixed, Scalar, compute
+from ptoref.kernel.scalars import ReadOnlyScalar, Scalar, compute
 from ptoref.kernel.sizes import as_number
 from ptoref.kernel.terms import Unknown
 
-_TILE_BITS = 8 * 16 * 1024  # Four such tiles fit in the core.
+_TILE_BITS = 8 * 16 * 1024  # Four tiles of this size, on four PEs, fill the core.
 _WIDEST = 256
 
 
 def tile_shape(columns: int, bits: int) -> tuple[int, int]:
-    """For elementwise work whose widest element has these bits."""
+    """The rows and columns of the tiles for elementwise work whose widest element has these bits."""
     width = min(ir.power_of_two(columns), _WIDEST)
     return _TILE_BITS // max(bits, 32) // width, width
 
@@ -50,7 +50,7 @@ def counting(recorder: Recorder, start: Scalar | int, end: Scalar | int, step: i
     recorder.add(loop)
     recorder.open.append(loop.body)
     try:
-        counter = Fixed(recorder, register, terms={Unknown(): 2 - step % 2})
+        counter = ReadOnlyScalar(recorder, register, terms={Unknown(): 2 - step % 2})
         recorder.add(ir.Branch((counter >= end).read(recorder), here(), [ir.Break(here())]))
         yield counter
         recorder.add(ir.Compute("add {0}, {1}", (register, step), register, here()))

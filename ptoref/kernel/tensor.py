@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ptoref.kernel.elements import BOOL, Element, find_element
+from ptoref.kernel.elements import BOOL, ElementType, find_element
 from ptoref.kernel.errors import KernelError
 from ptoref.kernel.recorder import Recorder, Value
 from ptoref.kernel.sizes import as_number
@@ -41,7 +41,7 @@ class Tensor(Value):
     is_whole = False  # whether it is in memory, with NumPy's axes, rather than in a tile
     kept_axes: tuple[int, ...] = ()  # those that a reduction kept without being asked, where NumPy would drop them
 
-    def __init__(self, recorder: Recorder, element: Element, sizes: tuple[int, ...]) -> None:
+    def __init__(self, recorder: Recorder, element: ElementType, sizes: tuple[int, ...]) -> None:
         super().__init__(recorder)
         self.element = element
         self.sizes = sizes  # Some may be ragged.

@@ -1,4 +1,4 @@
-"""What is known of a scalar before the run. It tells that a[i : i + 32] has 32 rows."""
+"""What is known of a scalar before the run. This is how a[i : i + 32] is found to have 32 rows."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ class Unknown:
 
     origin: Hashable = field(default_factory=object)
     values: range | None = field(default=None, compare=False)
-    # Sums that it is not expected to pass. They only choose the room for a tile, and the run tests that choice.
+    # Expected upper bounds. They only decide how much room a tile gets, and the run checks that the size fits.
     ceilings: "tuple[Terms, ...]" = field(default=(), compare=False)
 
 
@@ -51,7 +51,7 @@ def ceiling_of(terms: Terms, depth: int = 6) -> int | None:
 
 
 def forgotten(terms: Terms) -> Terms:
-    """Of a scalar that a loop or a branch may have changed."""
+    """What is still known of a scalar once a loop or a branch may have changed it."""
     ceiling = ceiling_of(terms)
     return {Unknown(ceilings=(terms,) if ceiling is None else (terms, {None: ceiling})): 1}
 
@@ -63,7 +63,7 @@ def counter_terms(first: object, step: int, values: range | None) -> Terms:
 
 
 def result_terms(mnemonic: str, left: Terms, right: Terms) -> Terms:
-    """Of a scalar instruction's result; "floordiv" is Python's //."""
+    """What is known of a scalar instruction's result. The mnemonic "floordiv" stands for Python's //."""
     first, second = constant_of(left), constant_of(right)
     origin = mnemonic, frozenset(left.items()), frozenset(right.items())
     if mnemonic in ("add", "sub"):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ptoref.kernel import ir
-from ptoref.kernel.elements import BOOL, Element
+from ptoref.kernel.elements import BOOL, ElementType
 from ptoref.kernel.errors import KernelError, here
 from ptoref.kernel.indexing import select
 from ptoref.kernel.operands import Source
@@ -25,7 +25,7 @@ def call(recorder: Recorder, name: str, /, *arguments: Any, **keywords: Any) -> 
     return results[0] if len(results) == 1 else results or None
 
 
-def load_scalar(recorder: Recorder, address: ir.Operand, element: Element) -> Scalar:
+def load_scalar(recorder: Recorder, address: ir.Operand, element: ElementType) -> Scalar:
     unsigned = "u" * (element.bits < 64 and not element.is_signed)
     return Scalar(recorder, compute(recorder, f"l{SIZE_LETTERS[element.bits]}{unsigned}i [{{0}}, 0]", address), element)
 
@@ -49,7 +49,7 @@ def as_tile(recorder: Recorder, value: Any, kind: ir.TileType) -> "TileValue":
     return tile
 
 
-def _common_type(element: Element, *values: Any) -> ir.TileType:
+def _common_type(element: ElementType, *values: Any) -> ir.TileType:
     types = [each.type for each in values if isinstance(each, TileValue)]
     return ir.TileType(element, max(each.rows for each in types), max(each.columns for each in types))
 

@@ -13,13 +13,13 @@ ERROR_BOUND = "error_bound"
 
 
 class Point(NamedTuple):
-    """One thing that hardware may do in its own way."""
+    """One key of a numerics file: a point at which hardware may go its own way."""
 
     default: Value
     values: tuple[Value, ...] | range
     kinds: tuple[str, ...] = ("float",)  # of the types that it can be set for
-    methods: tuple[str, ...] = ()  # if it means nothing with other sums, the values of `sums` that have it
-    is_required: bool = False  # by those methods
+    methods: tuple[str, ...] = ()  # the values of `sums` under which the key applies; empty for all
+    is_required: bool = False  # whether those methods need it to be set
 
     def allowed(self) -> str:
         if isinstance(self.values, range):

@@ -22,51 +22,51 @@ _TAPERED_LEAST_NORMAL = 0x7E
 @default_float_mode()
 def describe(dtype: DType) -> str:
     """A data type's layout and limits. `formats.find` tells whether a name is a data type at all."""
-    form = formats.lookup(dtype)
-    kind = "float" if form.is_float else f"{form.encoding} integer"
-    rows = _float_rows(form) if form.is_float else _integer_rows(form)
-    if form.bits < 8:
+    fmt = formats.lookup(dtype)
+    kind = "float" if fmt.is_float else f"{fmt.encoding} integer"
+    rows = _float_rows(fmt) if fmt.is_float else _integer_rows(fmt)
+    if fmt.bits < 8:
         rows.append(("Packing", "two lanes in a byte, the even one in the low nibble"))
-    if form.added:
-        rows.append(("Saturates", "always" if form.added.saturates else "with sat" if form.nan else "having no NaN"))
-        rows.append(("Allowed in", ", ".join(["movement", "conversion", *form.added.allow])))
-        if "mx" in form.added.allow:
-            rows.append(("Scales", f"one {form.added.scale} for each {form.added.block} elements"))
-    rows.append(("NumPy type", form.numpy_name or f"none; to_numpy gives the bits, as {form.carrier}"))
-    title = f"{form.name}: {form.bits}-bit {kind}, type code {form.code}"
+    if fmt.added:
+        rows.append(("Saturates", "always" if fmt.added.saturates else "with sat" if fmt.nan else "having no NaN"))
+        rows.append(("Allowed in", ", ".join(["movement", "conversion", *fmt.added.allow])))
+        if "mx" in fmt.added.allow:
+            rows.append(("Scales", f"one {fmt.added.scale} for each {fmt.added.block} elements"))
+    rows.append(("NumPy type", fmt.numpy_name or f"none; to_numpy gives the bits, as {fmt.carrier}"))
+    title = f"{fmt.name}: {fmt.bits}-bit {kind}, type code {fmt.code}"
     return "\n".join([title, "", *(f"  {label:<17}{text}" for label, text in rows)])
 
 
-def _integer_rows(form: Format) -> list[tuple[str, str]]:
+def _integer_rows(fmt: Format) -> list[tuple[str, str]]:
     return [
-        ("Layout", "two's complement" if form.sign else "plain binary"),
-        ("Lowest", f"{_hex(form, form.lowest)}  {-form.lowest}"),
-        ("Largest", f"{_hex(form, form.largest)}  {form.largest}"),
+        ("Layout", "two's complement" if fmt.sign else "plain binary"),
+        ("Lowest", f"{_hex(fmt, fmt.lowest)}  {-fmt.lowest}"),
+        ("Largest", f"{_hex(fmt, fmt.largest)}  {fmt.largest}"),
     ]
 
 
-def _float_rows(form: Format) -> list[tuple[str, str]]:
-    if form.encoding == "tapered":
+def _float_rows(fmt: Format) -> list[tuple[str, str]]:
+    if fmt.encoding == "tapered":
         rows = [("" if at else "Layout", line) for at, line in enumerate(_TAPERED_LAYOUT)]
         least_normal = _TAPERED_LEAST_NORMAL
     else:
-        rows = [("Layout", _fields(form)), ("Bias", str(form.bias))]
-        least_normal = 1 << form.padding + form.mantissa_bits if form.encoding == "float" else 0
-    rows += [("Largest", _value(form, form.largest)), ("Least normal", _value(form, least_normal))]
-    rows.append(("Least subnormal", _value(form, 1 << form.padding) if least_normal else "none"))
-    zeros = "none" if form.encoding == "scale" else "one, without a sign" if form.nan == form.sign else "both signs"
-    return [*rows, ("Zero", zeros), ("Infinity", _hex(form, form.infinity)), ("Canonical NaN", _hex(form, form.nan))]
+        rows = [("Layout", _fields(fmt)), ("Bias", str(fmt.bias))]
+        least_normal = 1 << fmt.padding + fmt.mantissa_bits if fmt.encoding == "float" else 0
+    rows += [("Largest", _value(fmt, fmt.largest)), ("Least normal", _value(fmt, least_normal))]
+    rows.append(("Least subnormal", _value(fmt, 1 << fmt.padding) if least_normal else "none"))
+    zeros = "none" if fmt.encoding == "scale" else "one, without a sign" if fmt.nan == fmt.sign else "both signs"
+    return [*rows, ("Zero", zeros), ("Infinity", _hex(fmt, fmt.infinity)), ("Canonical NaN", _hex(fmt, fmt.nan))]
 
 
-def _fields(form: Format) -> str:
+def _fields(fmt: Format) -> str:
     sizes = [
-        ("zero", form.bits - form.valid.bit_length()),
-        ("sign", form.sign.bit_count()),
-        ("exponent", form.exponent_bits),
-        ("mantissa", form.mantissa_bits),
-        ("zero", form.padding),
+        ("zero", fmt.bits - fmt.valid.bit_length()),
+        ("sign", fmt.sign.bit_count()),
+        ("exponent", fmt.exponent_bits),
+        ("mantissa", fmt.mantissa_bits),
+        ("zero", fmt.padding),
     ]
-    fields, top = [], form.bits
+    fields, top = [], fmt.bits
     for name, size in sizes:
         if size:
             fields.append(f"{name} [{top - 1}]" if size == 1 else f"{name} [{top - 1}:{top - size}]")
@@ -74,12 +74,12 @@ def _fields(form: Format) -> str:
     return "  ".join(fields)
 
 
-def _hex(form: Format, code: int | None) -> str:
-    return "none" if code is None else f"0x{code:0{form.bits // 4}X}"
+def _hex(fmt: Format, code: int | None) -> str:
+    return "none" if code is None else f"0x{code:0{fmt.bits // 4}X}"
 
 
-def _value(form: Format, code: int) -> str:
-    (value,) = struct.unpack("<d", convert(code, src=form, dst="FP64")[0].to_bytes(8, "little"))
+def _value(fmt: Format, code: int) -> str:
+    (value,) = struct.unpack("<d", convert(code, src=fmt, dst="FP64")[0].to_bytes(8, "little"))
     fraction, exponent = math.frexp(value)
     power = f" = 2^{exponent - 1}" if fraction == 0.5 else ""
-    return f"{_hex(form, code)}  {repr(value).removesuffix('.0')}{power}"
+    return f"{_hex(fmt, code)}  {repr(value).removesuffix('.0')}{power}"

@@ -108,7 +108,7 @@ def _read(code: int, added: AddedFormat | None = None) -> Format:
 
 @cache
 def _by_name() -> Mapping[str, Format]:
-    return {name.upper(): form for form in table().values() for name in (form.name, form.lane_name)}
+    return {name.upper(): fmt for fmt in table().values() for name in (fmt.name, fmt.lane_name)}
 
 
 def _added_in(isa: Isa | None) -> list[Format]:
@@ -117,7 +117,7 @@ def _added_in(isa: Isa | None) -> list[Format]:
 
 def find(name: str, isa: Isa | None = None) -> Format | None:
     """The data type of that name, in any case, with or without its X2. An `isa` brings those of its extensions."""
-    added = (form for form in _added_in(isa) if form.name.upper() == name.upper())
+    added = (fmt for fmt in _added_in(isa) if fmt.name.upper() == name.upper())
     return _by_name().get(name.upper()) or next(added, None)
 
 
@@ -127,23 +127,23 @@ def lookup(dtype: DType, isa: Isa | None = None) -> Format:
         return dtype
     if isinstance(dtype, DataType):
         return _read(dtype.code, dtype.added)
-    form = find(dtype, isa) if isinstance(dtype, str) else table().get(dtype) if type(dtype) is int else None
-    if form is None:
+    fmt = find(dtype, isa) if isinstance(dtype, str) else table().get(dtype) if type(dtype) is int else None
+    if fmt is None:
         names = ", ".join(known.lane_name for known in (*table().values(), *_added_in(isa)))
         raise InputError(f"unknown data type {dtype!r}; the types are {names}")
-    return form
+    return fmt
 
 
-def check_pattern(form: Format, pattern: int, allowed: int) -> None:
+def check_pattern(fmt: Format, pattern: int, allowed: int) -> None:
     """Refuses a pattern that has a one outside the mask `allowed`."""
-    if not 0 <= pattern < 1 << form.bits:
-        limit = f"0 to {(1 << form.bits) - 1:#x}"
-        raise InputError(f"{pattern:#x} does not fit {form.lane_name}, whose {form.bits}-bit patterns are {limit}")
+    if not 0 <= pattern < 1 << fmt.bits:
+        limit = f"0 to {(1 << fmt.bits) - 1:#x}"
+        raise InputError(f"{pattern:#x} does not fit {fmt.lane_name}, whose {fmt.bits}-bit patterns are {limit}")
     if pattern & ~allowed:
-        raise InputError(f"{pattern:#x} is not a valid {form.lane_name}: only the bits of {allowed:#x} may be set")
+        raise InputError(f"{pattern:#x} is not a valid {fmt.lane_name}: only the bits of {allowed:#x} may be set")
 
 
-def as_patterns(form: Format, operand: ArrayLike, allowed: int) -> NDArray[Any]:
+def as_patterns(fmt: Format, operand: ArrayLike, allowed: int) -> NDArray[Any]:
     """An operand as a checked array of unsigned integers."""
     import numpy as np
 
@@ -153,20 +153,20 @@ def as_patterns(form: Format, operand: ArrayLike, allowed: int) -> NDArray[Any]:
         items = np.array(operand, object)
         if all(isinstance(item, int) for item in items.flat):
             for item in items.flat:
-                check_pattern(form, item, allowed)
+                check_pattern(fmt, item, allowed)
             array = items.astype(np.uint64)
     if array.dtype.kind not in "iu" and array.size:
         raise InputError(
             f"operands are bit patterns, not values of type {array.dtype}; "
             "ptoref.numeric.from_numpy gives the bits of an array of values"
         )
-    if array.dtype.kind == "i" and array.itemsize * 8 == form.bits and isinstance(operand, np.ndarray):
-        array = array.astype(form.carrier)  # a signed array of the element's own width is its bits
+    if array.dtype.kind == "i" and array.itemsize * 8 == fmt.bits and isinstance(operand, np.ndarray):
+        array = array.astype(fmt.carrier)  # a signed array of the element's own width is its bits
     within_mask = array.dtype.kind == "u" and np.iinfo(array.dtype).max & ~allowed == 0
     if array.size and not within_mask and int(np.bitwise_or.reduce(array, axis=None)) & ~allowed:
         wrong = (array < 0) | (array.astype(np.uint64) & ~np.uint64(allowed) != 0)
-        check_pattern(form, int(array[wrong][0]), allowed)
-    return array.astype(form.carrier, copy=False)
+        check_pattern(fmt, int(array[wrong][0]), allowed)
+    return array.astype(fmt.carrier, copy=False)
 
 
 @default_float_mode()
@@ -174,16 +174,16 @@ def numpy_type(dtype: DType) -> np.dtype[Any]:
     """The NumPy or ml_dtypes type with the same encoding, or else the unsigned type that holds the bits."""
     import numpy as np
 
-    form = lookup(dtype)
-    module, name = (form.numpy_name or f"numpy.{form.carrier}").split(".")
+    fmt = lookup(dtype)
+    module, name = (fmt.numpy_name or f"numpy.{fmt.carrier}").split(".")
     found: np.dtype[Any] = np.dtype(getattr(import_module(module), name))
     return found
 
 
 def to_numpy(bits: ArrayLike, dtype: DType) -> NDArray[Any]:
     """Bit patterns, one element or lane each, as an array of `numpy_type(dtype)`. It may share their memory."""
-    form = lookup(dtype)
-    return as_patterns(form, bits, (1 << form.bits) - 1).view(numpy_type(form))
+    fmt = lookup(dtype)
+    return as_patterns(fmt, bits, (1 << fmt.bits) - 1).view(numpy_type(fmt))
 
 
 def from_numpy(values: ArrayLike, isa: Isa | None = None) -> tuple[NDArray[Any], str]:
@@ -191,12 +191,12 @@ def from_numpy(values: ArrayLike, isa: Isa | None = None) -> tuple[NDArray[Any],
     import numpy as np
 
     array = np.asarray(values)
-    numpy_types = _NUMPY_TYPES | {form.name: form.numpy_name for form in _added_in(isa) if form.numpy_name}
+    numpy_types = _NUMPY_TYPES | {fmt.name: fmt.numpy_name for fmt in _added_in(isa) if fmt.numpy_name}
     for name, numpy_name in numpy_types.items():
         if numpy_name.endswith(f".{array.dtype.name}"):
-            form = lookup(name, isa)
-            bits = array.astype(array.dtype.newbyteorder("="), copy=False).view(form.carrier)
+            fmt = lookup(name, isa)
+            bits = array.astype(array.dtype.newbyteorder("="), copy=False).view(fmt.carrier)
             # ml_dtypes ignores the spare bits of a narrow integer's byte.
-            return (bits & form.valid if form.bits < 8 and not form.is_float else bits), form.lane_name
+            return (bits & fmt.valid if fmt.bits < 8 and not fmt.is_float else bits), fmt.lane_name
     known = ", ".join(dict.fromkeys(name.split(".")[1] for name in numpy_types.values()))
     raise InputError(f"no data type has the encoding of {array.dtype}; the types that match one are {known}")

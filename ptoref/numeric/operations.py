@@ -37,7 +37,7 @@ def convert(
     variant = _variant(numerics, source, destination)
     convertible = engine.function("IsConvertible", variant)
     if not convertible(source.code, destination.code):
-        sources = _names(lambda form: convertible(form.code, destination.code))
+        sources = _names(lambda fmt: convertible(fmt.code, destination.code))
         raise InputError(f"{source.lane_name} does not convert to {destination.lane_name}; only {sources} do")
     arguments = source.code, destination.code, _rounding(mode, saturate, variant)
     return _apply("EachConvert", arguments, [x], source, destination.carrier, backend, variant)
@@ -45,24 +45,24 @@ def convert(
 
 def from_number(value: int | float, dtype: DType) -> int:
     """The bits of a Python number in a float type: its exact value, rounded once, to nearest even."""
-    form = _type_among(dtype, ("float", "tapered", "scale"))
-    variant = _variant(None, form)
+    fmt = _type_among(dtype, ("float", "tapered", "scale"))
+    variant = _variant(None, fmt)
     if isinstance(value, float):
         exact = engine.function("ExactValue", variant)(
             formats.lookup("FP64").code, int.from_bytes(struct.pack(">d", value))
         )
     else:
         exact = engine.function("CutToNumber", variant)(max(value.bit_length(), 64), value < 0, abs(value), 0)
-    return engine.round_number(form.code, exact, _rounding("RNE", False, variant), variant)
+    return engine.round_number(fmt.code, exact, _rounding("RNE", False, variant), variant)
 
 
 def compare(
     a: ArrayLike, b: ArrayLike, dtype: DType, comparison: str, backend: str = "auto", numerics: NumericsLike = None
 ) -> Result:
     """Whether a is EQ, NE, LT, LE, GT or GE to b, as tiles compare: with a NaN only NE holds."""
-    form = formats.lookup(dtype)
-    arguments = form.code, _choice("comparison", comparison, "Comparison")
-    holds, flags = _apply("EachCompare", arguments, [a, b], form, "bool", backend, _variant(numerics, form))
+    fmt = formats.lookup(dtype)
+    arguments = fmt.code, _choice("comparison", comparison, "Comparison")
+    holds, flags = _apply("EachCompare", arguments, [a, b], fmt, "bool", backend, _variant(numerics, fmt))
     return (bool(holds) if isinstance(holds, int) else holds), flags
 
 
@@ -113,14 +113,14 @@ def dot(
 
     c and the result are FP32, or S32 or U32 for integer factors. The other axes broadcast.
     """
-    form = formats.lookup(dtype)
-    if not _is_factor(form):
-        raise InputError(f"dot does not take {form.lane_name}; it takes {_names(_is_factor)}")
-    sums = formats.lookup("FP32" if form.is_float else "S32" if form.sign else "U32")
+    fmt = formats.lookup(dtype)
+    if not _is_factor(fmt):
+        raise InputError(f"dot does not take {fmt.lane_name}; it takes {_names(_is_factor)}")
+    sums = formats.lookup("FP32" if fmt.is_float else "S32" if fmt.sign else "U32")
     with default_float_mode():
         import numpy as np
 
-        left, right = (formats.as_patterns(form, each, form.valid) for each in (a, b))
+        left, right = (formats.as_patterns(fmt, each, fmt.valid) for each in (a, b))
         start = formats.as_patterns(sums, c, sums.valid)
         try:
             (depth,) = {*left.shape[-1:], *right.shape[-1:]} if left.ndim and right.ndim else set[int]()
@@ -133,14 +133,14 @@ def dot(
         if depth > MOST_PRODUCTS:
             raise InputError(f"a sum has at most {MOST_PRODUCTS:,} products, not {depth:,}")
         left, right = (np.broadcast_to(each, (*shape, depth)) for each in (left, right))
-        variant = _variant(numerics, form)
-        bits, flags = engine.run_dots(form.code, left, right, np.broadcast_to(start, shape), backend, variant)
+        variant = _variant(numerics, fmt)
+        bits, flags = engine.run_dots(fmt.code, left, right, np.broadcast_to(start, shape), backend, variant)
     return (bits, flags) if shape else (int(bits), int(flags))
 
 
-def _is_factor(form: Format) -> bool:
+def _is_factor(fmt: Format) -> bool:
     """Whether the type of the sums holds all its values."""
-    return form.encoding != "scale" and form.bits <= (32 if form.is_float else 16)
+    return fmt.encoding != "scale" and fmt.bits <= (32 if fmt.is_float else 16)
 
 
 class Unary(Protocol):
@@ -217,15 +217,15 @@ log = _unary("log", "The natural logarithm")
 
 
 def _names(wanted: Callable[[Format], bool]) -> str:
-    return ", ".join(form.lane_name for form in formats.table().values() if wanted(form))
+    return ", ".join(fmt.lane_name for fmt in formats.table().values() if wanted(fmt))
 
 
 def _type_among(dtype: DType, encodings: Sequence[str]) -> Format:
-    form = formats.lookup(dtype)
-    if form.encoding not in encodings:
+    fmt = formats.lookup(dtype)
+    if fmt.encoding not in encodings:
         allowed = _names(lambda other: other.encoding in encodings)
-        raise InputError(f"this operation does not take {form.lane_name}; it takes {allowed}")
-    return form
+        raise InputError(f"this operation does not take {fmt.lane_name}; it takes {allowed}")
+    return fmt
 
 
 def _choice(what: str, label: str, enumeration: str) -> int:
@@ -235,8 +235,8 @@ def _choice(what: str, label: str, enumeration: str) -> int:
     return labels.index(label.upper())
 
 
-def _variant(numerics: NumericsLike, *forms: Format) -> engine.Variant:
-    added = sorted({form.added for form in forms if form.added})
+def _variant(numerics: NumericsLike, *fmts: Format) -> engine.Variant:
+    added = sorted({fmt.added for fmt in fmts if fmt.added})
     if len({each.code for each in added}) < len(added):
         names = " and ".join(each.name for each in added)
         raise InputError(f"{names} are different formats with one type code, {added[0].code}; convert through FP32")
@@ -252,9 +252,9 @@ def _rounding(mode: str, saturate: bool, variant: engine.Variant) -> Any:
 def _arithmetic(
     loop: str, operands: list[ArrayLike], dtype: DType, mode: str, saturate: bool, backend: str, numerics: NumericsLike
 ) -> Result:
-    form = _type_among(dtype, ("float", "tapered"))
-    variant = _variant(numerics, form)
-    return _apply(loop, (form.code, _rounding(mode, saturate, variant)), operands, form, form.carrier, backend, variant)
+    fmt = _type_among(dtype, ("float", "tapered"))
+    variant = _variant(numerics, fmt)
+    return _apply(loop, (fmt.code, _rounding(mode, saturate, variant)), operands, fmt, fmt.carrier, backend, variant)
 
 
 def _extremum(
@@ -266,17 +266,17 @@ def _extremum(
     backend: str,
     numerics: NumericsLike,
 ) -> Result:
-    form = _type_among(dtype, ("float", "tapered", "signed", "unsigned"))
-    variant = _variant(numerics, form)
-    arguments = form.code, greater, _rounding(mode, saturate, variant)
-    return _apply("EachExtremum", arguments, operands, form, form.carrier, backend, variant)
+    fmt = _type_among(dtype, ("float", "tapered", "signed", "unsigned"))
+    variant = _variant(numerics, fmt)
+    arguments = fmt.code, greater, _rounding(mode, saturate, variant)
+    return _apply("EachExtremum", arguments, operands, fmt, fmt.carrier, backend, variant)
 
 
 def _apply(
     loop: str,
     arguments: tuple[Any, ...],
     operands: list[Any],
-    form: Format,
+    fmt: Format,
     result_type: str,
     backend: str,
     variant: engine.Variant,
@@ -284,8 +284,8 @@ def _apply(
     if all(isinstance(operand, Integral) for operand in operands):
         patterns = [int(operand) for operand in operands]
         for pattern in patterns:
-            formats.check_pattern(form, pattern, form.valid)
+            formats.check_pattern(fmt, pattern, fmt.valid)
         return engine.run_once(loop, arguments, patterns, backend, variant)
     with default_float_mode():
-        arrays = [formats.as_patterns(form, operand, form.valid) for operand in operands]
+        arrays = [formats.as_patterns(fmt, operand, fmt.valid) for operand in operands]
         return engine.run_arrays(loop, arguments, arrays, result_type, backend, variant)

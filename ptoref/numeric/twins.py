@@ -49,7 +49,7 @@ ROW_TWINS = {
         "CombineEachLane": "CombineFiniteSums",
     }.items()
 }
-"""Those of ptoref/machine/rows.asl, which only a machine has."""
+"""The twins in ptoref/machine/rows.asl, which only a machine has."""
 
 
 CONSERVATIVE_TWINS = {
@@ -59,10 +59,10 @@ CONSERVATIVE_TWINS = {
     for name, twin in TWINS.items()
     if name not in ("AccumulateScaledProduct", "AccumulateIntegerProducts")
 }
-"""They take over where a choice of numerics has changed the ASL under a twin."""
+"""These take over where a choice of numerics has changed the ASL under a twin."""
 
 RECORDED = TWINS | ROW_TWINS | {f"{name}, conservative": twin for name, twin in CONSERVATIVE_TWINS.items()}
-"""By their keys in twins.json."""
+"""All the twins, by their keys in twins.json."""
 
 
 @cache

@@ -15,17 +15,17 @@ MOST_EXHAUSTIVE = 1 << 16
 _MOST_CROSSED = 1 << 14
 
 
-def step_of(form: Format) -> int:
+def step_of(fmt: Format) -> int:
     """The lowest bit that may be set."""
-    return form.valid & -form.valid
+    return fmt.valid & -fmt.valid
 
 
-def pattern_count(form: Format) -> int:
-    return 1 << form.valid.bit_count()
+def pattern_count(fmt: Format) -> int:
+    return 1 << fmt.valid.bit_count()
 
 
-def every_pattern(form: Format) -> Patterns:
-    return np.arange(pattern_count(form), dtype=np.uint64) * np.uint64(step_of(form))
+def every_pattern(fmt: Format) -> Patterns:
+    return np.arange(pattern_count(fmt), dtype=np.uint64) * np.uint64(step_of(fmt))
 
 
 def crossed(patterns: Patterns, operands: int) -> Patterns:
@@ -33,10 +33,10 @@ def crossed(patterns: Patterns, operands: int) -> Patterns:
     return np.stack(np.meshgrid(*[patterns] * operands, indexing="ij"), axis=-1).reshape(-1, operands)
 
 
-def edges(form: Format, operands: int = 1) -> Patterns:
-    """The longest list whose combinations are few enough, or none."""
+def edges(fmt: Format, operands: int = 1) -> Patterns:
+    """The most detailed list of edge patterns whose combinations are few enough. It is empty if no list is."""
     for detail in (2, 1, 0):
-        found = set(_float_edges(form, detail) if form.is_float else _integer_edges(form, detail))
+        found = set(_float_edges(fmt, detail) if fmt.is_float else _integer_edges(fmt, detail))
         if len(found) ** operands <= _MOST_CROSSED:
             return np.array(sorted(found), np.uint64)
     return np.array([], np.uint64)
@@ -50,31 +50,31 @@ def _runs(width: int, detail: int) -> set[int]:
     return {run & ones for run in (0, ones, *runs)}
 
 
-def _float_edges(form: Format, detail: int) -> Iterator[int]:
-    if form.encoding != "float":  # Its fields have no fixed places.
-        magnitudes = {*_runs(form.bits, detail), form.largest, numeric.from_number(1, form)}
+def _float_edges(fmt: Format, detail: int) -> Iterator[int]:
+    if fmt.encoding != "float":  # Its fields have no fixed places.
+        magnitudes = {*_runs(fmt.bits, detail), fmt.largest, numeric.from_number(1, fmt)}
     else:
-        top, bias, digits = (1 << form.exponent_bits) - 1, form.bias, form.mantissa_bits
+        top, bias, digits = (1 << fmt.exponent_bits) - 1, fmt.bias, fmt.mantissa_bits
         exponents = {0, bias, top}
         if detail:
             exponents |= {1, top - 1, bias - 1, bias + 1, bias - digits - 1}
         if detail == 2:
             exponents |= {2, top - 2, digits, bias - digits, *(bias + n for n in (2, 3, digits, digits + 1))}
         fields = product((each for each in exponents if 0 <= each <= top), _runs(digits, detail))
-        magnitudes = {form.largest, *((exponent << digits | mantissa) << form.padding for exponent, mantissa in fields)}
-    return (magnitude ^ sign for magnitude in magnitudes for sign in (0, form.sign))
+        magnitudes = {fmt.largest, *((exponent << digits | mantissa) << fmt.padding for exponent, mantissa in fields)}
+    return (magnitude ^ sign for magnitude in magnitudes for sign in (0, fmt.sign))
 
 
-def _integer_edges(form: Format, detail: int) -> Iterator[int]:
-    values = _runs(form.bits, detail) | {form.largest}
+def _integer_edges(fmt: Format, detail: int) -> Iterator[int]:
+    values = _runs(fmt.bits, detail) | {fmt.largest}
     if detail == 2:  # A sum of two powers of two is a tie for some float.
-        values |= {(1 << high) + (1 << low) + n for high in range(form.bits) for low in range(high) for n in (0, 1)}
-    return (sign * value & form.valid for value in values for sign in (1, -1))
+        values |= {(1 << high) + (1 << low) + n for high in range(fmt.bits) for low in range(high) for n in (0, 1)}
+    return (sign * value & fmt.valid for value in values for sign in (1, -1))
 
 
-def with_neighbours(patterns: Patterns, form: Format) -> Patterns:
-    step = np.uint64(step_of(form))
-    return np.concatenate([patterns - step, patterns, patterns + step]) & np.uint64(form.valid)
+def with_neighbours(patterns: Patterns, fmt: Format) -> Patterns:
+    step = np.uint64(step_of(fmt))
+    return np.concatenate([patterns - step, patterns, patterns + step]) & np.uint64(fmt.valid)
 
 
 def rounding_boundaries(source: Format, result: Format) -> Patterns:

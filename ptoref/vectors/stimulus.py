@@ -15,40 +15,40 @@ from ptoref.vectors.edges import Patterns
 
 # The last operand that brings the result close to `goal`.
 _AIMS: dict[str, Callable[..., tuple[Any, Any]]] = {
-    "add": lambda form, goal, a: numeric.sub(goal, a, form),
-    "sub": lambda form, goal, a: numeric.sub(a, goal, form),
-    "mul": lambda form, goal, a: numeric.div(goal, a, form),
-    "div": lambda form, goal, a: numeric.div(a, goal, form),
-    "fma": lambda form, goal, a, b: numeric.fma(a ^ np.uint64(form.sign), b, goal, form),
+    "add": lambda fmt, goal, a: numeric.sub(goal, a, fmt),
+    "sub": lambda fmt, goal, a: numeric.sub(a, goal, fmt),
+    "mul": lambda fmt, goal, a: numeric.div(goal, a, fmt),
+    "div": lambda fmt, goal, a: numeric.div(a, goal, fmt),
+    "fma": lambda fmt, goal, a, b: numeric.fma(a ^ np.uint64(fmt.sign), b, goal, fmt),
 }
 
 
-def is_exhaustive(form: Format, operands: int) -> bool:
-    return bool(edges.pattern_count(form) ** operands <= edges.MOST_EXHAUSTIVE)
+def is_exhaustive(fmt: Format, operands: int) -> bool:
+    return bool(edges.pattern_count(fmt) ** operands <= edges.MOST_EXHAUSTIVE)
 
 
-def operands(rng: Rng, form: Format, width: int, count: int) -> Patterns:
+def operands(rng: Rng, fmt: Format, width: int, count: int) -> Patterns:
     """Rows of `width` operands. The last `count` are random, unless the rows are exhaustive."""
-    if is_exhaustive(form, width):
-        return edges.crossed(edges.every_pattern(form), width)
-    corners = edges.edges(form, width)
-    rows = random_rows(rng, form, width, count)
+    if is_exhaustive(fmt, width):
+        return edges.crossed(edges.every_pattern(fmt), width)
+    corners = edges.edges(fmt, width)
+    rows = random_rows(rng, fmt, width, count)
     return np.concatenate([edges.crossed(corners, width), rows]) if len(corners) else rows
 
 
-def random_rows(rng: Rng, form: Format, width: int, count: int) -> Patterns:
-    dtype = _data_type(form)
+def random_rows(rng: Rng, fmt: Format, width: int, count: int) -> Patterns:
+    dtype = _data_type(fmt)
     return np.array([values.elements(rng, dtype, width) for _ in range(count)], np.uint64).reshape(count, width)
 
 
-def arithmetic_operands(rng: Rng, operation: str, form: Format, width: int, count: int) -> Patterns:
+def arithmetic_operands(rng: Rng, operation: str, fmt: Format, width: int, count: int) -> Patterns:
     """A third of the random rows aim at an edge of the result: they cancel, or just overflow or underflow."""
-    rows, aimed = operands(rng, form, width, count), count // 3
-    if operation in _AIMS and aimed and not is_exhaustive(form, width):
-        corners = edges.edges(form, 2)
+    rows, aimed = operands(rng, fmt, width, count), count // 3
+    if operation in _AIMS and aimed and not is_exhaustive(fmt, width):
+        corners = edges.edges(fmt, 2)
         goals = np.array([corners[rng.below(len(corners))] for _ in range(aimed)])
-        last = _AIMS[operation](form, goals, *rows[-aimed:, :-1].T)[0].astype(np.uint64)
-        nearby = edges.with_neighbours(last, form).reshape(3, aimed)
+        last = _AIMS[operation](fmt, goals, *rows[-aimed:, :-1].T)[0].astype(np.uint64)
+        nearby = edges.with_neighbours(last, fmt).reshape(3, aimed)
         rows[-aimed:, -1] = nearby[[rng.below(3) for _ in range(aimed)], range(aimed)]
     return rows
 
@@ -61,5 +61,5 @@ def conversion_sources(rng: Rng, source: Format, result: Format, count: int) -> 
     return np.concatenate([systematic, random])
 
 
-def _data_type(form: Format) -> DataType:
-    return isa.load().data_types[form.name]
+def _data_type(fmt: Format) -> DataType:
+    return isa.load().data_types[fmt.name]

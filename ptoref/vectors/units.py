@@ -26,7 +26,7 @@ _FLAG_BITS = 5
 @dataclass(frozen=True)
 class Request:
     operation: str
-    form: Format
+    fmt: Format
     result: Format | None = None  # of a conversion
     modes: Sequence[str] = ()  # all, if empty
     saturations: Sequence[bool] = (False, True)
@@ -69,12 +69,12 @@ def _rounded(
         rows = draw()
         bits, flags = compute(*rows.T, mode=mode, saturate=saturate, numerics=request.numerics)
         controls = _control("mode", code, len(rows)), _control("saturate", saturate, len(rows))
-        sources = (field(name, request.form.bits, column) for name, column in zip("abc", rows.T, strict=False))
+        sources = (field(name, request.fmt.bits, column) for name, column in zip("abc", rows.T, strict=False))
         yield [*controls, *sources, field("result", result.bits, bits), field("flags", _FLAG_BITS, flags)]
 
 
 def _convert(request: Request, rng: Rng) -> Iterator[Batch]:
-    source, result = request.form, request.result
+    source, result = request.fmt, request.result
     if result is None:
         raise InputError("convert needs --to, the type of its result")
     compute = partial(numeric.convert, src=source, dst=result)
@@ -85,46 +85,46 @@ def _convert(request: Request, rng: Rng) -> Iterator[Batch]:
 
 
 def _arithmetic(operands: int, request: Request, rng: Rng) -> Iterator[Batch]:
-    compute = partial(getattr(numeric, request.operation), dtype=request.form)
+    compute = partial(getattr(numeric, request.operation), dtype=request.fmt)
     compute(*[0] * operands)  # It refuses a type that it does not take.
-    draw = partial(stimulus.arithmetic_operands, rng, request.operation, request.form, operands, request.count)
-    return _rounded(request, request.form, draw, compute)
+    draw = partial(stimulus.arithmetic_operands, rng, request.operation, request.fmt, operands, request.count)
+    return _rounded(request, request.fmt, draw, compute)
 
 
 def _compare(request: Request, rng: Rng) -> Iterator[Batch]:
-    form = request.form
-    a, b = stimulus.operands(rng, form, 2, request.count).T
-    batch = [field("a", form.bits, a), field("b", form.bits, b)]
+    fmt = request.fmt
+    a, b = stimulus.operands(rng, fmt, 2, request.count).T
+    batch = [field("a", fmt.bits, a), field("b", fmt.bits, b)]
     for comparison in engine.program().labels("Comparison"):
-        holds, flags = numeric.compare(a, b, form, comparison, numerics=request.numerics)
+        holds, flags = numeric.compare(a, b, fmt, comparison, numerics=request.numerics)
         batch += field(comparison.lower(), 1, holds), field(f"{comparison.lower()}_flags", _FLAG_BITS, flags)
     yield batch
 
 
 def _dot(request: Request, rng: Rng) -> Iterator[Batch]:
-    form, width = request.form, request.width
-    compute = partial(numeric.dot, dtype=form, numerics=request.numerics)
+    fmt, width = request.fmt, request.width
+    compute = partial(numeric.dot, dtype=fmt, numerics=request.numerics)
     compute([0], [0], 0)  # It refuses a type that it does not take.
-    sums = lookup("FP32" if form.is_float else "U32")
-    rows = stimulus.operands(rng, form, 2 * width, request.count)
+    sums = lookup("FP32" if fmt.is_float else "U32")
+    rows = stimulus.operands(rng, fmt, 2 * width, request.count)
     a, b, c = rows[:, :width], rows[:, width:], stimulus.random_rows(rng, sums, 1, len(rows))[:, 0]
     if sums.is_float:  # Cancelling shows how many bits the sum keeps on its way.
         c[::4] = compute(a[::4], b[::4], 0)[0] ^ sums.sign
     bits, flags = compute(a, b, c)
-    factors = field("a", form.bits, a), field("b", form.bits, b)
+    factors = field("a", fmt.bits, a), field("b", fmt.bits, b)
     yield [*factors, field("c", sums.bits, c), field("result", sums.bits, bits), field("flags", _FLAG_BITS, flags)]
 
 
 def _sort(request: Request, rng: Rng) -> Iterator[Batch]:
-    form, width = request.form, request.width
-    sorter = _Sorter(form, width, request.numerics)
+    fmt, width = request.fmt, request.width
+    sorter = _Sorter(fmt, width, request.numerics)
     for descending in (False, True):
-        rows = stimulus.operands(rng, form, width, request.count)
+        rows = stimulus.operands(rng, fmt, width, request.count)
         values, places, flags = zip(*(sorter.sort(row, descending) for row in rows), strict=True)
-        stimuli = _control("descending", descending, len(rows)), field("a", form.bits, rows)
+        stimuli = _control("descending", descending, len(rows)), field("a", fmt.bits, rows)
         yield [
             *stimuli,
-            field("sorted", form.bits, values),
+            field("sorted", fmt.bits, values),
             field("places", 8, places),
             field("flags", _FLAG_BITS, flags),
         ]
@@ -136,19 +136,19 @@ class _Sorter:
     _LANES = 64
     _SOURCE, _VALUES, _PLACES = 0x1000, 0x2000, 0x3000
 
-    def __init__(self, form: Format, width: int, numerics: str | None) -> None:
+    def __init__(self, fmt: Format, width: int, numerics: str | None) -> None:
         if width > self._LANES:
             raise InputError(f"--width {width}: a sort has 1 to {self._LANES} elements")
-        self._width, self._carrier = width, np.dtype(form.carrier).newbyteorder("<")
+        self._width, self._carrier = width, np.dtype(fmt.carrier).newbyteorder("<")
         self._machine = machine = Machine(numerics=numerics)
         lanes = 2 * self._LANES  # so that a tile of any type has the least capacity
-        size = max(lanes * form.bits // 8, 128)
+        size = max(lanes * fmt.bits // 8, 128)
         program = f"""
-            BSTART.TLOAD {form.name}; B.DIM zero, {width}, ->LB0; B.DIM zero, 1, ->LB1; B.DIM zero, {lanes}, ->LB2
+            BSTART.TLOAD {fmt.name}; B.DIM zero, {width}, ->LB0; B.DIM zero, 1, ->LB1; B.DIM zero, {lanes}, ->LB2
             B.IOR [a0]; B.IOT mask=1111, last, ->t<{size}B>
-            BSTART.SFU TSORT, {form.name}; B.DIM zero, {width}, ->LB0
+            BSTART.SFU TSORT, {fmt.name}; B.DIM zero, {width}, ->LB0
             B.IOR [a3]; B.IOT t#1, mask=1111, ->t<{size}B>; B.IOT mask=1111, last, ->u<{4 * lanes}B>
-            BSTART.TSTORE {form.name}; B.IOR [a1]; B.IOT t#1, mask=1111, last
+            BSTART.TSTORE {fmt.name}; B.IOR [a1]; B.IOT t#1, mask=1111, last
             BSTART.TSTORE U32; B.IOR [a2]; B.IOT u#1, mask=1111, last
             BSTOP
         """

@@ -80,7 +80,7 @@ begin
     return Parameter { columns = tile, word = Zeros{64} };
 end;
 
-// -1 if there is none.
+// The first column whose word is not legal, or -1.
 func FirstIllegalParameter(tile: Tile, kind: ParameterKind, dtype: DataType) => integer
 begin
     pragma loop tile.lanes;

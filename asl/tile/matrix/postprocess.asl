@@ -48,7 +48,7 @@ begin
     return sums;
 end;
 
-// Its sources start at number `first`.
+// The sources of post-processing start at source number `first`.
 func PlanPostProcessing(first: integer, sum_type: DataType, layout: Layout, m: Extent, n: Extent) => PostProcessingPlan
 begin
     let post = Header.post;

@@ -60,7 +60,7 @@ def splat_lanes(builder: Any, value: Any, lanes: int) -> Any:
 
 
 def stack_array(element: Any, count: int) -> Any:
-    """A function of no arguments, each call of which has room on the stack for so many elements."""
+    """A function that gives a pointer to `count` elements on the stack. Each place that calls it gets its own."""
 
     def expand(context: Any, builder: Any, typed: Any, _: Any) -> Any:
         with builder.goto_entry_block():

@@ -1,7 +1,8 @@
 """The twins of operations on single elements. Each gives None for a case that it leaves to the ASL.
 
-They take the types of `formats.py`, under RNE. FP64 holds each such value and each product of two. A sum, quotient
-or root that is first rounded to 2p + 2 bits or more still rounds right to p bits.
+They take the types of `formats.py`, under RNE. FP64 holds each such value exactly, and each product of two. Rounding
+twice does no harm here: a sum, quotient or root that is first rounded to 2p + 2 bits or more still rounds correctly to
+p bits.
 """
 
 import math
@@ -74,7 +75,7 @@ def _differ(x: Any, y: Any) -> Any:
 @native
 def _sum(dtype: int, x: int, y: int, saturate: bool, flags: Any) -> Any:
     total = single(x) + single(y)
-    # The sum less the greater operand is exact. With an infinite or NaN operand, nothing differs.
+    # Subtracting the greater operand from the sum is exact, so it gives back the other only if the sum was exact.
     inexact = _differ(total - single(x), single(y)) | _differ(total - single(y), single(x))
     code, raised = choose(math.isnan(total), NAN, single_bits(total)), i32(0)
     if dtype == HF32:  # The one type for which FP32 has too few bits.
@@ -116,7 +117,10 @@ def _fuse(dtype: int, x: int, y: int, scale: float, z: int, saturate: bool, flag
 
 @native
 def _round_estimate(dtype: int, estimate: float, saturate: bool, flags: Any) -> Any:
-    """Declines within the error of a number of 25 bits, and so for every result that is exact or not finite."""
+    """Rounds the C library's result, unless it is so close to a 25-bit number that its error could change the rounding.
+
+    That also declines every result that is exact or not finite.
+    """
     if double_bits(estimate) + _LIBRARY_ERROR & (1 << 28) - 1 <= 2 * _LIBRARY_ERROR:
         return None
     code, raised = narrow_double(dtype, estimate, saturate)
@@ -179,7 +183,7 @@ def sqrt(dtype: int, a: Any, rounding: Any, flags: Any) -> Any:
 
 @native
 def rsqrt(dtype: int, a: Any, rounding: Any, flags: Any) -> Any:
-    """That the two roundings in FP64 do no harm is shown by trying every significand."""
+    """This rounds twice in FP64. A test tries every significand, to show that the result is still correctly rounded."""
     if not _takes(dtype, rounding):
         return None
     x = widen(dtype, a)

@@ -51,7 +51,7 @@ def is_ordinary(dtype: int, x: Any) -> Any:
 
 @native
 def is_signaling(bits: int) -> Any:
-    return (bits & MAGNITUDE) + (1 << 22) > NAN  # A quiet one wraps.
+    return (bits & MAGNITUDE) + (1 << 22) > NAN  # For a quiet NaN the sum wraps to a negative number.
 
 
 @native
@@ -82,7 +82,7 @@ def widen_quietly(dtype: int, x: Any) -> tuple[int, int]:
 
 @native
 def narrow(dtype: int, x: int, saturate: bool) -> tuple[int, int]:
-    """From an FP32 code. To FP32 itself it cannot saturate."""
+    """Rounds an FP32 code to the type, and gives the flags too. It ignores `saturate` if the type is FP32."""
     sign_position, mantissa_bits, padding = _sign_position(dtype), _mantissa_bits(dtype), _padding(dtype)
     bias, largest = _bias(dtype), _largest(dtype)
     sign, magnitude = x >> 31 - sign_position & 1 << sign_position, x & MAGNITUDE
@@ -95,7 +95,7 @@ def narrow(dtype: int, x: int, saturate: bool) -> tuple[int, int]:
     code = magnitude - rebias + (1 << spare_bits - 1) - 1 + (magnitude >> spare_bits & 1) >> spare_bits
     inexact = magnitude & (1 << spare_bits) - 1 != 0
     if rebias:
-        # Beside the anchor, the last place is that of a subnormal, so the host's addition does the rounding.
+        # The anchor's last place is that of the format's subnormals, so adding it makes the host do the rounding.
         anchor = single(rebias + (spare_bits + 1 << 23))
         anchored = single(magnitude) + anchor
         subnormal = magnitude < rebias + (1 << 23)
@@ -117,11 +117,11 @@ def narrow(dtype: int, x: int, saturate: bool) -> tuple[int, int]:
 
 @native
 def narrow_double(dtype: int, value: float, saturate: bool) -> tuple[int, int]:
-    """A NaN raises nothing."""
+    """Rounds an FP64 value to the type, and gives the flags too. A NaN raises none."""
     nearest = np.float64(np.float32(value))
     code, inexact = choose(math.isnan(value), NAN, single_bits(np.float32(value))), abs(nearest - value) > 0
     if dtype == FP32:
         tiny = abs(value) < _ROUNDS_TO_NORMAL
         return code, choose(inexact, choose(code & MAGNITUDE == INFINITY, OF | NX, choose(tiny, UF | NX, NX)), 0)
-    # Rounded to odd, it keeps all that a second, narrower rounding needs.
+    # Rounding to odd in FP32 keeps all that the second, narrower rounding needs.
     return narrow(dtype, code - (abs(nearest) > abs(value)) | inexact, saturate)

@@ -1,6 +1,6 @@
 """The twin of grouped and unfused sums. It works on 32 columns at a time in FP64, which holds every product exactly.
 
-It declines wherever a NaN or an infinity comes in or comes out, and writes nothing until it knows.
+It declines wherever a NaN or an infinity comes in or comes out, and writes no cell until it knows that it will not.
 """
 
 from typing import Any
@@ -95,7 +95,7 @@ def _add_group(rule: Any, sums: Any, a: Any, b: Any, steps: int, wants_nx: bool)
 
 @native
 def _add_unfused(sums: Any, a: Any, b: Any, steps: int, descending: bool, wants_nx: bool) -> Any:
-    """Likewise. It declines a product that is tiny. A sum that is tiny is exact."""
+    """Like `_add_group`, for unfused sums. It declines a tiny product. A tiny sum is always exact."""
     zero = lost = tiny = splat(0.0)
     for turn in range(steps):
         k = steps - 1 - turn if descending else turn
