@@ -1,7 +1,8 @@
 """The twins of runs of products: the host's own multiply-adds, in the ASL's order.
 
-The right factor is copied a panel at a time: one vector of columns, for as many steps along k as stay in the first
-cache. Several rows of sums then take their products from the panel while they stay in registers.
+The right factor is taken a panel at a time: one vector of columns, for as many steps along k as stay in the first
+cache. Several rows of sums take their products from the panel while they stay in registers. A panel is passed as a
+pointer and the distance between its rows, since it may be a copy or lie in the cells.
 
 The flags of a run of floats are those that the processor raises.
 """
@@ -19,6 +20,7 @@ from ptoref.numeric.natives.formats import INFINITY, MAGNITUDE, NAN
 
 PANEL_DEPTH = 128
 PANEL_ROWS = 32  # the rows of the left factor that are copied at a time, by the twins that must copy it
+_WIDEST_IN_PLACE = 64  # The rows of a wider factor would compete for the same few sets of the first cache.
 
 panel_room, _sums_room = stack_array(VECTOR, PANEL_DEPTH), stack_array(VECTOR, IN_REGISTERS)
 _pairs_room = stack_array(int16, PANEL_ROWS * 2 * PANEL_DEPTH)
@@ -66,8 +68,9 @@ def _add_to_rows(
     for m in range(height):
         totals[m] = vectors.load(sums, m * columns, count)
     for k in range(steps):
+        right = vectors.load(panel[0], k * panel[1], LANES)
         for m in range(height):
-            totals[m] = vectors.multiply_add(kind, vectors.splat(a[m * stride + k]), panel[k], totals[m])
+            totals[m] = vectors.multiply_add(kind, vectors.splat(a[m * stride + k]), right, totals[m])
     for m in range(height):
         has_nan |= vectors.has_nan(totals[m])
         vectors.store(sums, m * columns, count, vectors.replace_nans(totals[m], NAN) if kind == FLOATS else totals[m])
@@ -92,10 +95,10 @@ def add_panel(
 @native
 def multiplies_infinity_by_zero(a: Any, rows: int, stride: int, panel: Any, steps: int) -> bool:
     """That is invalid even where the sum is a NaN already, in which case x86 raises nothing."""
-    found, b = False, as_int32(panel)
+    found, (b, b_stride) = False, panel
     for k in range(steps):
         has_zero = has_infinity = False
-        for n in range(k * LANES, (k + 1) * LANES):
+        for n in range(k * b_stride, k * b_stride + LANES):
             has_zero |= i32(b[n]) & MAGNITUDE == 0
             has_infinity |= i32(b[n]) & MAGNITUDE == INFINITY
         for m in range(rows if has_zero | has_infinity else 0):
@@ -120,11 +123,14 @@ def _accumulate_floats(
     for first in range(0, depth, PANEL_DEPTH):
         steps, left = min(PANEL_DEPTH, depth - first), offset(cells, a + first)
         for n in range(0, columns, LANES):
-            for k in range(steps):
-                panel[k] = vectors.load(cells, b + (first + k) * columns + n, columns - n)
-            has_nan = add_panel(FLOATS, offset(cells, sums + n), rows, columns, columns - n, left, depth, panel, steps)
+            right = offset(cells, b + first * columns + n), columns
+            if not n + LANES <= columns <= _WIDEST_IN_PLACE:
+                for k in range(steps):
+                    panel[k] = vectors.load(right[0], k * columns, columns - n)
+                right = as_int32(panel), LANES
+            has_nan = add_panel(FLOATS, offset(cells, sums + n), rows, columns, columns - n, left, depth, right, steps)
             if has_nan and not flags[0] & NV:
-                flags[0] |= NV * multiplies_infinity_by_zero(left, rows, depth, panel, steps)
+                flags[0] |= NV * multiplies_infinity_by_zero(left, rows, depth, right, steps)
     flags[0] |= host_flags()
     return True
 
@@ -195,6 +201,7 @@ def accumulate_integers(sums: int, a: int, b: int, rows: int, columns: int, dept
     if not is_apart(sums, count, a, rows * depth, length) & is_apart(sums, count, b, depth * columns, length):
         return None
     panel, pairs = panel_room(), _pairs_room()
+    copied = as_int32(panel), LANES
     for top in range(0, rows, PANEL_ROWS):
         for first in range(0, depth, 2 * PANEL_DEPTH):
             height, steps = min(PANEL_ROWS, rows - top), min(2 * PANEL_DEPTH, depth - first)
@@ -204,11 +211,11 @@ def accumulate_integers(sums: int, a: int, b: int, rows: int, columns: int, dept
                 totals, right = offset(cells, sums + top * columns + n), offset(cells, b + first * columns + n)
                 if left_fits and _pair_panel(panel, right, columns, columns - n, steps):
                     paired = as_int32(pairs)
-                    add_panel(PAIRS, totals, height, columns, columns - n, paired, PANEL_DEPTH, panel, steps + 1 >> 1)
+                    add_panel(PAIRS, totals, height, columns, columns - n, paired, PANEL_DEPTH, copied, steps + 1 >> 1)
                     continue
                 for start in range(0, steps, PANEL_DEPTH):
                     some = min(PANEL_DEPTH, steps - start)
                     for k in range(some):
                         panel[k] = vectors.load(right, (start + k) * columns, columns - n)
-                    add_panel(INTEGERS, totals, height, columns, columns - n, offset(left, start), depth, panel, some)
+                    add_panel(INTEGERS, totals, height, columns, columns - n, offset(left, start), depth, copied, some)
     return True

@@ -152,6 +152,7 @@ def _accumulate_scaled(
     if not can_serve & are_apart(sums, a, b, rows, columns, depth, block, min(length, scales_length)):
         return None
     left, right = (_rows_room(), _rows_room()), (panel_room(), panel_room())
+    panel = as_int32(right[0]), LANES
     for top in range(0, rows, PANEL_ROWS):
         for first in range(0, depth, PANEL_DEPTH):
             height, steps = min(PANEL_ROWS, rows - top), min(PANEL_DEPTH, depth - first)
@@ -174,10 +175,10 @@ def _accumulate_scaled(
                 if is_split:
                     has_nan = _add_split_panel(totals, height, columns, count, left, right, steps)
                 else:
-                    has_nan = add_panel(FLOATS, totals, height, columns, count, left[0], PANEL_DEPTH, right[0], steps)
+                    has_nan = add_panel(FLOATS, totals, height, columns, count, left[0], PANEL_DEPTH, panel, steps)
                 flags[0] |= host_flags()
                 if has_nan and not flags[0] & NV:
-                    flags[0] |= NV * multiplies_infinity_by_zero(left[0], height, PANEL_DEPTH, right[0], steps)
+                    flags[0] |= NV * multiplies_infinity_by_zero(left[0], height, PANEL_DEPTH, panel, steps)
     return True
 
 
