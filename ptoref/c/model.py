@@ -149,6 +149,8 @@ class Model:
 
     def _can_run_ahead(self) -> bool:
         machine = self._comparison.machine
+        if machine.pes > 1:  # There is no forecast, because the RTL chooses which PE runs next.
+            return False
         if not self._ahead and self._commits >= self._next_request and machine.specialise != "never":
             work = _FIRST_WORK if self._next_request == _COMMITS_BETWEEN_REQUESTS else _LATER_WORK
             self._next_request += _COMMITS_BETWEEN_REQUESTS

@@ -176,7 +176,8 @@ def _summary(runs: Sequence[Outcome], verdict: str, found: Sequence[Finding]) ->
         lines.append(f"{'the results agree' if verdict == 'same' else 'both failed alike'}: {', '.join(compared)}")
         if stacks := sorted({f"{span.start:#x} to {span.stop:#x}" for run in runs for span in run.stacks}):
             lines.append(f"taken for the stack, which counts only with --result: {', '.join(stacks)}")
-        a, b = (run.machine.gpr for run in runs)
-        if others := [name for name in a.names if a[name] != b[name]]:
+        a, b = (run.machine for run in runs)
+        pairs = [(a.pe(pe).gpr, b.pe(pe).gpr) for pe in range(a.pes)]
+        if others := [name for name in a.gpr.names if any(in_a[name] != in_b[name] for in_a, in_b in pairs)]:
             lines.append(f"registers that differ, and count only with --result: {' '.join(others)}")
     return "\n".join(lines)

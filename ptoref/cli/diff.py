@@ -25,7 +25,10 @@ from ptoref.trace.report import counted
 
 _GENERATED_RAM = 4096  # as the official model has by default
 _GENERATOR_OPTIONS = ("seed", "count", "only", "length", "max_elements")
-_LOADER_OPTIONS = ("base", "entry", "registers", "loads", "stop_pc", "stated_max_steps", "take_traps", "devices")
+_LOADER_OPTIONS = (
+    *("base", "entry", "registers", "loads", "zeros"),
+    *("stop_pc", "stated_max_steps", "take_traps", "devices"),
+)
 
 
 @click.command("diff", short_help="Compare our ASL with the official ASL.")

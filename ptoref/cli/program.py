@@ -19,6 +19,7 @@ from ptoref.cli.options import (
     isa_option,
     numerics_option,
     parse_number,
+    parse_range,
     word_bytes_option,
 )
 from ptoref.cli.paths import INPUT
@@ -59,6 +60,7 @@ class Setup:
     pes: int = 1
     schedule: int | None = None
     feature_map: str | None = None
+    zeros: tuple[range, ...] = ()
 
     @property
     def max_steps(self) -> int:
@@ -109,6 +111,8 @@ class Setup:
         machine.load(image, isa=self.target)
         if self.devices:
             machine.attach_devices()
+        for span in self.zeros:
+            machine.memory.assume_zero(span.start, span.stop - span.start)
         for setting in self.loads:
             address, path = split_setting(setting, "--load", "ADDR=FILE")
             for segment in read_data(path, address_of(address, machine, "--load"), self.word_bytes):
@@ -174,6 +178,14 @@ _OPTIONS = [
         "--reg", "registers", metavar="[PE:]NAME=VALUE", multiple=True, help="Set a register, on one PE or all."
     ),
     click.option("--load", "loads", metavar="ADDR=FILE", multiple=True, help="Load raw bytes, a .npy or a text image."),
+    click.option(
+        "--assume-zero",
+        "zeros",
+        type=parse_range,
+        metavar="ADDR:LENGTH",
+        multiple=True,
+        help="For an llvm-objdump listing, which has no data: these bytes start as zeros.",
+    ),
     click.option("--profile", type=click.Choice(list(PROFILES)), default="hardware", show_default=True),
     numerics_option,
     click.option("--ram", type=Number("bytes", 1, 1 << 64), help="Map only this much memory. [default: all of it]"),

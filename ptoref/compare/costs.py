@@ -30,7 +30,7 @@ class Meter(Environment):
     def __init__(self, machine: Machine) -> None:
         self.costs = Costs()
         self.lines: dict[SourceLine, Costs] = defaultdict(Costs)  # of a kernel that was written in Python
-        self._line: SourceLine | None = None  # of the last instruction
+        self._last_lines: dict[int, SourceLine | None] = {}  # that of the last instruction, by PE
         self._machine = machine
         self._tile_bytes = 0  # that the current instruction has set out to read
         machine.observer.environment = self
@@ -54,10 +54,11 @@ class Meter(Environment):
 
     def _count(self, step: Step) -> None:
         # A tile operation belongs to the line of its header, and not to that of the instruction that runs it.
-        earlier, self._line = self._line, self._machine.source_line(step.pc)
+        earlier = self._last_lines.get(step.pe)
+        line = self._last_lines[step.pe] = self._machine.source_line(step.pc)
         self._count_instruction(step, self.costs)
-        if self._line:
-            self._count_instruction(step, self.lines[self._line])
+        if line:
+            self._count_instruction(step, self.lines[line])
         if step.operation and (step.tiles or step.stores or not step.fault):
             self._count_operation(step, step.operation, self.costs)
             if earlier:

@@ -58,8 +58,11 @@ def findings(
 
 
 def _register(a: Outcome, b: Outcome, name: str) -> Finding:
-    values = [hex(each.machine.gpr[name]) for each in (a, b)]
-    return Finding(name, Difference(name, *values) if values[0] != values[1] else None)
+    for pe in range(a.machine.pes):
+        in_a, in_b = (hex(each.machine.pe(pe).gpr[name]) for each in (a, b))
+        if in_a != in_b:
+            return Finding(name, Difference(f"{name} of PE {pe}" if a.machine.pes > 1 else name, in_a, in_b))
+    return Finding(name, None)
 
 
 def _in_memory(a: Outcome, b: Outcome, result: MemoryResult, by_value: ByValue | None) -> Finding:

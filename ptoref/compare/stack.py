@@ -12,17 +12,17 @@ class Stack:
 
     def __init__(self, machine: Machine) -> None:
         self._sp = machine.gpr.number("sp")
-        self._top = machine.gpr["sp"]
+        self._tops = [machine.pe(pe).gpr["sp"] for pe in range(machine.pes)]
         self._bottoms: dict[int, int] = {}  # by the top from which sp came down
 
     def follow(self, step: Step) -> None:
         for selector, value in step.writes:
             if selector != self._sp:
                 continue
-            if value < self._top and any(selector == self._sp for selector, _ in step.reads):
-                self._bottoms[self._top] = min(value, self._bottoms.get(self._top, value))
+            if value < (top := self._tops[step.pe]) and any(selector == self._sp for selector, _ in step.reads):
+                self._bottoms[top] = min(value, self._bottoms.get(top, value))
             else:
-                self._top = value
+                self._tops[step.pe] = value
 
     def spans(self) -> list[range]:
         """The stacks, in ascending order and with no overlap. A span that is too large shows another use of sp."""

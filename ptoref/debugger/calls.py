@@ -6,16 +6,16 @@ from ptoref.debugger.stops import Stop
 from ptoref.debugger.timeline import Timeline
 from ptoref.machine.machine import Machine
 
-_STEPS_BETWEEN_NOTES = 4096
+_STEPS_BETWEEN_SAVED_STACKS = 4096
 
 
 class Frame(NamedTuple):
-    step: int  # at which it was entered
+    step: int  # the step at which the frame was entered
     site: int  # the block that called, or the pc that the trap saved
     entry: int
     return_address: int
     sp: int  # the caller's
-    ring_bit: int  # of a trap's handler; 0 for a call
+    ring_bit: int  # for a trap, the bit of the ring that handles it; for a call, 0
     depth: int
     outer: "Frame | None"
 
@@ -77,22 +77,23 @@ class CallWatch(Stop):
 
 
 class CallStack:
-    """Replays as little of the run as it can, from notes of the stack at earlier steps."""
+    """Replays as little of the run as it can, by saving the stack that it found at earlier steps."""
 
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
-        self._notes: list[dict[int, Frame | None]] = [{timeline.first_step: None} for _ in range(timeline.machine.pes)]
+        pes = range(timeline.machine.pes)
+        self._saved_by_pe: list[dict[int, Frame | None]] = [{timeline.first_step: None} for _ in pes]  # then by step
 
     def innermost(self) -> Frame | None:
         timeline, machine = self._timeline, self._timeline.machine
-        now, notes = machine.steps, self._notes[machine.focus]
-        with timeline.excursion():
-            start = max(step for step in notes if step <= now)
+        now, saved = machine.steps, self._saved_by_pe[machine.focus]
+        with timeline.coming_back():
+            start = max(step for step in saved if step <= now)
             timeline.go_to(start)
-            watch = CallWatch(machine, notes[start])
+            watch = CallWatch(machine, saved[start])
             while machine.steps < now and not (timeline.interrupted or timeline.ended):
-                timeline.advance(min(now, machine.steps + _STEPS_BETWEEN_NOTES), watch)
-                notes[machine.steps] = watch.innermost
+                timeline.advance(min(now, machine.steps + _STEPS_BETWEEN_SAVED_STACKS), watch)
+                saved[machine.steps] = watch.innermost
         return watch.innermost
 
 

@@ -15,7 +15,7 @@ class Command(NamedTuple):
     usage: str
     aliases: tuple[str, ...]
     method: Callable[..., None]
-    repeats: bool  # on an empty line at a terminal
+    repeats: bool  # whether an empty line at a terminal runs it again
 
     @property
     def help(self) -> str:
@@ -34,7 +34,10 @@ def command(usage: str, *aliases: str, repeats: bool = False) -> Callable[[_Meth
 
 
 def find_command(word: str) -> Command:
-    """By its name, an alias, or a start of its name that no other has, but for longer forms of that name."""
+    """Finds a command by its name, by an alias, or by a prefix of its name.
+
+    A prefix may fit several names only if one of them starts all the others, as `tile` does `tiles`.
+    """
     word = word.lower()
     exact = [each for name, each in COMMANDS.items() if word in (name, *each.aliases)]
     starts = [name for name in COMMANDS if name.startswith(word)]
@@ -46,6 +49,6 @@ def find_command(word: str) -> Command:
 
 
 def split_line(line: str) -> list[str]:
-    """Its words. `table + 8` is one, as is a comparison such as `<=`. A # that starts a word starts a comment."""
+    """Splits a line into words. `table + 8` is one word, and so is `<=`. A # that starts a word starts a comment."""
     text = re.sub(r"\s+([-+])\s+", r"\1", re.sub(r"(^|\s)#(?!\d).*", "", line))
     return re.findall(r"[=!<>]=|[<>]|(?:[^\s=!<>]|!(?!=))+", text)

@@ -53,12 +53,12 @@ def written_tiles(machine: Machine) -> list[str]:
 
 
 def tile_grid(tile: Tile, rows: range, columns: range, as_hex: bool) -> Iterator[str]:
-    def cell(place: int) -> str:
+    def element_text(place: int) -> str:
         if place in tile.undefined:
             return "?"
         return f"{tile.elements[place]:0{tile.bits // 4}x}" if as_hex else value_text(tile.elements[place], tile.format)
 
-    body = ([f"[{row}]", *(cell(row * tile.columns + column) for column in columns)] for row in rows)
+    body = ([f"[{row}]", *(element_text(row * tile.columns + column) for column in columns)] for row in rows)
     return _aligned([["", *(f"[{column}]" for column in columns)], *body])
 
 
@@ -68,7 +68,7 @@ def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
 
 
 def save_tile(tile: Tile, path: str) -> str:
-    """Says what it wrote. A .npy file cannot name a type that NumPy lacks, so such a tile goes as its bits."""
+    """Gives a message for the user. If NumPy lacks the type of the tile, the file holds the bits of its elements."""
     import numpy as np
 
     if not path.lower().endswith(".npy"):

@@ -14,7 +14,7 @@ MOST_BYTES = 256 * MIB  # beyond the first checkpoint and the last, which always
 class Checkpoint(NamedTuple):
     snapshot: snapshots.Snapshot
     printed: int  # how many bytes the program had sent to the UART
-    size: int  # of what it does not share with the one before
+    size: int  # the bytes that its snapshot does not share with the snapshot before
 
     @property
     def steps(self) -> int:
@@ -41,7 +41,7 @@ class History:
         return self.checkpoints[-1]
 
     def _worth(self, index: int) -> float:
-        """The gap that dropping it would leave, against how far back that is."""
+        """The gap that dropping this checkpoint would leave, divided by the distance from the present to that gap."""
         before, _, after = self.checkpoints[index - 1 : index + 2]
         return (after.steps - before.steps) / (self._machine.steps - after.steps + 1)
 

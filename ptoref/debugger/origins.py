@@ -15,7 +15,7 @@ from ptoref.trace.report import Difference
 
 _AGES = 16
 _MOST_LOADS = 8
-_MOST_STEPS_OF_OTHERS = 100_000  # before the turn of the PE in focus
+_MOST_STEPS_OF_OTHERS = 100_000  # that the other PEs may take before the PE in focus takes one
 
 
 class Operand(NamedTuple):
@@ -32,7 +32,7 @@ def operands(timeline: Timeline) -> list[Operand]:
     """What the next instruction reads, with the sources of the block that it commits."""
     machine = timeline.machine
     of_block = _block_operands(machine) if machine.pending_operation else []
-    with timeline.excursion():
+    with timeline.coming_back():
         records = islice(iter(timeline.step, None), _MOST_STEPS_OF_OTHERS)
         record = next((each for each in records if each.pe == machine.focus), None)
     if record is None:
@@ -102,25 +102,25 @@ def named(words: tuple[str, ...], machine: Machine) -> Operand:
 
 
 def go_to_producer(timeline: Timeline, stops: Stops, operand: Operand) -> bool:
-    """Stops just after it. If there is none, the machine is at the first step."""
+    """Goes back to just after the instruction that wrote the operand. If none did, it goes to the first step."""
     machine, repeats = timeline.machine, 1
-    probe: Stop
+    check: Stop
     if operand.kind == "memory":
-        with stops.hearing(MemoryWatch(machine, *(int(word, 0) for word in operand.name.split()))) as probe:
-            return bool(timeline.retreat(probe, machine.steps))
+        with stops.including(MemoryWatch(machine, *(int(word, 0) for word in operand.name.split()))) as check:
+            return bool(timeline.search_backwards(check, machine.steps))
     if operand.kind == "tile":
-        probe = (
+        check = (
             _TileWritten(machine, operand.name) if "#" in operand.name else _SharedTileWritten(timeline, operand.name)
         )
     else:
         destination, _, age = operand.name.partition("#")
-        probe, repeats = _RegisterWritten(timeline, destination, is_queue=bool(age)), int(age or 1)
+        check, repeats = _RegisterWritten(timeline, destination, is_queue=bool(age)), int(age or 1)
     end = machine.steps
     while repeats > 0:
-        if not timeline.retreat(probe, end):
+        if not timeline.search_backwards(check, end):
             return False
         end = machine.steps - 1
-        repeats -= probe.writes_at[machine.steps] if isinstance(probe, _RegisterWritten) else 1
+        repeats -= check.writes_at[machine.steps] if isinstance(check, _RegisterWritten) else 1
     return True
 
 
@@ -129,10 +129,10 @@ class _RegisterWritten(Stop):
 
     def __init__(self, timeline: Timeline, name: str, is_queue: bool) -> None:
         super().__init__(timeline.machine)
-        self.writes_at: dict[int, int] = {}  # An instruction may push twice.
+        self.writes_at: dict[int, int] = {}  # how many, by step, since an instruction may push twice
         spellings = self.machine.isa.spellings["destination_register"].items()
         self._selectors = {int(selector) for selector, text in spellings if text.partition("|")[0] == name}
-        # The return from a trap takes back what its handler has pushed.
+        # The return from a trap restores the queues, so what a handler has pushed does not count.
         self._handlers = self.machine.state.call.handlers_at_work() if is_queue else None
         self._timeline = timeline
         self.begin()
@@ -151,7 +151,7 @@ class _RegisterWritten(Stop):
 
 
 class _TileWritten(Stop):
-    """A hand counts its tiles, so each has a number for good."""
+    """A tile's name changes as it ages, so this follows its place in the count of tiles that its hand was given."""
 
     def __init__(self, machine: Machine, name: str) -> None:
         super().__init__(machine)

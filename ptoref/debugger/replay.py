@@ -1,4 +1,4 @@
-"""Makes a machine go the way that it went beside an RTL trace, without the trace.
+"""Makes a machine repeat the run that it took in the check of an RTL trace, without reading the trace again.
 
 A check follows the RTL's interrupts, timer, devices, races and approximate results. All that it does to its machine is
 recorded, step by step, and done again each time that the debugger's machine passes that step.
@@ -17,8 +17,8 @@ from ptoref.trace.checker import Checker
 from ptoref.trace.readers.lines import name_of
 from ptoref.trace.report import Report
 
-_ENTRY = "TakeInterrupt"
-_ASL_EDITS = ("Adopt", "RaiseInterrupt", _ENTRY, "NoticeAgentWrite")  # how their names start
+_TAKE_INTERRUPT = "TakeInterrupt"
+_ASL_EDITS = ("Adopt", "RaiseInterrupt", _TAKE_INTERRUPT, "NoticeAgentWrite")  # how their names start
 _MEMORY_EDITS = ("store", "write")
 
 
@@ -28,8 +28,8 @@ class Edit(NamedTuple):
     pe: int
 
 
-class Script:
-    """The tables go by how many instructions have run."""
+class Recording:
+    """What a check did to its machine. The key of each table is the number of instructions that had run."""
 
     def __init__(self) -> None:
         self.order = bytearray()  # with four streams, the PE of each instruction
@@ -37,40 +37,42 @@ class Script:
         self.answers: dict[int, dict[tuple[str, int], Any]] = defaultdict(dict)  # by the question and its subject
 
 
-def recorded_check(machine: Machine, trace: StrPath, **options: Any) -> tuple[Report, Script]:
-    """As `check_trace`. The machine is of no further use."""
-    checker, script = Checker(machine, name_of(trace), **options), Script()
-    witness = machine.observer.environment = _Witness(machine, script)
+def recorded_check(machine: Machine, trace: StrPath, **options: Any) -> tuple[Report, Recording]:
+    """Checks a trace as `check_trace` does, and records the run. The machine is of no further use afterwards."""
+    checker, recording = Checker(machine, name_of(trace), **options), Recording()
+    recorder = machine.observer.environment = _CheckRecorder(machine, recording)
     find = machine.state.function
     vars(machine.state)["function"] = lambda name: (
-        witness.noting(name, find(name)) if name.startswith(_ASL_EDITS) else find(name)
+        recorder.recording_calls(name, find(name)) if name.startswith(_ASL_EDITS) else find(name)
     )
-    vars(machine.memory).update({name: witness.noting(name, getattr(machine.memory, name)) for name in _MEMORY_EDITS})
+    vars(machine.memory).update(
+        {name: recorder.recording_calls(name, getattr(machine.memory, name)) for name in _MEMORY_EDITS}
+    )
     if machine.pes > 1:
-        step = machine.step
+        machine.specialise, step = "never", machine.step  # Compiled code would not tell which PE took each step.
 
         def noted_step(pe: int | None = None) -> Step | None:
             if record := step(pe):
-                script.order.append(record.pe)
+                recording.order.append(record.pe)
             return record
 
         vars(machine)["step"] = noted_step
-    return checker.check_file(trace), script
+    return checker.check_file(trace), recording
 
 
-class _Witness(Environment):
-    """Stands between a machine and the check that answers it."""
+class _CheckRecorder(Environment):
+    """Passes the questions of a machine on to the check, and records each answer that is not the usual one."""
 
-    def __init__(self, machine: Machine, script: Script) -> None:
-        self._machine, self._script, self._check = machine, script, machine.observer.environment
+    def __init__(self, machine: Machine, recording: Recording) -> None:
+        self._machine, self._recording, self._check = machine, recording, machine.observer.environment
         self._is_in_step = False
 
-    def noting(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    def recording_calls(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def noted(*arguments: Any) -> Any:
             result = function(*arguments)
-            # An edit for the instruction that is running can as well come before it.
+            # An edit that is made during an instruction is replayed just before that instruction.
             edit = Edit(name, arguments, self._machine.focus)
-            self._script.edits[self._machine.steps - self._is_in_step].append(edit)
+            self._recording.edits[self._machine.steps - self._is_in_step].append(edit)
             return result
 
         return noted
@@ -82,7 +84,7 @@ class _Witness(Environment):
         finally:
             self._is_in_step = False
         if answer != usual:
-            self._script.answers[self._machine.steps][question, subject] = answer
+            self._recording.answers[self._machine.steps][question, subject] = answer
         return answer
 
     def timer(self, value: int) -> int:
@@ -102,29 +104,30 @@ class _Witness(Environment):
 
 
 class Replay(Environment):
-    """Runs a machine by a script. `step` and `run` are as the machine's, but `run` may stop early."""
+    """Runs a machine by a recording. `step` and `run` are as the machine's, but `run` may stop early."""
 
-    def __init__(self, machine: Machine, script: Script) -> None:
-        self._machine, self._script = machine, script
-        self._events = sorted({*script.edits, *script.answers})
+    def __init__(self, machine: Machine, recording: Recording) -> None:
+        self._machine, self._recording = machine, recording
+        self._events = sorted({*recording.edits, *recording.answers})
         self._answers: dict[tuple[str, int], Any] = {}
         machine.observer.environment = self
         self._edit()
 
-    def interrupt_at(self, step: int) -> int | None:
-        """The number of the one that was taken once so many instructions had run."""
-        return next((edit.arguments[0] for edit in self._script.edits.get(step, ()) if edit.name == _ENTRY), None)
+    def interrupts_at(self, step: int) -> dict[int, int]:
+        """The numbers of the interrupts that were taken once so many instructions had run, by PE."""
+        edits = self._recording.edits.get(step, ())
+        return {edit.pe: edit.arguments[0] for edit in edits if edit.name == _TAKE_INTERRUPT}
 
     def is_agent_write(self, step: int) -> bool:
-        return any(edit.name == "NoticeAgentWrite" for edit in self._script.edits.get(step, ()))
+        return any(edit.name == "NoticeAgentWrite" for edit in self._recording.edits.get(step, ()))
 
     def pe_at(self, step: int) -> int | None:
-        """Of four, the one that ran next."""
-        return self._script.order[step] if step < len(self._script.order) else None
+        """With four streams, the PE that ran the instruction after this step."""
+        return self._recording.order[step] if step < len(self._recording.order) else None
 
     def step(self) -> Step | None:
         machine = self._machine
-        self._answers = self._script.answers.get(machine.steps + 1, {})
+        self._answers = self._recording.answers.get(machine.steps + 1, {})
         machine.state.core.sampling = bool(self._answers)
         try:
             record = machine.step(self.pe_at(machine.steps))
@@ -146,7 +149,7 @@ class Replay(Environment):
 
     def _edit(self) -> None:
         machine = self._machine
-        for name, arguments, pe in self._script.edits.get(machine.steps, ()):
+        for name, arguments, pe in self._recording.edits.get(machine.steps, ()):
             with machine.streams.visiting(pe):
                 (getattr(machine.memory, name) if name in _MEMORY_EDITS else machine.state.function(name))(*arguments)
 

@@ -29,7 +29,7 @@ _CORNER = 8  # the rows and columns of a tile that are shown unasked
 class Session:
     """`write` takes a line of text, and `on_output` what the program prints. No command runs over `max_steps`.
 
-    `report` is that of a trace's check, and `replay` takes the machine the way that it went in that check.
+    `report` comes from the check of a trace, and `replay` makes the machine repeat the run of that check.
     """
 
     def __init__(
@@ -45,7 +45,7 @@ class Session:
         self.timeline = Timeline(machine, on_output, replay)
         self._report, self._calls = report, calls.CallStack(self.timeline)
         self.has_quit = False
-        self._stops = stops.Stops(machine)
+        self._stops = stops.Stops(self.timeline)
         self._write = write
         self._max_steps = max_steps
 
@@ -65,8 +65,10 @@ class Session:
         """Run N instructions, and show what each did."""
         steps = values.count(count, self.machine, _MOST_STEPS)
         end = self.machine.steps + min(steps, self._max_steps)
-        reason = self.timeline.advance(end - _MOST_ECHOED, self._probe())
-        self._arrive(reason or self._echo_steps(end) or self._limit(end if steps > self._max_steps else None))
+        reason = self.timeline.advance(end - _MOST_ECHOED, self._user_stops())
+        self._report_stop(
+            reason or self._echo_steps(end) or self._pause_message(end if steps > self._max_steps else None)
+        )
 
     @command("next [N]", "n", repeats=True)
     def next(self, count: str = "1") -> None:
@@ -75,47 +77,49 @@ class Session:
         A block commits, and its tile operation runs, at a BSTOP or at the next BSTART.
         """
         end = self.machine.steps + self._max_steps
-        self._arrive(self._echo_steps(end, values.count(count, self.machine, _MOST_STEPS)) or self._limit(end))
+        self._report_stop(
+            self._echo_steps(end, values.count(count, self.machine, _MOST_STEPS)) or self._pause_message(end)
+        )
 
     @command("continue", "c", "run", repeats=True)
     def resume(self) -> None:
         """Run to a breakpoint, a watchpoint or the end. Ctrl-C stops it."""
         end = self.machine.steps + self._max_steps
-        self._arrive(self.timeline.advance(end, self._probe()) or self._limit(end))
+        self._report_stop(self.timeline.advance(end, self._user_stops()) or self._pause_message(end))
 
     @command("finish", "fin", repeats=True)
     def finish(self) -> None:
         """Run until this function, or this trap's handler, has returned."""
         frame = self._calls.innermost()
         if self.timeline.interrupted:
-            return self._arrive(None)
+            return self._report_stop(None)
         if frame is None:
             raise InputError("no call is under way; `continue` runs to the end")
         end = self.machine.steps + self._max_steps
-        with self._stops.hearing(calls.CallWatch(self.machine, frame, leaving=frame)):
-            return self._arrive(self.timeline.advance(end, self._stops) or self._limit(end))
+        with self._stops.including(calls.CallWatch(self.machine, frame, leaving=frame)):
+            return self._report_stop(self.timeline.advance(end, self._stops) or self._pause_message(end))
 
     @command("back [N]", "rs", "reverse-step", repeats=True)
     def back(self, count: str = "1") -> None:
         """Undo N instructions."""
         step = self.machine.steps - values.count(count, self.machine, _MOST_STEPS)
         self.timeline.go_to(step)
-        self._arrive(self._start() if step < self.timeline.first_step else None)
+        self._report_stop(self._start_message() if step < self.timeline.first_step else None)
 
     @command("previous [N]", "rn", "reverse-next", repeats=True)
     def previous(self, count: str = "1") -> None:
         """Go back by N blocks, to just after an earlier commit."""
         for _ in range(values.count(count, self.machine, _MOST_STEPS)):
-            if not self.timeline.retreat(stops.Commit(self.machine)):
-                return self._arrive(self._start())
-        return self._arrive(None)
+            if not self.timeline.search_backwards(stops.BlockCommit(self.machine)):
+                return self._report_stop(self._start_message())
+        return self._report_stop(None)
 
     @command("reverse", "rc", "reverse-continue", repeats=True)
     def reverse(self) -> None:
         """Go back to the last stop at a breakpoint or a watchpoint."""
         if not self._stops.numbered:
             raise InputError("there is no breakpoint or watchpoint to go back to; `goto 0` goes to the start")
-        self._arrive(self.timeline.retreat(self._stops) or self._start())
+        self._report_stop(self.timeline.search_backwards(self._stops) or self._start_message())
 
     @command("goto STEP")
     def goto(self, step: str) -> None:
@@ -124,7 +128,11 @@ class Session:
         if wanted > _MOST_STEPS:
             raise InputError(f"there is no step {step}; they count from 0")
         self.timeline.go_to(min(wanted, end))
-        self._arrive(self._start() if wanted < self.timeline.first_step else self._limit(end if wanted > end else None))
+        self._report_stop(
+            self._start_message()
+            if wanted < self.timeline.first_step
+            else self._pause_message(end if wanted > end else None)
+        )
 
     @command("mismatch")
     def mismatch(self) -> None:
@@ -135,7 +143,7 @@ class Session:
         if not self._report.passed:
             self.timeline.go_to(self._failing_step(self._report))
             self._stops.last_pe = self.timeline.replay.pe_at(self.machine.steps) if self.timeline.replay else None
-        self._arrive(None)
+        self._report_stop(None)
 
     @command("operands")
     def operands(self) -> None:
@@ -157,13 +165,15 @@ class Session:
         if not origins.go_to_producer(timeline, self._stops, operand):
             if not timeline.interrupted:
                 timeline.go_to(now)
-            return self._arrive(f"nothing has written {operand} since step {timeline.first_step}")
+            return self._report_stop(f"nothing has written {operand} since step {timeline.first_step}")
         if operand.kind == "memory" and timeline.replay and timeline.replay.is_agent_write(self.machine.steps):
-            return self._arrive(f"{operand} comes from another agent's write, or from the instruction before this one")
+            return self._report_stop(
+                f"{operand} comes from another agent's write, or from the instruction before this one"
+            )
         timeline.go_to(self.machine.steps - 1)
-        with timeline.excursion():
+        with timeline.coming_back():
             record = timeline.step()
-        return self._arrive(f"{operand} comes from\n{views.effects(self.machine, record)}" if record else None)
+        return self._report_stop(f"{operand} comes from\n{views.effects(self.machine, record)}" if record else None)
 
     @command("break ADDRESS|OPERATION [if ...]", "b")
     def add_breakpoint(self, place: str, *condition: str) -> None:
@@ -226,8 +236,8 @@ class Session:
         else:
             upcoming = views.decoded(machine, machine.pc, 1)
             text = f"=> {place}: {views.instruction_text(machine, upcoming[0]) if upcoming else 'not mapped'}"
-        if (number := self.timeline.interrupt) is not None:
-            self._write(f"interrupt {number} is taken")
+        for pe, number in self.timeline.interrupts.items():
+            self._write(f"interrupt {number} is taken{self._on_pe(pe)}")
         self._write(f"[step {machine.steps}{f', PE {machine.focus}' * (machine.pes > 1)}] {text}")
         if source := machine.source_of(failure) if isinstance(failure, Fault) else machine.source_line(machine.pc):
             self._write(f"   {source}")
@@ -319,12 +329,13 @@ class Session:
     def set(self, name: str, text: str) -> None:
         """Change a register, `pc` or `flags`, and forget the past."""
         value, name = values.evaluate(text, self.machine), name.removeprefix("$").lower()
+        stream = self.machine.pe(self.machine.focus) if self.machine.pes > 1 else self.machine
         if name == "pc":
-            self.machine.pc = value
+            stream.pc = value
         elif name == "flags":
             self.machine.flags = value
         else:
-            self.machine.gpr[name] = value
+            stream.gpr[name] = value
         self.timeline.forget_past()
         self._report, self._calls = None, calls.CallStack(self.timeline)
 
@@ -349,15 +360,19 @@ class Session:
         """Leave the debugger."""
         self.has_quit = True
 
+    def _on_pe(self, pe: int) -> str:
+        return f" on PE {pe}" if self.machine.pes > 1 else ""
+
     def _echo_steps(self, end: int, blocks: int | None = None) -> str | None:
-        commit = stops.Commit(self.machine)
+        """Shows each step up to `end`, or until so many blocks have committed. Gives any reason to stop sooner."""
+        commit = stops.BlockCommit(self.machine)
         self._stops.begin()
         while self.machine.steps < end and blocks != 0 and not self.timeline.interrupted:
-            interrupt, record = self.timeline.interrupt, self.timeline.step()
+            interrupts, record = self.timeline.interrupts, self.timeline.step()
             if record is None:
                 break
-            if interrupt is not None:
-                self._write(f"   (interrupt {interrupt})")
+            for pe, number in interrupts.items():
+                self._write(f"   (interrupt {number}{self._on_pe(pe)})")
             self._write(views.effects(self.machine, record))
             if reason := self._stops.hit():
                 return reason
@@ -375,17 +390,17 @@ class Session:
         report = self._report
         return report.difference if report is not None and self.machine.steps == self._failing_step(report) else None
 
-    def _probe(self) -> stops.Stops | None:
+    def _user_stops(self) -> stops.Stops | None:
         return self._stops if self._stops.numbered else None
 
-    def _limit(self, end: int | None) -> str | None:
+    def _pause_message(self, end: int | None) -> str | None:
         is_cut_short = self.machine.steps == end and not self.timeline.ended
         return f"paused after {self._max_steps:,} steps, the limit of --max-steps" if is_cut_short else None
 
-    def _start(self) -> str:
+    def _start_message(self) -> str:
         return "this is where the state was last set" if self.timeline.first_step else "this is the start"
 
-    def _arrive(self, reason: str | None) -> None:
+    def _report_stop(self, reason: str | None) -> None:
         if self._stops.last_pe is not None:
             self.machine.focus = self._stops.last_pe
         if reason or self.timeline.interrupted:

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ptoref.debugger import values
+from ptoref.debugger.timeline import Timeline
 from ptoref.errors import InputError
 from ptoref.machine.machine import Machine
 
 
 class Stop:
     needs_records = False
+    is_for_any_pe = False  # If so, `hit` is called with the PE that has moved in place, and not the one in focus.
 
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
@@ -22,10 +24,12 @@ class Stop:
         raise NotImplementedError
 
     def notice_store(self, address: int, length: int) -> None:
-        """Follows each store to bytes that anything watches."""
+        """Is called after each store to watched bytes, whoever watches them."""
 
 
 class Breakpoint(Stop):
+    is_for_any_pe = True
+
     def __init__(self, machine: Machine, address: int) -> None:
         super().__init__(machine)
         self._address = address
@@ -34,14 +38,13 @@ class Breakpoint(Stop):
         return f"breakpoint at {self.machine.place(self._address)}"
 
     def hit(self) -> str | None:
-        if self.machine.pes == 1:
-            return str(self) if self.machine.pc == self._address else None
-        step = self.machine.observer.step
-        return str(self) if step.next_pc == self._address else None
+        return str(self) if self.machine.pc == self._address else None
 
 
 class OperationBreakpoint(Stop):
     """Stops once the BSTART of a tile operation has run."""
+
+    is_for_any_pe = True
 
     def __init__(self, machine: Machine, operation: str) -> None:
         super().__init__(machine)
@@ -55,9 +58,13 @@ class OperationBreakpoint(Stop):
         self._pc = self.machine.pc
 
     def hit(self) -> str | None:
-        ran, self._pc = self._pc, self.machine.pc
-        has_opened = ran != self._pc and self.machine.state.pe.block.start == ran
-        return str(self) if has_opened and self.machine.pending_operation == self._operation else None
+        machine = self.machine
+        ran, self._pc = self._pc, machine.pc
+        if machine.pes > 1:  # The step before may have been another PE's, but each step has a record.
+            step = machine.observer.step
+            ran = step.pc if step.pe == machine.focus else machine.pc
+        has_opened = ran != machine.pc and machine.state.pe.block.start == ran
+        return str(self) if has_opened and machine.pending_operation == self._operation else None
 
 
 class RegisterWatch(Stop):
@@ -84,6 +91,7 @@ class RegisterWatch(Stop):
 class MemoryWatch(Stop):
     """Stops at any store to its bytes, even one that leaves them as they were."""
 
+    is_for_any_pe = True
     _SHOWN_BYTES = 8
 
     def __init__(self, machine: Machine, address: int, length: int) -> None:
@@ -119,7 +127,7 @@ class Conditional(Stop):
     def __init__(self, stop: Stop, condition: Sequence[str]) -> None:
         super().__init__(stop.machine)
         values.holds(condition, self.machine)  # A mistake shows now, and not in the middle of a run.
-        self._stop, self._condition = stop, condition
+        self._stop, self._condition, self.is_for_any_pe = stop, condition, stop.is_for_any_pe
 
     def __str__(self) -> str:
         return f"{self._stop} if {' '.join(self._condition)}"
@@ -132,13 +140,10 @@ class Conditional(Stop):
 
     def hit(self) -> str | None:
         reason = self._stop.hit()
-        if not reason:
-            return None
-        with self.machine.streams.visiting(self.machine.observer.step.pe if self.machine.pes > 1 else 0):
-            return reason if values.holds(self._condition, self.machine) else None
+        return reason if reason and values.holds(self._condition, self.machine) else None
 
 
-class Commit(Stop):
+class BlockCommit(Stop):
     def __init__(self, machine: Machine) -> None:
         super().__init__(machine)
         self.begin()
@@ -158,14 +163,14 @@ class Stops:
 
     needs_records = False
 
-    def __init__(self, machine: Machine) -> None:
-        self.last_pe: int | None = None  # of four, the one that has last hit any
-        self._machine = machine
+    def __init__(self, timeline: Timeline) -> None:
+        self.last_pe: int | None = None  # the PE that has last hit any of them
         self.numbered: dict[int, Stop] = {}
+        self._timeline, self._machine = timeline, timeline.machine
         self._added = 0
-        self._guest: Stop | None = None
-        self._machine_notice = machine.memory.on_watched_write
-        machine.memory.on_watched_write = self._notice_store
+        self._temporary: list[Stop] = []
+        self._machine_notice = self._machine.memory.on_watched_write
+        self._machine.memory.on_watched_write = self._notice_store
 
     def add(self, stop: Stop) -> int:
         self._added += 1
@@ -177,27 +182,32 @@ class Stops:
             raise InputError(f"there is no breakpoint or watchpoint {number}; `stops` lists them")
 
     @contextmanager
-    def hearing(self, guest: Stop) -> Iterator[Stop]:
-        """For one command, a stop of the debugger's own hears of stores, and has its say in `hit`."""
-        self._guest = guest
+    def including(self, stop: Stop) -> Iterator[Stop]:
+        """Adds a stop that a command needs for itself, for as long as that command runs."""
+        self._temporary.append(stop)
         try:
-            yield guest
+            yield stop
         finally:
-            self._guest = None
+            self._temporary.pop()
 
     def begin(self) -> None:
-        for stop in filter(None, (*self.numbered.values(), self._guest)):
+        for stop in (*self.numbered.values(), *self._temporary):
             stop.begin()
 
     def hit(self) -> str | None:
-        reasons = [f"#{number} {reason}" for number, stop in self.numbered.items() if (reason := stop.hit())]
-        if reasons and self._machine.pes > 1:
-            self.last_pe = self._machine.observer.step.pe
-        if self._guest and (reason := self._guest.hit()):
-            reasons.append(reason)
+        reasons = [f"#{number} {reason}" for number, stop in self.numbered.items() if (reason := self._check(stop))]
+        reasons += filter(None, (stop.hit() for stop in self._temporary))
         return "\n".join(reasons) or None
+
+    def _check(self, stop: Stop) -> str | None:
+        for pe in self._timeline.moved_pes if stop.is_for_any_pe else [self._machine.focus]:
+            with self._machine.streams.visiting(pe):
+                if reason := stop.hit():
+                    self.last_pe = pe
+                    return reason
+        return None
 
     def _notice_store(self, address: int, length: int) -> None:
         self._machine_notice(address, length)
-        for stop in filter(None, (*self.numbered.values(), self._guest)):
+        for stop in (*self.numbered.values(), *self._temporary):
             stop.notice_store(address, length)

@@ -16,17 +16,17 @@ if TYPE_CHECKING:
 _SLICE_SECONDS = 0.05  # how long Ctrl-C may have to wait
 _LONGEST_SLICE = 20_000
 _LEAST_CHECKPOINT_SECONDS = 0.05
-_RUN_TO_CHECKPOINT_RATIO = 20
-_SHORT_REPLAY = 8
+_RUN_TO_CHECKPOINT_RATIO = 20  # A run lasts this many times as long as the checkpoints that it takes.
+_SHORT_REPLAY = 8  # steps, which are not worth another checkpoint
 
 
-class Probe(Protocol):
+class StopCheck(Protocol):
     """Looks at the machine after each step, for a reason to stop."""
 
-    needs_records: bool  # It reads `Timeline.latest`.
+    needs_records: bool  # whether `hit` reads `Timeline.latest`
 
     def begin(self) -> None:
-        """The machine may have jumped to another step."""
+        """Starts afresh, since the machine may have jumped to another step."""
 
     def hit(self) -> str | None: ...
 
@@ -35,14 +35,15 @@ class Timeline:
     def __init__(self, machine: Machine, on_output: Callable[[bytes], object], replay: "Replay | None" = None) -> None:
         self.machine, self.replay = machine, replay
         self.latest: Step | None = None  # what `step` last gave
-        self._entries: dict[int, int] = {}  # the interrupts that it has seen taken, by step
+        self._interrupts_taken: dict[int, dict[int, int]] = {}  # the number of each, by step and then by PE
         self.interrupted = False  # A signal handler sets it. The machine then stops between two instructions.
         self.failure: Fault | PtorefError | None = None  # what ended the run at this step
         self._on_output = on_output
+        # In bytes: what the program has printed up to this step, and up to the furthest step that it has reached.
         self._printed = self._shown = 0
         self._checkpoint_due = 0.0
         machine.on_output = self._print
-        self._take_interrupt()
+        self._take_interrupts()
         self.history = History(machine, 0)
 
     @property
@@ -54,12 +55,18 @@ class Timeline:
         return self.failure is not None or self.machine.finished
 
     @property
-    def interrupt(self) -> int | None:
-        """The number of the one that has just been taken."""
-        return self.replay.interrupt_at(self.machine.steps) if self.replay else self._entries.get(self.machine.steps)
+    def interrupts(self) -> dict[int, int]:
+        """The numbers of the interrupts that have just been taken, by PE."""
+        step = self.machine.steps
+        return self.replay.interrupts_at(step) if self.replay else self._interrupts_taken.get(step, {})
+
+    @property
+    def moved_pes(self) -> list[int]:
+        """While a StopCheck is at work: the PE that took the latest step, and any that has just taken an interrupt."""
+        return [self.latest.pe, *self.interrupts] if self.machine.pes > 1 and self.latest else [0]
 
     @contextmanager
-    def excursion(self) -> Iterator[None]:
+    def coming_back(self) -> Iterator[None]:
         """The machine comes back to this step afterwards, even after Ctrl-C."""
         step = self.machine.steps
         yield
@@ -68,13 +75,13 @@ class Timeline:
         self.interrupted |= was_interrupted
 
     def forget_past(self) -> None:
-        """After an edit of the state, which no replay would repeat."""
+        """The user has changed the state. A replay would not repeat that change, so the history starts again here."""
         self.failure, self._shown, self.replay = None, self._printed, None
-        self._entries.clear()
+        self._interrupts_taken.clear()
         self.history = History(self.machine, self._printed)
 
     def step(self) -> Step | None:
-        """One instruction with its effects, unless the run has ended."""
+        """Runs one instruction and gives its effects, unless the run has ended."""
         self.latest = None
         if self.ended:
             return None
@@ -83,22 +90,22 @@ class Timeline:
             if record and record.fault and not self.machine.is_handled(record.fault):
                 self.failure = record.fault
             elif record is None:
-                self._note(self.machine.result(0, None))
-            self._take_interrupt()
+                self._note_ending(self.machine.result(0, None))
+            self._take_interrupts()
         except PtorefError as error:
             self.failure = error
         self._checkpoint_if_due()
         return self.latest
 
-    def advance(self, step: int, probe: Probe | None = None) -> str | None:
-        """Runs to this step, to the end, or until the probe gives a reason, which it returns."""
+    def advance(self, step: int, check: StopCheck | None = None) -> str | None:
+        """Runs to this step, to the end, or until the check gives a reason, which it returns."""
         machine, length = self.machine, 1
-        if probe:
-            probe.begin()
+        if check:
+            check.begin()
         while machine.steps < step and not (self.ended or self.interrupted):
             began = time.monotonic()
             try:
-                reason = self._run(min(length, step - machine.steps), probe)
+                reason = self._run(min(length, step - machine.steps), check)
             except PtorefError as error:
                 self.failure = error
                 return None
@@ -118,16 +125,16 @@ class Timeline:
                 self._checkpoint()
         self.advance(step)
 
-    def retreat(self, probe: Probe, end: int | None = None) -> str | None:
-        """Goes to the latest step after which the probe gives a reason, or else to the first step.
+    def search_backwards(self, check: StopCheck, end: int | None = None) -> str | None:
+        """Goes to the latest step after which the check gives a reason, or else to the first step.
 
-        It is at most `end`, which by default is the step before this one.
+        The search starts at step `end`, which by default is the step before this one.
         """
         end = self.machine.steps - 1 if end is None else end
         while end > self.first_step and not self.interrupted:
             self._rewind(end - 1)
             start, latest = self.machine.steps, None
-            while reason := self.advance(end, probe):
+            while reason := self.advance(end, check):
                 latest = self.machine.steps, reason
             if latest and not self.interrupted:
                 self.go_to(latest[0])
@@ -137,36 +144,36 @@ class Timeline:
             self._rewind(self.first_step)
         return None
 
-    def _run(self, count: int, probe: Probe | None) -> str | None:
+    def _run(self, count: int, check: StopCheck | None) -> str | None:
         run = (self.replay or self.machine).run
-        if probe is None:
-            self._note(run(count))
-            self._take_interrupt()
+        if check is None:
+            self._note_ending(run(count))
+            self._take_interrupts()
             return None
         for _ in range(count):
             # A step is quicker than a run of one, unless it has tiles to copy.
-            if probe.needs_records or self.machine.pes > 1 or not self.machine.pending_operation:
+            if check.needs_records or self.machine.pes > 1 or not self.machine.pending_operation:
                 if self.step() is None:
                     return None
                 goes_on = not self.failure
             else:
                 result = run(1)
                 self.failure, goes_on = result.fault, result.reason == "limit"
-                self._take_interrupt()
-            reason = probe.hit()
+                self._take_interrupts()
+            reason = check.hit()
             if reason or not goes_on or self.interrupted:
                 return reason
         return None
 
-    def _note(self, result: RunResult) -> None:
+    def _note_ending(self, result: RunResult) -> None:
         is_stuck = result.reason == "deadlock"
         self.failure = PtorefError("\n  ".join(["deadlock", *result.waits])) if is_stuck else result.fault
 
-    def _take_interrupt(self) -> None:
-        """At once, and not as the next instruction starts, so that the machine can rest at the handler's first."""
-        for interrupts in self.machine.streams.interrupts_by_pe:
+    def _take_interrupts(self) -> None:
+        """Takes those that are due now, before the next step, so that the machine can stop at a handler's start."""
+        for pe, interrupts in enumerate(self.machine.streams.interrupts_by_pe):
             if interrupts.is_active and not self.failure and (taken := interrupts.before_step()[1]):
-                self._entries[self.machine.steps] = taken.number
+                self._interrupts_taken.setdefault(self.machine.steps, {})[pe] = taken.number
 
     def _rewind(self, step: int) -> None:
         focus = self.machine.focus

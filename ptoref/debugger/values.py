@@ -43,11 +43,11 @@ def temporaries(machine: Machine, queue: str) -> list[int]:
 
 
 def evaluate(text: str, machine: Machine) -> int:
-    """Such as 0x100, table+8 or sp-16. It wraps at 64 bits."""
+    """The value of a text such as 0x100, table+8 or sp-16. Sums wrap at 64 bits."""
     if text in machine.symbols:
         return machine.symbols[text]
-    pieces = re.split(r"([-+])", text if text.startswith(("-", "+")) else f"+{text}")[1:]
-    terms = zip(pieces[::2], pieces[1::2], strict=True)
+    signs_and_terms = re.split(r"([-+])", text if text.startswith(("-", "+")) else f"+{text}")[1:]
+    terms = zip(signs_and_terms[::2], signs_and_terms[1::2], strict=True)
     return sum(int(f"{sign}1") * _term(term.strip(), machine) for sign, term in terms) % ADDRESS_SPACE
 
 
@@ -78,7 +78,7 @@ def signed(value: int) -> int:
 
 
 def holds(condition: Sequence[str], machine: Machine) -> bool:
-    """Comparisons of signed values, joined by `and`. One of a result that its queue lacks is false."""
+    """Evaluates signed comparisons joined by `and`. A comparison is false if it names an empty place in a queue."""
     words, results = [*condition, "and"], []
     for first in range(0, max(len(words), 4), 4):
         match words[first : first + 4]:

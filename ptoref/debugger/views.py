@@ -17,7 +17,7 @@ _MOST_BLOCK_INSTRUCTIONS = 64
 
 
 def decoded(machine: Machine, address: int, count: int) -> list[Instruction]:
-    """Up to the end of the program's bytes, if it starts within them."""
+    """Decodes `count` instructions. From an address within the program, it stops at the end of that segment."""
     segments = machine.image.segments if machine.image else ()
     ends = (each.end for each in segments if each.address <= address < each.end)
     length = min(LONGEST * count, next(ends, machine.memory.end) - address)
@@ -62,9 +62,9 @@ def effects(machine: Machine, record: Step) -> str:
 
 
 def registers(machine: Machine) -> Iterator[str]:
-    cells = [f"{name:>4} {value:<#18x}" for name, value in zip(machine.gpr.names, machine.gpr, strict=True)]
-    for first in range(0, len(cells), _REGISTERS_IN_A_LINE):
-        yield " ".join(cells[first : first + _REGISTERS_IN_A_LINE]).rstrip()
+    entries = [f"{name:>4} {value:<#18x}" for name, value in zip(machine.gpr.names, machine.gpr, strict=True)]
+    for first in range(0, len(entries), _REGISTERS_IN_A_LINE):
+        yield " ".join(entries[first : first + _REGISTERS_IN_A_LINE]).rstrip()
     for queue in "tu":
         held = [f"{f'{queue}#{age}':>4} {value:<#18x}" for age, value in enumerate(temporaries(machine, queue), 1)]
         yield " ".join(held).rstrip() or f"{queue:>4} (empty)"
@@ -79,7 +79,7 @@ def streams(machine: Machine) -> Iterator[str]:
 
 
 def system_registers(machine: Machine) -> Iterator[str]:
-    """Those that are not zero, in the two rings that take traps."""
+    """Lists the system registers that are not zero, in the two rings that take traps."""
     read = machine.state.call.read_system_register
     for each in machine.isa.system_registers.values():
         stem = each.name.partition("_ACR")[0]

@@ -17,6 +17,8 @@ STAND_INS = {
     "NoteTileStore": "KeepTileStore",
     "NoteScatteredLane": "KeepScatteredLane",
     "NoteSwapLane": "KeepSwapLane",
+    "NoteFence": "IgnoreFence",
+    "NoteMeeting": "IgnoreMeeting",
     "LaneInTurn": "LaneInTurnIfRacing",
     "SampleLoad": "SampleIfVolatile",
     "BeforeTileRead": "IgnoreTileRead",
@@ -25,7 +27,7 @@ STAND_INS = {
 
 SHOWN_FIELDS = (
     *("pc", "insn", "len", "next_pc", "flags", "wb_valid", "wb_rd", "wb_data"),
-    *("mem_valid", "mem_is_store", "mem_addr", "mem_size", "mem_wdata", "mem_rdata", "mem_is_load"),
+    *("mem_valid", "mem_is_store", "mem_addr", "mem_size", "mem_wdata", "mem_rdata", "mem_is_load", "pe"),
     *(f"{operand}_{part}" for operand in ("src0", "src1", "dst") for part in ("valid", "reg", "data")),
 )
 """The numbers of a trace's record, by their names there. One that a record does not show must be 0."""

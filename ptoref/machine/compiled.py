@@ -1,6 +1,6 @@
 """The machine as machine code: driver.asl, and Python's part in it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
 from functools import cache
@@ -14,6 +14,7 @@ from ptoref.isa import LONGEST, Decoded
 from ptoref.machine import commits, platform, spec, tlb
 from ptoref.machine.bindings import step_function
 from ptoref.machine.code import Guest
+from ptoref.machine.compiled_contexts import LARGE_ARRAYS
 from ptoref.machine.driver_state import DriverState
 
 if TYPE_CHECKING:
@@ -51,12 +52,13 @@ def compiled_program(program: Program, guest: Guest) -> CompiledProgram:
 
         manifests = {each.manifest for each in isa.extensions}
         driver = Driver(
-            identity=repr((_own_text(), sorted(stepped), [each.row for each in isa.forms.values()])),
+            identity=repr((_own_text(), LARGE_ARRAYS, sorted(stepped), [each.row for each in isa.forms.values()])),
             sources=sources,
-            entry="RunTurns" if has_four_streams else "RunCompiled",
-            hosted=("FindWindow", "RunRegion", "Spill", "MoveHostMemory"),
+            entry="RunFourStreams" if has_four_streams else "RunCompiled",
+            hosted=("FindWindow", "RunRegion", "Spill", "MoveHostMemory", "IsCommandAt"),
             stand_ins=commits.STAND_INS,
             observing="Observed",
+            relocatable=LARGE_ARRAYS if has_four_streams else (),
             named=[step_function(isa.forms[name]) for name in sorted(stepped)],
             dispatchers=("ExecuteTileOperation",),
             first_untrusted=next((n for n, each in enumerate(program.sources) if each.name in manifests), 1 << 20),
@@ -76,10 +78,11 @@ class CompiledMachine:
 
     def __init__(self, code: CompiledProgram, state: Instance, guest: Guest, mode: str) -> None:
         self._guest, self._mode = guest, mode
-        hosts = {"FindWindow": self._window, "Spill": guest.spill}
+        hosts = {"FindWindow": self._window, "Spill": guest.spill, "IsCommandAt": self._is_command_at}
         hosts |= dict.fromkeys(("RunRegion", "MoveHostMemory"), tlb.only_when_compiled)
         self.state = CompiledState(code, state.namespace, hosts)
         self.driver = DriverState(self.state)
+        self.prepare: Callable[[], bool] = lambda: True  # It runs before each entry, and may forbid that.
         self._regions: Regions | None = None
         self._steps_between_looks = {"auto": _STEPS_TO_FIRST_LOOK, "always": 0, "routines": _NEVER}[mode]
         self.driver.steps_to_next_look = self._steps_between_looks
@@ -88,10 +91,17 @@ class CompiledMachine:
         window = self._guest.window(pc)
         return window.start, min(window.stop - window.start, _NEVER)
 
+    def _is_command_at(self, pc: int) -> bool:
+        decoded = self._decode(pc)
+        return decoded is not None and decoded.form.is_command
+
+    def _enter(self) -> bool:
+        return self.prepare() and self.state.enter()
+
     @contextmanager
     def entered(self) -> Iterator[None]:
         """Gives compiled code the globals, for a plain run."""
-        self.state.enter()
+        self._enter()
         self.driver.interrupted, self.driver.declined, self.driver.task = False, False, Task.RUN
         try:
             yield
@@ -115,7 +125,7 @@ class CompiledMachine:
 
     def run_task(self, task: Task, cycle: int) -> None:
         """Takes single steps until the task stops."""
-        if self.state.enter():
+        if self._enter():
             self.driver.interrupted, self.driver.task, self.driver.step_limit = False, task, min(cycle, _NEVER)
             try:
                 self.state.run()

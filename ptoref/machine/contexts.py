@@ -2,85 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from ptoref.asl.native.channel import address_of
-from ptoref.machine.driver_state import DriverState
-from ptoref.machine.pe_numbers import PES, members
+from ptoref.machine.pe_numbers import PES
+from ptoref.machine.spans import Span
 from ptoref.machine.state import State
 
 if TYPE_CHECKING:
     from ptoref.asl.native.compiled_state import CompiledState
-
-
-class _Span:
-    """Bytes that compiled code knows by their address, so that a switch must copy them."""
-
-    def __init__(self, view: memoryview) -> None:
-        self._view = view
-        self._copies = memoryview(bytearray(view.tobytes() * len(PES)))
-
-    def save(self, pe: int) -> None:
-        self._copy_of(pe)[:] = self._view
-
-    def restore(self, pe: int) -> None:
-        self._view[:] = self._copy_of(pe)
-
-    def table_entry(self) -> tuple[int, int, int]:
-        """As switching.asl has it."""
-        return address_of(self._view), len(self._view), address_of(self._copies)
-
-    def _copy_of(self, pe: int) -> memoryview:
-        return self._copies[pe * len(self._view) : (pe + 1) * len(self._view)]
-
-
-class _CompiledContexts:
-    """The contexts as compiled code has them: as copies of parts of its frame."""
-
-    def __init__(self, state: CompiledState, symbols: set[str], buffers: list[_Span]) -> None:
-        self.state, self._driver = state, DriverState(state)
-        variables = [each for each in state.plan.variables.values() if each.symbol in symbols]
-        self._loads: dict[str, Callable[[], Any]] = {
-            each.symbol: state.bind(f"lambda: {each.load}") for each in variables
-        }
-        self.python_only_symbols = symbols - self._loads.keys()
-        runs = _joined(each.words for each in variables)
-        self._spans = [_Span(state.bytes[8 * run.start : 8 * run.stop]) for run in runs]
-
-        spans = [*self._spans, *buffers]
-        for at, word in enumerate(word for span in spans for word in span.table_entry()):
-            self._driver.context_spans[at] = word
-        self._driver.context_span_count = len(spans)
-
-    def save(self, pe: int) -> bool:
-        """Saves the context that is in place. Says whether it fits in the frame."""
-        if not self.state.enter():
-            return False
-        for span in self._spans:
-            span.save(pe)
-        self.state.exit()
-        return True
-
-    def values_of(self, pe: int) -> dict[str, Any]:
-        for span in self._spans:
-            span.restore(pe)
-        return {symbol: load() for symbol, load in self._loads.items()}
-
-    def take_saved_pes(self) -> tuple[int, ...]:
-        """The PEs that compiled code has saved since the last call."""
-        saved, self._driver.saved_pes = self._driver.saved_pes, 0
-        return members(saved)
-
-
-def _joined(ranges: Iterable[range]) -> list[range]:
-    """In order, with those that touch made one."""
-    joined: list[range] = []
-    for each in sorted(ranges, key=lambda each: each.start):
-        touches_last = joined and joined[-1].stop == each.start
-        joined.append(range(joined.pop().start, each.stop) if touches_last else each)
-    return joined
+    from ptoref.machine.compiled_contexts import CompiledContexts
 
 
 class Contexts:
@@ -96,8 +28,8 @@ class Contexts:
         names = [name for name in own if not isinstance(state[name], memoryview)]
         self._symbols = [state.symbol(name) for name in names]
         self._values = [{state.symbol(name): state.snapshot(name) for name in names} for _ in PES]
-        self._buffers = [_Span(state[name].cast("B")) for name in own if name not in names]  # an extension's arrays
-        self._compiled: _CompiledContexts | None = None
+        self._buffers = [Span(state[name].cast("B")) for name in own if name not in names]  # an extension's arrays
+        self._compiled: CompiledContexts | None = None
         self._only_in_python = set(PES)
         self._only_compiled: set[int] = set()
         for pe in reversed(PES):
@@ -135,11 +67,15 @@ class Contexts:
             with self.visiting(pe):
                 yield pe
 
-    def share_with(self, compiled: CompiledState) -> bool:
-        """Lets compiled code switch to any PE. Says whether every context fits in its frame."""
-        if not self._compiled:
-            self._compiled = _CompiledContexts(compiled, set(self._symbols), self._buffers)
-            compiled.on_exit = self._follow_compiled_code
+    def follow(self, compiled: CompiledState) -> None:
+        """From now on, this compiled code may switch from one PE to another."""
+        from ptoref.machine.compiled_contexts import CompiledContexts
+
+        self._compiled = CompiledContexts(compiled, set(self._symbols), self._buffers, self._catch_up)
+
+    def compile_all(self) -> bool:
+        """Gives compiled code each context that it lacks. Says whether they all fit in its frame."""
+        assert self._compiled
         for pe in sorted(self._only_in_python - {self.current}):
             with self.visiting(pe):
                 if not self._compiled.save(pe):
@@ -147,7 +83,7 @@ class Contexts:
             self._only_in_python.discard(pe)
         return True
 
-    def _follow_compiled_code(self) -> None:
+    def _catch_up(self) -> None:
         """Compiled code may have switched, but it knows nothing of the globals that only Python uses."""
         assert self._compiled
         leaving, pe = self.current, self._state.pe.own_pe

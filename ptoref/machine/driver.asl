@@ -12,7 +12,10 @@ var InstructionWord: Word;
 var InstructionLength: integer{0..8};
 var IsCommand: boolean;
 
-// What the host wants: 0 for a plain run, 1 to write commit records, and 2 to match them, and 3 to hear of a block.
+// It tells the host that a read of memory is a fetch, and not a load of the program's.
+var IsFetching: boolean;
+
+// What the host wants: 0 for a plain run, 1 to write commit records, 2 to match them, and 3 to hear of a block.
 var Task: integer{0..3};
 
 // An instruction that lies wholly within this window is not the end of the program.
@@ -78,7 +81,9 @@ begin
     end;
     let room = WindowBytes - (PC - WindowStart);
     InstructionAddress = PC;
+    IsFetching = TRUE;
     InstructionWord = FetchWord();
+    IsFetching = FALSE;
     IsCommand = FALSE;
     let length = if PC[0] == '1' then 0 else StepWord(InstructionWord, UInt(room));
     InstructionLength = length;

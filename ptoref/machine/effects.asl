@@ -63,12 +63,27 @@ begin
     return if overlaps then SampleLoad(address, size, value) else value;
 end;
 
+// The PE that took the step of each slot.
+var PEOfSlot: array [[EffectSlots]] of bits(64);
+
+// Fences and meetings matter only to the search for races and deadlocks, which runs in Python.
+func IgnoreFence()
+begin
+    pass;
+end;
+
+func IgnoreMeeting(members: PESet)
+begin
+    pass;
+end;
+
 // Says whether it took a step.
 func StepAndKeepEffects() => boolean
 begin
     EffectSlot = EffectSlotWords * (((Cycle + 1) MOD EffectSlots) as integer{0..EffectSlots - 1});
     (ReadsKept, WritesKept, AccessesKept, IsHeader, IsFrame) = (0, 0, 0, FALSE, FALSE);
     HasOperation[[SlotNumber()]] = AsWord(FALSE);
+    PEOfSlot[[SlotNumber()]] = RunningPE()[63:0];
     let flags_before = Flags;
     - = StepOnce();
     if Declined then
@@ -104,7 +119,9 @@ end;
 
 func WriteCommits()
 begin
-    (EntryAt, DataAt) = (0, 0);
+    if CommitAt == 0 then  // With four streams, each turn goes on where the last has stopped.
+        (EntryAt, DataAt) = (0, 0);
+    end;
     while MayStep() && !(WritesSlots && IsTileBlock()) do
         if CommitAt + EffectSlotWords > CommitsEnd || !HasRoomForBlock() then
             CommitsAreFull = TRUE;
@@ -121,6 +138,7 @@ begin
             AppendWords(FirstAccess, 4 * AccessesKept);
         else
             WriteCommit();
+            SetCommitField(Field_pe, RunningPE()[63:0]);
             PassCommit();
         end;
     end;
@@ -129,10 +147,19 @@ end;
 // Whether the last step that matched had a second record.
 var HasRepeated: boolean;
 
+// For each PE, its flags after its last step that has matched.
+var MatchedFlags: array [[4]] of bits(64);
+
+func IsOfRunningPE() => boolean
+begin
+    return if Shows(Field_pe) then UInt(CommitField(Field_pe)) == RunningPE() else StreamCount == 1;
+end;
+
 // The results of a block with a tag may come late, which only the host can follow.
 func MatchCommits()
 begin
-    while MayStep() && CommitAt < CommitsEnd && IsOfNextStep() && !(Shows(Field_block_tag) && IsTileBlock()) do
+    while MayStep() && CommitAt < CommitsEnd && IsOfRunningPE() && IsOfNextStep() &&
+          !(Shows(Field_block_tag) && IsTileBlock()) do
         let flags_before = Flags;
         if !StepAndKeepEffects() then
             return;
@@ -142,7 +169,8 @@ begin
         end;
         CountMatch();
         PassCommit();
-        HasRepeated = CommitAt < CommitsEnd && IsRepeat();
+        MatchedFlags[[RunningPE()]] = ZeroExtend{64}(Flags);
+        HasRepeated = CommitAt < CommitsEnd && IsOfRunningPE() && IsRepeat();
         if HasRepeated then
             AddToCount(Counter_repeats, 1);
             PassCommit();

@@ -42,10 +42,13 @@ class FourStreamRunner(Runner):
                 state.pe.cycle -= 1
         return True
 
+    def _adopt(self, compiled: CompiledMachine) -> None:
+        self._contexts.follow(compiled.state)
+        compiled.prepare = self._contexts.compile_all
+
     def _run_compiled(self, compiled: CompiledMachine, end: int) -> None:
         try:
-            if self._contexts.share_with(compiled.state):
-                super()._run_compiled(compiled, end)
+            super()._run_compiled(compiled, end)
         except AslException as thrown:  # Compiled code catches only the waits that it throws itself.
             if thrown.type_name != MUST_WAIT:
                 raise

@@ -91,8 +91,8 @@ class FourStreams:
     def _run_until(self, end: int) -> Fault | None:
         """The runner takes most steps. Those that the watch for a deadlock must see are taken one by one."""
         while (now := self._state.pe.cycle) < end:
-            if now < self.progress.next_watch and not self.progress.watch:
-                stop = min(end, self.progress.next_watch)
+            if unwatched := self.steps_before_watch:
+                stop = min(end, now + unwatched)
                 if (fault := self._host.run(stop - now)) or self._state.pe.cycle < stop:
                     return fault
             elif not (step := self._step_as_scheduled()):
@@ -100,6 +100,10 @@ class FourStreams:
             elif step.fault and not self._host.is_handled(step.fault):
                 return step.fault
         return None
+
+    @property
+    def steps_before_watch(self) -> int:
+        return 0 if self.progress.watch else max(self.progress.next_watch - self._state.pe.cycle, 0)
 
     def advance(self, steps: int) -> None:
         run_between_interrupts(self._state, self.interrupts_by_pe, self.runner.advance, steps)

@@ -6,7 +6,10 @@ from ptoref.errors import InputError
 from ptoref.files import StrPath
 from ptoref.image import Image, Segment, read_image
 from ptoref.isa.targets import Target, require_built_for
+from ptoref.machine import platform
 from ptoref.machine.memory import Memory
+
+_BYTES_ABOVE_STACK = 16  # Start-up code may look there for its arguments.
 
 
 def as_image(program: bytes | StrPath | Image, base: int) -> Image:
@@ -33,6 +36,11 @@ def require_runnable(image: Image, target: Target, is_stated: bool, memory_end: 
 
 
 def write_image(image: Image, memory: Memory) -> None:
+    """A listing lacks its data, so only the stacks and the devices may then be read before they are written."""
+    memory.require_supplied(image.kind == "objdump")
+    stacks = platform.stacks(memory.end)
+    for span in range(stacks.start, stacks.stop + _BYTES_ABOVE_STACK), platform.DEVICES:
+        memory.assume_zero(min(span.start, memory.end), len(range(span.start, min(span.stop, memory.end))))
     for segment in image.segments:
         memory.write(segment.address, segment.bytes)
         memory.clear(segment.address + len(segment.bytes), segment.zeros)

@@ -1,13 +1,14 @@
 """Guest memory: sparse, little-endian, and shared by the Python backend and compiled code."""
 
 import ctypes
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from struct import Struct
 from struct import error as PastPageEnd
 from typing import Any, NamedTuple
 
 from ptoref.errors import InputError
 from ptoref.image.model import ADDRESS_SPACE
+from ptoref.machine.byte_ranges import ByteRanges
 from ptoref.machine.tlb import GROUP_PAGES, PAGE_BITS, PAGE_SIZE, Buffer, Tlb, only_when_compiled
 
 __all__ = ["PAGE_BITS", "PAGE_SIZE", "Memory", "pieces"]
@@ -50,7 +51,11 @@ class _Extent(NamedTuple):
 
 
 class Memory:
-    """A 64-bit address space that reads as zero. With `ram`, only the addresses below it exist."""
+    """A 64-bit address space that reads as zero. With `ram`, only the addresses below it exist.
+
+    Where a program's file lacks its data, zeros would be wrong. `require_supplied` then has each load of a byte that
+    nobody has written reported to `on_unsupplied_load`.
+    """
 
     def __init__(self, ram: int | None = None) -> None:
         if ram is not None and not 1 <= ram <= ADDRESS_SPACE:
@@ -58,10 +63,13 @@ class Memory:
         self.ram = ram
         self.end = ADDRESS_SPACE if ram is None else ram
         self.on_watched_write: Callable[[int, int], None] = lambda address, length: None
+        self.on_unsupplied_load: Callable[[int], None] = lambda address: None
+        self._supplied: ByteRanges | None = ByteRanges()  # None once a program has come with all its data
+        self._requires_supplied = False
         # All of these are by page number.
         self._extents: dict[int, _Extent] = {}  # for each page that has been written or mapped
         self._marks: dict[int, bytearray] = {}  # for each watched page, 1 at each watched byte
-        self._pages: dict[int, Buffer] = {}  # the bytes of each page that Python has reached so far
+        self._pages: dict[int, Buffer] = {}  # each page that Python has reached so far, and may read with no check
         self._unwatched: dict[int, Buffer] = {}  # those of them that Python may store to with no bookkeeping
         self.tlb: Tlb | None = None
 
@@ -94,6 +102,7 @@ class Memory:
                 f"cannot map at {address:#x}: it takes whole, writable pages, with no code or device there"
             )
         if length:
+            self._supply(address, length)
             self._replace(numbers, view, is_borrowed=copy_on_write)
 
     def clear(self, address: int, length: int) -> None:
@@ -104,13 +113,38 @@ class Memory:
             start, end = max(address, number << PAGE_BITS), min(address + length, (number + 1) << PAGE_BITS)
             if start < end:
                 self._write(start, bytes(end - start))
+        self._supply(address, length)
+
+    def assume_zero(self, address: int, length: int) -> None:
+        """Lets a program read zeros from those bytes of this range that its file lacks. No byte changes."""
+        self._supply(*self.require_range("assume zero", address, length))
+
+    def require_supplied(self, is_required: bool) -> None:
+        """A program is about to be loaded, whose file lacks its data or does not."""
+        self.restore_supplied((self._supplied or ByteRanges()).edges if is_required else None)
+
+    def is_supplied(self, address: int) -> bool:
+        return bool(self._readable_around(address))
+
+    def supplied(self) -> tuple[int, ...] | None:
+        """What `restore_supplied` takes."""
+        return tuple(self._supplied.edges) if self._supplied and self._requires_supplied else None
+
+    def restore_supplied(self, edges: Sequence[int] | None) -> None:
+        self._supplied, self._requires_supplied = None if edges is None else ByteRanges(edges), edges is not None
+        if self._requires_supplied:
+            self._pages.clear()
+            self._unwatched.clear()
+            if self.tlb:
+                self.tlb.evict_all()
 
     def load(self, address: int, size: int) -> int:
         """Reads 1, 2, 4 or 8 bytes. The caller has checked that they exist."""
         try:
-            page = self._pages.get(address >> PAGE_BITS) or self._page(address >> PAGE_BITS)
+            page = self._pages.get(address >> PAGE_BITS) or self._page_to_load_from(address, size)
             return _UNPACK[size](page, address & _OFFSET)[0]
         except PastPageEnd:
+            self._page_to_load_from(address, size)
             return int.from_bytes(self.peek(address, size), "little")
 
     def store(self, address: int, size: int, value: int) -> None:
@@ -172,10 +206,29 @@ class Memory:
             return _ZEROS
         start = number - extent.numbers.start << PAGE_BITS
         page = extent.data if len(extent.numbers) == 1 else memoryview(extent.data)[start : start + PAGE_SIZE]
-        self._pages[number] = page
+        if self._are_readable(range(number, number + 1)):
+            self._pages[number] = page
         return page
 
+    def _page_to_load_from(self, address: int, size: int) -> Buffer:
+        if self._requires_supplied and (readable := self._readable_around(address)).stop < address + size:
+            self.on_unsupplied_load(readable.stop)
+        return self._page(address >> PAGE_BITS)
+
+    def _supply(self, address: int, length: int) -> None:
+        if self._supplied:
+            self._supplied.add(address, address + length)
+
+    def _readable_around(self, address: int) -> range:
+        return self._supplied.around(address) if self._supplied and self._requires_supplied else range(ADDRESS_SPACE)
+
+    def _are_readable(self, numbers: range) -> bool:
+        """Whether a load from anywhere in these pages needs no check."""
+        start, stop = numbers.start << PAGE_BITS, numbers.stop << PAGE_BITS
+        return not self._requires_supplied or self._readable_around(start).stop >= stop
+
     def _write(self, address: int, content: bytes) -> None:
+        self._supply(address, len(content))
         if len(content) >= _FEWEST_BORROWED_PAGES * PAGE_SIZE and self._borrow(address, content):
             return
         done, watched = 0, False
@@ -202,9 +255,10 @@ class Memory:
         if page := self._unwatched.get(number):
             return page
         self._own(number)
-        if number not in self._marks:
-            self._unwatched[number] = self._page(number)
-        return self._page(number)
+        page = self._page(number)
+        if number in self._pages and number not in self._marks:
+            self._unwatched[number] = page
+        return page
 
     def _own(self, number: int) -> _Extent:
         """The extent of a page, once it has been made or copied so that it may be written."""
@@ -253,12 +307,15 @@ class Memory:
         assert self.tlb
         number, offset = address >> PAGE_BITS, address & _OFFSET
         extent = self._extents.get(number) or _Extent(range(number, number + 1), _ZEROS, is_borrowed=True)
-        if self._marks.keys().isdisjoint(extent.numbers):
+        if self._marks.keys().isdisjoint(extent.numbers) and self._are_readable(extent.numbers):
             self.tlb.enter_pages(extent.numbers, extent.data, for_writes=not extent.is_borrowed)
             return
-        # Stores are served only within a run of bytes that nobody watches.
+        # Loads are served only within a run of supplied bytes, and stores only where nobody watches those.
         page, marks = self._page(number), self._marks.get(number, _ZEROS)
-        self.tlb.enter(number, page, range(PAGE_SIZE), for_writes=False)
-        if not (extent.is_borrowed or marks[offset]):
-            run = range(marks.rfind(1, 0, offset) + 1, marks.find(1, offset) % (PAGE_SIZE + 1))
-            self.tlb.enter(number, page, run, for_writes=True)
+        readable, base = self._readable_around(address), address - offset
+        start, stop = max(readable.start - base, 0), min(readable.stop - base, PAGE_SIZE)
+        if start < stop:
+            self.tlb.enter(number, page, range(start, stop), for_writes=False)
+        if start < stop and not (extent.is_borrowed or marks[offset]):
+            start, stop = max(start, marks.rfind(1, 0, offset) + 1), min(stop, marks.find(1, offset) % (PAGE_SIZE + 1))
+            self.tlb.enter(number, page, range(start, stop), for_writes=True)

@@ -1,5 +1,6 @@
 """One stream of instructions that drives all four PEs. four_streams.py has the same methods for a stream on each."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
@@ -63,6 +64,11 @@ class OneStream:
 
     def run(self, steps: int) -> Fault | None:
         return self._host.run(steps)
+
+    @property
+    def steps_before_watch(self) -> int:
+        """How many steps may be taken in bulk, before the search for a deadlock must see them one by one."""
+        return sys.maxsize
 
     def advance(self, steps: int) -> None:
         """As `Runner.advance`, but with interrupts."""

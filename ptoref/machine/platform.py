@@ -11,6 +11,7 @@ from ptoref.image.model import LINKED_KINDS
 from ptoref.isa import Decoded, Illegal, Isa
 from ptoref.isa.targets import Target
 from ptoref.machine.memory import Memory
+from ptoref.machine.pe_numbers import PES
 from ptoref.machine.registers import Registers
 from ptoref.machine.state import State
 
@@ -48,13 +49,18 @@ class Platform(NamedTuple):
         """Gives the stream that is in place its stack and its return address, unless the user has set those."""
         gpr = Registers(state, isa.registers)
         if self.serves(image) and not gpr["sp"]:
-            top = min(STACK_TOP, memory_end & -16)
-            spacing = 0 if self.common_stack else min(STACK_BYTES, top // 8) & -16
-            gpr["sp"] = top - pe * spacing
+            room = stacks(memory_end)
+            gpr["sp"] = room.stop - (0 if self.common_stack else pe * len(room) // len(PES))
         if image.kind in LINKED_KINDS:
             if not gpr["ra"]:
                 gpr["ra"] = RETURN_STUB
             state.pe.return_address = gpr["ra"]
+
+
+def stacks(memory_end: int) -> range:
+    """Where the stacks of the four PEs lie. That of PE 0 is the highest."""
+    top = min(STACK_TOP, memory_end & -16)
+    return range(top - len(PES) * (min(STACK_BYTES, top // 8) & -16), top)
 
 
 def ends_at(image: Image, pc: int) -> bool:

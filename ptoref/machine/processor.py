@@ -66,6 +66,7 @@ class Processor:
         self.faults = Faults(self.state)
         self._step_symbols = [self.state.symbol(name) for name in STEP_VARIABLES]
         memory.tlb, memory.on_watched_write = Tlb(self.state), self._notice_write
+        memory.on_unsupplied_load = self._refuse_unsupplied_load
 
         # What fetches and runs instructions.
         self.pes: int = program.constant("StreamCount")
@@ -187,7 +188,7 @@ class Processor:
 
     def compiled(self, work: int) -> "CompiledMachine | None":
         """The compiled machine, once that is worth having. `work` is what Python has done since, in plain steps."""
-        return None if self.is_torn or self.pes > 1 else self._runner.compiled(work)
+        return None if self.is_torn else self._runner.compiled(work)
 
     # Fetching
 
@@ -213,7 +214,7 @@ class Processor:
 
     def _window(self, pc: int) -> range:
         """The addresses around `pc` from which compiled code may fetch without asking whether the program ends."""
-        if self.is_torn or self._ends_at(pc) or pc >= self.memory.end:
+        if self.is_torn or self._ends_at(pc) or pc >= self.memory.end or not self.memory.is_supplied(pc):
             return range(pc, pc)
         edges = [0, self.memory.end, *(platform.edges(self.image, pc) if self.image else ())]
         edges += () if self._stop_pc is None else (self._stop_pc, self._stop_pc + 1)
@@ -232,6 +233,17 @@ class Processor:
             except Exception:  # From `on_output`, or for a reset.
                 self._tear()
                 raise
+
+    def _refuse_unsupplied_load(self, address: int) -> None:
+        """Compiled code fetches whole words, which may reach beyond the code, so its fetches do not count."""
+        if self._runner.is_fetching:
+            return
+        self._tear()
+        raise InputError(
+            f"{self.image and self.image.name}: the program reads {address:#x}, but a listing has no data, and nothing "
+            f"has been written there; supply it with --load {address:#x}=FILE or, if it starts as zeros, say "
+            f"--assume-zero {address:#x}:LENGTH (in Python, memory.write or memory.assume_zero)"
+        )
 
     def _spill(self) -> None:
         _ = self.observer.step  # Reading this has the observer take over the effects that compiled code has kept.

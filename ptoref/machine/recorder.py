@@ -11,6 +11,7 @@ from ptoref.machine import commits
 from ptoref.machine.compiled import CompiledMachine, Task
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Lane, Span, Step
+from ptoref.machine.runner import MUST_WAIT
 
 # As commits.asl lays them out.
 _SLOTS, _SLOT_WORDS = commits.SLOTS, commits.SLOT_WORDS
@@ -51,7 +52,8 @@ class Recorder:
         self.words: Any = self._driver.commits
         self.entries, self.data = self._driver.commit_entries, self._driver.commit_data
         self._effects, self._counts = self._driver.effects, self._driver.counts
-        self._has_operation = self._driver.has_operation
+        self._has_operation, self._pe_of_slot = self._driver.has_operation, self._driver.pe_of_slot
+        self.matched_flags = self._driver.matched_flags  # for each PE, after the last of its steps that has matched
 
     @property
     def has_repeated(self) -> bool:
@@ -111,14 +113,22 @@ class Recorder:
                 if driver.unusual:
                     unusual = self._last_step()
             except AslException as thrown:
-                unusual = self._last_step()
-                try:
-                    unusual.fault = machine.take_fault(thrown, unusual.pc)
-                except PtorefError as refusal:
-                    unusual, error = None, refusal
+                unusual, error = self._after_throw(thrown)
         if unusual:
             unusual.next_pc, unusual.flags = machine.pc, machine.flags
         return Batch(machine.state.pe.cycle - before - bool(unusual or error), driver.commit_at, unusual, error)
+
+    def _after_throw(self, thrown: AslException) -> tuple[Step | None, PtorefError | None]:
+        """The step that has faulted, or else the error that it gives."""
+        if thrown.type_name == MUST_WAIT:  # It comes from a function that only Python can run, and is no step.
+            self._machine.state.pe.cycle -= 1
+            return None, None
+        step = self._last_step()
+        try:
+            step.fault = self._machine.take_fault(thrown, step.pc)
+        except PtorefError as refusal:
+            return None, refusal
+        return step, None
 
     def _last_step(self) -> Step:
         """The one at which compiled code has just stopped, with all its effects."""
@@ -148,6 +158,7 @@ class Recorder:
         isa, observer, effects = self._machine.isa, self._machine.observer, self._effects
         code = word.to_bytes(LONGEST, "little")
         step = observer.step = Step(pc, code[: isa.decode(code).length], isa, [], [], [])
+        step.pe = self._pe_of_slot[slot // _SLOT_WORDS]
         for at in range(slot + _FIRST_READ, slot + _FIRST_READ + 2 * reads, 2):
             observer.register_read(*effects[at : at + 2])
         for at in range(slot + _FIRST_WRITE, slot + _FIRST_WRITE + 2 * writes, 2):
@@ -176,6 +187,8 @@ class Recorder:
         return stores
 
     def _kept_lanes(self) -> list[Lane]:
+        if not self._driver.racing_lanes_kept:  # A target that has no scatter has no array for them either.
+            return []
         words, lanes, lane_words = self._driver.racing_lanes, [], commits.RACING_LANE_WORDS
         for at in range(0, lane_words * self._driver.racing_lanes_kept, lane_words):
             number, address, size, value, is_swap, expected = words[at : at + lane_words]

@@ -132,11 +132,20 @@ class Runner:
         if self._mode != "auto" or work >= enough or code.stored_plan:
             try:
                 self._compiled = CompiledMachine(code, self._state, self._guest, self._mode)
+                self._adopt(self._compiled)
             except AslError:  # An extension may have taken a name of the driver's.
                 if self._mode != "auto":
                     raise
                 self._mode = "never"
         return self._compiled
+
+    def _adopt(self, compiled: "CompiledMachine") -> None:
+        """The compiled machine has just been made."""
+
+    @property
+    def is_fetching(self) -> bool:
+        """Whether compiled code is in the middle of fetching an instruction."""
+        return bool(self._compiled and self._compiled.driver.is_fetching)
 
     def precompile(self) -> None:
         from ptoref.machine.compiled import compiled_program

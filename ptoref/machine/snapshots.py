@@ -28,6 +28,7 @@ class Snapshot:
     buffers: Chunks  # the ASL's other large arrays, by name
     cells: Chunks  # by the first cell of each tile
     pages: Chunks  # by address
+    supplied: tuple[int, ...] | None  # the bytes that a listing's program may read
     pes: Sequence[Mapping[str, Any]] = ()  # the variables of each PE that has a stream of its own
     progress: Progress | None = None  # of those streams
 
@@ -52,6 +53,7 @@ def take(machine: Processor, earlier: Snapshot | None = None) -> Snapshot:
         buffers=_share(small_buffers, earlier.buffers if earlier else {}),
         cells=_share(((base, view.tobytes()) for base, view in _tile_cells(machine)), earlier.cells if earlier else {}),
         pages=_share(machine.memory.pages(), earlier.pages if earlier else {}),
+        supplied=machine.memory.supplied(),
         pes=[_pe_variables(state) for _ in machine.streams.each()] if machine.pes > 1 else (),
         progress=deepcopy(machine.streams.progress),
     )
@@ -77,6 +79,7 @@ def restore(machine: Processor, snapshot: Snapshot) -> None:
     for base, view in _tile_cells(machine):
         view.cast("B")[:] = snapshot.cells[base]
     machine.memory.restore(snapshot.pages)
+    machine.memory.restore_supplied(snapshot.supplied)
     machine.steps, machine.exit_status = snapshot.steps, snapshot.exit_status
     machine.faults.latest, machine.is_torn = snapshot.latest_fault, False
     machine.forget_code()  # It may include the place where the program ends.

@@ -1,5 +1,5 @@
 // How compiled code runs four streams: it follows schedule.asl, and switches from one PE to another by itself.
-// contexts.py fills the table of spans.
+// compiled_contexts.py fills the tables.
 
 constant MostContextSpans = 4096;
 
@@ -8,10 +8,19 @@ constant MostContextSpans = 4096;
 var ContextSpans: array [[3 * MostContextSpans]] of bits(64);
 var ContextSpanCount: integer{0..MostContextSpans};
 
+// The large arrays of a PE are not copied. Compiled code finds them through this address, of which each PE has one.
+var RelocatedFrame: Word;
+var RelocatedFrames: array [[4]] of Word;
+
 // The PEs whose saved copies this code has written since the host last looked.
 var SavedPEs: PESet;
 
-// The host replaces this.
+// The host replaces these two.
+func IsCommandAt(pc: Word) => boolean
+begin
+    return FALSE;
+end;
+
 func MoveHostMemory(target: Word, source: Word, bytes: Word)
 begin
     pass;
@@ -24,6 +33,7 @@ begin
         return;
     end;
     SavedPEs[leaving] = '1';
+    RelocatedFrame = RelocatedFrames[[pe]];
     for span = 0 to ContextSpanCount - 1 do
         let (address, bytes) = (ContextSpans[[3 * span]], ContextSpans[[3 * span + 1]]);
         let copies = ContextSpans[[3 * span + 2]];
@@ -32,10 +42,9 @@ begin
     end;
 end;
 
-// Runs one slice, or as much of it as the PE can before it must wait. Says whether the host need not be asked.
-func RunSlice(step_limit: integer) => boolean
+// Does the host's task on the PE that is in place. Says whether it has stopped because that PE must wait.
+func RunUntilWait() => boolean
 begin
-    StepLimit = Min(step_limit, PESchedule.slice_end);
     try
         RunCompiled();
     catch
@@ -43,10 +52,10 @@ begin
             Cycle = Cycle - 1;
             return TRUE;
     end;
-    return Cycle >= StepLimit && !Interrupted;
+    return FALSE;
 end;
 
-func RunTurns()
+func RunInTurns()
 begin
     let step_limit = StepLimit;
     var goes_on = TRUE;
@@ -58,6 +67,51 @@ begin
         SwitchToPE(PESchedule.pe);
         AdvancePESchedule();
         SwitchToPE(PESchedule.pe);
-        goes_on = RunSlice(step_limit);
+        StepLimit = Min(step_limit, PESchedule.slice_end);
+        goes_on = RunUntilWait() || (Cycle >= StepLimit && !Interrupted && !(Task == 1 && Unusual));
+    end;
+end;
+
+// Arriving at a meeting is no step, so a trace does not show it. FourStreams does the same in Python.
+func LetOthersArrive()
+begin
+    let waiting = OwnPE;
+    for pe = 0 to 3 do
+        SwitchToPE(pe);
+        if PESchedule.live[pe] == '1' && IsTileBlock() && IsCommandAt(PC) then
+            ArriveUnseen();
+        end;
+    end;
+    SwitchToPE(waiting);
+end;
+
+// Each record says which PE runs next.
+func MatchInOrderOfRecords()
+begin
+    while MayStep() && !Unusual && CommitAt < CommitsEnd && Shows(Field_pe) && UInt(CommitField(Field_pe)) <= 3 do
+        let (pe, before) = (UInt(CommitField(Field_pe)[1:0]), Cycle);
+        if PESchedule.live[pe] == '0' then
+            return;
+        end;
+        SwitchToPE(pe);
+        if RunUntilWait() then
+            LetOthersArrive();
+            if RunUntilWait() then
+                return;
+            end;
+        end;
+        if Cycle == before then
+            return;
+        end;
+    end;
+end;
+
+func RunFourStreams()
+begin
+    Declined = FALSE;
+    case Task of
+        when 0, 1 => RunInTurns();
+        when 2 => MatchInOrderOfRecords();
+        otherwise => RunCompiled();
     end;
 end;

@@ -68,6 +68,10 @@ class Tlb:
         if self._used_groups and self._group_of(numbers.start) in self._used_groups:
             self._fill(numbers, self._empty_pair)
 
+    def evict_all(self) -> None:
+        for group in self._used_groups:
+            self._words[group * self._group_words : (group + 1) * self._group_words] = self._empty_pair * GROUP_PAGES
+
     def _group_of(self, number: int) -> int:
         return self._entry_of(number << PAGE_BITS) // self._group_words
 

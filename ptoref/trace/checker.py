@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from ptoref.errors import PtorefError
 from ptoref.files import StrPath
 from ptoref.machine.machine import Machine
+from ptoref.machine.pe_numbers import PES
 from ptoref.machine.records import Step
 from ptoref.trace.commit import Commit, Record
 from ptoref.trace.comparison.run import Comparison
@@ -57,8 +58,7 @@ class Checker:
     @property
     def is_caught_up(self) -> bool:
         """Whether the next record is of the reference's next instruction, so that a short cut may take it."""
-        comparison = self.comparison
-        return self.window.is_open and comparison.is_between_instructions and comparison.machine.pes == 1
+        return self.window.is_open and self.comparison.is_between_instructions
 
     def feed(self, line: int, record: Record) -> None:
         """Raises Mismatch at a difference."""
@@ -112,7 +112,7 @@ class Checker:
         self.window.finish()
         return self.comparison.finish()
 
-    def skip_matching(self, text: str, start: int) -> tuple[int, int, int]:
+    def skip_matching(self, text: str, start: int, lines_before: int) -> tuple[int, int, int]:
         """Lets compiled code match the lines from `start`. It is the `skip` of `read_records`."""
         handover, matched = self._handover, 0
         if self.window.is_open and self.comparison.steps >= handover.wait and (recorder := handover.recorder()):
@@ -126,7 +126,8 @@ class Checker:
             except PtorefError as error:
                 self.require_no_difference(error)
                 raise
-            self._previous_pc = self.comparison.latest_pc if matched else self._previous_pc
+            if matched:
+                self._previous_pc, self.comparison.line = self.comparison.latest_pc, lines_before + matched
             handover.note(matched)
             if start == len(text) and handover.wait == 1:
                 return start, matched, 0
@@ -144,7 +145,7 @@ class Checker:
         if self._step_of_next:
             comparison.line = line
             step, self._step_of_next = comparison.adopt(self._step_of_next), None
-        elif agrees and not stays and self.is_caught_up and not (port.may_precede_step and self._precedes(own)):
+        elif agrees and not stays and self.is_caught_up and self._may_step_first(port, own):
             self._unread, comparison.line = (port, line, own), line
             step = comparison.advance(self._read_unread)
             try:
@@ -161,6 +162,14 @@ class Checker:
                 self.window.take(commit)
             if not agrees and self.is_caught_up:
                 self._learn_shortcut(port, own)
+
+    def _may_step_first(self, port: Port, record: Record) -> bool:
+        """Whether the reference may step before the record is read in full. Puts the record's PE in focus."""
+        if (machine := self.comparison.machine).pes > 1:
+            if type(pe := record.get("pe")) is not int or pe not in PES:
+                return False
+            machine.focus = pe
+        return not (port.may_precede_step and self._precedes(record))
 
     def _precedes(self, record: Record) -> bool:
         """Whether the record may have an interrupt or a tag, which the reference must know of before it steps."""

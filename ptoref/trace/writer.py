@@ -9,7 +9,7 @@ from io import TextIOWrapper
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
-from ptoref.errors import InputError, NotModelledError
+from ptoref.errors import InputError
 from ptoref.files import MIB, StrPath, replacing
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Fault, RunResult, Step
@@ -38,16 +38,13 @@ class TraceWriter:
     def __init__(self, machine: Machine, file: IO[Any], dialect: str = "ptoref") -> None:
         if dialect not in TRACE_DIALECTS:
             raise InputError(f"the dialect is {dialect!r}; it must be one of {', '.join(TRACE_DIALECTS)}")
-        if machine.pes > 1 and dialect != "ptoref":
-            raise NotModelledError(
-                f"the dialect {dialect} has one stream of instructions, so it cannot go with four PEs"
-            )
-        self._machine, self._file, self._rows = machine, file, TRACE_DIALECTS[dialect]()
+        self._machine, self._file = machine, file
+        self._rows_by_pe = [TRACE_DIALECTS[dialect]() for _ in range(machine.pes)]
         self._written = 0
         self._handover = Handover(machine) if dialect == "ptoref" else None
 
     def write(self, step: Step) -> None:
-        for row in self._rows(step):
+        for row in self._rows_by_pe[step.pe](step):
             if self._machine.pes > 1:
                 row = {"pe": step.pe} | row
             if not self._written:
@@ -72,7 +69,8 @@ class TraceWriter:
                 return result._replace(steps=machine.steps - start)
             if recorder := handover.recorder():
                 before = machine.steps
-                fault = self._run_compiled(recorder, end)
+                with machine.streams.visiting(machine.focus):
+                    fault = self._run_compiled(recorder, end)
                 handover.note(machine.steps - before)
                 if fault:
                     return machine.result(machine.steps - start, fault)
@@ -83,7 +81,7 @@ class TraceWriter:
 
         machine, lines = self._machine, line_writer(self._machine)
         while True:
-            batch = recorder.write(end - machine.steps)
+            batch = recorder.write(min(end - machine.steps, machine.streams.steps_before_watch))
             self._write_bytes(lines.lines(recorder, batch.end, self._written))
             self._written += batch.steps
             if batch.error:

@@ -11,6 +11,7 @@ import pytest
 from ptoref.kernel import Kernel
 from tests.cli.user import ROOT, build, ptoref, refusal
 from tests.debugger.test_step import FIRST_ROUND, PROGRAM, ROUND, debug
+from tests.pes.support import COUNT, OWN_NUMBER, WITH_HANDLER, fill, only_on
 from tests.programs import tload
 
 INTERRUPTED = """
@@ -212,6 +213,21 @@ def test_four_pes_have_breakpoints_origins_and_the_order_of_their_trace():
     text = debug("origin; goto 0; step", "4.elf t.jsonl --pes 4 --stop-pc 0x10010")
     assert re.findall(r"step (\d+), PE (\d)\] => \w+ <(\w+)>", text)[:2] == [("6", "2", "add"), ("5", "2", "mine")]
     assert "PE 3 0x10000: BSTART.SYS" in text
+
+
+def test_a_breakpoint_on_an_operation_is_for_any_pe_and_set_for_one():
+    build(OWN_NUMBER + only_on(2, fill("s0")) + "C.BSTOP", "4.elf")
+    text = debug("break TEXPANDS; c; set a5 7; print a5; pe 1; print a5", "4.elf --pes 4")
+    assert re.findall(r"PE (\d)\]", text) == ["0", "2", "1"] and re.findall(r"a5 = (\w+)", text) == ["0x7", "0x0"]
+
+
+@pytest.mark.parametrize("source", ["--interrupt 700:5@3", "t.jsonl"])
+def test_an_interrupt_on_one_of_four_pes(source):
+    build(OWN_NUMBER + WITH_HANDLER + COUNT + "C.BSTOP", "4.elf")
+    setup = "--pes 4 --reg s2=0x4000 --reg a3=0x9000"
+    save(traced(f"4.elf {setup} --interrupt 700:5@3"))
+    text = debug("goto 600; break handler; c", f"4.elf {source} {setup}")
+    assert re.search(r"interrupt 5 is taken on PE 3\n\[step \d+, PE 3\] => \w+ <handler>", text)
 
 
 @pytest.mark.parametrize("commands", ["continue", "break 0; continue", "continue; back 5; step 50"])

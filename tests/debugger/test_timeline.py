@@ -104,7 +104,7 @@ def test_searches_back_replay_little_however_long_the_run():
     timeline.advance(30_000)
     counts = count_steps(timeline.machine)
     for hit in range(1, 100):
-        assert timeline.retreat(stops.Breakpoint(timeline.machine, CODE))
+        assert timeline.search_backwards(stops.Breakpoint(timeline.machine, CODE))
         assert timeline.machine.steps == 30_000 - 3 * hit
     assert sum(counts) < 2 * 30_000 + 100 * 60
 

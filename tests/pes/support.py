@@ -5,6 +5,31 @@ from tests.programs import prepare
 PES = range(4)
 OWN_NUMBER = "BSTART.SYS\n ssrget THREAD_ID, ->s0\n C.BSTART.STD\n"
 
+# The handler logs the interrupt's number and the time at s2, sets the flag at a3, and moves the timer on by a4.
+WITH_HANDLER = """
+    C.BSTART DIRECT, start
+handler:
+    BSTART.SYS
+    ssrget TIME, ->u
+    sdi u#1, [s2, 8]
+    ssrget TRAPARG0_ACRn, ->t
+    sdi t#1, [s2, 0]
+    swi t#1, [a3, 0]
+    ssrset t#1, EOIEI_ACRn
+    addi s2, 16, ->s2
+    add u#1, a4, ->t
+    ssrset t#1, TIMER_TIMECMP_ACRn
+    acre 0
+start:
+    BSTART.SYS
+    add s2, s0<<12, ->s2
+    hl.liu handler, ->t
+    ssrset t#1, EVBASE_ACRn
+    ssrset a4, TIMER_TIMECMP_ACRn
+    C.BSTART.STD
+"""
+COUNT = "again:\n C.BSTART COND, again\n addi a0, 1, ->a0\n setc.ltui a0, 200\n C.BSTART.STD\n"
+
 
 def four(text, **setup):
     return prepare(f"{OWN_NUMBER}{text}\n C.BSTART.STD\n C.BSTOP", pes=4, **setup)

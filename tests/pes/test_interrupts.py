@@ -12,37 +12,13 @@ from ptoref.machine.stepwise import run_stepwise
 from ptoref.trace.scoreboard import Scoreboard
 from ptoref.trace.writer import TraceWriter
 from tests.cli.user import build, ptoref, refusal
-from tests.pes.support import OWN_NUMBER, PES, each, elements, ended, fill, four, move, only_on
+from tests.pes.support import COUNT, OWN_NUMBER, PES, WITH_HANDLER, each, elements, ended, fill, four, move, only_on
 from tests.programs import read_array
 from tests.trace.samples import verdict
 
 LOG, FLAG = 0x4000, 0x9000
 
-# The handler logs the interrupt's number and the time at s2, sets the flag at a3, and moves the timer on by a4.
-WITH_HANDLER = """
-    C.BSTART DIRECT, start
-handler:
-    BSTART.SYS
-    ssrget TIME, ->u
-    sdi u#1, [s2, 8]
-    ssrget TRAPARG0_ACRn, ->t
-    sdi t#1, [s2, 0]
-    swi t#1, [a3, 0]
-    ssrset t#1, EOIEI_ACRn
-    addi s2, 16, ->s2
-    add u#1, a4, ->t
-    ssrset t#1, TIMER_TIMECMP_ACRn
-    acre 0
-start:
-    BSTART.SYS
-    add s2, s0<<12, ->s2
-    hl.liu handler, ->t
-    ssrset t#1, EVBASE_ACRn
-    ssrset a4, TIMER_TIMECMP_ACRn
-    C.BSTART.STD
-"""
-READS_TIME_AT = 2
-COUNT = "again:\n C.BSTART COND, again\n addi a0, 1, ->a0\n setc.ltui a0, 200\n C.BSTART.STD\n"
+READS_TIME_AT = 2  # steps into the handler
 POLL = "poll:\n C.BSTART COND, poll\n lwi [a3, 0], ->t\n c.setc.eq t#1, zero\n C.BSTART.STD\n"
 ROTATE = f"""
     addi s0, 1, ->t

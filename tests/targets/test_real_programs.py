@@ -1,5 +1,6 @@
 """Programs from real compilers, in the folder that PTOREF_REAL names. docs/targets.md says what it holds."""
 
+import copy
 import os
 import re
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ptoref import Machine, assemble
+from ptoref import InputError, Machine, assemble
 from tests.cli.user import ptoref
 from tests.programs import read_array
 from tests.targets.linx import AUGUST, FEBRUARY, LATER
@@ -47,8 +48,8 @@ def chosen_experts():
 def test_programs_of_august_do_the_share_of_pe_0(name, run_length, tokens):
     """Their exit status is 0 whatever they compute, so their arrays are compared too.
 
-    The second counts only its first tile of tokens. Its compiler left out the BSTART at .LBB1_17, so that an SSRGET
-    joins the block before it and overwrites a register of the loop.
+    The second counts only its first tile of tokens. Its source has a bare SSRGET as inline assembly, with no BSTART,
+    which joins the block before it and overwrites a register of the loop. The vendor's simulator logged the same.
     """
     assert "exited with status 0" in ptoref(f"run {real(name)}").output
     machine = Machine(isa=AUGUST)
@@ -66,7 +67,7 @@ def test_programs_of_august_do_the_share_of_pe_0(name, run_length, tokens):
     assert np.array_equal(array("minLocalExpIds", 512)[::4], lowest[::4])
 
 
-# Where the compiler left out a BSTART: the SSRGET there, its register, and the target of the BSTART that follows.
+# Where an SSRGET has joined the block before it: its address, its register, and the target of the BSTART that follows.
 MISPLACED = [(0x11566, "a0", 0x115A2), (0x11726, "a2", 0x11756)]
 
 
@@ -91,7 +92,7 @@ def test_group_token_on_four_pes(is_mended):
         assert np.array_equal(array("cntLocal", 4, 128)[pe], np.bincount(experts[tokens].ravel(), minlength=128))
         assert np.array_equal(array("perPeSectionCnt", 4, 4)[pe], np.bincount(lowest[tokens], minlength=4))
     assert np.array_equal(array("minLocalExpIds", 512), lowest)
-    if is_mended:  # PE 0 sums these with no barrier, so it must not finish early.
+    if is_mended:  # PE 0 sums the results of all four with no barrier, so it must not get far ahead of them.
         assert np.array_equal(array("sectionStarts", 5), np.cumsum([0, *np.bincount(lowest, minlength=4)]))
 
 
@@ -124,6 +125,8 @@ def test_the_compilers_flash_attention(schedule):
     result, scale = machine.gpr["a0"], 128**-0.5
     for register, matrix in (("a1", q), ("a2", k), ("a3", v)):
         machine.memory.write(machine.gpr[register], matrix)
+    with pytest.raises(InputError, match="0x10208"):
+        copy.deepcopy(machine).run()
     machine.memory.write(0x10200, np.float32([0, scale, -1e30]))
     assert machine.run().exit_status == 0
     weights = np.exp(q.astype(float) @ k.T * scale)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.pes.support import OWN_NUMBER, fill, move
 from tests.trace.runner import HANG_UP, REQUIRED, SILENCE, agree, lockstep
 from tests.trace.samples import BASE, DATA, cli, machine_for, save_program, trace_of
 
@@ -138,3 +139,52 @@ def test_nobody_listens_or_the_trigger_never_comes(folder):
     absent, untriggered = cli(*arguments), cli(*arguments, "--trigger-pc", 2)
     assert absent.exit_code == 2 and "no simulator listened" in absent.output
     assert untriggered.exit_code == 1 and "before the trigger" in untriggered.output
+
+
+# Each PE takes a ticket, and all then swap tiles with PE 0.
+TICKETS = f"{OWN_NUMBER} addi zero, 1, ->a1; ld.add [zero], a1, ->a2\n {fill('a2')}{move('zero')} C.BSTOP"
+
+
+def four_pes(folder, order, *options):
+    """The runner's RTL commits on the PEs of `order`."""
+    upcoming = iter(order)
+
+    def answer(message):
+        reply = {"status": "ok"} if message["type"] == "start" else agree(message)
+        return reply if reply is SILENCE else reply | {"pe": next(upcoming, None)}
+
+    return lockstep(folder, answer, "--pes", 4, "--unchecked", "copy-loads", *options, text=TICKETS)
+
+
+STEPS_OF_A_PE = 13
+
+
+@pytest.mark.parametrize("turns", [(0, 1, 2, 3), (2, 0, 3, 1)])
+def test_four_pes_commit_in_the_order_that_the_runner_names(folder, turns):
+    result, (start, *commits, _) = four_pes(folder, turns * STEPS_OF_A_PE, "--reg", "2:sp=64")
+    assert result.exit_code == 0, result.output
+    assert [each["boot_sp"] for each in start["pes"]] == [0, 0, 64, 0]
+    assert tuple(each["pe"] for each in commits) == turns * STEPS_OF_A_PE
+    assert [(each["pe"], each["wb_data"]) for each in commits if each["mem_valid"]] == [
+        *zip(turns, range(4), strict=True)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("order", "message"),
+    [
+        ([0, 1, 2, 3] * (STEPS_OF_A_PE - 1) + [0, 1, 3], "PE 2 goes on"),
+        ([0, 1, 2, 3] * STEPS_OF_A_PE + [1], "another commit of PE 1, but the program ended"),
+        ([0] * STEPS_OF_A_PE, "for PEs 1, 2 and 3 to reach GMOV"),
+        ([], "not with the pe of its first commit"),
+        ([0, 4], "pe is not 0 to 3"),
+    ],
+)
+def test_an_order_that_four_pes_cannot_have(folder, order, message):
+    result, _ = four_pes(folder, order)
+    assert result.exit_code != 0 and message in result.output
+
+
+def test_every_pe_must_reach_the_terminate_pc(folder):
+    result, (_, *commits, _) = four_pes(folder, [0, 0, 1, 2, 3, 3], "--terminate-pc", BASE)
+    assert (result.exit_code, len(commits)) == (0, 5)

@@ -119,6 +119,19 @@ class CompiledProgram:
         return ctypes.addressof(self.unit_table), ctypes.addressof(self._loop_table)
 
 
+class HandoverListener:
+    """Hears of each time that the globals go to the frame, or come back from it."""
+
+    def after_enter(self) -> None:
+        pass
+
+    def before_exit(self) -> None:
+        pass
+
+    def after_exit(self) -> None:
+        pass
+
+
 class CompiledState(Channel):
     """While `is_entered`, the frame has the globals and the instance's own are out of date. Buffers are shared."""
 
@@ -138,7 +151,7 @@ class CompiledState(Channel):
         self._loads = self._with_spans(code.shared_variables, loads)
         self._first = min(span.start for _, span, _ in self._loads)
         self._as_entered = b""
-        self.on_exit: Callable[[], None] = lambda: None
+        self.listener = HandoverListener()
 
     @staticmethod
     def _with_spans(variables: Sequence[Variable], functions: Sequence[Any]) -> list[tuple[str, slice, Any]]:
@@ -158,6 +171,7 @@ class CompiledState(Channel):
             except struct.error:
                 return False
             self._as_entered, self.is_entered = self.bytes[self._first :].tobytes(), True
+            self.listener.after_enter()
         return True
 
     def _store_large(self) -> None:
@@ -184,12 +198,13 @@ class CompiledState(Channel):
     def exit(self) -> None:
         """Brings the instance up to date."""
         if self.is_entered:
+            self.listener.before_exit()
             now, before, first = self.bytes[self._first :].tobytes(), self._as_entered, self._first
             for symbol, span, load in self._loads:
                 if now[span.start - first : span.stop - first] != before[span.start - first : span.stop - first]:
                     self.namespace[symbol] = load()
             self.is_entered = False
-            self.on_exit()
+            self.listener.after_exit()
 
     def run(self) -> None:
         """Runs the driver's entry. What the ASL throws comes out here, after an `exit`."""

@@ -45,6 +45,8 @@ class StateLibrary(Library):
         self.buffers: dict[ir.Global, int] = {}
         for variable in (*self.module.globals, *more.globals):
             self._make_room(variable)
+        self.relocatable = driver.relocatable
+        self.relocated_frame = next((each for each in more.globals if each.name == "RelocatedFrame"), None)
 
     def _make_room(self, variable: ir.Global) -> None:
         if variable.buffer:
@@ -137,6 +139,9 @@ class _StateLowering(FunctionLowering):
         if variable not in library.slots:
             raise UnsupportedError(f"use {variable.name}")
         self.uses_state = True
+        if library.relocated_frame and variable.name in library.relocatable:
+            (start,) = self.global_place(library.relocated_frame)
+            return [_relocated(slot, start) for slot in library.slots[variable]]
         return library.places[variable]
 
     def _address(self, buffer: ir.Global) -> Node:
@@ -216,6 +221,12 @@ class _StateLowering(FunctionLowering):
         work = self.scalar(function.loop_work)
         self.locals = outer
         return self.freeze(values.apply("min", values.apply("max", work, ZERO), values.constant(1 << 40)))
+
+
+def _relocated(slot: Slot, frame_start: Node) -> Node:
+    assert slot.leaf.length is not None and slot.owner
+    address = values.apply("add", frame_start, values.constant(8 * slot.word))
+    return values.pointer_at(values.apply("and", address, values.constant((1 << WORD) - 1)), slot.node, slot.owner)
 
 
 def _only_throws(site: Site, exception: types.Type | None) -> bool:

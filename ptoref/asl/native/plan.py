@@ -108,6 +108,9 @@ class Driver(NamedTuple):
     # A boolean global. Stand-ins cannot reach into compiled loops, so while it is set, those that need one run as
     # ordinary routines.
     observing: str | None = None
+    # Arrays that the driver may move. Compiled code finds them as if the frame began at the address in its global
+    # RelocatedFrame. The host must copy them there after `enter`, and back before `exit`.
+    relocatable: Collection[str] = ()
 
 
 class Variable(NamedTuple):

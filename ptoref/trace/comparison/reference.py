@@ -60,7 +60,7 @@ class Reference:
         self.notes: list[str] = []
         self.line: int | None = None  # of the latest commit
         self.flags_before = machine.flags  # of the latest step
-        self._flags = [machine.pe(pe).flags for pe in range(machine.pes)]  # after the latest step of each stream
+        self.flags_by_pe = [machine.pe(pe).flags for pe in range(machine.pes)]  # after the latest step of each
         self._recent: deque[Step] = deque(maxlen=RECENT)
         self._fatal: Fault | None = None  # the fault that has ended the run
         self._first_gap: Difference | None = None
@@ -96,7 +96,7 @@ class Reference:
         choices = self._choices
         self.steps += 1
         self._recent.append(step)
-        self.flags_before, self._flags[step.pe] = self._flags[step.pe], step.flags
+        self.flags_before, self.flags_by_pe[step.pe] = self.flags_by_pe[step.pe], step.flags
         if step.fault and not self.machine.is_handled(step.fault):
             self._fatal = step.fault
         if step.operation or choices.is_busy:
@@ -133,7 +133,6 @@ class Reference:
         self.records += instructions
         self.steps += instructions
         self._recent += last
-        self._flags[0] = last[-1].flags if last else self._flags[0]
 
     def bad_ending(self) -> tuple[Verdict, str] | None:
         """Why the program has failed, though both sides may agree."""

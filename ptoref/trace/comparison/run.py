@@ -175,7 +175,7 @@ class Comparison(Reference):
 
     def _adopt(self, instruction: Instruction, commit: Commit, goes_on: bool) -> None:
         adopt(self.machine, instruction.step, commit, is_last_row=not goes_on)
-        self._flags[instruction.step.pe] = self.machine.flags
+        self.flags_by_pe[instruction.step.pe] = self.machine.flags
 
     def _instruction_for(self, commit: Commit, step: Step | None) -> Instruction:
         """Runs the instruction of this commit, and first any block markers before it that have no row."""

@@ -18,7 +18,7 @@ from ptoref.trace.waivers import Kinds
 Shortcut = Callable[[Record, Step, int], bool]
 """It takes a record, its step, and the flags before that step."""
 
-_UNCHANGING = ("ptoref", "pe", "trap_valid", "tiles", "stores", "accesses")
+_UNCHANGING = ("ptoref", "trap_valid", "tiles", "stores", "accesses")
 _SOURCES = (("src0_valid", "src0_reg", "src0_data"), ("src1_valid", "src1_reg", "src1_data"))
 _NO_LIST: tuple[object, ...] = (None, [])
 _MEMORY, _DIRECTION = ("memory",), ("direction", "memory")
@@ -31,7 +31,7 @@ def shortcut_for(sample: Record, is_bare_slot: bool, tally: Tally) -> Shortcut |
         return None
     steady = itemgetter(*unchanging) if unchanging else lambda _: None
     quiet = steady(sample)
-    has_insn, has_next, has_flags = (key in sample for key in ("insn", "next_pc", "flags"))
+    has_insn, has_next, has_flags, has_pe = (key in sample for key in ("insn", "next_pc", "flags", "pe"))
     has_write, has_access, has_list = (key in sample for key in ("wb_valid", "mem_valid", "writes"))
     has_direction, has_is_load, has_kind = (key in sample for key in ("mem_is_store", "mem_is_load", "wb_kind"))
     length, unit = ("len", 1) if "len" in sample else ("len_bits", 8) if "len_bits" in sample else (None, 0)
@@ -46,6 +46,7 @@ def shortcut_for(sample: Record, is_bare_slot: bool, tally: Tally) -> Shortcut |
         if (
             record["pc"] != pc
             or steady(record) != quiet
+            or (has_pe and record["pe"] != step.pe)
             or step.fault
             or step.operation
             or step.next_pc == pc

@@ -28,7 +28,7 @@ class Handover:
     def recorder(self) -> "Recorder | None":
         """None until the work has been enough to pay for compiled code, and while an interrupt may come."""
         machine = self._machine
-        if machine.specialise == "never" or machine.interrupts.is_active:
+        if machine.specialise == "never" or any(each.is_active for each in machine.streams.interrupts_by_pe):
             self.wait = 1 if self._is_eager else _LONG_RUN
             return None
         if not self._recorder:

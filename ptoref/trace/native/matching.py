@@ -2,6 +2,7 @@
 
 import re
 import threading
+from array import array
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -78,6 +79,7 @@ def match_records(comparison: Comparison, recorder: Recorder, span: range) -> tu
         return read_commit(Fields(recorder.record_at(recorder.running_record_at), "", 10), None)
 
     steps_left = comparison.leave_to_caller(evidence)
+    recorder.matched_flags[: len(comparison.flags_by_pe)] = array("Q", comparison.flags_by_pe)
     batch, counts = recorder.match(span, steps_left, allowed_gaps(comparison), comparison.volatile_hull)
     comparison.records += counts.shown["repeats"]
     for counter, name in _COMPARED.items():
@@ -86,6 +88,7 @@ def match_records(comparison: Comparison, recorder: Recorder, span: range) -> tu
         if count:
             comparison.tally.unshown[_KINDS_OF_GAP[gap]] += count
     comparison.count_matched(batch.steps, recorder.recent(RECENT, batch))
+    comparison.flags_by_pe[:] = recorder.matched_flags[: len(comparison.flags_by_pe)]
     if batch.steps and recorder.has_repeated:
         comparison.repeated = comparison.steps
     if batch.error:

@@ -22,8 +22,8 @@ from ptoref.trace.readers.table import Table, table_under
 
 MAX_LINE = 64 * MIB
 
-Skip = Callable[[str, int], tuple[int, int, int]]
-"""Checks lines of JSON by other means, given a text and where to start in it.
+Skip = Callable[[str, int, int], tuple[int, int, int]]
+"""Checks lines of JSON by other means, given a text, where to start in it, and how many lines came before.
 
 It gives where it stopped, how many lines it checked, and how many lines to read before it is called again.
 """
@@ -81,7 +81,7 @@ def _records_in(chunks: Iterator[str], lines: "_LineSorter", skip: Skip | None) 
             start, can_skip = 0, text.isascii() and text.endswith("\n")
             while start < len(text):
                 if number >= next_skip and is_json and can_skip and skip:
-                    start, skipped, wait = skip(text, start)
+                    start, skipped, wait = skip(text, start, number)
                     number += skipped
                     next_skip = number + wait
                     if start == len(text):
