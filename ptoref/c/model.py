@@ -107,6 +107,7 @@ class Model:
         """The model checks its own record, so that its report counts as any other's."""
         comparison, seq = self._comparison, self._first_seq + self._commits
         if self._interrupt:
+            comparison.machine.streams.focus_on_next()
             try:
                 comparison.follow_interrupts(Commit(self._commits, 0, interrupt=self._interrupt))
             except Differs as differs:

@@ -60,6 +60,10 @@ class FourStreams:
     def set_focus(self, pe: int) -> None:
         self._contexts.switch(pe_number(pe))
 
+    def focus_on_next(self) -> None:
+        while self._schedule.place_next_pe() and self._host.ends_at(self._state.pe.pc):
+            self.runner.end_stream()
+
     def visiting(self, pe: int) -> AbstractContextManager[object]:
         return self._contexts.visiting(pe)
 

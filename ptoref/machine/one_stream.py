@@ -45,6 +45,9 @@ class OneStream:
         if pe_number(pe):
             raise InputError(f"PE {pe} has no stream of its own; that needs --pes 4, or pes=4")
 
+    def focus_on_next(self) -> None:
+        """Puts in focus the stream whose turn is next."""
+
     def visiting(self, pe: int) -> AbstractContextManager[object]:
         """Puts the stream that drives this PE in place for a while."""
         return nullcontext()
