@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.c.library import Commit, Tile, check, commit_of, contents, entry_of, opened, report, try_open
-from tests.pes.support import COUNT, OWN_NUMBER, WITH_HANDLER, fill, move
+from tests.pes.support import COUNT_TO_200, OWN_NUMBER, WITH_HANDLER, fill, move
 from tests.scalar.test_interrupts import COUNT, LOGGER
 from tests.trace.samples import DATA, cli, lines_of, machine_for, save_program, trace_of
 from tests.trace.test_keep_going import SUM, faulty
@@ -96,7 +96,7 @@ def test_four_pes(c, tmp_path):
 
 
 def test_an_interrupt_goes_to_the_pe_of_the_next_commit(c, tmp_path):
-    words = [*save_program(tmp_path, f"{OWN_NUMBER}{WITH_HANDLER}{COUNT} C.BSTOP"), "--pes", 4, "--schedule", 5]
+    words = [*save_program(tmp_path, f"{OWN_NUMBER}{WITH_HANDLER}{COUNT_TO_200} C.BSTOP"), "--pes", 4, "--schedule", 5]
     words += ["--reg", "s2=0x4000", "--reg", "a3=0x9000"]
     with opened(c, *words) as core, opened(c, *words) as model:
         commit, interrupted = Commit(), []
@@ -108,7 +108,7 @@ def test_an_interrupt_goes_to_the_pe_of_the_next_commit(c, tmp_path):
             assert c.ptoref_check(model, byref(commit)) == 0
             if commit.seq in range(1500, 3000, 300):
                 assert c.ptoref_interrupt(core, 9, 0) == 0
-        assert c.ptoref_finish(model) == 0 and "interrupts (5)" in report(c, model)
+        assert c.ptoref_finish(model) == 0 and "interrupts (5)" in report(c, model), report(c, model)
         assert [seq for seq, _ in interrupted] == [*range(1501, 3000, 300)] and len({pe for _, pe in interrupted}) > 1
 
 

@@ -11,7 +11,7 @@ import pytest
 from ptoref.kernel import Kernel
 from tests.cli.user import ROOT, build, ptoref, refusal
 from tests.debugger.test_step import FIRST_ROUND, PROGRAM, ROUND, debug
-from tests.pes.support import COUNT, OWN_NUMBER, WITH_HANDLER, fill, only_on
+from tests.pes.support import COUNT_TO_200, OWN_NUMBER, WITH_HANDLER, fill, only_on
 from tests.programs import tload
 
 INTERRUPTED = """
@@ -223,7 +223,7 @@ def test_a_breakpoint_on_an_operation_is_for_any_pe_and_set_for_one():
 
 @pytest.mark.parametrize("source", ["--interrupt 700:5@3", "t.jsonl"])
 def test_an_interrupt_on_one_of_four_pes(source):
-    build(OWN_NUMBER + WITH_HANDLER + COUNT + "C.BSTOP", "4.elf")
+    build(OWN_NUMBER + WITH_HANDLER + COUNT_TO_200 + "C.BSTOP", "4.elf")
     setup = "--pes 4 --reg s2=0x4000 --reg a3=0x9000"
     save(traced(f"4.elf {setup} --interrupt 700:5@3"))
     text = debug("goto 600; break handler; c", f"4.elf {source} {setup}")

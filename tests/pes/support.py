@@ -28,7 +28,7 @@ start:
     ssrset a4, TIMER_TIMECMP_ACRn
     C.BSTART.STD
 """
-COUNT = "again:\n C.BSTART COND, again\n addi a0, 1, ->a0\n setc.ltui a0, 200\n C.BSTART.STD\n"
+COUNT_TO_200 = "again:\n C.BSTART COND, again\n addi a0, 1, ->a0\n setc.ltui a0, 200\n C.BSTART.STD\n"
 
 
 def four(text, **setup):

@@ -12,7 +12,7 @@ from ptoref.machine.stepwise import run_stepwise
 from ptoref.trace.scoreboard import Scoreboard
 from ptoref.trace.writer import TraceWriter
 from tests.cli.user import build, ptoref, refusal
-from tests.pes.support import COUNT, OWN_NUMBER, PES, WITH_HANDLER, each, elements, ended, fill, four, move, only_on
+from tests.pes.support import COUNT_TO_200, OWN_NUMBER, PES, WITH_HANDLER, each, elements, ended, fill, four, move, only_on
 from tests.programs import read_array
 from tests.trace.samples import verdict
 
@@ -50,7 +50,7 @@ def numbers(machine):
 
 
 def test_an_interrupt_goes_to_its_own_pe():
-    machine = with_handler(COUNT)
+    machine = with_handler(COUNT_TO_200)
     machine.interrupts.raise_at(600, 5)
     machine.pe(2).interrupts.raise_at(600, 9)
     machine.pe(2).interrupts.raise_at(900, 7)
@@ -59,7 +59,7 @@ def test_an_interrupt_goes_to_its_own_pe():
 
 
 def test_each_pe_has_its_own_timer():
-    machine = with_handler(COUNT)
+    machine = with_handler(COUNT_TO_200)
     machine.pe(1).gpr["a4"] = machine.pe(3).gpr["a4"] = 700
     machine.pe(1).interrupts.timer = True
     times = [time for _, time in logs(ended(machine))[1]]
@@ -142,7 +142,7 @@ def test_a_check_follows_the_interrupts_of_each_pe(schedule):
 
 def test_the_command_names_the_pe(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    build(OWN_NUMBER + WITH_HANDLER + COUNT + "C.BSTOP")
+    build(OWN_NUMBER + WITH_HANDLER + COUNT_TO_200 + "C.BSTOP")
     run = f"run p.elf --reg s2={LOG} --reg a3={FLAG} --pes 4"
     pes = json.loads(ptoref(f"{run} --interrupt 600:5 --interrupt 600:6:1@3 --json").output)["pes"]
     assert [pe["gpr"]["s2"] % 0x1000 for pe in pes] == [16, 0, 0, 16]
