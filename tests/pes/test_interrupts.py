@@ -12,7 +12,19 @@ from ptoref.machine.stepwise import run_stepwise
 from ptoref.trace.scoreboard import Scoreboard
 from ptoref.trace.writer import TraceWriter
 from tests.cli.user import build, ptoref, refusal
-from tests.pes.support import COUNT_TO_200, OWN_NUMBER, PES, WITH_HANDLER, each, elements, ended, fill, four, move, only_on
+from tests.pes.support import (
+    COUNT_TO_200,
+    OWN_NUMBER,
+    PES,
+    WITH_HANDLER,
+    each,
+    elements,
+    ended,
+    fill,
+    four,
+    move,
+    only_on,
+)
 from tests.programs import read_array
 from tests.trace.samples import verdict
 
