@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Sequence
+from functools import partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -64,32 +65,6 @@ def compare(
     arguments = fmt.code, _choice("comparison", comparison, "Comparison")
     holds, flags = _apply("EachCompare", arguments, [a, b], fmt, "bool", backend, _variant(numerics, fmt))
     return (bool(holds) if isinstance(holds, int) else holds), flags
-
-
-def minimum(
-    a: ArrayLike,
-    b: ArrayLike,
-    dtype: DType,
-    mode: str = "RNE",
-    saturate: bool = False,
-    backend: str = "auto",
-    numerics: NumericsLike = None,
-) -> Result:
-    """The lesser value. A lone NaN loses, and -0 is less than +0."""
-    return _extremum(False, [a, b], dtype, mode, saturate, backend, numerics)
-
-
-def maximum(
-    a: ArrayLike,
-    b: ArrayLike,
-    dtype: DType,
-    mode: str = "RNE",
-    saturate: bool = False,
-    backend: str = "auto",
-    numerics: NumericsLike = None,
-) -> Result:
-    """The greater value. A lone NaN loses, and +0 is greater than -0."""
-    return _extremum(True, [a, b], dtype, mode, saturate, backend, numerics)
 
 
 def fma(
@@ -168,6 +143,29 @@ class Binary(Protocol):
     ) -> Result: ...
 
 
+def _arithmetic(
+    loop: str, operands: list[ArrayLike], dtype: DType, mode: str, saturate: bool, backend: str, numerics: NumericsLike
+) -> Result:
+    fmt = _type_among(dtype, ("float", "tapered"))
+    variant = _variant(numerics, fmt)
+    return _apply(loop, (fmt.code, _rounding(mode, saturate, variant)), operands, fmt, fmt.carrier, backend, variant)
+
+
+def _extremum(
+    greater: bool,
+    operands: list[ArrayLike],
+    dtype: DType,
+    mode: str,
+    saturate: bool,
+    backend: str,
+    numerics: NumericsLike,
+) -> Result:
+    fmt = _type_among(dtype, ("float", "tapered", "signed", "unsigned"))
+    variant = _variant(numerics, fmt)
+    arguments = fmt.code, greater, _rounding(mode, saturate, variant)
+    return _apply("EachExtremum", arguments, operands, fmt, fmt.carrier, backend, variant)
+
+
 def _unary(name: str, meaning: str) -> Unary:
     def operation(
         x: ArrayLike,
@@ -183,7 +181,9 @@ def _unary(name: str, meaning: str) -> Unary:
     return operation
 
 
-def _binary(name: str, meaning: str) -> Binary:
+def _binary(name: str, meaning: str, run: Callable[..., Result] | None = None) -> Binary:
+    run = run or partial(_arithmetic, f"Each{name.title()}")
+
     def operation(
         a: ArrayLike,
         b: ArrayLike,
@@ -193,7 +193,7 @@ def _binary(name: str, meaning: str) -> Binary:
         backend: str = "auto",
         numerics: NumericsLike = None,
     ) -> Result:
-        return _arithmetic(f"Each{name.title()}", [a, b], dtype, mode, saturate, backend, numerics)
+        return run([a, b], dtype, mode, saturate, backend, numerics)
 
     _label(operation, name, meaning)
     return operation
@@ -201,19 +201,21 @@ def _binary(name: str, meaning: str) -> Binary:
 
 def _label(operation: Callable[..., Result], name: str, meaning: str) -> None:
     operation.__name__ = operation.__qualname__ = name
-    operation.__doc__ = f"{meaning}, correctly rounded."
+    operation.__doc__ = meaning
 
 
-add = _binary("add", "a + b")
-sub = _binary("sub", "a - b")
-mul = _binary("mul", "a * b")
-div = _binary("div", "a / b")
-remainder = _binary("remainder", "a - b * floor(a / b)")
-sqrt = _unary("sqrt", "The square root")
-recip = _unary("recip", "1 / x")
-rsqrt = _unary("rsqrt", "1 / sqrt(x)")
-exp = _unary("exp", "e to the power x")
-log = _unary("log", "The natural logarithm")
+add = _binary("add", "a + b, correctly rounded.")
+sub = _binary("sub", "a - b, correctly rounded.")
+mul = _binary("mul", "a * b, correctly rounded.")
+div = _binary("div", "a / b, correctly rounded.")
+remainder = _binary("remainder", "a - b * floor(a / b), correctly rounded.")
+minimum = _binary("minimum", "The lesser value. A lone NaN loses, and -0 is below +0.", partial(_extremum, False))
+maximum = _binary("maximum", "The greater value. A lone NaN loses, and +0 is above -0.", partial(_extremum, True))
+sqrt = _unary("sqrt", "The square root, correctly rounded.")
+recip = _unary("recip", "1 / x, correctly rounded.")
+rsqrt = _unary("rsqrt", "1 / sqrt(x), correctly rounded.")
+exp = _unary("exp", "e to the power x, correctly rounded.")
+log = _unary("log", "The natural logarithm, correctly rounded.")
 
 
 def _names(wanted: Callable[[Format], bool]) -> str:
@@ -247,29 +249,6 @@ def _rounding(mode: str, saturate: bool, variant: engine.Variant) -> Any:
     if saturate not in (False, True):
         raise InputError(f"saturate is True or False, not {saturate!r}")
     return engine.program(variant).record("Rounding")(_choice("rounding mode", mode, "RoundingMode"), bool(saturate))
-
-
-def _arithmetic(
-    loop: str, operands: list[ArrayLike], dtype: DType, mode: str, saturate: bool, backend: str, numerics: NumericsLike
-) -> Result:
-    fmt = _type_among(dtype, ("float", "tapered"))
-    variant = _variant(numerics, fmt)
-    return _apply(loop, (fmt.code, _rounding(mode, saturate, variant)), operands, fmt, fmt.carrier, backend, variant)
-
-
-def _extremum(
-    greater: bool,
-    operands: list[ArrayLike],
-    dtype: DType,
-    mode: str,
-    saturate: bool,
-    backend: str,
-    numerics: NumericsLike,
-) -> Result:
-    fmt = _type_among(dtype, ("float", "tapered", "signed", "unsigned"))
-    variant = _variant(numerics, fmt)
-    arguments = fmt.code, greater, _rounding(mode, saturate, variant)
-    return _apply("EachExtremum", arguments, operands, fmt, fmt.carrier, backend, variant)
 
 
 def _apply(
