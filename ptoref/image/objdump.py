@@ -46,7 +46,7 @@ def parse_objdump(text: str, name: str, base: int) -> Image:
 
 
 def _append(runs: list[tuple[int, bytearray]], address: int, data: bytes, follows_zeros: bool, place: str) -> None:
-    """A listing writes ... in place of a run of zeros, and those are instructions too."""
+    """A listing prints ... in place of a run of zeros. Zeros are instructions too, so they are put back."""
     gap = address - runs[-1][0] - len(runs[-1][1]) if runs else None
     if gap is not None and gap < 0:
         raise InputError(f"{place}: the address {address:#x} is not beyond the instruction before it")

@@ -8,7 +8,7 @@ from ptoref.asl.native.compiled_state import CompiledState, HandoverListener
 from ptoref.machine import driver_state
 from ptoref.machine.driver_state import _Array, _Word
 from ptoref.machine.pe_numbers import PES, members
-from ptoref.machine.spans import Span, equal_parts
+from ptoref.machine.context_spans import ContextSpan, equal_parts
 
 LARGE_ARRAYS = ("Slots", "Annotations", "SystemRegisters", "HiddenContexts")
 """These make up nearly all of a context. A switch does not copy them, but points compiled code at other copies."""
@@ -25,7 +25,7 @@ class DriverState(driver_state.DriverState):
 
 class CompiledContexts(HandoverListener):
     def __init__(
-        self, state: CompiledState, symbols: set[str], buffers: list[Span], on_exit: Callable[[], None]
+        self, state: CompiledState, symbols: set[str], buffers: list[ContextSpan], on_exit: Callable[[], None]
     ) -> None:
         """`symbols` are those of a PE's own globals, apart from its `buffers`."""
         self._state, self._driver, self._on_exit = state, DriverState(state), on_exit
@@ -36,14 +36,14 @@ class CompiledContexts(HandoverListener):
         self.python_only_symbols = symbols - self._loads.keys()
         self._relocated = self._relocate([each.words for name, each in own.items() if name in LARGE_ARRAYS])
         small = _joined(each.words for name, each in own.items() if name not in LARGE_ARRAYS)
-        self._copied = [Span(self._bytes_of(words)) for words in small]
+        self._copied = [ContextSpan(self._bytes_of(words)) for words in small]
         self._fill_table([*self._copied, *buffers])
         state.listener = self
 
     def _bytes_of(self, words: range) -> memoryview:
         return self._state.bytes[8 * words.start : 8 * words.stop]
 
-    def _relocate(self, arrays: list[range]) -> list[Span]:
+    def _relocate(self, arrays: list[range]) -> list[ContextSpan]:
         """Each PE gets a block of memory in which the arrays lie as they do in the frame."""
         first, last = min(words.start for words in arrays), max(words.stop for words in arrays)
         blocks = equal_parts(bytearray(len(PES) * 8 * (last - first)))
@@ -51,9 +51,9 @@ class CompiledContexts(HandoverListener):
             self._driver.relocated_frames[pe] = address_of(block) - 8 * first
         places = (slice(8 * (words.start - first), 8 * (words.stop - first)) for words in arrays)
         pairs = zip(arrays, places, strict=True)
-        return [Span(self._bytes_of(words), [block[place] for block in blocks]) for words, place in pairs]
+        return [ContextSpan(self._bytes_of(words), [block[place] for block in blocks]) for words, place in pairs]
 
-    def _fill_table(self, spans: list[Span]) -> None:
+    def _fill_table(self, spans: list[ContextSpan]) -> None:
         entries = ((address_of(span.view), len(span.view), address_of(span.copies[0])) for span in spans)
         for at, word in enumerate(word for entry in entries for word in entry):
             self._driver.context_spans[at] = word

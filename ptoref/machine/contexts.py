@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from ptoref.machine.pe_numbers import PES
-from ptoref.machine.spans import Span
+from ptoref.machine.context_spans import ContextSpan
 from ptoref.machine.state import State
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class Contexts:
         names = [name for name in own if not isinstance(state[name], memoryview)]
         self._symbols = [state.symbol(name) for name in names]
         self._values = [{state.symbol(name): state.snapshot(name) for name in names} for _ in PES]
-        self._buffers = [Span(state[name].cast("B")) for name in own if name not in names]  # an extension's arrays
+        self._buffers = [ContextSpan(state[name].cast("B")) for name in own if name not in names]  # an extension's arrays
         self._compiled: CompiledContexts | None = None
         self._only_in_python = set(PES)
         self._only_compiled: set[int] = set()

@@ -1,34 +1,35 @@
-// The run loop of compiled code. It steps what is plain, enters regions, and leaves all else to compiled.py.
-// decoding.py writes StepWord, which runs the instruction that a word starts with and gives its length, or gives 0.
+// The run loop of compiled code. It runs ordinary instructions and enters regions, and leaves all else to compiled.py.
+// decoding.py writes StepWord, which runs the instruction at the start of a word and gives its length. StepWord gives 0
+// for an instruction that Python must run.
 
-var StepLimit: integer;       // for Cycle
-var StepsToNextLook: integer; // taken one by one, after which the host looks for a region to compile
+var StepLimit: integer;       // the value of Cycle at which to stop
+var StepsToNextLook: integer; // the single steps that remain before the host looks for a region to compile
 var Interrupted: boolean;     // the host sets it when code has changed, or the program has ended
 var Declined: boolean;        // Python must run the next instruction
 
-// The instruction that is running, or ran last. Its word goes on with the bytes that follow it.
+// The instruction that is running, or ran last. The word also holds the bytes that follow a short instruction.
 var InstructionAddress: Word;
 var InstructionWord: Word;
 var InstructionLength: integer{0..8};
 var IsCommand: boolean;
 
-// It tells the host that a read of memory is a fetch, and not a load of the program's.
+// While this is set, a read of memory is the fetch of an instruction, and not a load by the program.
 var IsFetching: boolean;
 
 // What the host wants: 0 for a plain run, 1 to write commit records, 2 to match them, and 3 to hear of a block.
 var Task: integer{0..3};
 
-// An instruction that lies wholly within this window is not the end of the program.
+// An instruction that lies wholly within this window may run without asking the host whether the program has ended.
 var WindowStart: Word;
 var WindowBytes: Word;
 
 // How often each address has been stepped. Addresses may share an entry.
 var Visits: array [[1 << 18]] of bits(32);
 
-// The jumps that were taken: the source, the target, and how often. A later jump may take an entry over.
+// The jumps that were taken: the source, the target, and how often. A later jump may replace an entry.
 var Jumps: array [[4 << 14]] of bits(64);
 
-// An address, and the machine code of the region that can be entered there.
+// Each pair of words is a guest address, and the machine code of the region that can be entered there.
 var RegionEntries: array [[2 << 16]] of bits(64);
 
 // The host replaces these two.
@@ -66,14 +67,14 @@ begin
     return Cycle != before;
 end;
 
-// Two aligned reads never cross a page.
+// The word is put together from two aligned reads, because an aligned read never crosses a page.
 func FetchWord() => Word
 begin
     let (aligned, shift) = (PC[63:3] :: '000', 8 * UInt(PC[2:0]));
     return LSR(ReadMemory(aligned, 8), shift) OR LSL(ReadMemory(aligned + 8, 8), 64 - shift);
 end;
 
-// Says whether it jumped.
+// Runs one instruction, unless it sets Declined. Says whether that instruction jumped.
 func StepOnce() => boolean
 begin
     if UInt(PC - WindowStart) >= UInt(WindowBytes) then

@@ -132,7 +132,7 @@ class FourStreams:
         return step
 
     def _watch(self, step: Step) -> None:
-        """A watch starts each time that the steps have grown fourfold, and lasts until it sees a PE get somewhere."""
+        """A watch starts each time that the steps have grown fourfold, and lasts until it sees a PE make progress."""
         progress = self.progress
         if (now := self._state.pe.cycle) > progress.next_watch:
             progress.next_watch, progress.watch = now + 3 * (now - progress.started), PollingWatch()

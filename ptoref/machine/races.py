@@ -28,6 +28,7 @@ class _Use(Enum):
     ATOMIC = "an atomic update"
 
 
+# For each kind of use, the kinds that race with it.
 _RIVALS = {
     _Use.LOAD: {_Use.STORE, _Use.TILE_STORE},
     _Use.TILE_LOAD: {_Use.STORE, _Use.TILE_STORE, _Use.FLAG, _Use.ATOMIC},
@@ -54,9 +55,10 @@ class Race(NamedTuple):
 
 
 class RaceFinder(Environment):
-    """Hears of every step of a machine. It keeps one race for each pair of instructions.
+    """Follows every step of a machine, and keeps one race for each pair of instructions.
 
-    Each PE numbers its steps that touch memory. Its clock has, for every PE, the last that is ordered before its own.
+    It uses vector clocks. The steps in which a PE touches memory are numbered from 1. For each PE, the clock of PE p
+    holds the number of that PE's last step that is ordered before the next step of p.
     """
 
     def __init__(self, machine: Machine) -> None:
@@ -65,12 +67,13 @@ class RaceFinder(Environment):
         self._machine = machine
         self._races: dict[frozenset[int], Race] = {}
         self._clocks = [[0 for _ in PES] for _ in PES]
-        self._pcs = [array("Q", [0]) for _ in PES]  # by that number
-        self._latest: defaultdict[int, dict[tuple[int, _Use], array[int]]] = defaultdict(dict)  # by page, then byte
+        self._pcs = [array("Q", [0]) for _ in PES]  # for each PE, the pc of each numbered step
+        # For each page, PE and kind of use: the number of the last step that has so used each byte.
+        self._latest: defaultdict[int, dict[tuple[int, _Use], array[int]]] = defaultdict(dict)
         self._released: dict[int, tuple[int, ...]] = {}  # by byte: the clock of the last scalar or atomic store
         self._tile_loads: list[tuple[int, int]] = []
         self._fenced: set[int] = set()  # the PEs that have not stored since their last fence
-        self._leaving = 0
+        self._leaving = 0  # the members of the latest meeting that have yet to commit its block
         machine.observer.environment, machine.state.core.sampling = self, True
 
     @property
@@ -110,7 +113,7 @@ class RaceFinder(Environment):
                 self._synchronise(step.pe, use, range(address, address + length))
 
     def _meet(self, step: Step) -> None:
-        """When the first member leaves, all the others are still where they arrived."""
+        """The clocks are joined when the first member commits, since no other has yet moved on from the meeting."""
         if not self._leaving:
             self._leaving, pes = step.meeting, members(step.meeting)
             joined = [max(self._clocks[member][pe] for member in pes) for pe in PES]
@@ -150,7 +153,7 @@ class RaceFinder(Environment):
             latest[pe, use][start:end] = array("I", [clock[pe]]) * (end - start)
 
     def _synchronise(self, pe: int, use: _Use, addresses: range) -> None:
-        """Stores are seen in order, so a load that sees one comes after all that its PE did before."""
+        """Stores are seen in order, so a load that sees a store comes after all that the storing PE did before it."""
         clock = self._clocks[pe]
         if use is _Use.LOAD:
             for released in {self._released[at] for at in addresses if at in self._released}:

@@ -9,8 +9,10 @@ constant ShortestTurn = 128;
 constant LongestTurn = 1 << 19;
 constant WorkPerStepOfTurn = 256;
 
-// A PE counts as polling once it has taken this many steps without a change to its registers.
-constant PollingSteps = 32;
+// A PE counts as polling once it has taken so many steps within so many bytes of code, and changed no register.
+constant StepsToShowPolling = 64;
+constant PollingLoopBytes = 32;
+constant PollingTurn = 32;
 
 // A seeded turn has up to 1, 2, 4 ... or 512 steps, and more as the work grows.
 constant SeededTurnScales = 10;
@@ -24,7 +26,7 @@ type PEScheduleState of record {
     slice_end: integer,
     turn_end: integer,
     work: integer,        // the steps that were not spent in polling
-    changed_at: integer,  // when a PE was last seen to have changed its registers
+    changed_at: integer,  // when a PE was last seen to have moved on
     is_seeded: boolean,
     random: Word
 };
@@ -32,7 +34,8 @@ type PEScheduleState of record {
 var PESchedule: PEScheduleState;
 
 // Each PE has its own, from the end of its latest slice.
-var LatestRegisterDigest: Word;
+var DigestAtSliceEnd: Word;
+var PCAtSliceEnd: Word;
 
 func StartPESchedule(is_seeded: boolean, seed: Word)
 begin
@@ -75,19 +78,26 @@ begin
     return digest + Written[[0]] + Written[[1]] + Written[[2]] + Written[[3]];
 end;
 
+// Whether the PE has changed a register, or gone to other code, since this was last asked.
+func HasMovedOn() => boolean
+begin
+    let digest = RegisterDigest();
+    let has_moved_on = digest != DigestAtSliceEnd || Abs(SInt(PC - PCAtSliceEnd)) >= PollingLoopBytes;
+    (DigestAtSliceEnd, PCAtSliceEnd) = (digest, PC);
+    return has_moved_on;
+end;
+
 // Decides whether the PE has worked or polled in the slice that has just ended.
 func ReviewSlice(must_wait: boolean)
 begin
     let (pe, steps) = (PESchedule.pe, Cycle - PESchedule.slice_start);
     if must_wait then
         PESchedule.polling[pe] = '0';
-    elsif steps >= PollingSteps then
-        let digest = RegisterDigest();
-        if digest != LatestRegisterDigest then
-            LatestRegisterDigest = digest;
+    elsif steps >= PollingTurn then
+        if HasMovedOn() then
             PESchedule.polling[pe] = '0';
             PESchedule.changed_at = Cycle;
-        elsif PESchedule.polling[pe] == '0' then
+        elsif PESchedule.polling[pe] == '0' && steps >= StepsToShowPolling then
             // It may have polled for most of its turn. So turns stay short in a program whose PEs often wait.
             PESchedule.polling[pe] = '1';
             PESchedule.work = PESchedule.work - PESchedule.work DIVRM 32;
@@ -121,7 +131,7 @@ begin
     let is_polling = PESchedule.polling[pe] == '1';
     let share = if is_polling then (Cycle - PESchedule.changed_at) DIVRM 8 else PESchedule.work DIVRM WorkPerStepOfTurn;
     let growth = Min(share, LongestTurn);
-    var steps: integer = growth + (if is_polling then PollingSteps else ShortestTurn);
+    var steps: integer = growth + (if is_polling then PollingTurn else ShortestTurn);
     if PESchedule.is_seeded then
         let scale: integer = 1 << (NextScheduleRandom() MOD SeededTurnScales);
         steps = 1 + NextScheduleRandom() MOD (scale + growth);
@@ -129,7 +139,7 @@ begin
     PESchedule.pe = pe;
     PESchedule.slice_start = Cycle;
     PESchedule.turn_end = Cycle + steps;
-    PESchedule.slice_end = PESchedule.turn_end - (if is_polling || steps < ShortestTurn then 0 else PollingSteps);
+    PESchedule.slice_end = PESchedule.turn_end - (if is_polling || steps < ShortestTurn then 0 else StepsToShowPolling);
 end;
 
 // Moves on to the next slice or turn, if this one is over. PESchedule.pe must be in place, and some PE runnable.

@@ -1,6 +1,6 @@
 // One PE loads the whole of a shared tile, and each load gives the tile a new type and shape.
 
-// Each has cells of its own, for a tile of the largest size.
+// Each of these shared tiles has enough cells of its own for a tile of the largest size.
 constant ModelledSharedTiles = SharedLanes DIV MaxLanes;
 
 // The compiler has all four PEs run the load, and relies on their earlier stores being done by then.

@@ -1,4 +1,5 @@
-// That release allows much that 0.58.3 refuses, and no whole copy of it is public. So a refusal proves no fault.
+// Release 0.58.4 allows much that 0.58.3 refuses, and no whole copy of it is public. So where 0.58.3 would fault, this
+// target says that the case is not modelled.
 
 noreturn func BeyondThisTarget(rule: string)
 begin

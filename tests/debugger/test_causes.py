@@ -25,7 +25,7 @@ INTERRUPTED = """
     sum:     add     t#2, a0, ->a1
     back:    C.BSTART DIRECT, last
     leaf:    C.BSTART.STD RET
-             hl.liu  cell, ->a2
+             hl.liu  word, ->a2
     save:    sdi     a1, [a2, 0]
              C.BSTOP
     handler: BSTART.SYS
@@ -38,7 +38,7 @@ INTERRUPTED = """
              acrc    1
              C.BSTOP
              .data
-    cell:    .quad 0
+    word:    .quad 0
 """
 
 
@@ -96,7 +96,7 @@ def test_the_session_has_another_agents_write():
     records[load] |= {"mem_rdata": 0x55, "wb_data": 0x55}
     write = {"type": "agent_write", "stores": [{"addr": records[load]["mem_addr"], "data": "55"}]}
     save([*records[:load], write, *records[load:]])
-    text = debug("continue; print a3; origin memory cell", "i.elf t.jsonl")
+    text = debug("continue; print a3; origin memory word", "i.elf t.jsonl")
     assert text.startswith("PASS") and "a3 = 0x55" in text and "another agent" in text and places(text)[-1][0] == load
 
 

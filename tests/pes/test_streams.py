@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from itertools import accumulate, groupby
 
 import pytest
 
@@ -189,3 +190,32 @@ def test_under_one_stream_a_tile_belongs_to_its_mask():
 def test_misuse(misuse, message):
     with pytest.raises(ptoref.PtorefError, match=message):
         misuse()
+
+
+def turns_of(machine, steps):
+    """The PE and the length of each turn."""
+    return [(pe, len(list(turn))) for pe, turn in groupby(machine.step().pe for _ in range(steps))][:-1]
+
+
+@pytest.mark.parametrize("body", ["addi a0, 1, ->a0\n", "addi zero, 0, ->a0\n" * 300], ids=["short", "long"])
+def test_pes_that_work_take_equal_turns_in_order(body):
+    """Code that leaves its registers as they are is not polling, if it moves on."""
+    turns = turns_of(four(f"again: C.BSTART DIRECT, again\n {body} addi s1, 1, ->s1"), 3000)
+    assert [pe for pe, _ in turns] == [n % 4 for n in range(len(turns))]
+    starts = accumulate((steps for _, steps in turns), initial=0)
+    assert all(steps == 128 + start // 256 for (_, steps), start in zip(turns, starts, strict=False))
+
+
+def test_turns_stay_short_where_pes_wait_for_each_other():
+    """Each of 200 barriers follows 200 steps of work. Growing turns would be spent in polling."""
+    barrier = """
+    outer:
+        C.BSTART.STD; addi zero, 50, ->s1
+    work:
+        C.BSTART COND, work; subi s1, 1, ->s1; c.setc.ne s1, zero
+        C.BSTART.STD; c.movi 1, ->t; sd.add [a0], t#1; addi s2, 4, ->s2
+    poll:
+        C.BSTART COND, poll; ldi [a0, 0], ->t; setc.ltu t#1, s2
+        C.BSTART COND, outer; setc.ltui s2, 800
+    """
+    assert ended(four(barrier, gpr={"a0": COUNTER})).steps < 2 * 4 * 200 * 200

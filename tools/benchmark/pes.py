@@ -94,6 +94,7 @@ _CASES = [
     _Case("A scalar loop", _SCALAR, 1_000_000, schedule=1),
     _Case("A scalar loop", _SCALAR, 10_000_000),
     _Case("A scalar loop", _SCALAR, 1_000_000_000),
+    _Case("A loop of 600 scalar instructions", _SCALAR * 100, 100_000_000),
     _Case("A loop of atomics on one word", _ATOMICS, 10_000_000),
     _Case("A loop with a barrier of flags", _BARRIER, 10_000_000),
     _Case("A loop of tile blocks", _TILES, 1_000_000),

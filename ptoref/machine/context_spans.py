@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ptoref.machine.pe_numbers import PES
 
 
-class Span:
+class ContextSpan:
     """Compiled code knows these bytes by their address, so a switch between PEs must copy them."""
 
     def __init__(self, view: memoryview, copies: Sequence[memoryview] = ()) -> None:
