@@ -14,7 +14,8 @@ from ptoref.isa import LONGEST, Decoded
 from ptoref.machine import commits, platform, spec, tlb
 from ptoref.machine.bindings import step_function
 from ptoref.machine.code import Guest
-from ptoref.machine.compiled_contexts import LARGE_ARRAYS, DriverState
+from ptoref.machine.compiled_contexts import LARGE_ARRAYS
+from ptoref.machine.driver_state import DriverState
 
 if TYPE_CHECKING:
     from ptoref.machine.regions import Regions

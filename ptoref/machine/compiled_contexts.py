@@ -5,22 +5,12 @@ from typing import Any
 
 from ptoref.asl.native.channel import address_of
 from ptoref.asl.native.compiled_state import CompiledState, HandoverListener
-from ptoref.machine import driver_state
-from ptoref.machine.driver_state import _Array, _Word
-from ptoref.machine.pe_numbers import PES, members
 from ptoref.machine.context_spans import ContextSpan, equal_parts
+from ptoref.machine.driver_state import DriverState
+from ptoref.machine.pe_numbers import PES, members
 
 LARGE_ARRAYS = ("Slots", "Annotations", "SystemRegisters", "HiddenContexts")
 """These make up nearly all of a context. A switch does not copy them, but points compiled code at other copies."""
-
-
-class DriverState(driver_state.DriverState):
-    own_pe = _Word("OwnPE")
-    is_fetching = _Word("IsFetching")
-    pe_of_slot = _Array("PEOfSlot")
-    matched_flags = _Array("MatchedFlags")
-    relocated_frame = _Word("RelocatedFrame")
-    relocated_frames = _Array("RelocatedFrames")
 
 
 class CompiledContexts(HandoverListener):

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from ptoref.machine.pe_numbers import PES
 from ptoref.machine.context_spans import ContextSpan
+from ptoref.machine.pe_numbers import PES
 from ptoref.machine.state import State
 
 if TYPE_CHECKING:
@@ -28,7 +28,8 @@ class Contexts:
         names = [name for name in own if not isinstance(state[name], memoryview)]
         self._symbols = [state.symbol(name) for name in names]
         self._values = [{state.symbol(name): state.snapshot(name) for name in names} for _ in PES]
-        self._buffers = [ContextSpan(state[name].cast("B")) for name in own if name not in names]  # an extension's arrays
+        # An extension may declare long arrays, which Python and compiled code share.
+        self._buffers = [ContextSpan(state[name].cast("B")) for name in own if name not in names]
         self._compiled: CompiledContexts | None = None
         self._only_in_python = set(PES)
         self._only_compiled: set[int] = set()

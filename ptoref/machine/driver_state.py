@@ -52,6 +52,7 @@ class DriverState(_Frame):
     # Globals of the machine. They are valid here only while compiled code has the state.
     pc = _Word("PC")
     cycle = _Word("Cycle")
+    own_pe = _Word("OwnPE")
     written = _Array("Written")
 
     # driver.asl
@@ -63,6 +64,7 @@ class DriverState(_Frame):
     window_bytes = _Word("WindowBytes")
     instruction_address = _Word("InstructionAddress")
     instruction_word = _Word("InstructionWord")
+    is_fetching = _Word("IsFetching")
     visits = _Array("Visits")
     jumps = _Array("Jumps")
     region_entries = _Array("RegionEntries")
@@ -83,6 +85,8 @@ class DriverState(_Frame):
     has_repeated = _Word("HasRepeated")
     effects = _Array("Effects")
     has_operation = _Array("HasOperation")
+    pe_of_slot = _Array("PEOfSlot")
+    matched_flags = _Array("MatchedFlags")
     tile_stores = _Array("TileStores")
     tile_store_data = _Array("TileStoreData")
     racing_lanes = _Array("RacingLanes")
@@ -100,4 +104,6 @@ class DriverState(_Frame):
     # switching.asl, which only four streams have
     context_span_count = _Word("ContextSpanCount")
     saved_pes = _Word("SavedPEs")
+    relocated_frame = _Word("RelocatedFrame")
     context_spans = _Array("ContextSpans")
+    relocated_frames = _Array("RelocatedFrames")
