@@ -3,7 +3,6 @@
 import hashlib
 import os
 import shlex
-import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -104,8 +103,7 @@ def _ahead() -> tuple[bytes, int]:
     (loop,) = translate(sources, hosted=_NATIVES).loops(_NATIVES).loops.values()
     plan = loop.plan
     assert not plan.buffers
-    # The frame ends with the inputs, of which the argument is the first.
-    entry = _ENTRY.format(word=plan.words - struct.calcsize(plan.pack_format) // 8)
+    entry = _ENTRY.format(word=plan.first_input)
     with linker.optimised(loop.routines([None] * len(plan.modes)), store.bitcode, "loop") as module:
         joined = llvm.parse_assembly(str(module))
     joined.link_in(llvm.parse_assembly(entry))

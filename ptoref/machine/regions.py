@@ -7,31 +7,17 @@ from ptoref.asl.native import store
 from ptoref.asl.native.compiled_state import CompiledState
 from ptoref.asl.native.linker import MachineCode
 from ptoref.asl.native.llvm_routines import code_of
-from ptoref.asl.native.regions import MOST_STEPS, Instruction, Region, RegionBuilder, Roles
+from ptoref.asl.native.regions import Instruction, Region, RegionBuilder, Roles
 from ptoref.asl.native.residual import Specialiser
 from ptoref.asl.native.routine import Routine, Signature, Statement
 from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.isa import LONGEST, Decoded
 from ptoref.machine.bindings import step_function
-
-# What decides how an instruction runs, but seldom differs from one visit to the next.
-_PINNED = (
-    "Block",
-    "Header",
-    "Observed",
-    "LastMapped",
-    "FirstDevice",
-    "DeviceBytes",
-    "Reserved",
-    "Ring",
-    "DistinctGPRs",
-)
-_PINNED_FIELDS = (("QueueT", "_depth"), ("QueueU", "_depth"), ("Frame", "_unfinished"), ("Copy", "_unfinished"))
-_LOOSE_FIELDS = (("Block", "_start"), ("Block", "_after_start"), ("Block", "_target"))
+from ptoref.machine.state import RegionGlobals
 
 _MOST_INSTRUCTIONS = 3000  # in one region
 _MOST_REGIONS = 64
-_JUMP_WORDS = 4
+_JUMP_WORDS = 4  # in an entry of the table of jumps: the source, the target, the count, and one that is unused
 
 
 class Regions:
@@ -42,15 +28,18 @@ class Regions:
         watch: Callable[[int], None],
         is_eager: bool,
     ) -> None:
-        """`decode` gives the instruction at an address if it is plain. An eager region takes code yet to run."""
+        """`decode` gives the instruction at an address, or None if a region must end there.
+
+        `watch` asks for notice of writes to an instruction. With `is_eager`, regions take in code that has not yet run.
+        """
         self._state, self._decode, self._watch, self._is_eager = state, decode, watch, is_eager
-        self._entries, self._visits = state.buffers["RegionEntries"], state.buffers["Visits"]
+        self._entries, self._visits = state.buffers[RegionGlobals.entries], state.buffers[RegionGlobals.visits]
         self._code: list[MachineCode] = []
         self._dropped: list[MachineCode] = []
-        self._entered_at: set[int] = set()
-        self._compiled: set[int] = set()  # the addresses of instructions
-        self._settled: set[int] = set()  # those of regions that were full, and so are not worth compiling again
-        self._links: set[object] = set()
+        self._entered_at: set[int] = set()  # the places in the table of entries that are in use
+        self._compiled: set[int] = set()  # the addresses of the instructions in regions
+        self._settled: set[int] = set()  # those in regions that are full, and so not worth compiling again
+        self._links: set[object] = set()  # of all the regions so far
         self._successors: dict[int, list[int]] = {}
         self._targets: set[int] = set()
         self._found: dict[int, Instruction | None] = {}
@@ -59,11 +48,11 @@ class Regions:
         if pc not in self._found:
             has_run = self._is_eager or self._visits[pc >> 1 & len(self._visits) - 1]
             decoded = self._decode(pc) if has_run and pc not in self._settled else None
-            symbol = decoded and self._state.plan.named.get(step_function(decoded.form))
+            named = decoded and self._state.plan.named.get(step_function(decoded.form))
             self._found[pc] = None
-            if decoded and symbol:
+            if decoded and named:
+                symbol, taken = named
                 signature = self._routine(symbol)[0]
-                taken = self._state.plan.parameters[symbol]
                 self._found[pc] = Instruction(signature, [decoded.values[n] for n in taken], decoded.length)
         return self._found[pc]
 
@@ -78,7 +67,7 @@ class Regions:
         return routine.signature, routine.body
 
     def _read_jumps(self) -> None:
-        table, successors = self._state.buffers["Jumps"], defaultdict(list)
+        table, successors = self._state.buffers[RegionGlobals.jumps], defaultdict(list)
         jumps = zip(table[2::_JUMP_WORDS], table[::_JUMP_WORDS], table[1::_JUMP_WORDS], strict=True)
         for _, source, target in sorted((jump for jump in jumps if jump[0]), reverse=True):
             successors[source].append(target)
@@ -86,32 +75,27 @@ class Regions:
         self._targets = {target for targets in successors.values() for target in targets}
 
     def _roles(self) -> Roles:
-        state, variables = self._state, self._state.plan.variables
-        pinned = [word for name in _PINNED if name in variables for word in variables[name].words]
-        pinned += (state.word(*field) for field in _PINNED_FIELDS if field[0] in variables)
+        state, names = self._state, RegionGlobals
         return Roles(
-            pc=(state.word("PC"), state.word("NextPC")),
-            instruction=state.word("InstructionAddress"),
-            steps=state.word("Cycle"),
-            step_limit=state.word("StepLimit"),
-            interrupted=state.word("Interrupted"),
-            pinned=frozenset(pinned),
-            loose=frozenset(state.word(*field) for field in _LOOSE_FIELDS),
-            resident={state.word("Cycle"): (0, MOST_STEPS)},
+            pc=(state.word(names.pc), state.word(names.next_pc)),
+            instruction=state.word(names.instruction),
+            steps=state.word(names.steps),
+            step_limit=state.word(names.step_limit),
+            interrupted=state.word(names.interrupted),
+            pinned=frozenset(word for name in names.steady for word in state.plan.words_of(name)),
+            forgotten_at_jumps=frozenset(map(state.word, names.block_addresses)),
             fixed={word: state.words[word] for word in state.plan.buffers},
         )
 
     def compile_from(self, pc: int) -> int:
-        """Compiles the code that is reached from here, unless it has been. Gives the number of its instructions."""
-        state, variables = self._state, self._state.plan.variables
+        """Compiles the code that is reached from `pc`, if that adds anything. Gives how many instructions it took."""
+        state = self._state
         if len(self._code) == _MOST_REGIONS:
             self.drop()
         self._dropped.clear()
         self._found.clear()
         self._read_jumps()
-        specialiser = Specialiser(
-            self._routine, state.plan.opaque, lambda name: variables[name].words if name in variables else ()
-        )
+        specialiser = Specialiser(self._routine, state.plan.opaque, state.plan.words_of)
         builder = RegionBuilder(specialiser, self._roles(), self, _MOST_INSTRUCTIONS)
         region = builder.build(pc, state.words)
         if region.links <= self._links and region.instructions <= self._compiled:
@@ -144,7 +128,7 @@ class Regions:
         return any(pc in starts and pc in self._compiled for pc in (starts if length < 4096 else self._compiled))
 
     def drop(self) -> None:
-        """One of them may be running, so their machine code stays until the next is compiled."""
+        """Forgets all regions. One may be running, so their machine code stays until the next region is compiled."""
         for at in self._entered_at:
             self._entries[at + 1] = 0
         self._dropped += self._code

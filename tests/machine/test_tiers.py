@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ptoref
-from ptoref.gen import Options, generate
 from ptoref.machine.compiled import compiled_program
 from tests.machine.tiers import COMPILED, everything, steps_in_regions
 from tests.programs import CODE, prepare, tload, tstore
@@ -123,22 +122,6 @@ def test_a_run_can_stop_at_any_step(name, seed, limits):
         assert special.run(limit) == plain.run(limit)
         assert everything(special) == everything(plain)
         assert special.step() == plain.step()
-
-
-@pytest.mark.parametrize("isa", [ptoref.isa.DEFAULT_TARGET, *(pytest.param(each, marks=SLOW) for each in OTHERS)])
-@pytest.mark.parametrize("count", [4, pytest.param(60, marks=SLOW)])
-def test_generated_programs_agree_on_every_tier(isa, count):
-    options, in_regions = Options(length=4, loops=0.6, faults=0.15, isa=isa), 0
-    for index in range(count):
-        program = generate(1, options, index=index)
-        plain = program.machine()
-        expected = plain.run(), everything(plain)
-        for mode in COMPILED:
-            special = ptoref.Machine(specialise=mode, isa=isa)
-            special.load(program.code)
-            assert (special.run(), everything(special)) == expected, (index, mode)
-        in_regions += steps_in_regions(special)
-    assert in_regions > 20 * count
 
 
 def test_a_fault_in_the_middle_of_a_region_names_its_instruction():

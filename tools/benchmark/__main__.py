@@ -12,6 +12,7 @@ PARTS = (
     "blocks",
     "operations",
     "scalar",
+    "memory",
     "commands",
     "programs",
     "numeric",
@@ -24,6 +25,10 @@ def duration(seconds: float) -> str:
     return f"{seconds * scale:.3g} {unit}"
 
 
+def megabytes(size: float) -> str:
+    return f"{size / (1 << 20):.0f} MB"
+
+
 def main(parts: list[str]) -> None:
     if unknown := set(parts) - set(PARTS):
         sys.exit(f"there is no part {unknown.pop()}; they are {', '.join(PARTS)}")
@@ -31,8 +36,9 @@ def main(parts: list[str]) -> None:
     print("| Work | Time | Beside | Time | Ratio | Target |\n| --- | ---: | --- | ---: | ---: | ---: |")
     for part in parts or PARTS:
         for row in import_module(f"tools.benchmark.{part}").rows():
+            show = megabytes if row.is_memory else duration
             target = "" if row.target is None else f"{row.target:g}"
-            cells = (row.work, duration(row.ours), row.beside, duration(row.theirs), f"{row.ratio:.2f}", target)
+            cells = (row.work, show(row.ours), row.beside, show(row.theirs), f"{row.ratio:.2f}", target)
             print(f"| {' | '.join(cells)} |", flush=True)
 
 

@@ -14,6 +14,7 @@ class Row(NamedTuple):
     ours: float  # seconds
     theirs: float
     target: float | None = None  # the greatest ratio that we aim for
+    is_memory: bool = False  # if so, the two figures are bytes
 
     @property
     def ratio(self) -> float:

@@ -20,7 +20,7 @@ def adapter(function: ir.Function, native: Native, globals_: Mapping[str, ir.Glo
     arguments = []
     for variable in function.parameters:
         nodes = [builder.variable_for(variable.name, _plain(leaf, function)) for leaf in leaves_of(variable)]
-        parameters += [Parameter(node, "argument", variable, at) for at, node in enumerate(nodes)]
+        parameters += [Parameter(node, variable, at) for at, node in enumerate(nodes)]
         arguments.append(_argument(variable.type, (node.detail for node in nodes), head))
     for name in native.globals:
         owner = globals_.get(name)
@@ -31,9 +31,9 @@ def adapter(function: ir.Function, native: Native, globals_: Mapping[str, ir.Glo
             pointer = builder.variable(name, *leaf.limits, storage=BUFFER_BITS[owner.buffer])
             arguments += [pointer.detail, f"word({leaf.length})"]
         else:
-            pointer = builder.variable(name, *_plain(leaf, function).limits, storage=leaf.cell_width)
+            pointer = builder.variable(name, *_plain(leaf, function).limits, storage=leaf.reference_width)
             arguments.append(pointer.detail)
-        parameters.append(Parameter(pointer, "global", owner, is_cell=not owner.buffer))
+        parameters.append(Parameter(pointer, owner, is_reference=not owner.buffer))
 
     returned = [builder.variable_for("result", _plain(leaf, function)) for leaf in leaves(function.result)]
     results = list(_results(function.result, "present(result)" if native.partial else "result"))
@@ -48,8 +48,8 @@ def adapter(function: ir.Function, native: Native, globals_: Mapping[str, ir.Glo
     head.append(f'@numba.cfunc("void(CPointer(int64){kinds})", error_model="numpy")')
     head.append(f"def {builder.symbol}(_results, {', '.join(node.detail for node in nodes)}):")
     source = "\n".join([*head, *(f"    {line}" for line in lines)])
-    cells = frozenset(at for at, each in enumerate(parameters) if each.is_cell)
-    signature = Signature(builder.symbol, tuple(nodes), tuple(returned), cells, native.path)
+    references = frozenset(at for at, each in enumerate(parameters) if each.is_reference)
+    signature = Signature(builder.symbol, tuple(nodes), tuple(returned), references, native.path)
     return Routine(signature._replace(uses_state=True, writes=native.globals), parameters, source=source)
 
 

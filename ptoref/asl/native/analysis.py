@@ -9,14 +9,17 @@ from ptoref.asl.numba.native import Native
 from ptoref.asl.semantics import ir
 from ptoref.asl.semantics.effects import Effects, through_calls
 
-# Functions up to this many operations are written out where they are called, which shows their checks to `hoist`.
+# Functions up to this size are inlined, so that `hoist` sees their checks.
 _INLINE_SIZE = 40
 _CALL_COST = 4
 
 
 class Analysis:
-    def __init__(self, natives: Mapping[str, Native]) -> None:
+    def __init__(self, module: ir.Module, natives: Mapping[str, Native]) -> None:
         self.natives = natives
+        self._catches = any(
+            type(s) is ir.Try for function in module.functions for s in ir.walk_statements(function.body)
+        )
         self._never_returns: dict[ir.Function, bool] = {}
         self._leaving: dict[ir.Stmt, bool] = {}
         self._written: dict[ir.Function, frozenset[str]] = {}
@@ -65,13 +68,17 @@ class Analysis:
         return hot + [inner for outer in hot for block in ir.blocks(outer) for inner in self._hot_statements(block)]
 
     def written(self, function: ir.Function) -> frozenset[str]:
-        """The names of the globals that the compiled part of a function may assign."""
+        """The names of the globals that a function may assign before compiled code goes on.
+
+        A cold block counts only in a program that has a `try`, because Python may then return after a throw.
+        """
         return through_calls(function, self._writes_and_callees, self._written)
 
     def _writes_and_callees(self, function: ir.Function) -> tuple[frozenset[str], list[ir.Function]]:
         native = self.natives.get(function.name)
         runs_body = not function.hosted and (not native or native.partial)
-        effects = Effects(self._hot_statements(function.body) if runs_body else ())
+        statements = ir.walk_statements if self._catches else self._hot_statements
+        effects = Effects(statements(function.body) if runs_body else ())
         names = [root.name for root in map(ir.root, effects.targets) if isinstance(root, ir.Global)]
         return frozenset([*names, *(native.globals if native else ())]), effects.calls
 
@@ -82,14 +89,13 @@ class Analysis:
         if has_pragma(function, "inline"):
             return _CALL_COST
         if function not in self._sizes:
-            self._sizes[function] = _INLINE_SIZE + 1
-            awkward, hot = ir.For | ir.While | ir.Return, self._hot_statements(function.body)
-            if not (function.hosted or function.loop_work or function.name in self.natives) and not any(
-                isinstance(s, awkward) and not (s is function.body[-1] and isinstance(s, ir.Return)) for s in hot
-            ):
-                self._sizes[function] = sum(
-                    map(self._cost, ir.walk(*(expr for s in hot for expr in ir.expressions(s))))
-                )
+            self._sizes[function] = _INLINE_SIZE + 1  # This stands for any function that cannot be inlined.
+            hot = self._hot_statements(function.body)
+            returns_early = any(isinstance(each, ir.Return) and each is not function.body[-1] for each in hot)
+            is_special = function.hosted or function.loop_work or function.name in self.natives
+            if not (is_special or returns_early or any(isinstance(each, ir.For | ir.While) for each in hot)):
+                expressions = [expr for statement in hot for expr in ir.expressions(statement)]
+                self._sizes[function] = sum(map(self._cost, ir.walk(*expressions)))
         return self._sizes[function]
 
     def _cost(self, expr: ir.Expr) -> int:
@@ -103,7 +109,7 @@ def has_pragma(function: ir.Function, name: str) -> bool:
 
 
 def leaves_read(body: Sequence[ir.Stmt], known: Mapping[ir.Variable, object]) -> dict[ir.Local, set[int]]:
-    """For each of the `known` locals that a block mentions, which of its leaves the block may need."""
+    """Gives the leaves that a block may need, for each of the `known` locals that it mentions."""
     found: dict[ir.Local, set[int]] = {}
 
     def visit(expr: ir.Expr) -> None:

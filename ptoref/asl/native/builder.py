@@ -1,4 +1,4 @@
-"""Builds one routine's statements: its variables, its storage, and its ways out to Python."""
+"""Builds one routine's statements: its variables, its storage, and the sites at which it needs Python."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ class Builder:
         return self.variable(name + leaf.suffix, *leaf.limits, mutable and not storage, storage)
 
     def stack(self, name: str, leaf: Leaf) -> Node:
-        """Room for one column of an array."""
+        """Allocates one column of an array on the stack."""
         if size_of(leaf) > _LARGEST_STACK_ARRAY:
             raise UnsupportedError(f"copy or declare an array of more than {_LARGEST_STACK_ARRAY:,} elements")
         pointer = self.variable_for(name, leaf)
@@ -69,20 +69,20 @@ class Builder:
         """A scalar's present value, in a form that is cheap to repeat."""
         if node.op in ("const", "let") or (node.op == "assume" and node.args[0].op == "let"):
             return node
-        if node.op in STRING_OPERATIONS:  # Strings are only ever built by Python, once the loop has left.
+        if node.op in STRING_OPERATIONS:  # Only Python builds strings, after compiled code has left.
             return replace(node, args=tuple(map(self.freeze, node.args)))
         frozen = self.variable(name, node.lo, node.hi)
         self.emit(Set(frozen, node))
         return frozen
 
     def fit(self, node: Node, leaf: Leaf) -> Node:
-        """The node as a value of the leaf. ASL's own limits have been checked; this checks the machine's."""
+        """Checks that the node fits the machine type of the leaf. The IR has already checked the limits of ASL."""
         if node.op in STRING_OPERATIONS or node.storage:
             return node
         return self.limit(values.assume(node, leaf.lo, leaf.hi), *leaf.limits, OVERFLOW)
 
     def bind(self, name: str, node: Node, leaf: Leaf) -> Node:
-        """The value of an immutable variable, which may be any that needs no more room than its leaf."""
+        """Gives a name to the value of an immutable variable. It is checked only if it is wider than the leaf."""
         if node.storage:
             return node
         if node.op not in STRING_OPERATIONS:
@@ -99,7 +99,7 @@ class Builder:
         shown = ir.Local("value", types.INTEGER, self.pos)
         failure = ir.Fail(types.NOTHING, self.pos, message, [ir.Read(types.INTEGER, self.pos, shown)])
         self.check(values.between(exact, low, high), [ir.Evaluate(self.pos, failure)], {shown: [(exact, 1)]})
-        # Only the check needs a wide sum. Computed again, it takes one word, and the check may be hoisted.
+        # Only the check needs a wide value. The result is computed again in one word, so the check can be hoisted.
         node = node if exact.width > WORD and values.speculable(node) else exact
         return values.assume(node, low.lo if low else None, high.hi if high else None)
 
@@ -141,7 +141,7 @@ class Builder:
             raise UnsupportedError(MIXED_ARRAYS)
 
     def duplicate(self, name: str, leaf: Leaf, column: Node) -> Node:
-        """A column's present content."""
+        """A copy of what a column holds now."""
         if column.op == "table":
             return column
         pointer = self.stack(name, leaf)

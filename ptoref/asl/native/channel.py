@@ -1,24 +1,33 @@
-"""A frame, and Python's part at the sites of the compiled code that uses it."""
+"""Python's side of a frame: it passes values in and out, and runs the sites at which compiled code needs Python."""
 
 from __future__ import annotations
 
 import ctypes
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from types import CodeType
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn, Protocol
 
-from ptoref.asl.native.frame import HOST, SAVED, SITE, handle
+from ptoref.asl.native.frame import HOST, SITE, handle
 from ptoref.asl.native.plan import Sites
+from ptoref.asl.runtime.unit import Unit
+from ptoref.asl.source import Source
 
-if TYPE_CHECKING:
-    from ptoref.asl.program import Program
+
+class PythonProgram(Protocol):
+    """What compiled code needs of the `Program` that it was made from."""
+
+    sources: Sequence[Source]
+    units: Sequence[Unit]
+    exit_units: dict[str, Unit]
+
+    def define(self, namespace: dict[str, Any], symbols: Iterable[str] | None = None) -> None: ...
 
 
 @cache
-def compiled(text: str, mode: str) -> CodeType:
-    return compile(text, "<glue>", mode)
+def _compiled(expression: str) -> CodeType:
+    return compile(expression, "<glue>", "eval")
 
 
 def address_of(buffer: Any) -> int:
@@ -26,32 +35,28 @@ def address_of(buffer: Any) -> int:
 
 
 class Channel:
-    def __init__(self, program: Program, namespace: dict[str, Any], sites: Sequence[Sites], words: int) -> None:
-        """Each of `sites` builds on those before it."""
+    def __init__(self, program: PythonProgram, namespace: dict[str, Any], sites: Sequence[Sites], words: int) -> None:
+        """The Python of each of `sites` may use what those before it define."""
         self.program, self.namespace, self.sites = program, namespace, sites
         self.frame = (ctypes.c_uint64 * words)()
         self.bytes = memoryview(self.frame).cast("B")
         self.words = self.bytes.cast("Q")
-        self._passed: dict[int, str] = {}
+        self._passed: dict[int, str] = {}  # the strings that Python has put in the frame, by handle
         self._functions: dict[int, Callable[[], None]] = {}
-        self._host = self.answer  # The frame holds only its address.
+        self._host = self.answer  # This keeps the method alive, since the frame holds only its address.
         self.frame[HOST] = id(self._host)
-        # The glue has these as its own names.
-        self.names: dict[str, Any] = {
+        self._glue_names: dict[str, Any] = {
             "__frame": self.frame,
+            "__pack": struct.pack_into,
             "__unsigned": self.words,
             "__signed": self.bytes.cast("q"),
             "__wide": self._wide,
-            "__give": self._give,
             "__intern": self._intern,
             "__text": self._text,
         }
 
     def _wide(self, word: int, words: int, signed: bool) -> int:
         return int.from_bytes(self.bytes[8 * word : 8 * (word + words)], "little", signed=signed)
-
-    def _give(self, layout: str, *words: int, at: int = SAVED) -> None:
-        struct.pack_into(layout, self.frame, 8 * at, *words)
 
     def _intern(self, text: str) -> int:
         number = handle(text)
@@ -62,35 +67,32 @@ class Channel:
         return number
 
     def _text(self, number: int) -> str:
-        """Any other handle belongs to a field that nothing reads."""
+        """An unknown handle can only be in a field that compiled code did not save, because nothing reads it."""
         return self._passed.get(number) or next((s.strings[number] for s in self.sites if number in s.strings), "")
 
     def bind(self, source: str) -> Any:
-        """The value of an expression of the glue."""
-        return eval(compiled(f"lambda {', '.join(self.names)}: {source}", "eval"), self.namespace)(**self.names)
+        """Evaluates an expression that `Glue` wrote."""
+        return eval(_compiled(f"lambda {', '.join(self._glue_names)}: {source}"), self.namespace)(**self._glue_names)
 
-    def site(self, number: int) -> Callable[[], None]:
+    def run_site(self, number: int) -> None:
         if number not in self._functions:
             expression = next(each.expressions[number] for each in self.sites if number in each.expressions)
             self._functions[number] = self.bind(f"lambda: {expression}")
             self.program.define(self.namespace, self._functions[number].__code__.co_names)
-        return self._functions[number]
+        self._functions[number]()
 
     def answer(self, number: int, _: int) -> None:
-        """Compiled code calls this, and goes on afterwards."""
-        self.site(number)()
-
-    def load_cold_code(self) -> None:
-        for unit in (each.unit() for each in self.sites):
-            if unit.initialiser not in self.namespace:
-                self.program.define(self.namespace)
-                self.program.exit_units[unit.filename] = unit
-                exec(unit.shared_code, self.namespace)
-                exec(unit.instance_code, self.namespace)
+        """Compiled code calls this with the handle of a site, and goes on afterwards."""
+        self.run_site(number)
 
     def leave(self) -> NoReturn:
         """Raises what the ASL raises at the site where compiled code left."""
         number, self.frame[SITE] = self.frame[SITE], 0
-        self.load_cold_code()
-        self.site(number)()
+        for unit in (each.unit() for each in self.sites):
+            if unit.initialiser not in self.namespace:  # Most runs never leave, so this code is loaded only now.
+                self.program.define(self.namespace)
+                self.program.exit_units[unit.filename] = unit
+                exec(unit.shared_code, self.namespace)
+                exec(unit.instance_code, self.namespace)
+        self.run_site(number)
         raise AssertionError("a cold path returned")

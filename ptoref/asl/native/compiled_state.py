@@ -15,37 +15,33 @@ from ptoref.asl.errors import AslRuntimeError
 from ptoref.asl.native import frame
 from ptoref.asl.native.channel import Channel, address_of
 from ptoref.asl.native.loops import CompiledLoops
-from ptoref.asl.native.plan import Code, Driver, StatePlan, Variable
+from ptoref.asl.native.plan import Cached, Code, Driver, StatePlan, Variable
 from ptoref.asl.native.routine import Routine, callees_first
 from ptoref.asl.runtime.support import buffer
 
-_ALLOWANCE = 100_000  # of work, after which a compiled loop is asked again whether it has a better version
+_ALLOWANCE = 100_000  # After this much work, a compiled loop is asked again whether it has a better version.
 _FOR_EVER = 1 << 62
 _LARGE_WORDS = 256
 
 
 class CompiledProgram:
-    """The machine code, which all instances of a program share."""
+    """The machine code of a program and its driver. All instances share it."""
 
     def __init__(self, loops: CompiledLoops, driver: Driver) -> None:
         self.loops, self.driver = loops, driver
-        self.key = cache.key([], loops.key, driver.identity)
+        self.cached = Cached(cache.key([], loops.cached.key, driver.identity), lambda: loops.plan_state(driver))
         self._routines: dict[str, Routine] = {}
         # For each large global, its value when an instance last put it in a frame, and the bytes that this gave.
         self.last_stored: dict[str, tuple[Any, bytes]] = {}
-        self._loop_table = (ctypes.c_int64 * (frame.LOOP_ENTRIES * frame.LOOP_ENTRY_WORDS))()
+        self.loop_table = (ctypes.c_int64 * (frame.LOOP_ENTRIES * frame.LOOP_ENTRY_WORDS))()
 
-    @cached_property
+    @property
     def stored_plan(self) -> StatePlan | None:
-        data = cache.load(self.key)
-        return pickle.loads(data) if data else None
+        return self.cached.stored
 
-    @cached_property
+    @property
     def plan(self) -> StatePlan:
-        if not self.stored_plan:
-            self.stored_plan = self.loops.plan_state(self.driver)
-            cache.store(self.key, pickle.dumps(self.stored_plan))
-        return self.stored_plan
+        return self.cached.get()
 
     @cached_property
     def unit_table(self) -> Any:
@@ -62,7 +58,7 @@ class CompiledProgram:
 
     @cached_property
     def large_variables(self) -> list[Variable]:
-        """Those that are slow to put in a frame. One that holds strings is left out, as each frame interns its own."""
+        """The globals that are slow to put in a frame, but for those with strings, which each frame must intern."""
         large = (each for each in self.shared_variables if len(each.words) >= _LARGE_WORDS)
         return [each for each in large if "__intern" not in each.store]
 
@@ -106,17 +102,14 @@ class CompiledProgram:
         self.loops.check(compile=True)
 
     def choose_loop(self, key: int, work: int, place: int) -> None:
-        """Fills the entry of the table that runtime.ll looked at."""
+        """Chooses a version of a compiled loop, and enters it in the table that `run_loop` of runtime.ll reads."""
         loop = self.loops.loops[self.plan.loops[(key & (1 << frame.LOOP_NUMBER_BITS) - 1) - 1]]
-        at, table = place * frame.LOOP_ENTRY_WORDS, self._loop_table
+        at, table = place * frame.LOOP_ENTRY_WORDS, self.loop_table
         modes = tuple(mode.of_key(key) for mode in loop.plan.modes)
         uncounted = _ALLOWANCE - table[at + 2] - work if table[at] == key else 0
         run = loop.special.get(modes) or loop.choose(modes, work, uncounted)
         address = ctypes.cast(run, ctypes.c_void_p).value or 0  # type: ignore[arg-type]
         table[at : at + 3] = [key, address, _FOR_EVER if modes in loop.special else _ALLOWANCE]
-
-    def tables(self) -> tuple[int, int]:
-        return ctypes.addressof(self.unit_table), ctypes.addressof(self._loop_table)
 
 
 class HandoverListener:
@@ -140,7 +133,7 @@ class CompiledState(Channel):
         plan = code.plan
         super().__init__(code.loops.program, namespace, [code.loops.plans.sites, plan.sites], plan.words)
         self.code, self.plan, self.is_entered = code, plan, False
-        self.frame[frame.UNITS], self.frame[frame.LOOPS] = code.tables()
+        self.frame[frame.UNITS], self.frame[frame.LOOPS] = address_of(code.unit_table), address_of(code.loop_table)
         namespace.update({symbol: hosts[name] for name, symbol in plan.hosted.items()})
         self.buffers: dict[str, memoryview] = {}
         for word, (name, symbol, format_, length) in plan.buffers.items():
@@ -158,12 +151,11 @@ class CompiledState(Channel):
         pairs = zip(variables, functions, strict=True)
         return [(each.symbol, slice(8 * each.words.start, 8 * each.words.stop), function) for each, function in pairs]
 
-    def word(self, name: str, leaf: str = "") -> int:
-        """Where a global lies in the frame."""
-        return self.plan.variables[name].leaves[leaf]
+    def word(self, name: str) -> int:
+        return self.plan.words_of(name)[0]
 
     def enter(self) -> bool:
-        """Says whether it could: an unconstrained integer may not fit in a word."""
+        """Copies the globals to the frame. Gives False if an unconstrained integer does not fit in its word."""
         if not self.is_entered:
             try:
                 self._store_small()
@@ -196,7 +188,7 @@ class CompiledState(Channel):
         return list(copy) if isinstance(value, list) else copy  # The copy of a long list is a tuple.
 
     def exit(self) -> None:
-        """Brings the instance up to date."""
+        """Copies the globals that have changed back to the instance."""
         if self.is_entered:
             self.listener.before_exit()
             now, before, first = self.bytes[self._first :].tobytes(), self._as_entered, self._first
@@ -220,8 +212,8 @@ class CompiledState(Channel):
             self.code.choose_loop(*self.words[frame.SAVED : frame.SAVED + 3])
         elif number in self.plan.sites.stateful:
             self.exit()
-            self.site(number)()
+            self.run_site(number)
             if not self.enter():
                 raise AslRuntimeError("an unconstrained integer has outgrown 64 bits; give its type a range", [])
         else:
-            self.site(number)()
+            self.run_site(number)

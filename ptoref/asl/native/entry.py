@@ -1,7 +1,7 @@
-"""A compiled loop's frame, and the routine that calls the loop from it.
+"""The layout of a compiled loop's frame, and the routine that calls the loop with what the frame holds.
 
-After the words of frame.py, it holds the values saved at a site, what the caller passes at each call, the results,
-and the addresses of buffers.
+After the words of frame.py come the values saved at a site, the inputs of a call, its results, and the addresses of
+buffers.
 """
 
 from __future__ import annotations
@@ -17,11 +17,13 @@ from ptoref.asl.native.routine import Call, Parameter, Routine, Signature, Site,
 from ptoref.asl.native.values import WORD, ZERO, Node
 from ptoref.asl.semantics import ir, types
 
-_MOST_MODES = 65
-_LEAST_SAVED = 3  # runtime.ll needs these
+_MOST_MODE_VALUES = 65
+_LEAST_SAVED = 3  # runtime.ll saves this many words
 
 
 class Slot(NamedTuple):
+    """The place of one leaf in a frame."""
+
     word: int
     node: Node
     leaf: Leaf
@@ -29,7 +31,7 @@ class Slot(NamedTuple):
 
     @property
     def words(self) -> int:
-        """For one element."""
+        """How many one element takes."""
         return (self.node.storage or self.node.width) // WORD
 
     @property
@@ -38,7 +40,7 @@ class Slot(NamedTuple):
 
     @property
     def place(self) -> Node:
-        """As a leaf of a value: a column, or the load of a scalar."""
+        """The slot as a leaf that can be read or assigned: a pointer to a column, or the load of a scalar."""
         return self.pointer if self.leaf.length is not None else values.load(self.pointer, ZERO)
 
 
@@ -47,24 +49,24 @@ def saved_words(node: Node, length: int) -> int:
 
 
 def words_for_sites(sites: Iterable[Site]) -> int:
-    """The length of a frame that has room for any of them."""
+    """The length of a frame that has room for what any of these sites saves or returns."""
     lists = [each for site in sites for each in (site.saved, [(node, 1) for node in site.results or ()])]
     return SAVED + max([_LEAST_SAVED, *(sum(saved_words(*item) for item in each) for each in lists)])
 
 
-class Frame:
+class LoopFrame:
     def __init__(self, function: ir.Function, routine: Routine, written: Container[str]) -> None:
         self.routine = routine
-        self.words = words_for_sites(site for part in routine.closure() for site in part.sites)
+        self.words = self.first_input = words_for_sites(site for part in routine.closure() for site in part.sites)
         self.inputs: dict[tuple[ir.Variable, int], Slot] = {}  # by variable and leaf
-        self.written: list[ir.Global] = []
-        for node, _, owner, at, _ in routine.parameters:
+        self.written: dict[ir.Global, list[Slot]] = {}
+        for node, owner, at, _ in routine.parameters:
             if owner is None or (isinstance(owner, ir.Global) and owner.buffer):
                 continue
             if isinstance(owner, ir.Global) and owner.name in written:
-                if owner not in self.written:  # The caller gets all of it back.
-                    self.written.append(owner)
-                    self.inputs |= {(owner, n): self._stored(leaf) for n, leaf in enumerate(leaves_of(owner))}
+                if owner not in self.written:  # The caller takes back every leaf, so every leaf is an input.
+                    self.written[owner] = list(map(self._stored, leaves_of(owner)))
+                    self.inputs |= {(owner, n): slot for n, slot in enumerate(self.written[owner])}
             else:
                 self.inputs[owner, at] = self._slot(node, leaves_of(owner)[at])
         scalars = iter(routine.signature.results)
@@ -86,11 +88,13 @@ class Frame:
         return slot
 
     def _modes(self) -> dict[int, Mode]:
-        """The inputs with so few values that a hot loop is worth compiling for each: as many as a key holds."""
+        """The inputs with so few values that a version is worth compiling for each, as far as a key has room."""
         modes, shift = {}, LOOP_NUMBER_BITS
         for word, node, leaf, _ in self.inputs.values():
             bits = (node.hi - node.lo).bit_length()
-            is_few = node.hi - node.lo < _MOST_MODES and node.width == WORD and not isinstance(leaf.type, types.Bits)
+            is_few = (
+                node.hi - node.lo < _MOST_MODE_VALUES and node.width == WORD and not isinstance(leaf.type, types.Bits)
+            )
             if is_few and not node.storage and shift + bits < WORD:
                 modes[word] = Mode(word, node.lo, shift, bits)
                 shift += bits

@@ -36,7 +36,7 @@ class ExpressionLowering(Builder, ABC):
         return self.value(expr)[0]
 
     def value(self, expr: ir.Expr, borrow: bool = False) -> Value:
-        """With `borrow`, the arrays in it may be a variable's own storage."""
+        """With `borrow`, the arrays in the result may be a variable's own storage rather than copies."""
         outer, self.pos = self.pos, expr.pos
         result = [self.freeze(node) if node.op == "load" else node for node in self.place(expr)]
         root = ir.root(expr)
@@ -50,7 +50,7 @@ class ExpressionLowering(Builder, ABC):
         return result
 
     def place(self, expr: ir.Expr) -> Value:
-        """Like `value`, but nothing has been loaded or copied yet, so that it can be assigned."""
+        """Like `value`, but nothing is loaded or copied yet, so the result can be the target of an assignment."""
         match expr:
             case ir.Const(value=int(number)):
                 return [values.constant(number)]
@@ -147,7 +147,7 @@ class ExpressionLowering(Builder, ABC):
         return operate(self, prim.op, args)
 
     def connective(self, is_any: bool, operands: Sequence[ir.Expr]) -> Node:
-        """`a || b` is `!(!a && !b)`."""
+        """Lowers `&&`, and `||` too, since `a || b` is `!(!a && !b)`."""
         result = TRUE
         for operand in operands:
             with self.nested() as block:
@@ -188,7 +188,7 @@ class ExpressionLowering(Builder, ABC):
         otherwise: tuple[list[Statement], Value],
         likely: bool = False,
     ) -> Value:
-        """Runs one of two blocks, and is the value that goes with it."""
+        """Runs one of two blocks, and gives the value that goes with that block."""
         merged = []
         for one, other in zip(then[1], otherwise[1], strict=True):
             if one.storage != other.storage:

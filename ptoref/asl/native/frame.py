@@ -5,16 +5,16 @@ from hashlib import blake2b
 
 # runtime.ll has these numbers too.
 SITE = 0  # the handle of the site at which compiled code left
-HOST = 1  # the address of the Python function that it calls with the handle of a site
+HOST = 1  # the address of the Python function that compiled code calls with the handle of a site
 UNITS = 2  # the address of the table of units
-LOOPS = 3  # the address of the table of loops
+LOOPS = 3  # the address of the table of compiled loops' versions
 SAVED = 4  # from here on, the values that go to a site, and its results
 
 # Handles that belong to no site.
 LINK_UNIT, CHOOSE_LOOP = 1, 2
 
-LOOP_ENTRIES, LOOP_ENTRY_WORDS = 1 << 12, 4  # Each holds a key, an address and an allowance of work.
-LOOP_NUMBER_BITS = 10  # The key is the loop's number, from 1, below its modes.
+LOOP_ENTRIES, LOOP_ENTRY_WORDS = 1 << 12, 4  # An entry of the table has a key, an address and an allowance.
+LOOP_NUMBER_BITS = 10  # A key has the number of the compiled loop, from 1, in these bits, and its modes above.
 
 
 @lru_cache(maxsize=4096)

@@ -1,15 +1,15 @@
-"""Writes the Python that moves values between an instance and a compiled loop's frame.
+"""Writes the Python expressions that move values between an instance and a frame.
 
-It runs in the instance's namespace. Its own names start with two underscores, as no symbol does; `channel` and
-`binding` give them their values.
+They run in the instance's namespace. Their own names start with two underscores, as no symbol does, and `Channel`
+gives those their values.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from ptoref.asl.emit.module import Emitter
-from ptoref.asl.native.entry import Frame, Slot, saved_words
+from ptoref.asl.native.entry import LoopFrame, Slot, saved_words
 from ptoref.asl.native.frame import SAVED
 from ptoref.asl.native.layout import Leaf, leaves, length_of, parts, size_of
 from ptoref.asl.native.routine import Site
@@ -17,11 +17,6 @@ from ptoref.asl.native.values import WORD, Node
 from ptoref.asl.semantics import ir, types
 
 Reader = Callable[[str], str]  # from the code of an index in a leaf's column to the code of that element
-
-_BOUND = (
-    "__frame, __unsigned, __signed, __wide, __give, __intern, __text, "
-    "__pack, __special, __choose, __in_python, __leave, __too_large, __refuse"
-)
 
 
 def _read(word: int, words: int, node: Node, index: str = "0") -> str:
@@ -45,46 +40,34 @@ class Glue:
     def __init__(self, emitter: Emitter) -> None:
         self.shared, self.symbols = emitter.shared, emitter.symbols
 
-    def wrapper(self, function: ir.Function, frame: Frame, work: str) -> str:
-        """A function `bind`, which makes the function that takes the loop's place."""
+    def loop_call(self, function: ir.Function, frame: LoopFrame) -> str:
+        """Three parts of a call from Python, as a tuple.
+
+        The first is a function that puts the inputs in the frame and gives the modes. The second gives the result.
+        The third pairs the symbol of each global that the loop writes with a function for its new value.
+        """
         names: dict[ir.Variable, str] = {variable: f"__{n}" for n, variable in enumerate(function.parameters)}
-        parameters = ", ".join(names.values())
-        packed, modes = [], []
-        for (variable, at), slot in frame.inputs.items():
-            code, loops = list(self.flatten(variable.type, names.get(variable) or self.symbols[variable]))[at]
-            packed.append(self.words(slot, code, loops))
-            if slot.word in frame.modes:
-                modes.append(code)
-        lines = [f"global {', '.join(self.symbols[variable] for variable in frame.written)}"] * bool(frame.written)
-        if packed:
-            start = next(iter(frame.inputs.values())).word
-            lines += [f"try: __pack(__frame, {8 * start}, {', '.join(packed)})", "except __too_large: __refuse()"]
-        lines.append(f"__modes = ({''.join(f'{mode}, ' for mode in modes)})")
-        lines.append(f"__run = __special(__modes) or __choose(__modes, {work}({parameters}))")
-        lines.append(f"if not __run: return __in_python({parameters})")
-        run = "__left = __run(__frame)"
-        lines += [f"try: {run}", "finally:"] if frame.written else [run]
-        for variable in frame.written:
-            readers = (_slot_reader(slot) for (owner, _), slot in frame.inputs.items() if owner is variable)
-            lines.append(f"    {self.symbols[variable]} = {self.build(variable.type, readers)}")
-        lines.append("if __left: __leave()")
-        if function.result != types.NOTHING:
-            lines.append(f"return {self.build(function.result, map(_slot_reader, frame.results))}")
-        body = "".join(f"        {line}\n" for line in lines)
-        name = f"__loop_{function.symbol}"
-        return f"def bind({_BOUND}):\n    def {name}({parameters}):\n{body}    return {name}\n"
+        inputs = [
+            (slot, *list(self.flatten(variable.type, names.get(variable) or self.symbols[variable]))[at])
+            for (variable, at), slot in frame.inputs.items()
+        ]
+        modes = "".join(f"{code}, " for slot, code, _ in inputs if slot.word in frame.modes)
+        result = self.load(function.result, frame.results) if function.result != types.NOTHING else None
+        written = "".join(
+            f"({self.symbols[variable]!r}, lambda: {self.load(variable.type, slots)}), "
+            for variable, slots in frame.written.items()
+        )
+        return f"(lambda {', '.join(names.values())}: {_stored(inputs)} or ({modes}), lambda: {result}, ({written}))"
 
-    def copiers(self, variable: ir.Global, slots: list[Slot]) -> tuple[str, str]:
-        """An expression that puts a global in its slots, and one for the value that they hold."""
-        packed = self.packed(variable.type, self.symbols[variable], slots)
-        return f"__give({packed}, at={slots[0].word})", self.build(variable.type, map(_slot_reader, slots))
+    def store(self, type_: types.Type, code: str, slots: Sequence[Slot]) -> str:
+        """An expression that puts the value of `code` in slots that lie one after another."""
+        return _stored([(slot, *leaf) for slot, leaf in zip(slots, self.flatten(type_, code), strict=True)])
 
-    def packed(self, type_: types.Type, code: str, slots: list[Slot]) -> str:
-        words = (self.words(slot, *leaf) for slot, leaf in zip(slots, self.flatten(type_, code), strict=True))
-        return ", ".join([repr(pack_format(slots)), *words])
+    def load(self, type_: types.Type, slots: Sequence[Slot]) -> str:
+        return self.build(type_, map(_slot_reader, slots))
 
     def expression(self, site: Site) -> str:
-        """An expression that takes up where compiled code left, and gives it any results."""
+        """An expression that calls a site's function on what compiled code saved, and stores any results."""
         places, word = {}, SAVED
         for node, length in site.saved:
             places[node] = word
@@ -115,11 +98,11 @@ class Glue:
         call, result = f"{site.function.symbol}({', '.join(arguments)})", site.function.result
         if not site.results:
             return call
-        slots = [Slot(0, node, leaf) for node, leaf in zip(site.results, leaves(result), strict=True)]
-        return f"(lambda __result: __give({self.packed(result, '__result', slots)}))({call})"
+        slots = [Slot(SAVED, node, leaf) for node, leaf in zip(site.results, leaves(result), strict=True)]
+        return f"(lambda __result: {self.store(result, '__result', slots)})({call})"
 
     def flatten(self, type_: types.Type, code: str, loops: str = "") -> Iterator[tuple[str, str]]:
-        """For each leaf, its code, and the `for` clauses that go with that inside an array."""
+        """The code for each leaf of a value, with the `for` clauses that it needs if it is inside an array."""
         if isinstance(type_, types.Array):
             item = f"__item{loops.count(' for ')}"
             yield from self.flatten(type_.element, item, f"{loops} for {item} in {code}")
@@ -132,21 +115,8 @@ class Glue:
         else:
             yield code, loops
 
-    def words(self, slot: Slot, code: str, loops: str) -> str:
-        """The arguments that `pack_format` expects for a slot."""
-        if isinstance(slot.leaf.type, types.String):
-            code = f"__intern({code})"
-        if slot.words > 1:
-            last = WORD * (slot.words - 1)
-            code = "".join(f"{code} >> {shift} & {(1 << WORD) - 1:#x}, " for shift in range(0, last, WORD)) + (
-                f"{code} >> {last}"
-            )
-        if not loops:
-            return code
-        return f"*[__word{loops} for __word in ({code},)]" if slot.words > 1 else f"*[{code}{loops}]"
-
     def build(self, type_: types.Type, readers: Iterator[Reader], index: str = "0", depth: int = 0) -> str:
-        """Code for a fresh value, from its leaves."""
+        """The code that makes a new value from its leaves."""
         if isinstance(type_, types.Array):
             length = length_of(type_)
             inner = f"__i{depth}" if index == "0" else f"({index}) * {length} + __i{depth}"
@@ -157,6 +127,20 @@ class Glue:
         return f"{self.shared.record(type_) if isinstance(type_, types.Record) else ''}({items})"
 
 
-def pack_format(slots: Iterable[Slot]) -> str:
-    layouts = (("Q" * (slot.words - 1) + ("q" if slot.node.lo < 0 else "Q"), size_of(slot.leaf)) for slot in slots)
-    return "=" + "".join(f"{count}{one}" if len(one) == 1 else one * count for one, count in layouts)
+def _stored(leaves: Sequence[tuple[Slot, str, str]]) -> str:
+    """Each slot comes with its leaf, as `flatten` gives it. The value of the expression is None."""
+    if not leaves:
+        return "None"
+    layout, arguments = "=", []
+    for slot, code, loops in leaves:
+        element = "Q" * (slot.words - 1) + ("q" if slot.node.lo < 0 else "Q")
+        layout += element * size_of(slot.leaf) if slot.words > 1 else f"{size_of(slot.leaf)}{element}"
+        if isinstance(slot.leaf.type, types.String):
+            code = f"__intern({code})"
+        if slot.words > 1:  # The last word keeps the sign.
+            *shifts, last = range(0, WORD * slot.words, WORD)
+            code = "".join(f"{code} >> {shift} & {(1 << WORD) - 1:#x}, " for shift in shifts) + f"{code} >> {last}"
+        if loops:
+            code = f"*[__word{loops} for __word in ({code},)]" if slot.words > 1 else f"*[{code}{loops}]"
+        arguments.append(code)
+    return f"__pack({layout!r}, __frame, {8 * leaves[0][0].word}, {', '.join(arguments)})"

@@ -1,8 +1,8 @@
-"""Takes checks out of innermost loops, so that LLVM can vectorise them.
+"""Takes checks out of innermost `for` loops, so that LLVM can vectorise them.
 
 A comparison that is linear in the counter holds throughout if it holds at the ends. A variable that only counts cannot
-grow by more than the number of turns allows. The loop is written twice: once without such checks, for when they all
-hold, and once as it was, so that a failure comes at the same point as in Python.
+grow by more than the number of iterations allows. The loop is written twice: once without such checks, for when they
+all hold, and once as it was, so that a failure comes at the same point as in Python.
 """
 
 from __future__ import annotations
@@ -46,7 +46,7 @@ def hoist_checks(body: list[Statement]) -> None:
 class _Loop:
     def __init__(self, loop: Count) -> None:
         self.loop = loop
-        self.definitions: dict[Node, Node | None] = {}  # None for what changes in ways that we do not follow
+        self.definitions: dict[Node, Node | None] = {}  # None for a value that cannot be followed
         self.assignments: dict[Node, list[Node]] = {}
         for statement in walk(loop.body):
             if isinstance(statement, Set):
@@ -81,7 +81,7 @@ class _Loop:
             guards = self.guards_for(condition)
         except _NotLinearError:
             return False
-        if any(guard.hi == 0 for guard in guards):  # It would fail at one end, so the loop must avoid it there.
+        if any(guard.hi == 0 for guard in guards):  # The check fails at one end, so a branch must skip it there.
             return False
         self.guards.update({_shape(guard): guard for guard in guards})
         return True
@@ -105,8 +105,8 @@ class _Loop:
         steps = [self.as_sum(value) for value in self.assignments.get(count, ())]
         if count.op != "var" or not steps or any(base is not count or step < 0 for base, step in steps):
             return None
-        turns = values.apply("add", values.apply("sub", self.greatest, self.least), values.ONE)
-        growth = values.apply("mul", turns, values.constant(sum(step for _, step in steps)))
+        iterations = values.apply("add", values.apply("sub", self.greatest, self.least), values.ONE)
+        growth = values.apply("mul", iterations, values.constant(sum(step for _, step in steps)))
         return values.apply("add", values.apply("add", count, growth), values.constant(amount))
 
     def as_sum(self, node: Node) -> tuple[Node, int]:
@@ -118,7 +118,7 @@ class _Loop:
     def at(self, node: Node, counter: Node) -> tuple[Node, Node]:
         """The node's value for one value of the counter, and how much it grows with each step up.
 
-        The value is evaluated before the loop, so it may rely on nothing that is learnt inside.
+        The value is computed before the loop, so it must not rely on intervals that hold only inside.
         """
         if node is self.loop.variable:
             return counter, values.ONE

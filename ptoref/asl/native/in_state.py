@@ -1,4 +1,4 @@
-"""Lowers the ASL outside loops. There the globals lie in the frame, and what cannot be compiled runs in Python."""
+"""Lowers the ASL outside compiled loops. Its globals lie in the frame, and what cannot be compiled runs in Python."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from ptoref.asl.native import values
 from ptoref.asl.native.builder import Value
-from ptoref.asl.native.entry import Frame, Slot
+from ptoref.asl.native.entry import LoopFrame, Slot
 from ptoref.asl.native.layout import BUFFER_BITS, Leaf, UnsupportedError, leaves, leaves_of, size_of
 from ptoref.asl.native.lower import FunctionLowering, Library
 from ptoref.asl.native.plan import Driver
@@ -14,7 +14,7 @@ from ptoref.asl.native.routine import Catch, Check, Parameter, Routine, Service,
 from ptoref.asl.native.values import STRING_OPERATIONS, WORD, ZERO, Node
 from ptoref.asl.semantics import ir, types
 
-FIRST_STATE_WORD = 1 << 13  # Below it lie the frames of sites and of loops.
+FIRST_STATE_WORD = 1 << 13  # The words below serve sites, and are the frame of each compiled loop that is called.
 _WIDEST = 512  # bits in an unconstrained integer that is passed, returned or named
 
 Widths = tuple[int, ...]
@@ -24,12 +24,12 @@ class StateLibrary(Library):
     def __init__(
         self,
         loops: Library,
-        frames: Mapping[ir.Function, Frame],
+        frames: Mapping[ir.Function, LoopFrame],
         more: ir.Module,
         untrusted: range,
         driver: Driver,
     ) -> None:
-        """`more` builds on the module of `loops`. ASL at an `untrusted` position may overflow a word."""
+        """`more` is the driver's module. An `untrusted` function runs in Python if its integers may overflow a word."""
         super().__init__(loops.module, loops.analysis.natives)
         self.analysis, self._tables = loops.analysis, loops._tables
         self.frames, self.untrusted = frames, untrusted
@@ -44,11 +44,11 @@ class StateLibrary(Library):
         self.places: dict[ir.Global, Value] = {}
         self.buffers: dict[ir.Global, int] = {}
         for variable in (*self.module.globals, *more.globals):
-            self._make_room(variable)
+            self._allocate(variable)
         self.relocatable = driver.relocatable
         self.relocated_frame = next((each for each in more.globals if each.name == "RelocatedFrame"), None)
 
-    def _make_room(self, variable: ir.Global) -> None:
+    def _allocate(self, variable: ir.Global) -> None:
         if variable.buffer:
             self.buffers[variable] = self.words
             self.words += 1
@@ -65,7 +65,7 @@ class StateLibrary(Library):
             self.places[variable] = [slot.place for slot in self.slots[variable]]
 
     def attempt(self, function: ir.Function, widths: Widths = ()) -> Routine | None:
-        """None for a function that must run in Python."""
+        """Gives None for a function that must run in Python."""
         try:
             return self.routine(function, widths)
         except UnsupportedError as error:
@@ -86,7 +86,7 @@ class _StateLowering(FunctionLowering):
         self.widths = widths
 
     def inlines(self, function: ir.Function) -> bool:
-        """Outside loops, inlining costs more in compiling than it saves in running.
+        """Outside compiled loops, inlining costs more in compiling than it saves in running.
 
         Strings and unconstrained integers are the exception: what can be done with those depends on the caller.
         """
@@ -148,11 +148,11 @@ class _StateLowering(FunctionLowering):
         self.library.used[buffer] = None
         return values.load(values.in_frame(self.library.buffers[buffer], owner=values.ADDRESSES), ZERO)
 
-    def hidden_argument(self, parameter: Parameter) -> Node:
-        """Of a native. A narrow cell is the low half of its word."""
+    def global_argument(self, parameter: Parameter) -> Node:
+        """Only a native takes globals. If it takes a narrow one by reference, it uses the low half of the word."""
         assert isinstance(parameter.owner, ir.Global)
         node = self.global_place(parameter.owner)[0]
-        return node.args[0] if parameter.is_cell else node
+        return node.args[0] if parameter.is_reference else node
 
     def call_host(self, function: ir.Function, arguments: list[Value]) -> Value:
         stand_in = self.library.stand_ins.get(function.name)
@@ -186,12 +186,14 @@ class _StateLowering(FunctionLowering):
         }
         return self.invoke(callee, passed, function.result)
 
-    def _run_loop(self, function: ir.Function, frame: Frame, arguments: list[Value]) -> Value:
-        """Does what `Glue.wrapper` has Python do."""
+    def _run_loop(self, function: ir.Function, frame: LoopFrame, arguments: list[Value]) -> Value:
+        """Calls a compiled loop, as `CompiledLoop` does from Python."""
         if frame.words > FIRST_STATE_WORD:
             raise UnsupportedError(f"pass so much to {function.name}")
         passed = self.passed(function, arguments)
         work = self._work(function, passed)
+
+        # Put the inputs in the loop's frame, and pack its number and its modes in the key of the version.
         key = values.constant(self.library.numbers[function])
         for (variable, at), slot in frame.inputs.items():
             node = self.global_place(variable)[at] if isinstance(variable, ir.Global) else passed[variable][at]
@@ -203,11 +205,11 @@ class _StateLowering(FunctionLowering):
         for buffer, word in frame.buffers.items():
             self.emit(Store(values.in_frame(word), ZERO, self._address(buffer)))
 
+        # Run it, and take back the globals that it writes, even if it fails.
         failed = self.variable("failed", 0, 1)
         self.emit(Service("run_loop", [key, work], failed))
-        for (variable, at), slot in frame.inputs.items():
-            if isinstance(variable, ir.Global) and variable in frame.written:
-                self.assign(self.global_place(variable)[at], slot.place, slot.leaf)
+        for variable, slots in frame.written.items():
+            self.assign_all(self.global_place(variable), [slot.place for slot in slots], leaves_of(variable))
         self.emit(Check(values.negate(failed), None, []))
         self.uses_state = True
         return [
@@ -240,7 +242,7 @@ def _may_widen(node: Node, leaf: Leaf) -> bool:
 
 
 def _width_for(parameter: ir.Variable, value: Sequence[Node]) -> int:
-    """That of an unconstrained integer that does not fit in a word, and otherwise 0."""
+    """The bits that an argument needs, if it is an unconstrained integer that may not fit in a word, or else 0."""
     if types.is_aggregate(parameter.type):
         return 0
     (leaf,), (node,) = leaves_of(parameter), value

@@ -13,7 +13,7 @@ BUFFER_BITS = {"B": 8, "H": 16, "I": 32, "Q": 64}
 
 
 class UnsupportedError(Exception):
-    """Something that a compiled loop cannot do. Whoever first knows the place in the ASL fills in `pos`."""
+    """Something that compiled code cannot do. The first handler that knows the place in the ASL fills in `pos`."""
 
     def __init__(self, what: str, pos: int | None = None) -> None:
         super().__init__(what)
@@ -21,6 +21,8 @@ class UnsupportedError(Exception):
 
 
 class Leaf(NamedTuple):
+    """One scalar of a value or, inside an array, the column of that scalar in all the elements."""
+
     suffix: str  # for naming variables
     type: types.Type
     lo: int | None
@@ -38,8 +40,8 @@ class Leaf(NamedTuple):
         return width_for(*self.limits)
 
     @property
-    def cell_width(self) -> int:
-        """Of a scalar global that loops write. Narrow flags let a loop that raises them have more lanes."""
+    def reference_width(self) -> int:
+        """The bits of a scalar global that is passed by reference. Narrow flags let a vector hold more elements."""
         return 32 if self.limits[0] >= 0 and self.limits[1] < 1 << 31 else self.width
 
 

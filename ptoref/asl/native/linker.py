@@ -16,7 +16,7 @@ from ptoref.asl.native.plan import Code
 from ptoref.asl.numba.float_mode import guard_ir
 
 Kind = Literal["loop", "entry", "unit", "region"]
-"""Python calls the first two, as C functions of the frame. Compiled code calls the others."""
+"""Python calls a compiled loop or a driver's entry, as a C function of the frame. Compiled code calls the others."""
 
 RUNTIME = Path(__file__).with_name("runtime.ll")
 _EXPORT = "exported"
@@ -95,7 +95,7 @@ def _drop_unreached(module: Any, machine: Any) -> None:
 
 
 def _tidy(module: Any, machine: Any) -> None:
-    """Code without long loops gains little from the rest of LLVM's passes, which take several times as long."""
+    """Code outside compiled loops gains little from the rest of LLVM's passes, which take several times as long."""
     _run(module, machine, "always_inliner", "global_dead_code_eliminate", "sroa", "instruction_combine", "simplify_cfg")
 
 
@@ -109,7 +109,7 @@ def _run(module: Any, machine: Any, *names: str) -> None:
 def link(routines: Sequence[Code], bitcode: Callable[[Code], bytes], kind: Kind) -> bytes:
     with optimised(routines, bitcode, kind) as module:
         for function in module.functions:
-            # LLVM would abort the process on loading it.
+            # LLVM would abort the process on loading an object file with an unknown symbol.
             name = function.name
             if function.is_declaration and not name.startswith("llvm.") and not hasattr(ctypes.pythonapi, name):
                 raise LookupError(f"it needs {name}, which only Numba's run-time library has")
@@ -117,7 +117,7 @@ def link(routines: Sequence[Code], bitcode: Callable[[Code], bytes], kind: Kind)
 
 
 class MachineCode:
-    """It stays in memory as long as this object does."""
+    """An object file that has been loaded. Its code stays in memory as long as this object does."""
 
     def __init__(self, object_code: bytes) -> None:
         # The engine only loads. With the processor's features, or a module to compile, it would take six times as long.
@@ -127,6 +127,6 @@ class MachineCode:
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(object_code))
         self._engine.finalize_object()
         self.address: int = self._engine.get_function_address(_EXPORT)
-        # It holds the GIL, and raises what a callback raised.
+        # A call keeps the GIL, and raises any exception that a callback has left.
         self.run = ctypes.PYFUNCTYPE(ctypes.c_int)(self.address)
         self.run.argtypes = None  # type: ignore[assignment]  # Checking them would double the cost of a call.

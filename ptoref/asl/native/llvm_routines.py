@@ -1,7 +1,7 @@
 """Writes a routine as LLVM IR.
 
-Every routine takes the frame first. Its result starts with a bit that says whether it has left for Python, in which
-case its caller leaves too.
+Every routine takes the frame first. Its result starts with a bit that says whether it is leaving compiled code, in
+which case its caller leaves too.
 """
 
 from __future__ import annotations
@@ -35,6 +35,7 @@ from ptoref.asl.native.routine import (
     Store,
 )
 from ptoref.asl.native.values import WORD, ZERO, Node
+from ptoref.asl.semantics import ir
 
 _LIKELY = ', !prof !{!"branch_weights", i32 2000, i32 1}'
 
@@ -53,9 +54,7 @@ def _result_type(signature: Signature) -> str:
 
 class _RoutineWriter(ValueWriter):
     def __init__(self, routine: Routine, units: Mapping[str, int]) -> None:
-        super().__init__(
-            {each.node: each.owner.name for each in routine.parameters if each.kind == "global" and each.owner}
-        )
+        super().__init__({node: owner.name for node, owner, *_ in routine.parameters if isinstance(owner, ir.Global)})
         self.signature, self.units = routine.signature, units
         self._is_open = True  # control can reach the end of `lines`
         self._loop_ends: list[str] = []
@@ -65,8 +64,8 @@ class _RoutineWriter(ValueWriter):
         signature, parameters = self.signature, ["ptr %frame"]
         for at, node in enumerate(signature.parameters):
             self.operands[node] = self.fresh(f"%{node.detail}")
-            # Python may write to a buffer while it is being called.
-            is_alone = node.storage and (at in signature.cells or not signature.calls_host)
+            # Python may write to a buffer during a call to the host, so such a pointer is not `noalias`.
+            is_alone = node.storage and (at in signature.references or not signature.calls_host)
             parameters.append(f"{type_of(node)}{' noalias' if is_alone else ''} {self.operands[node]}")
         self.block(body)
         self.statement(Return([ZERO] * len(signature.results)))
@@ -222,14 +221,14 @@ class _RoutineWriter(ValueWriter):
         self.label(self._loop_ends.pop())
 
     def invoke(self, call: Call, head: str, first: str) -> str:
-        """The callee works on a copy of each global that it writes.
+        """Writes the call itself. The callee works on a copy of each scalar global that it takes by reference.
 
-        So the caller's own never has its address taken, and can stay in a register through loops.
+        The address of the caller's copy then never escapes, so LLVM can keep that copy in a register.
         """
         args, copies = [first], []
         for at, (node, like) in enumerate(zip(call.args, call.callee.parameters, strict=True)):
             operand = self.pointer(node) if like.storage else self.value(node, like.width)
-            if at in call.callee.cells:
+            if at in call.callee.references:
                 copies.append((element_type(like), operand, operand := self.allocate(element_type(like))))
                 self.move(*copies[-1])
             args.append(f"{type_of(like)} {operand}")
@@ -257,7 +256,7 @@ class _RoutineWriter(ValueWriter):
             self.assign(target, self.do(f"extractvalue {type_} {outcome}, {at}"))
 
     def call_native(self, call: Call) -> None:
-        """It is a C function, which takes room for its results first."""
+        """A native is a C function, whose first argument points to room for its results."""
         function = f'@"asl.{call.callee.symbol}"'
         self.needs[f"declare void {function}({', '.join(['ptr', *map(type_of, call.callee.parameters)])})"] = None
         results = self.allocate(f"[{len(call.targets)} x i64]")

@@ -15,7 +15,7 @@ from ptoref.asl.native.values import INT64_MAX, INT64_MIN, WORD, Node
 _MODULAR = {"add", "sub", "mul", "and", "or", "xor", "shl", "signed", "select", "assume"}
 _CONDITIONS = values.COMPARISONS | {"both", "not"}
 
-# LLVM would call a run-time library that the process may lack.
+# For a division of wide integers, LLVM would call a run-time library that the process may lack.
 _WIDE_DIVISION = """define internal iW @divide.iW(iW %dividend, iW %divisor) {
 start:
     %both = or iW %dividend, %divisor
@@ -64,7 +64,7 @@ def _fits_int64(*nodes: Node) -> bool:
 
 
 def _common(*nodes: Node) -> tuple[int, str]:
-    """A width that holds them all, and "u" or "s" for how to read it."""
+    """A width that holds all the nodes, and "u" or "s" for whether it is unsigned or signed."""
     lo = min(node.lo for node in nodes)
     return values.width_for(lo, max(node.hi for node in nodes)), "u" if lo >= 0 else "s"
 
@@ -118,7 +118,7 @@ class ValueWriter:
         match node.op:
             case "const":
                 return "true" if node.lo else "false"
-            case "both":  # `and` would spread the poison of the second.
+            case "both":  # The second may be poison where the first is false, and `and` would pass that on.
                 return self.do(f"select i1 {self.condition(node.args[0])}, i1 {self.condition(node.args[1])}, i1 false")
             case "not":
                 return self.do(f"xor i1 {self.condition(node.args[0])}, true")

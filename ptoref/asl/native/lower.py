@@ -6,6 +6,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from ptoref.asl.errors import Problem
@@ -45,15 +46,15 @@ _WORD_MASK = (1 << values.WORD) - 1
 
 
 class Library:
-    """The routines of a program's loops, each lowered once."""
+    """The routines of a program's compiled loops. Each is lowered once."""
 
     def __init__(self, module: ir.Module, natives: Mapping[str, Native]) -> None:
         self.module = module
         self.globals = {variable.name: variable for variable in module.globals}
         self.functions = {function.name: function for function in module.functions if function.exported}
-        self.analysis = Analysis(natives)
+        self.analysis = Analysis(module, natives)
+        self.adapter = cache(lambda function: adapter(function, natives[function.name], self.globals))
         self._routines: dict[tuple[ir.Function, tuple[int, ...]], Routine | UnsupportedError] = {}
-        self._adapters: dict[ir.Function, Routine] = {}
         self._tables: dict[ir.Global, Any] = {}
         self._active: list[ir.Function] = []
 
@@ -61,7 +62,7 @@ class Library:
         return _LoopLowering(self, function, function.symbol)
 
     def routine(self, function: ir.Function, widths: tuple[int, ...] = ()) -> Routine:
-        """`widths` are those of its parameters, where some are wider than their types say."""
+        """`widths` has the bits of each parameter, if any is an unconstrained integer that needs more than a word."""
         if function in self._active:
             raise UnsupportedError(f"call {function.name} recursively")
         if (function, widths) not in self._routines:
@@ -79,7 +80,7 @@ class Library:
         return found
 
     def table(self, variable: ir.Global) -> Any:
-        """The value of a `let` that depends on nothing at run time, and otherwise None."""
+        """The value of a global `let` that depends on nothing at run time. For any other global, it gives None."""
         if variable not in self._tables:
             self._tables[variable] = None
             if variable.initial and not variable.mutable:
@@ -87,14 +88,9 @@ class Library:
                     self._tables[variable] = Evaluator(lambda function: function.body).run(variable.initial)
         return self._tables[variable]
 
-    def adapter(self, function: ir.Function) -> Routine:
-        if function not in self._adapters:
-            self._adapters[function] = adapter(function, self.analysis.natives[function.name], self.globals)
-        return self._adapters[function]
-
 
 class FunctionLowering(ExpressionLowering):
-    """All but how the globals are reached."""
+    """Lowers one function. A subclass decides how globals are reached, and how other routines are called."""
 
     def __init__(self, library: Library, function: ir.Function, symbol: str) -> None:
         super().__init__(symbol, library.analysis)
@@ -107,14 +103,14 @@ class FunctionLowering(ExpressionLowering):
         self.uses_state = False
 
     @abstractmethod
-    def hidden_argument(self, parameter: Parameter) -> Node:
+    def global_argument(self, parameter: Parameter) -> Node:
         """What to pass for a global that a callee takes as a parameter."""
 
     @abstractmethod
     def call_routine(self, function: ir.Function, arguments: list[Value]) -> Value: ...
 
     def may_change(self, variable: ir.Variable) -> bool:
-        is_program_global = self.library.globals.get(variable.name) is variable  # The host may write a driver's.
+        is_program_global = self.library.globals.get(variable.name) is variable  # A stand-in may write a driver's.
         return variable.name in self.analysis.written(self.function) if is_program_global else variable.mutable
 
     def inlines(self, function: ir.Function) -> bool:
@@ -129,14 +125,15 @@ class FunctionLowering(ExpressionLowering):
     def lower(self) -> Routine:
         for n, variable in enumerate(self.function.parameters):
             self.locals[variable] = [self.variable_for(variable.name, leaf) for leaf in self.parameter_leaves(n)]
-            self.parameters += [Parameter(n, "argument", variable, at) for at, n in enumerate(self.locals[variable])]
+            self.parameters += [Parameter(n, variable, at) for at, n in enumerate(self.locals[variable])]
         shapes = leaves(self.function.result)
         for at, leaf in enumerate(shapes):
             if leaf.length is not None:
                 self.result_columns[at] = self.variable_for("result", leaf)
-                self.parameters.append(Parameter(self.result_columns[at], "result", leaf=at))
+                self.parameters.append(Parameter(self.result_columns[at], None, at))
         self.block(self.function.body)
 
+        # Drop what nothing uses, parameters included.
         body = self.prologue + self.body
         self.improve(body)
         needed = prune(body)
@@ -158,7 +155,7 @@ class FunctionLowering(ExpressionLowering):
                 Node("let", (), min(node.lo for node in nodes), max(node.hi for node in nodes))
                 for nodes in zip(*returns, strict=True)
             ),
-            cells=frozenset(at for at, each in enumerate(parameters) if each.is_cell),
+            references=frozenset(at for at, each in enumerate(parameters) if each.is_reference),
             calls_host=bool(kinds & {HostCall, Service}) or any(each.calls_host for each in callees),
             calls_native=any(each.native or each.calls_native for each in callees),
             uses_state=self.uses_state or Check in kinds or any(each.uses_state for each in callees),
@@ -166,6 +163,7 @@ class FunctionLowering(ExpressionLowering):
         )
 
     def block(self, body: Sequence[ir.Stmt], holds: Node = FALSE) -> None:
+        """If the block has a cold end, compiled code leaves there, unless the condition `holds`."""
         hot, cold = self.analysis.split(body)
         for statement in hot:
             self.pos = statement.pos
@@ -209,7 +207,7 @@ class FunctionLowering(ExpressionLowering):
                 raise UnsupportedError("print")
 
     def settled(self, value: Value) -> Value:
-        """Safe to assign leaf by leaf, even to the variables that it is made of."""
+        """The value in a form that is safe to assign leaf by leaf, even to the variables that it is made of."""
         return value if len(value) == 1 else list(map(self.held, value))
 
     def set_local(self, variable: ir.Local, value: Value, source: ir.Expr | None = None) -> None:
@@ -357,7 +355,7 @@ class FunctionLowering(ExpressionLowering):
         ending = body[-1] if body and isinstance(body[-1], ir.Return) else None
         self.block(body[:-1] if ending else body)
         result = self.value(ending.value) if ending and ending.value else []
-        if any(node.storage for node in result):  # It may be one of the arguments, which were only borrowed.
+        if any(node.storage for node in result):  # An array in the result may be that of an argument, so it is copied.
             pairs = zip(result, leaves(call.function.result), strict=True)
             result = [self.duplicate("result", leaf, node) if node.storage else node for node, leaf in pairs]
         self.inlining.pop()
@@ -371,8 +369,8 @@ class FunctionLowering(ExpressionLowering):
         columns = {at: self.stack("result", leaf) for at, leaf in enumerate(shapes) if leaf.length is not None}
         args = []
         for parameter in callee.parameters:
-            if parameter.kind == "global":
-                args.append(self.hidden_argument(parameter))
+            if isinstance(parameter.owner, ir.Global):
+                args.append(self.global_argument(parameter))
             else:
                 args.append(passed[parameter.owner][parameter.leaf] if parameter.owner else columns[parameter.leaf])
         targets = [self.variable("r", like.lo, like.hi) for like in callee.signature.results]
@@ -382,7 +380,7 @@ class FunctionLowering(ExpressionLowering):
 
 
 class _LoopLowering(FunctionLowering):
-    """Each global is passed along as a parameter, so that LLVM can keep it in a register."""
+    """For a compiled loop. Each global is passed along as a parameter, so that LLVM can keep it in a register."""
 
     def __init__(self, library: Library, function: ir.Function, symbol: str) -> None:
         super().__init__(library, function, symbol)
@@ -409,20 +407,20 @@ class _LoopLowering(FunctionLowering):
         if variable not in self.passed_along:
             self.passed_along[variable] = []
             for at, leaf in enumerate(shapes):
-                is_cell = is_written and leaf.length is None
+                is_reference = is_written and leaf.length is None
                 storage = BUFFER_BITS[variable.buffer] if variable.buffer else leaf.width
-                storage = leaf.cell_width if is_cell else 0 if leaf.length is None else storage
+                storage = leaf.reference_width if is_reference else 0 if leaf.length is None else storage
                 node = self.variable(variable.name + leaf.suffix, *leaf.limits, storage=storage)
                 self.passed_along[variable].append(node)
-                self.parameters.append(Parameter(node, "global", variable, at, is_cell))
+                self.parameters.append(Parameter(node, variable, at, is_reference))
         pairs = zip(self.passed_along[variable], shapes, strict=True)
         return [values.load(node, ZERO) if is_written and leaf.length is None else node for node, leaf in pairs]
 
-    def hidden_argument(self, parameter: Parameter) -> Node:
+    def global_argument(self, parameter: Parameter) -> Node:
         owner = parameter.owner
         assert isinstance(owner, ir.Global)
         node = self.global_place(owner)[parameter.leaf]
-        return self.passed_along[owner][parameter.leaf] if parameter.is_cell else node
+        return self.passed_along[owner][parameter.leaf] if parameter.is_reference else node
 
     def call_routine(self, function: ir.Function, arguments: list[Value]) -> Value:
         passed = self.passed(function, arguments)

@@ -6,20 +6,20 @@ import hashlib
 import marshal
 import pickle
 import zlib
-from collections.abc import Collection, Container, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 
 from ptoref.asl import cache
 from ptoref.asl.errors import Problem
 from ptoref.asl.native.analysis import has_pragma
-from ptoref.asl.native.entry import Frame, words_for_sites
+from ptoref.asl.native.entry import LoopFrame, words_for_sites
 from ptoref.asl.native.frame import handle
-from ptoref.asl.native.glue import Glue, pack_format
+from ptoref.asl.native.glue import Glue
 from ptoref.asl.native.in_state import FIRST_STATE_WORD, StateLibrary
 from ptoref.asl.native.layout import UnsupportedError, size_of
 from ptoref.asl.native.llvm_routines import code_of
 from ptoref.asl.native.lower import Library
 from ptoref.asl.native.plan import Build, Code, Driver, Plan, Plans, Sites, StatePlan, Variable
-from ptoref.asl.native.routine import Routine, Site, callees_first, walk
+from ptoref.asl.native.routine import Routine, callees_first, walk
 from ptoref.asl.numba.fingerprint import serving
 from ptoref.asl.numba.native import Native
 from ptoref.asl.semantics import ir, types
@@ -32,49 +32,48 @@ _SMALL_ROUTINE = 120
 
 
 class Planner:
-    """The plan of the loops comes first, and that of the state builds on it."""
+    """It plans the compiled loops at once. The plan of a driver comes later, and builds on those."""
 
     def __init__(self, translation: Translation, sources: Sequence[Source], natives: Mapping[str, Native]) -> None:
         self.translator, checked, self.module, unit = translation
         self.sources, self.emitter = sources, self.translator.emitter
         self.glue = Glue(self.emitter)
-        self.frames: dict[ir.Function, Frame] = {}
+        self.frames: dict[ir.Function, LoopFrame] = {}
         with translating(sources):
             self.library = Library(self.module, serving(checked, natives))
             _check_twins(self.module, self.library.analysis.natives)
             self.loops = self._plan_loops(unit.loops)
 
-    def _plan_loops(self, work: Mapping[str, str]) -> Plans:
-        """`work` has the symbol of each loop's estimate."""
+    def _plan_loops(self, symbols: Container[str]) -> Plans:
         problems = {}
-        for function in (each for each in self.module.functions if each.symbol in work):
+        for function in (each for each in self.module.functions if each.symbol in symbols):
             try:
                 routine = self.library.routine(function)
             except UnsupportedError as error:
                 pos = function.pos if error.pos is None else error.pos
                 problems[function.symbol] = pos, f"{function.name} is a compiled loop, so it cannot {error}"
             else:
-                self.frames[function] = Frame(function, routine, self.library.analysis.written(function))
-        routines = dict.fromkeys(routine for frame in self.frames.values() for routine in frame.routine.closure())
+                self.frames[function] = LoopFrame(function, routine, self.library.analysis.written(function))
+        routines = callees_first((frame.routine for frame in self.frames.values()), lambda routine: routine.callees)
         codes = {routine: code_of(routine) for routine in routines}
-        plans = {f.symbol: self._loop(f, frame, work[f.symbol], codes) for f, frame in self.frames.items()}
+        plans = {function.symbol: self._loop(function, frame, codes) for function, frame in self.frames.items()}
         return Plans(plans, problems, self._sites(routines))
 
-    def _loop(self, function: ir.Function, frame: Frame, work: str, codes: Mapping[Routine, Code]) -> Plan:
+    def _loop(self, function: ir.Function, frame: LoopFrame, codes: Mapping[Routine, Code]) -> Plan:
         return Plan(
             name=function.name,
             pos=function.pos,
             routines=[*(codes[routine] for routine in frame.routine.closure()), code_of(frame.entry())],
             modes=list(frame.modes.values()),
-            wrapper=self.glue.wrapper(function, frame, work),
-            pack_format=pack_format(frame.inputs.values()),
+            glue=self.glue.loop_call(function, frame),
+            first_input=frame.first_input,
             words=frame.words,
             buffers={word: self.emitter.symbols[buffer] for buffer, word in frame.buffers.items()},
         )
 
-    def _sites(self, routines: Iterable[Routine]) -> Sites:
-        routines, fresh = list(routines), self.emitter.shared.names.fresh
-        sites: list[Site] = [site for routine in routines for site in routine.sites]
+    def _sites(self, routines: Sequence[Routine]) -> Sites:
+        fresh = self.emitter.shared.names.fresh
+        sites = [site for routine in routines for site in routine.sites]
         exits = [site.function for site in sites if not site.is_call]
         for function in exits:
             function.symbol = fresh(function.symbol)
@@ -94,6 +93,7 @@ class Planner:
         more = self.translator.optimise(sources)
         untrusted = range(driver.first_untrusted << OFFSET_BITS, len(self.sources) << OFFSET_BITS)
         with translating(sources):
+            # Lower all that the driver reaches.
             library = StateLibrary(self.library, self.frames, more, untrusted, driver)
             functions = library.functions | {function.name: function for function in more.functions}
             entry = library.routine(functions[driver.entry])
@@ -101,6 +101,8 @@ class Planner:
             routines = callees_first([entry, *named.values()], lambda routine: routine.callees)
             if words_for_sites(site for routine in routines for site in routine.sites) > FIRST_STATE_WORD:
                 raise Problem(entry.sites[0].function.pos, "too much would have to be passed to Python")
+
+            # Divide the routines into units.
             opaque = frozenset(
                 callee.symbol for each in routines if each.name in driver.dispatchers for callee in each.callees
             )
@@ -113,8 +115,7 @@ class Planner:
                 hosted={function.name: function.symbol for function in more.functions if function.hosted},
                 units={root.symbol: _unit(root, roots, pickled) for root in roots},
                 loops=[function.symbol for function in self.frames],
-                named={name: routine.symbol for name, routine in named.items()},
-                parameters={routine.symbol: _taken(functions[name], routine) for name, routine in named.items()},
+                named={name: (routine.symbol, _taken(functions[name], routine)) for name, routine in named.items()},
                 opaque=opaque,
                 python_calls={function.name: why for function, why in library.python_calls.items()},
                 sites=self._sites(routines),
@@ -127,8 +128,9 @@ class Planner:
         words = range(slots[0].word, slots[-1].word + slots[-1].words * size_of(slots[-1].leaf))
         leaves = {slot.leaf.suffix: slot.word for slot in slots}
         if variable not in self.emitter.symbols:
-            return Variable(words, leaves, "", "", "")
-        return Variable(words, leaves, self.emitter.symbols[variable], *self.glue.copiers(variable, slots))
+            return Variable(words, leaves)
+        symbol, type_ = self.emitter.symbols[variable], variable.type
+        return Variable(words, leaves, symbol, self.glue.store(type_, symbol, slots), self.glue.load(type_, slots))
 
     def _buffer(self, variable: ir.Global) -> tuple[str, str, str, int]:
         assert variable.buffer and isinstance(variable.type, types.Array) and isinstance(variable.type.length, int)
@@ -157,7 +159,7 @@ def _unit_roots(entry: Routine, routines: Sequence[Routine], opaque: Container[s
 
 
 def _pickled(routine: Routine) -> bytes:
-    """All that `code_of` needs of a routine outside loops."""
+    """All that `code_of` needs of a routine that is not part of a compiled loop."""
     return zlib.compress(pickle.dumps(Routine(routine.signature, [], routine.body, source=routine.source)), 1)
 
 
@@ -170,6 +172,7 @@ def _unit(root: Routine, roots: Mapping[Routine, int], pickled: Mapping[str, byt
 
 
 def _taken(function: ir.Function, routine: Routine) -> list[int]:
+    """The positions of the arguments that the routine uses."""
     needed = {each.owner for each in routine.parameters}
     return [at for at, parameter in enumerate(function.parameters) if parameter in needed]
 

@@ -1,7 +1,8 @@
-"""Compiles the hot part of an interpreted program, as one routine.
+"""Compiles the hot part of an interpreted program as one routine, which is called a region.
 
-Each instruction is a call of a routine with constant arguments, which `residual` writes out. Some words of the state
-are pinned: code is made anew for each set of constants that they hold, so nothing is left of what they decide.
+Each instruction is a call of a routine with constant arguments, which `residual` specialises. Some words of the state
+are *pinned*: an address gets a version of its code for each set of values that those words hold there, so that no check
+which they decide is left. The count of steps stays in a register.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ from ptoref.asl.native.residual import Path, Specialiser, Words, is_same
 from ptoref.asl.native.routine import Branch, Goto, Label, Return, Service, Set, Signature, Statement, prune
 from ptoref.asl.native.values import WORD, Node
 
-MOST_STEPS = 1 << 62
+_MOST_STEPS = 1 << 62
 _MOST_VERSIONS = 8  # of the code at one address
 _MOST_ENTRY_CONTEXTS = 4
 _MOST_SUCCESSORS = 64
@@ -27,16 +28,15 @@ Context = tuple[tuple[int, int], ...]
 
 
 class Roles(NamedTuple):
-    """What some words of the state are to an interpreter."""
+    """The words of the state that mean something to a region."""
 
     pc: tuple[int, ...]  # all that hold the address of the next instruction, between instructions
-    instruction: int  # the address of the one that is running
+    instruction: int  # holds the address of the instruction that is running
     steps: int  # counts each instruction once
     step_limit: int
     interrupted: int  # the host sets it when the code can no longer be trusted
     pinned: frozenset[int]
-    loose: frozenset[int]  # pinned words that a jump forgets, unless they are zero, so that jumps can share code
-    resident: Mapping[int, tuple[int, int]]  # kept in registers throughout; with the interval of each
+    forgotten_at_jumps: frozenset[int]  # pinned words that a jump unpins unless they are 0, so that jumps share code
     fixed: Mapping[int, int]  # words that never change
 
 
@@ -48,7 +48,7 @@ class Instruction(NamedTuple):
 
 class Profile(Protocol):
     def instruction(self, pc: int) -> Instruction | None:
-        """None where the region is to end."""
+        """Gives None where the region is to end."""
 
     def successors(self, pc: int) -> Sequence[int]:
         """Where that instruction has jumped to, the most frequent first."""
@@ -60,7 +60,7 @@ class Region(NamedTuple):
     body: list[Statement]
     entries: set[int]
     instructions: set[int]  # their addresses
-    links: set[tuple[int, int, Context]]  # from an instruction to a version; a region with no new one is no better
+    links: set[tuple[int, int, Context]]  # from an instruction to a version; a region with no new link adds nothing
 
 
 class _Version(NamedTuple):
@@ -69,16 +69,18 @@ class _Version(NamedTuple):
     label: str
     pc: int
     context: Context
-    stored: dict[int, Node]  # the constants that it takes the frame to hold
+    stored: dict[int, Node]  # the constants that the frame must hold when this code starts
 
 
 class RegionBuilder:
     def __init__(self, specialiser: Specialiser, roles: Roles, profile: Profile, most_instructions: int) -> None:
-        self.specialiser, self.roles, self.profile, self.room = specialiser, roles, profile, most_instructions
-        self.registers = {word: Node("var", (), lo, hi, "resident") for word, (lo, hi) in roles.resident.items()}
+        self.specialiser, self.roles, self.profile = specialiser, roles, profile
+        self.most_instructions = most_instructions
+        self.steps = Node("var", (), 0, _MOST_STEPS, "steps")
         self.fixed = {word: values.constant(value) for word, value in roles.fixed.items()}
-        self.latest_start = Node("let", (), -MOST_STEPS, MOST_STEPS, "latest")  # of an acyclic run within the limit
-        self.constants = Node("var", (), 0, _WORD_MASK, "constants")
+        # From this count of steps, even the longest path with no backward jump stays within the limit.
+        self.latest_start = Node("let", (), -_MOST_STEPS, _MOST_STEPS, "latest")
+        self.constants = Node("var", (), 0, _WORD_MASK, "constants")  # the address of a table for `store_constants`
         self.versions: dict[tuple[int, Context], _Version] = {}
         self.counts: Counter[int] = Counter()
         self.pending: deque[_Version] = deque()
@@ -92,7 +94,7 @@ class RegionBuilder:
         """`frame` is the state in which the interpreter has just jumped to `pc`."""
         known = {word: values.constant(frame[word]) for word in self.roles.pinned}
         start = Path(Words(known, dict(known)), [])
-        self._loosen(start)
+        self._unpin(start)
         self._version(start, pc, is_jump=True)
         body: list[Statement] = []
         while self.pending:
@@ -106,22 +108,21 @@ class RegionBuilder:
     def _path(self, context: Context, stored: Mapping[int, Node], code: list[Statement]) -> Path:
         known = {word: values.constant(value) for word, value in context}
         path = Path(Words(known | self.fixed, {**stored, **self.fixed}), code)
-        for word, register in self.registers.items():
-            path.words.current[word] = path.named(register)
+        path.words.current[self.roles.steps] = path.named(self.steps)
         return path
 
     def _arrive(self, path: Path, pc: int) -> None:
         path.words.current.update(dict.fromkeys(self.roles.pc, values.constant(pc)))
 
     def _write(self, version: _Version, body: list[Statement]) -> None:
-        """Goes on for as long as there is one way to go, and nothing else leads there."""
+        """Writes instructions for as long as each has one successor, to which no jump leads."""
         body.append(Label(version.label))
         path, head = (self._path(version.context, version.stored, code) for code in (body, []))
         for each in path, head:
             self._arrive(each, pc := version.pc)
         self.exits += (Label(f"{version.label}.exit"), *head.code, *self._leaving(head))
         path.side_exit = lambda: f"{version.label}.exit"
-        while self.written < self.room and (instruction := self.profile.instruction(pc)):
+        while self.written < self.most_instructions and (instruction := self.profile.instruction(pc)):
             self.written += 1
             self.instructions.add(pc)
             path.words.current[self.roles.instruction] = values.constant(pc)
@@ -143,7 +144,7 @@ class RegionBuilder:
         path.code += self._leaving(path)
 
     def _split(self, path: Path) -> list[Path]:
-        """A pinned word that has just become one of two values is better known as each."""
+        """If a pinned word has just become one of two values, forks the path so that each side knows which."""
         for word in self.roles.pinned:
             node = path.words.current.get(word)
             if node and node.hi - node.lo == 1 and node is not path.words.stored.get(word):
@@ -158,15 +159,13 @@ class RegionBuilder:
     def _between_instructions(self, path: Path) -> None:
         path.outcome, path.arrays = None, {}
         if not path.side_exit:
-            path.side_exit = self._checkpoint(path)
+            path.side_exit = self._side_exit(path)
         if path.may_have_called_host:
-            is_sound = values.negate(
-                path.named(values.load(values.in_frame(self.roles.interrupted, 0, 1), values.ZERO))
-            )
-            path.code.append(Branch(is_sound, [], [Goto(path.side_exit())], likely=True))
+            interrupted = path.named(values.load(values.in_frame(self.roles.interrupted, 0, 1), values.ZERO))
+            path.code.append(Branch(values.negate(interrupted), [], [Goto(path.side_exit())], likely=True))
             path.may_have_called_host = False
 
-    def _checkpoint(self, path: Path) -> Callable[[], str]:
+    def _side_exit(self, path: Path) -> Callable[[], str]:
         now = path.fork([])
 
         @cache
@@ -177,24 +176,25 @@ class RegionBuilder:
         return label
 
     def _leaving(self, path: Path) -> list[Statement]:
-        """Constants are stored from a table, which takes far less code."""
+        """The code that stores the state and leaves. Constants are stored from a table, which takes far less code."""
         path = path.fork([])
-        self._fill_registers(path)
-        unstored = [(word, node) for word, node in path.words.unstored() if word not in self.registers]
+        self._update_steps(path)
+        unstored = [(word, node) for word, node in path.words.unstored() if word != self.roles.steps]
         path.store((word, node) for word, node in unstored if node.op != "const")
         table = [number for word, node in unstored if node.op == "const" for number in (word, node.lo & _WORD_MASK)]
         address = Node("address", (values.table([*table, 0], WORD),), 0, _WORD_MASK)
         return [*path.code, Set(self.constants, address), Goto("exit")]
 
-    def _fill_registers(self, path: Path) -> None:
-        path.code += [Set(each, path.read(word, each.lo, each.hi)) for word, each in self.registers.items()]
+    def _update_steps(self, path: Path) -> None:
+        path.code.append(Set(self.steps, path.read(self.roles.steps, 0, _MOST_STEPS)))
 
     def _continue(self, path: Path, pc: int, following: int) -> None:
+        """Goes on to the next instruction. A computed address is compared with those that the profile has seen."""
         target = path.read(self.roles.pc[0])
         if target.op == "const":
             self._go(path, pc, target.lo, is_jump=target.lo != following)
             return
-        self._settle(path)
+        self._store_unpinned(path)
         for successor in dict.fromkeys([*self.profile.successors(pc)[:_MOST_SUCCESSORS], following]):
             branch = Branch(values.apply("eq", target, values.constant(successor)), [], [])
             path.code.append(branch)
@@ -203,20 +203,20 @@ class RegionBuilder:
             self._go(arm, pc, successor, is_jump=successor != following)
         path.code += self._leaving(path)
 
-    def _loosen(self, path: Path) -> None:
+    def _unpin(self, path: Path) -> None:
         current = path.words.current
-        for word in [word for word in self.roles.loose if word in current and current[word].hi]:
+        for word in [word for word in self.roles.forgotten_at_jumps if word in current and current[word].hi]:
             if not is_same(node := current.pop(word), path.words.stored.get(word)):
                 path.store([(word, node)])
             del path.words.stored[word]
 
-    def _settle(self, path: Path) -> None:
-        """Stores all that no context holds."""
+    def _store_unpinned(self, path: Path) -> None:
+        """Stores each word that the next version will know neither from its address nor from its context."""
         roles = self.roles
         path.store(
             (word, node)
             for word, node in path.words.unstored()
-            if not (word in self.registers or word in roles.pc or word == roles.instruction)
+            if word not in (*roles.pc, roles.instruction, roles.steps)
             and not (word in roles.pinned and node.op == "const")
         )
 
@@ -225,7 +225,11 @@ class RegionBuilder:
         pinned = [word for word in sorted(self.roles.pinned) if word in current and current[word].op == "const"]
         key = pc, tuple((word, current[word].lo & _WORD_MASK) for word in pinned)
         if key not in self.versions:
-            if self.counts[pc] == _MOST_VERSIONS or self.written >= self.room or not self.profile.instruction(pc):
+            if (
+                self.counts[pc] == _MOST_VERSIONS
+                or self.written >= self.most_instructions
+                or not self.profile.instruction(pc)
+            ):
                 return None
             self.counts[pc] += 1
             constants = {word: stored[word] for word in pinned if word in stored and stored[word].op == "const"}
@@ -237,26 +241,26 @@ class RegionBuilder:
 
     def _go(self, path: Path, source: int, pc: int, is_jump: bool) -> None:
         if is_jump:
-            self._loosen(path)
+            self._unpin(path)
         if not (version := self._version(path, pc, is_jump)):
             path.code += self._leaving(path)
             return
         self.links.add((source, pc, version.context))
-        self._settle(path)
-        self._conform(path, version)
-        self._fill_registers(path)
-        if pc <= source:  # Every loop has such a jump.
-            has_time = values.apply("le", self.registers[self.roles.steps], self.latest_start)
-            path.code.append(Branch(has_time, [], [Goto(f"{version.label}.exit")], likely=True))
+        self._store_unpinned(path)
+        self._store_expected(path, version)
+        self._update_steps(path)
+        if pc <= source:  # Every cycle has a backward jump, so only those check the step limit.
+            is_within_limit = values.apply("le", self.steps, self.latest_start)
+            path.code.append(Branch(is_within_limit, [], [Goto(f"{version.label}.exit")], likely=True))
         path.code.append(Goto(version.label))
 
     @staticmethod
-    def _conform(path: Path, version: _Version) -> None:
+    def _store_expected(path: Path, version: _Version) -> None:
         stored = path.words.stored
         path.store([(word, node) for word, node in version.stored.items() if not is_same(node, stored.get(word))])
 
     def _entries(self) -> list[list[_Version]]:
-        """The versions that jumps lead to, by context: that of the first, and then the most common."""
+        """The versions at which the region can be entered, by context: the first context, then the most common."""
         groups: dict[Context, list[_Version]] = {}
         for key in self.entered_by_jump:
             groups.setdefault(key[1], []).append(self.versions[key])
@@ -264,13 +268,14 @@ class RegionBuilder:
         return [first, *sorted(others, key=len, reverse=True)][:_MOST_ENTRY_CONTEXTS] if first else []
 
     def _prologue(self, entries: Iterable[Sequence[_Version]]) -> list[Statement]:
+        # Return at once if the step limit is near.
         path = Path(Words({}, {}), [])
-        self._fill_registers(path)
-        limit = path.read(self.roles.step_limit, 0, MOST_STEPS)
+        self._update_steps(path)
+        limit = path.read(self.roles.step_limit, 0, _MOST_STEPS)
         path.code.append(Set(self.latest_start, values.apply("sub", limit, values.constant(self.written))))
-        path.code.append(
-            Branch(values.apply("le", self.registers[self.roles.steps], self.latest_start), [], [Return([])])
-        )
+        path.code.append(Branch(values.apply("le", self.steps, self.latest_start), [], [Return([])]))
+
+        # Go to the version whose context and address match the frame, if there is one.
         pc = path.read(self.roles.pc[0])
         for group in entries:
             context = group[0].context
@@ -280,12 +285,12 @@ class RegionBuilder:
             path.code.append(matches)
             for version in group:
                 arm = self._path(context, {word: values.constant(value) for word, value in context}, [])
-                self._conform(arm, version)
+                self._store_expected(arm, version)
                 is_here = values.apply("eq", pc, values.constant(version.pc))
                 matches.then.append(Branch(is_here, [*arm.code, Goto(version.label)], []))
         return [*path.code, Return([])]
 
     def _epilogue(self) -> list[Statement]:
         path = Path(Words({}, {}), [Label("exit")])
-        path.store(self.registers.items())
+        path.store([(self.roles.steps, self.steps)])
         return [*path.code, Service("store_constants", [self.constants], Node("let", (), 0, 1, "t")), Return([])]

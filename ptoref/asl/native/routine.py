@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ptoref.asl.native.values import Node
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # A run that finds its routines in the cache needs no IR.
     from ptoref.asl.semantics import ir
 
 _T = TypeVar("_T")
@@ -18,16 +18,16 @@ Saved = list[tuple[Node, int]]
 
 
 class Signature(NamedTuple):
-    """What a caller knows of a routine. The effects are those of its callees too."""
+    """What a caller knows of a routine. Its effects include those of its callees."""
 
     symbol: str
     parameters: tuple[Node, ...]
-    results: tuple[Node, ...]  # for their intervals
-    cells: frozenset[int] = frozenset()  # the parameters that point at one scalar of a global that it may write
+    results: tuple[Node, ...]  # only their intervals count
+    references: frozenset[int] = frozenset()  # the parameters that point at a scalar global that it may write
     native: str | None = None  # the path of the hand-written function that it wraps
     calls_host: bool = False
     calls_native: bool = False
-    uses_state: bool = False  # it, or Python when it leaves, looks at the state
+    uses_state: bool = False  # it reads or writes globals in the frame, or it may leave for Python, which can
     writes: tuple[str, ...] = ()  # the names of globals
 
 
@@ -46,7 +46,7 @@ class Store:
 
 @dataclass(slots=True)
 class Copy:
-    """`source` is a pointer, or a value for every element."""
+    """Copies `count` elements. If `source` is not a pointer, every element gets that value."""
 
     target: Node
     source: Node
@@ -80,7 +80,7 @@ class HostCall:
 
 @dataclass(slots=True)
 class Check:
-    """Unless the condition holds, leaves for good. Python then runs the function of the site, if there is one."""
+    """Unless the condition holds, leaves compiled code. Python then runs the function of the site, if there is one."""
 
     condition: Node
     site: str | None
@@ -151,7 +151,7 @@ class Site:
     label: str
     function: ir.Function
     arguments: list[list[Node]]  # the leaves of each
-    saved: Saved  # what they are made of
+    saved: Saved  # the values that Python needs to compute those
     results: list[Node] | None = None
 
     @property
@@ -161,13 +161,12 @@ class Site:
 
 
 class Parameter(NamedTuple):
-    """`kind` is "argument", "result" (room for an array) or "global"."""
+    """One leaf of an argument or of a global. With no owner, it is the room for a column of the result."""
 
     node: Node
-    kind: str
-    owner: ir.Variable | None = None
+    owner: ir.Variable | None
     leaf: int = 0
-    is_cell: bool = False
+    is_reference: bool = False  # it points at one scalar of a global that the routine may write
 
 
 @dataclass(eq=False, slots=True)
@@ -177,7 +176,7 @@ class Routine:
     body: list[Statement] = field(default_factory=list)
     callees: list[Routine] = field(default_factory=list)
     sites: list[Site] = field(default_factory=list)
-    strings: list[str] = field(default_factory=list)  # the literals that it handles as numbers
+    strings: list[str] = field(default_factory=list)  # its string literals, which compiled code knows by their handles
     name: str = ""  # of its ASL function
     source: str = ""  # for Numba, if it wraps a native
 
@@ -191,7 +190,7 @@ class Routine:
 
 
 def callees_first(roots: Iterable[_T], callees: Callable[[_T], Iterable[_T]]) -> list[_T]:
-    """The roots and all that they reach, each after its callees. There is no recursion."""
+    """The roots and all that they reach, each after its callees. Routines are never recursive."""
     found: dict[_T, None] = {}
 
     def visit(routine: _T) -> None:

@@ -36,8 +36,8 @@ link:
     ret ptr %linked
 }
 
-; Runs a compiled loop whose arguments are in the frame. Python chooses the version for the key, and again when that has used
-; up its allowance of work.
+; Runs a compiled loop whose arguments are in the frame. Python chooses the version for the key, and chooses again
+; when that version has used up its allowance of work.
 define internal i1 @run_loop(ptr %frame, i64 %key, i64 %work) noinline {
 start:
     %table.at = getelementptr i64, ptr %frame, i64 3

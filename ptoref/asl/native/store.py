@@ -1,7 +1,7 @@
-"""Gets machine code for routines: from this process, from the disk, or by compiling.
+"""Gets the machine code of routines: from this process, from the disk, or by compiling them.
 
-Both a native's bitcode and an object file are kept under a hash of what they were made from. That has no ASL position
-in it, so unrelated edits and other configurations reuse them.
+An object file, and the bitcode of a native, are kept under a hash of what they were made from. No position in the ASL
+goes into that hash, so they outlast unrelated edits, and serve other configurations.
 """
 
 from __future__ import annotations
@@ -23,13 +23,12 @@ from ptoref.asl.numba.settings import default_numba_settings
 from ptoref.garbage import collecting_later
 
 _SUBFOLDER = disk.Subfolder("loops", capacity=4096)
-_bitcode: dict[str, bytes] = {}
 _loaded: dict[str, MachineCode] = {}
 
 
 @default_float_mode()
 def machine_code(build: Build, kind: Kind, routines: Callable[[], Sequence[Code]] | None) -> MachineCode | None:
-    """`routines` is asked only if they must be compiled. Without it, nothing is."""
+    """`routines` is called only if the cache has no such code. If it is None, the result is None in that case."""
     name = _digest(_toolchain(), kind, build.digest, *map(_sources, build.natives))
     if name not in _loaded:
         object_code = disk.load(name, _SUBFOLDER)
@@ -47,19 +46,17 @@ def link(routines: Sequence[Code], kind: Kind) -> bytes:
     return linker.link(routines, bitcode, kind)
 
 
+@cache
 def bitcode(routine: Code) -> bytes:
     assert routine.native
     name = _digest(_toolchain(), routine.source, _sources(routine.native))
-    if name not in _bitcode:
-        data = disk.load(name, _SUBFOLDER)
-        if data is None:
-            with default_numba_settings():
-                from ptoref.asl.numba.compiler import compile_routine
+    if (data := disk.load(name, _SUBFOLDER)) is None:
+        with default_numba_settings():
+            from ptoref.asl.numba.compiler import compile_routine
 
-                data = compile_routine(routine.symbol, routine.source)
-            disk.store(name, data, _SUBFOLDER)
-        _bitcode[name] = data
-    return _bitcode[name]
+            data = compile_routine(routine.symbol, routine.source)
+        disk.store(name, data, _SUBFOLDER)
+    return data
 
 
 def _digest(*parts: str) -> str:
@@ -76,7 +73,7 @@ def _file(module: str) -> Path | None:
 
 @cache
 def _toolchain() -> str:
-    """Numba's version is read from its file, since importing it takes longer than most runs."""
+    """A hash of the compilers. Numba's version is read from its file, since the import takes longer than most runs."""
     here, numba = Path(__file__).parent, _file("numba")
     files = [here / "linker.py", linker.RUNTIME, *sorted(here.with_name("numba").glob("*.py"))]
     files += [numba.with_name("_version.py")] if numba else []
