@@ -107,3 +107,19 @@ class DriverState(_Frame):
     relocated_frame = _Word("RelocatedFrame")
     context_spans = _Array("ContextSpans")
     relocated_frames = _Array("RelocatedFrames")
+
+
+class RegionGlobals:
+    """The globals that the code of a region knows by their place in the frame."""
+
+    pc, next_pc, instruction = "PC", "NextPC", "InstructionAddress"
+    steps, step_limit, interrupted = "Cycle", "StepLimit", "Interrupted"
+
+    # These decide how an instruction runs, but seldom differ from one visit to the next.
+    steady = (
+        *("Block", "Header", "Observed", "Reserved", "Ring", "DistinctGPRs"),
+        *("LastMapped", "FirstDevice", "DeviceBytes"),
+        *("QueueT.depth", "QueueU.depth", "Frame.unfinished", "Copy.unfinished"),
+    )
+    # These fields of the block depend on where a jump came from.
+    block_addresses = ("Block.start", "Block.after_start", "Block.target")

@@ -13,7 +13,7 @@ from ptoref.asl.native.routine import Routine, Signature, Statement
 from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.isa import LONGEST, Decoded
 from ptoref.machine.bindings import step_function
-from ptoref.machine.state import RegionGlobals
+from ptoref.machine.driver_state import DriverState, RegionGlobals
 
 _MOST_INSTRUCTIONS = 3000  # in one region
 _MOST_REGIONS = 64
@@ -33,7 +33,8 @@ class Regions:
         `watch` asks for notice of writes to an instruction. With `is_eager`, regions take in code that has not yet run.
         """
         self._state, self._decode, self._watch, self._is_eager = state, decode, watch, is_eager
-        self._entries, self._visits = state.buffers[RegionGlobals.entries], state.buffers[RegionGlobals.visits]
+        driver = DriverState(state)
+        self._entries, self._visits, self._jumps = driver.region_entries, driver.visits, driver.jumps
         self._code: list[MachineCode] = []
         self._dropped: list[MachineCode] = []
         self._entered_at: set[int] = set()  # the places in the table of entries that are in use
@@ -67,7 +68,7 @@ class Regions:
         return routine.signature, routine.body
 
     def _read_jumps(self) -> None:
-        table, successors = self._state.buffers[RegionGlobals.jumps], defaultdict(list)
+        table, successors = self._jumps, defaultdict(list)
         jumps = zip(table[2::_JUMP_WORDS], table[::_JUMP_WORDS], table[1::_JUMP_WORDS], strict=True)
         for _, source, target in sorted((jump for jump in jumps if jump[0]), reverse=True):
             successors[source].append(target)

@@ -1,11 +1,15 @@
 """Machine code must do just what Python does, whatever changes between the turns of a loop."""
 
+import re
+import shutil
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ptoref
+from ptoref import paths
 from ptoref.machine.compiled import compiled_program
 from tests.machine.tiers import COMPILED, everything, steps_in_regions
 from tests.programs import CODE, prepare, tload, tstore
@@ -157,6 +161,26 @@ def test_another_program_at_the_same_address_gets_its_own_region():
         )
         machine.run()
         assert machine.gpr["a0"] == 9 * amount
+
+
+@pytest.mark.parametrize("mode", ["never", *COMPILED])
+def test_an_edit_to_the_asl_reaches_every_tier(mode, edited_asl):
+    """The cache has machine code for the ASL as it was."""
+    text = f"again: C.BSTART.STD\n addi a0, 3, ->a0 {REPEAT}"
+    for folder, step in (paths.ASL, 3), (edited_asl, 4):
+        machine = prepare(text, {"s0": 9}, specialise=mode, backend="auto", asl=folder)
+        machine.run()
+        assert machine.gpr["a0"] == 9 * step
+    assert mode != "always" or steps_in_regions(machine) > 30
+
+
+@pytest.fixture(scope="module")
+def edited_asl(tmp_path_factory):
+    """Its ADDI adds one too many."""
+    folder = shutil.copytree(paths.ASL, tmp_path_factory.mktemp("edited") / "asl")
+    file = folder / "scalar/alu/arithmetic.asl"
+    file.write_text(re.sub(r"(func Execute_ADDI\(.*?\+ uimm12)", r"\1 + 1", file.read_text(), count=1, flags=re.DOTALL))
+    return folder
 
 
 def test_the_finisher_ends_a_region():
