@@ -116,6 +116,7 @@ class CompiledLoop:
         self.entry: Entry | None = None  # of the general version
         self.special: dict[Modes, Entry] = {}  # the versions that are specialised for their modes
         self._python_work = 0
+        self._is_hot = False
         self._tried_cache = False
         self._work_by_modes: Counter[Modes] = Counter()
 
@@ -172,14 +173,16 @@ class CompiledLoop:
         return call
 
     def _note_python_work(self, work: int) -> None:
+        """If one more call like this would reach the limit, there is nothing to gain by waiting for it."""
         self._python_work += work
         self.group.python_work += work
+        self._is_hot = self._python_work + work >= self.group.compile_work
 
     @property
     def _may_have_code(self) -> bool:
         group = self.group
-        is_hot = self._python_work >= group.compile_work
-        return bool(is_hot or self.entry or self.special or (group.python_work >= LOAD_WORK and group.cached.stored))
+        may_load = group.python_work >= LOAD_WORK and group.cached.stored
+        return bool(self._is_hot or self.entry or self.special or may_load)
 
     def choose(self, modes: Modes, work: int, uncounted: int = 0, has_python: bool = False) -> Entry | None:
         """The version for a call whose modes have none of their own yet, or None if Python had better run it.
@@ -196,7 +199,7 @@ class CompiledLoop:
             self._note_python_work(work)
 
         # Decide what is worth compiling now.
-        must_compile = not self.entry and (not has_python or self._python_work >= group.compile_work)
+        must_compile = not self.entry and (self._is_hot or not has_python)
         serves_model = work >= LARGE_CALL_WORK or bool(self.special and not self.entry)
         is_early = serves_model and len(self.special) < MOST_EARLY_VERSIONS
         is_due = (is_early and must_compile) or done >= (LOAD_SPECIAL_WORK if is_early else SPECIALISE_WORK)
