@@ -24,7 +24,7 @@ machine.run()
 print(machine.tile("t#1").to_bits().tolist() == [list(range(100))], "ptoref.asl.native.lower" in sys.modules)
 """
 COMPILED, LOADED = "True True", "True False"
-SHELF = cache.Shelf("shelf", capacity=4)
+SUBFOLDER = cache.Subfolder("subfolder", capacity=4)
 
 
 def start(**variables):
@@ -75,9 +75,9 @@ def test_eight_processes_at_once_on_an_empty_cache(tmp_path):
 @pytest.fixture
 def entry(tmp_path, monkeypatch):
     monkeypatch.setenv("PTOREF_CACHE", str(tmp_path))
-    cache.store("name", b"code", SHELF)
-    assert cache.load("name", SHELF) == b"code"
-    return tmp_path / "shelf/name.aslc"
+    cache.store("name", b"code", SUBFOLDER)
+    assert cache.load("name", SUBFOLDER) == b"code"
+    return tmp_path / "subfolder/name.aslc"
 
 
 @pytest.mark.parametrize("bit", [0o020, 0o002])
@@ -85,16 +85,16 @@ def entry(tmp_path, monkeypatch):
 def test_what_others_can_write_is_not_loaded(entry, level, bit):
     path = [entry, *entry.parents][level]
     path.chmod(path.stat().st_mode | bit)
-    assert cache.load("name", SHELF) is None
-    cache.store("name", b"ours", SHELF)
-    assert cache.load("name", SHELF) == b"ours"
+    assert cache.load("name", SUBFOLDER) is None
+    cache.store("name", b"ours", SUBFOLDER)
+    assert cache.load("name", SUBFOLDER) == b"ours"
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
 @pytest.mark.parametrize("level", range(3))
 def test_what_another_user_owns_is_not_loaded(entry, level):
     os.chown([entry, *entry.parents][level], 12345, -1)
-    assert cache.load("name", SHELF) is None
+    assert cache.load("name", SUBFOLDER) is None
 
 
 def test_a_shared_folder_gets_a_private_one(tmp_path, monkeypatch):
