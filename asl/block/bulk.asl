@@ -1,4 +1,4 @@
-// MSET and MCOPY. Both work upward, at any alignment, in the largest pieces that fit.
+// MSET and MCOPY. Both work upward, at any alignment, in the largest accesses that fit.
 
 pure func PieceSize(remaining: integer) => AccessSize
 begin
@@ -31,7 +31,7 @@ begin
     end;
 end;
 
-// A fault leaves the earlier pieces copied. Running the MCOPY again goes on from there, whatever its registers hold.
+// A fault leaves the earlier bytes copied. Running the MCOPY again goes on from there, whatever its registers hold.
 type CopyProgress of record { unfinished: boolean, pc: Word, destination: Word, source: Word, remaining: integer };
 
 var Copy: CopyProgress;

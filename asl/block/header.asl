@@ -55,7 +55,7 @@ type BlockHeader of record {
     sources: integer,
     destinations: integer,
     mask: PEMask,
-    packed: boolean,  // sources come two to a B.IOT, and a destination rides with the last of them
+    packed: boolean,  // each B.IOT before the last has two sources and no destination
     ended: boolean,   // a B.IOT said `last`
     shared: integer,  // B.IOS
     shared_mask: PEMask,

@@ -13,8 +13,8 @@ type Arrival of record {
     members: PESet,
     mask: PEMask,
     dtype: DataType,
-    source: Tile,  // GMOV's, in cells that outlast the PE's own
-    peer: Word     // GMOV's
+    source: Tile,  // for GMOV: a copy of the source, which stays when the PE goes on
+    peer: Word     // for GMOV: the register that names the peer
 };
 
 var Arrivals: array [[4]] of Arrival;
@@ -140,12 +140,12 @@ begin
         RequireAgreement(members);
         RunningOperation = "";
     elsif is_selected && WritesSharedTile() then
-        WaitUnless(IsZero(LeavingPEs));  // They may have yet to read it.
+        WaitUnless(IsZero(LeavingPEs));  // The members of a meeting may have yet to read that tile.
     end;
     return is_selected;
 end;
 
-// Those for whom a PE that has arrived still waits.
+// The members that a PE is still waiting for, once it has arrived.
 func AbsentMembers(pe: PENumber) => PESet
 begin
     let own = Arrivals[[pe]];
@@ -160,7 +160,8 @@ begin
     return absent;
 end;
 
-// A trace shows a meeting only when a member leaves it. The host then calls this for each PE that may be about to.
+// A trace shows a meeting only when a member leaves it. The host then calls this for each PE that may be
+// about to arrive.
 func ArriveUnseen()
 begin
     if IsTileBlock() && Header.tile_commands + Header.shared > 0 && MeetingMembers()[OwnPE] == '1' then

@@ -16,7 +16,7 @@ type TileOperation of record {
     has_memory_function: boolean  // its selector, read as a TLSU function, would be a legal one
 };
 
-// The catalog supplies both. The second calls Execute_<name>.
+// These two are written from the catalog. ExecuteTileOperation calls Execute_<name>.
 impdef func DescribeTileOperation(kind: BlockKind, selector: integer) => TileOperation
 begin
     throw NotModelled { reason = "tile operations without their catalog" };
@@ -29,7 +29,8 @@ end;
 
 var Operation: TileOperation;
 
-// Any block with a cube layout is taken for a TLSU block, hence the two faults.
+// A block with a cube layout is taken for a TLSU block. So the fault depends on whether its selector is a legal
+// TLSU function.
 func RequireCubeTransfer()
 begin
     if !(Operation.name IN {"TLOAD", "TSTORE"}) then

@@ -49,7 +49,7 @@ begin
     FaultAt(Fault_IllegalInstruction, PC, rule);
 end;
 
-// ESAVE, ERCOV and XB.
+// What ESAVE, ERCOV and XB do.
 func RefuseCommand()
 begin
     IllegalInstruction("this release encodes the command, but does not let it run");

@@ -11,7 +11,7 @@ var Slots: array [[4 * SlotsPerHand]] of Tile;
 // How many tiles each hand has been given.
 var Written: array [[4]] of integer;
 
-// In all hands. It wraps.
+// How many tiles all the hands have been given, modulo 256.
 var TilesPublished: bits(8);
 
 // The slot of the n-th tile that a hand was given, or will be.
@@ -44,7 +44,7 @@ func Publish(tile: Tile, padding: Padding)
 begin
     let slot: integer = SlotOfTile(tile);
     let hand = slot DIVRM SlotsPerHand;
-    assert tile.base < OfferBase && slot == SlotOf(hand as Hand, Written[[hand]] + 1);  // it must be the next destination
+    assert tile.base < OfferBase && slot == SlotOf(hand as Hand, Written[[hand]] + 1);  // the hand's next tile
     TilesPublished = TilesPublished + 1;
     var published = tile;
     published.padding = padding;

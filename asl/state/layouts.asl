@@ -25,7 +25,7 @@ begin
     return 256 DIVRM ElementBits(dtype);
 end;
 
-// A cube cell is 128 bytes. Gives its rows and columns.
+// The rows and the columns of a cube cell, which has 128 bytes.
 func CubeCell(layout: Layout, dtype: DataType) => (integer, integer)
 begin
     let elements = 1024 DIVRM ElementBits(dtype);

@@ -58,7 +58,7 @@ begin
     end;
 end;
 
-// Zero-extends.
+// The result is zero-extended.
 func Load(address: Word, size: AccessSize) => Word
 begin
     CheckAccess(address, size);

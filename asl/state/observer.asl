@@ -1,4 +1,5 @@
-// What a trace needs to hear of. While Observed is set, the host takes these calls. The notes change no state.
+// What a trace needs to know. While Observed is set, the ASL calls these functions, which the host replaces. Those
+// whose names start with Note change no state.
 
 var Observed: boolean;
 
@@ -29,19 +30,20 @@ begin
     pass;
 end;
 
-// It has written this tile.
+// The operation has written this tile.
 func NoteTile(tile: Tile)
 begin
     pass;
 end;
 
-// It has written these bytes of memory.
+// The operation has written these bytes of memory.
 func NoteTileStore(address: Word, bytes: integer)
 begin
     pass;
 end;
 
-// The lanes that may race for an address: a scatter's once it is done, and those of MGATHER_CAS before it starts.
+// These two report lanes that may race for an address. A scatter reports its lanes when it is done, and MGATHER_CAS
+// before it starts.
 func NoteScatteredLane(lane: integer, address: Word, size: AccessSize, value: Word)
 begin
     pass;
@@ -88,7 +90,8 @@ begin
     return value;
 end;
 
-// The bytes will land at `offset` in the destination's valid region, taken as dense rows.
+// A tile operation is about to read these bytes. They will be at `offset` in the destination's valid region, if that
+// is taken as dense rows.
 func BeforeTileRead(address: Word, bytes: integer, offset: integer)
 begin
     pass;

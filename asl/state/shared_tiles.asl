@@ -59,7 +59,7 @@ begin
     end;
 end;
 
-// A reader must agree with the tile on all but the valid region, of which it may take less.
+// A reader must describe the tile as it is, except that it may take a smaller valid region.
 func RequireSharedRead(name: SharedName, view: Tile)
 begin
     let tile = SharedTiles[[name]];

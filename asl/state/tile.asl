@@ -22,7 +22,7 @@ constant MaxLanes = 524288;
 // Beside the 16 tiles that have names, a hand has room for the 3 that one block can write.
 constant SlotsPerHand = 19;
 
-// A host that runs four streams replaces this. It is no config, because types depend on it.
+// How many streams have cells. A host that runs four replaces this. It cannot be a config, since types depend on it.
 constant StreamsWithRoom = 1;
 
 // The local tiles of each stream come first, and then the tile that each has last offered to a GMOV.
@@ -120,7 +120,7 @@ begin
     end;
 end;
 
-// The same descriptor over cells that live only until the block ends.
+// A scratch tile has the same descriptor as `tile`, and cells of its own that last only until the block ends.
 func ScratchLike(tile: Tile, n: integer{0..ScratchTiles - 1}) => Tile
 begin
     var result = tile;
@@ -128,7 +128,7 @@ begin
     return result;
 end;
 
-// Likewise, with room in each cell for a value of any type.
+// A scratch tile with room in each cell for a value of any type.
 func InScratch(tile: Tile, n: integer{0..ScratchTiles - 1}) => Tile
 begin
     var result = ScratchLike(tile, n);

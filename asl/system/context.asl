@@ -1,12 +1,12 @@
 // What a trap saves and ACRE restores. Part of it is in the ring's ECSTATE and EBARG registers, where a handler may
-// change it. The rest is out of sight.
+// change it. The program cannot see the rest.
 //
 //     EBARG0    14      13:11      10:7    6          5       4        3:0
 //               taken   transfer   kind    in body    open    valid    ring
 
 type HiddenContext of record {
     valid: boolean,
-    returning: boolean,  // ACRE is at work on it, so a fault of that ACRE must not replace it
+    returning: boolean,  // an ACRE is restoring it, so a fault of that ACRE must not replace it
     block: BlockState,
     header: BlockHeader,
     operands: BlockOperands,
@@ -92,6 +92,8 @@ func RestoreContext(ring: RingNumber)
 begin
     let hidden = HiddenContexts[[ring]];
     let control = Stored(ring, "EBARG0");
+
+    // The block, with any changes that the handler has made to it.
     Block = hidden.block;
     Block.open = control[5] == '1';
     Block.in_body = control[6] == '1';
@@ -104,6 +106,8 @@ begin
     Operands = hidden.operands;
     Frame = hidden.frame;
     Copy = hidden.copy;
+
+    // The queues and the other registers.
     for age = 0 to 3 do
         let (t_register, u_register) = SavedResultNames(age);
         QueueT.values[[age]] = Stored(ring, t_register);
@@ -115,6 +119,7 @@ begin
     CoreState() = Stored(ring, "ECSTATE");
     NextPC = Stored(ring, "EBARG_TPC");
 
+    // Mark the context as used.
     Stored(ring, "EBARG0") = control[63:5] :: '0' :: control[3:0];
     HiddenContexts[[ring]].valid = FALSE;
     HiddenContexts[[ring]].returning = FALSE;

@@ -25,7 +25,7 @@ end;
 // What the catalog says of a register. Its name is without _ACRn, and is "" where the address has no register.
 type SystemRegister of record { name: string, readable: boolean, writable: boolean, banked: boolean };
 
-// The catalog supplies both. Each register has a slot of its own.
+// SystemRegisterAt and SystemSlot are written from the catalog. Each register has a slot of its own.
 impdef func SystemRegisterAt(address: bits(24)) => SystemRegister
 begin
     return SystemRegister { name = "", readable = FALSE, writable = FALSE, banked = FALSE };

@@ -1,4 +1,4 @@
-"""A JSON value that knows its place in its file, and gives up its content only in the shape that is asked for."""
+"""A JSON value that knows its place in its file, so that an error can name that place."""
 
 import json
 import re
@@ -12,7 +12,7 @@ _MOST_SHOWN = 60
 
 
 class _Members(tuple[tuple[str, Any], ...]):
-    """An object as it was written, with any key that repeats."""
+    """The members of an object as they were written, so that a repeated key can be refused."""
 
 
 def shown(value: object) -> str:
@@ -59,7 +59,7 @@ class Node(NamedTuple):
         return [Node(self.file, f"{self.path}[{n}]", item) for n, item in enumerate(self.value)]
 
     def record(self, required: Collection[str], optional: Collection[str] = ()) -> dict[str, "Node"]:
-        """Any record may have a comment too."""
+        """The members of an object with fixed keys. The key `comment` is always allowed."""
         members, known = self.members(), [*required, *optional, "comment"]
         for key in members:
             if key not in known:
@@ -91,13 +91,13 @@ class Node(NamedTuple):
         return self.value
 
     def choice(self, choices: Collection[str]) -> str:
-        """In any case."""
+        """Letters may be upper or lower case."""
         if not isinstance(self.value, str) or self.value.lower() not in choices:
             self.must_be(f"one of {', '.join(map(shown, choices))}")
         return self.value.lower()
 
     def choices(self, choices: Collection[str]) -> tuple[str, ...]:
-        """Each once, in the order of `choices`."""
+        """Gives each chosen word once, in the order of `choices`."""
         if not isinstance(self.value, list):
             self.must_be(f"a list of any of {', '.join(map(shown, choices))}")
         chosen = {item.choice(choices) for item in self.items()}

@@ -11,7 +11,7 @@ from ptoref.extension.outline import declared_names, global_names, headings, ren
 _HERE = Path(__file__).parent
 RETIRED, VERSION1_PROCEDURES = _HERE / "retired.asl", _HERE / "version1.asl"
 
-_CELL = re.compile(r"\bCells\[\[\s*(\w+)\.base\s*\+\s*((?:[^][]|\[[^][]*\])*)\]\]")  # All tiles lay in one array.
+_CELL = re.compile(r"\bCells\[\[\s*(\w+)\.base\s*\+\s*((?:[^][]|\[[^][]*\])*)\]\]")  # Version 1 had one array of cells.
 _FOUND_BY_NAME = ("Execute_", "Result_")
 
 

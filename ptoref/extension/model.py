@@ -17,16 +17,16 @@ class AddedFormat(NamedTuple):
     allow: tuple[str, ...]  # of arithmetic, matrix and mx
     packed: bool = False  # two to a byte
     scale: str = MX_SCALE  # the type of its scales, as a factor of the MX forms
-    block: int = MX_BLOCK  # the elements that share one
+    block: int = MX_BLOCK  # the number of elements that share one scale
 
     @property
     def bits(self) -> int:
-        """Of an element. Any above the sign must be zero."""
+        """The width of an element. Any bits above the sign must be zero."""
         return 4 if self.packed else next(width for width in (8, 16, 32) if width > self.exponent + self.mantissa)
 
     @property
     def exponents(self) -> range:
-        """The powers of two that its bits weigh."""
+        """The exponents of the powers of two that its bits can stand for."""
         return range(1 - self.bias - self.mantissa, (1 << self.exponent) - (self.specials == "ieee") - self.bias)
 
 
@@ -66,5 +66,5 @@ class Extension(NamedTuple):
 
 
 def procedure(name: str) -> str:
-    """The ASL that runs a form or a tile operation."""
+    """The name of the ASL procedure that runs a form or a tile operation."""
     return f"Execute_{name.replace('.', '_')}"

@@ -23,7 +23,7 @@ class Heading(NamedTuple):
 
 
 def without_comments(asl: str) -> str:
-    """Strings go too."""
+    """Strings are removed too."""
     return _COMMENT_OR_STRING.sub(" ", asl)
 
 
@@ -37,7 +37,7 @@ def headings(asl: str) -> dict[str, Heading]:
 
 @lru_cache(maxsize=1024)
 def global_names(asl: str) -> frozenset[str]:
-    """Those of the declarations that start a line, as all of ptoref's own do, with the labels of enumerations."""
+    """The names of the declarations that start a line, as all of ptoref's own do, and the labels of enumerations."""
     text = without_comments(asl)
     lists = (*_GLOBALS.findall(text), *_LABELS.findall(text))
     return frozenset(name for names in lists for name in re.findall(r"\w+", names))

@@ -43,7 +43,7 @@ def read_extension(folder: Path) -> Extension:
         raise InputError(f"{folder}: an extension is a folder with a file {MANIFEST}, and this is not one")
     manifest = str(folder / MANIFEST)
     root = Node.parse(decode_text(read_bytes(manifest, MAX_FILE_BYTES), manifest), manifest)
-    # Before all else: a later version may have other keys.
+    # The version is checked first, because a later version may have other keys.
     version = root.members().get("version") or root.refuse(f'it has no "version"; add "version": {VERSION}')
     if type(version.value) is not int or not 1 <= version.value <= VERSION:
         version.refuse(f"it is {shown(version.value)}; this ptoref reads manifests of versions 1 to {VERSION}")
@@ -74,7 +74,7 @@ def read_extension(folder: Path) -> Extension:
 
 
 def _read_asl(folder: Path) -> tuple[tuple[str, str], ...]:
-    """Editors keep locks and copies under hidden names."""
+    """Hidden files are left out, because editors keep their locks and copies under such names."""
     files = sorted(each for each in folder.glob("[!.]*.asl") if each.is_file() and each.stat().st_size)
     if len(files) > MAX_ASL_FILES or sum(each.stat().st_size for each in files) > MAX_ASL_BYTES:
         raise InputError(f"{folder}: its ASL is past the limit of {MAX_ASL_FILES} files and {MAX_ASL_BYTES // MIB} MiB")
@@ -83,7 +83,7 @@ def _read_asl(folder: Path) -> tuple[tuple[str, str], ...]:
 
 
 def _require_procedures(extension: Extension) -> None:
-    """The translator would blame generated code for these mistakes, or take a procedure of ptoref's own."""
+    """Each added name needs its procedure. Without this check, the translator would blame generated code."""
     declared = (each for _, text in extension.asl for each in headings(text).items())
     is_bare = {name: not (heading.parameters or heading.has_result) for name, heading in declared}
     wanted = [

@@ -113,7 +113,7 @@ def samples(name):
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_tcvt_rounds_to_the_nearest_value(name, backend):
-    """In Numba this is also where a twin, or a kernel kept from E3M4, could take the format for another."""
+    """In Numba this is also where a twin, or a compiled loop kept from E3M4, could take the format for another."""
     values, bits = samples(name), row(CORNERS, name).bits
     text = tload("FP32", 1, 256, "zero", "zero", 1024)
     text += block("TCVT", "FP32", "t#1", f"{32 * bits}B", f"B.DATR NORM, {name}, Zero")

@@ -20,5 +20,5 @@ def everything(machine):
 
 
 def steps_in_regions(machine):
-    """Of a machine that leaves Python only the steps that it must."""
+    """The steps that the compiled machine did not take one by one. It counts the few that Python took, too."""
     return machine.steps - sum(machine._runner._compiled.driver.visits)

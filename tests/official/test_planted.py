@@ -24,7 +24,7 @@ PLANTS = [
     ("tile/layout/TTRANS.asl", "Publish(dst, PadNull);", "var d = dst; d.owners = '1000'; Publish(d, PadNull);"),
     ("tile/memory/TSTORE.asl", "TSTORE()\nbegin", "TSTORE()\nbegin WriteMemory(4000[63:0], 1, Ones{64});"),
     ("tile/elementwise/TNOT.asl", "begin", "begin Flags = '00100';"),
-    ("state/registers.asl", "QueueU.values[[1]] = QueueU.values[[0]];", "QueueU.values[[1]] = value;"),
+    ("state/registers.asl", "pushed.values[[1]] = pushed.values[[0]];", "pushed.values[[1]] = value;"),
     ("block/hints.asl", 'Repeated("a B.HINT");', 'FaultAt(Fault_BundleControl, PC + 2, "");'),
     ("block/frames.asl", "R(FrameSP) = sp - size;", "R(FrameSP) = sp - (size + 8);"),
     ("block/frames.asl", "NextPC = Frame.target;", "NextPC = Frame.target + 2;"),

@@ -14,6 +14,7 @@ PARTS = (
     "scalar",
     "memory",
     "commands",
+    "generator",
     "programs",
     "numeric",
     "pes",

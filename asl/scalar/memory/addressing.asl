@@ -1,6 +1,6 @@
 // How loads, stores and prefetches find their address.
 
-// The .PR and .PO forms also give base + offset as a result. They access it, or the base as it was.
+// The .PR and .PO forms also give base + offset as a result. A .PR form accesses that sum, and a .PO form the base.
 type Indexing of enumeration { PreIndex, PostIndex };
 
 pure func IndexedAddress(indexing: Indexing, base: Word, offset: Word) => Word

@@ -9,7 +9,7 @@ begin
     CheckRing(address, bytes);
 end;
 
-// These two follow a CheckRange.
+// The caller of either of the next two has called CheckRange.
 func LoadUnaligned(address: Word, size: AccessSize) => Word
 begin
     var value = Zeros{64};

@@ -83,7 +83,7 @@ begin
     return ShapedTile(dtype, shape, Operands.capacities[[n]], Header.mask, Allocate(n), Fault_TileAllocation);
 end;
 
-// A cube tile is as many whole cells as its valid region needs, and need not fill its capacity.
+// A cube tile is as many whole cube cells as its valid region needs, and need not fill its capacity.
 func NewCubeTile(n: integer, dtype: DataType, layout: Layout, valid_rows: Extent, valid_columns: Extent) => Tile
 begin
     let base = Allocate(n);

@@ -45,7 +45,8 @@ begin
     end;
 end;
 
-// Source n, defined, for an operation that only moves bytes. To that, a predicate is a U8 tile of its packed bits.
+// Source n, which must be defined, for an operation that only moves bytes. Such an operation sees a predicate as a U8
+// tile of its packed bits.
 func SourceBytes(n: integer{0..2}) => Tile
 begin
     let tile = Source(n);

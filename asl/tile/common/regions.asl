@@ -48,7 +48,8 @@ begin
     end;
 end;
 
-// Comes before an extension's operation, so that an element which it does not write is zero, whatever the type.
+// This runs before an extension's operation, so that an element which it does not write is zero. The type is not
+// yet known, so the cells of every width are cleared.
 func ClearDestinations()
 begin
     let count = if BlockFootprint() <= CoreCapacity then Min(Header.destinations, 3) else 0;

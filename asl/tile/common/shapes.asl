@@ -82,7 +82,7 @@ begin
     return shape.valid_columns <= shape.columns && shape.valid_rows <= RowsThatFit(capacity, shape.columns, dtype);
 end;
 
-// Why Fits is false.
+// The message for a shape that does not fit.
 func Misfit(shape: Shape, capacity: integer, dtype: DataType) => string
 begin
     if !IsPowerOfTwo(shape.columns) then

@@ -6,7 +6,7 @@ begin
     CombineSources(operator, NewTile(0, ResultType(), shape));
 end;
 
-// These allocate before they check, and their dimensions are optional.
+// The operations that call this make their destination before they check, and their dimensions are optional.
 func ElementwiseLogic(operator: Operator)
 begin
     RequireOperands();

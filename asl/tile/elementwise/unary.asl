@@ -10,7 +10,7 @@ begin
     TransformSource(operator, dst);
 end;
 
-// These allocate before they check, and their dimensions are optional.
+// The operations that call this make their destination before they check, and their dimensions are optional.
 func ElementwiseFunction(operator: UnaryOperator)
 begin
     RequireOperands();

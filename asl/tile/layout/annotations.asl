@@ -12,7 +12,8 @@ type Annotation of record {
 
 var Annotations: array [[4 * SlotsPerHand]] of Annotation;
 
-// Where the annotation of a local tile is, be it a named one or a destination. It starts blank.
+// The index of the annotation of a local tile, which is a named one or a destination. If the slot still holds that of
+// an older tile, it is cleared.
 func AnnotationSlot(tile: Tile) => integer
 begin
     let slot: integer = SlotOfTile(tile);

@@ -1,5 +1,6 @@
-// Telling a trace which memory the TLSU operations touch. None of this is part of their meaning.
+// These tell a trace which memory the TLSU operations touch. They make no access, and are no part of the meaning.
 
+// Reports the columns `first` to `last` of one row.
 func NoteStretch(tile: Tile, rows: Rows, row: integer, first: integer, last: integer, is_store: boolean)
 begin
     let address = ElementAddress(rows, tile.dtype, row, first);
@@ -12,7 +13,7 @@ begin
     end;
 end;
 
-// This comes after a store, and before a load.
+// An operation calls this after it stores, or before it loads.
 func NoteRows(tile: Tile, rows: Rows, is_store: boolean)
 begin
     if Observed && (is_store || Sampling) then
@@ -22,6 +23,7 @@ begin
     end;
 end;
 
+// Likewise for a shared tile, in which a row may belong to several PEs.
 func NoteQuarters(tile: Tile, rows: RowsOnEachPE, is_store: boolean)
 begin
     if Observed && (is_store || Sampling) then

@@ -60,6 +60,7 @@ begin
     NoteQuarters(view, SharedRows(view), TRUE);
 end;
 
+// The first phase checks every access, so that a fault leaves nothing stored.
 func StoreQuarters(src: Tile, rows: RowsOnEachPE)
 begin
     pragma loop 2 * src.lanes;

@@ -94,7 +94,7 @@ begin
     end;
 end;
 
-// A sum or a product in another order that the numerics can choose. It uses up `work`, a copy of the source.
+// A sum or a product in another order that the numerics can choose. It overwrites `work`, a copy of the source.
 func FoldInOrder(operator: Operator, axis: Axis, order: integer{0..31}, values: Tile, work: Tile)
 begin
     pragma loop work.lanes;

@@ -37,7 +37,7 @@ begin
     end;
 end;
 
-// The official ASL takes this count of bytes for one of halfwords (erratum T2).
+// The official ASL takes this count of bytes for a count of halfwords (erratum T2).
 func LongOffset(simm: integer) => integer
 begin
     return if Profile == PtoV0 then simm else simm DIVRM 2;

@@ -58,7 +58,7 @@ begin
     return Splat(tile, ScalarOperand(tile.dtype));
 end;
 
-// The two have as many lanes.
+// The two tiles have the same number of lanes.
 func Recast(dst: Tile, src: Tile)
 begin
     pragma loop dst.lanes;

@@ -55,7 +55,7 @@ begin
     return Source(n);
 end;
 
-// Of any type. The physical rows count too.
+// The source may have any type, but must have the same shape, physical rows included.
 func SourceShapedLike(n: integer, other: Tile) => Tile
 begin
     RequireSameShape(DefinedSource(n), other);

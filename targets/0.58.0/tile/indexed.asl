@@ -23,7 +23,7 @@ begin
     end;
 end;
 
-// Only the integers of whole bytes have real ends. For the other types they are all ones, and the top bit of 64.
+// Max and Min are true limits only for integers of whole bytes. Otherwise Max is all ones, and Min is bit 63 alone.
 func InactiveValue(dtype: DataType) => bits(64)
 begin
     let padding = if Header.data.present then StatedPadding() else PadZero;

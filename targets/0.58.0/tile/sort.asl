@@ -1,4 +1,5 @@
-// The sorts take the valid elements of a tile, of any type, as one run (erratum T1). A destination needs only as many.
+// The sorts take the valid elements of a tile, of any type, as one run (erratum T1). A destination needs only that
+// many valid elements.
 
 // Elements sort as their keys do. Among real floats the two zeros are equal, and NaNs come last in both directions.
 func SortKeys(src: Tile, descending: boolean, scratch: integer{0..ScratchTiles - 1}) => Tile
