@@ -55,7 +55,7 @@ type BlockHeader of record {
     sources: integer,
     destinations: integer,
     mask: PEMask,
-    packed: boolean,  // each B.IOT before the last has two sources and no destination
+    packed: boolean,  // of several B.IOT, each but the last has two sources alone, and the last has a source
     ended: boolean,   // a B.IOT said `last`
     shared: integer,  // B.IOS
     shared_mask: PEMask,

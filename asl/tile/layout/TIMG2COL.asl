@@ -19,7 +19,8 @@ begin
     RequireLayout(src, RowMajor);
     let about = AnnotationOf(src);
     if !about.is_feature_map && !HasStandingMap then
-        BadTile(NameOf(src) ++ " has no feature map descriptor; give one with --feature-map or Machine.set_feature_map");
+        BadTile(NameOf(src) ++ " has no feature map descriptor; " ++
+                "give one with --feature-map or Machine.set_feature_map");
     end;
     let map = if about.is_feature_map then about.feature_map else StandingMap;
     RequireFeatureMapFits(map, src);

@@ -28,7 +28,8 @@ end;
 func RequireLanes(dst: Tile, lanes: integer)
 begin
     if dst.lanes != lanes then
-        BadTile("the dimensions give the destination " ++ Counted(dst.lanes, "valid element") ++ "; it needs " ++ lanes);
+        BadTile("the dimensions give the destination " ++ Counted(dst.lanes, "valid element") ++
+                "; it needs " ++ lanes);
     end;
 end;
 
