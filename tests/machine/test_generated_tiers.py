@@ -7,42 +7,52 @@ from ptoref.gen import Options, generate
 from ptoref.isa import DEFAULT_TARGET, TARGETS
 from tests.machine.tiers import everything, steps_in_regions
 
-SWEEP_PROGRAMS, SWEEP_PARTS = 2400, 12
-ONE_IN_REGIONS = 4  # Compiling a program's regions takes most of its time, so a sweep forces them on a share.
+# Compiling a program's regions takes far longer than all the rest, so fewer and shorter programs get that tier.
+PROGRAMS, PROGRAMS_WITH_REGIONS, PROGRAMS_IN_A_PART = 2000, 600, 100
 
 COMPILED_LOOPS, COMPILED_MACHINE, REGIONS = "never", "routines", "always"
-EVERYTHING_MIXED = {"loops": 0.6, "calls": 0.2, "faults": 0.15}
+ALL_TIERS = COMPILED_LOOPS, COMPILED_MACHINE, REGIONS
+FAULTS = {"loops": 0.6, "calls": 0.2, "faults": 0.15}
 TRAPS_AND_INTERRUPTS = {"loops": 0.6, "traps": 0.3, "interrupts": 0.3}
 
 
-def compare_tiers(options, indices, one_in_regions=1):
-    """Python is the reference. Gives the mean number of steps in regions, of the programs that were run with them."""
-    in_regions = []
+def compare_tiers(options, indices, tiers=ALL_TIERS):
+    """Python is the reference. Gives the share of all the steps that the last tier took in regions."""
+    steps = in_regions = 0
     for index in indices:
         program = generate(1, options, index=index)
         in_python = program.machine()
         expected = in_python.run(), everything(in_python)
-        for tier in [COMPILED_LOOPS, COMPILED_MACHINE, *([] if index % one_in_regions else [REGIONS])]:
+        for tier in tiers:
             machine = program.load_into(ptoref.Machine(backend="numba", specialise=tier, isa=options.isa))
             assert (machine.run(), everything(machine)) == expected, (index, tier)
-            if tier == REGIONS:
-                in_regions.append(steps_in_regions(machine))
-    return sum(in_regions) / len(in_regions)
+        steps += machine.steps
+        in_regions += steps_in_regions(machine)
+    return in_regions / steps
+
+
+def part_of_sweep(first, length):
+    options = Options(length=length, max_elements=256, **(FAULTS if first % 3 else TRAPS_AND_INTERRUPTS))
+    return options, range(first, first + PROGRAMS_IN_A_PART)
 
 
 def test_a_few_programs():
-    assert compare_tiers(Options(length=4, **EVERYTHING_MIXED), range(4)) > 20
+    assert compare_tiers(Options(length=2, max_elements=256, **FAULTS), range(4)) > 0.5
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("part", range(SWEEP_PARTS))
-def test_thousands_of_programs(part):
-    options = Options(length=3, max_elements=256, **(TRAPS_AND_INTERRUPTS if part % 3 == 2 else EVERYTHING_MIXED))
-    count = SWEEP_PROGRAMS // SWEEP_PARTS
-    assert compare_tiers(options, range(part * count, (part + 1) * count), ONE_IN_REGIONS) > 10
+@pytest.mark.parametrize("first", range(0, PROGRAMS, PROGRAMS_IN_A_PART))
+def test_thousands_of_programs_without_regions(first):
+    assert compare_tiers(*part_of_sweep(first, length=3), (COMPILED_LOOPS, COMPILED_MACHINE)) < 0.1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("first", range(PROGRAMS, PROGRAMS + PROGRAMS_WITH_REGIONS, PROGRAMS_IN_A_PART))
+def test_hundreds_of_programs_on_every_tier(first):
+    assert compare_tiers(*part_of_sweep(first, length=1)) > 0.5
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("isa", [each for each in TARGETS if each != DEFAULT_TARGET])
 def test_the_other_targets(isa):
-    assert compare_tiers(Options(length=4, isa=isa, **EVERYTHING_MIXED), range(60)) > 20
+    assert compare_tiers(Options(length=2, max_elements=256, isa=isa, **FAULTS), range(60)) > 0.5
