@@ -57,14 +57,25 @@ begin
         return FALSE;
     end;
     let (first, accesses) = (row * dst.valid_columns, (RowBytes(dst) DIVRM size) as Extent);
+    let row_address = ElementAddress(rows, dst.dtype, row, 0);
+    let (row_place, in_first_run) = RunAt(TlbEntryOf(row_address), row_address, size, accesses);
+    for line = 0 to 2 do
+        PrefetchHostMemory(row_place + LowProduct(rows.stride, RowsAhead[63:0]) + Min(64 * line, RowBytes(dst)));
+    end;
+
+    // Nearly every row is one run. This loop is then as long for each, so it is set up only once for the tile.
+    if in_first_run == accesses && !is_packed then
+        for n = 0 to accesses - 1 do
+            Lane(dst, first + n) = PeekAccess(row_place, n as Extent, size);
+        end;
+        return TRUE;
+    end;
+
     var done: Extent = 0;
     while done < accesses looplimit 65535 do
         let start = done;
-        let address = ElementAddress(rows, dst.dtype, row, 0) + start * size;
+        let address = row_address + start * size;
         let (place, count) = RunAt(TlbEntryOf(address), address, size, (accesses - start) as Extent);
-        for line = 0 to 2 do
-            PrefetchHostMemory(place + LowProduct(rows.stride, RowsAhead[63:0]) + Min(64 * line, count * size));
-        end;
         if count == 0 then
             return FALSE;
         elsif is_packed then
