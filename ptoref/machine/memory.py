@@ -240,10 +240,11 @@ class Memory:
             self.on_watched_write(address, len(content))
 
     def _borrow(self, address: int, content: bytes) -> bool:
-        """Writes large data, such as a model's weights, without copying it. That is possible only into unused pages."""
+        """Writes large data, such as a model's weights, without copying it, if its pages are unused or only borrowed."""
         head = -address % PAGE_SIZE
         numbers = range(address + head >> PAGE_BITS, address + len(content) >> PAGE_BITS)
-        if not (self._marks.keys().isdisjoint(numbers) and self._extents.keys().isdisjoint(numbers)):
+        in_use = self._extents.keys() & numbers
+        if not (self._marks.keys().isdisjoint(numbers) and all(self._extents[each].is_borrowed for each in in_use)):
             return False
         end = head + len(numbers) * PAGE_SIZE
         self._replace(numbers, _as_if_writable(content)[head:end], is_borrowed=True)
