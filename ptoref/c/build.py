@@ -51,7 +51,9 @@ def _macros() -> dict[str, str | int]:
     root = str(wire.HERE.parent.parent)
     path = [os.path.abspath(each) for each in sys.path[0 if sys.flags.safe_path else 1 :]]  # noqa: PTH100
     path = path if root in path else [root, *path]
-    start = f"import sys; sys.path[:] = {path!a}; from ptoref.cli.testbench import main; main({wire.version()!r})"
+    # The process keeps nearly all that it makes while it starts, so collecting garbage then would be wasted time.
+    start = f"import gc, sys; gc.set_threshold(200_000); sys.path[:] = {path!a}; "
+    start += f"from ptoref.cli.testbench import main; main({wire.version()!r})"
     libraries = os.environ.get("LD_LIBRARY_PATH")
     return {
         "PYTHON": sys.executable,

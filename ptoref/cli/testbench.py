@@ -12,7 +12,6 @@ from ptoref.cli.checking import check_options, report_options
 from ptoref.cli.paths import INPUT, remove_old_reports
 from ptoref.cli.program import Setup, program_options
 from ptoref.errors import InputError
-from ptoref.garbage import collecting_seldom
 
 
 @click.command("ptoref_open", add_help_option=False)
@@ -43,5 +42,4 @@ def _model_of(words: Sequence[str]) -> Model:
 
 def main(version: str) -> None:
     """The shim starts this, and gives its own version."""
-    with collecting_seldom():
-        serve(version, lambda: _model_of(sys.argv[1:]))
+    serve(version, lambda: _model_of(sys.argv[1:]))
