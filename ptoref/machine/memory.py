@@ -240,7 +240,7 @@ class Memory:
             self.on_watched_write(address, len(content))
 
     def _borrow(self, address: int, content: bytes) -> bool:
-        """Writes large data, such as a model's weights, without copying it, if its pages are unused or only borrowed."""
+        """Writes large data, such as weights, without copying it, if its pages are unused or only borrowed."""
         head = -address % PAGE_SIZE
         numbers = range(address + head >> PAGE_BITS, address + len(content) >> PAGE_BITS)
         in_use = self._extents.keys() & numbers

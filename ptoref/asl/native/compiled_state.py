@@ -8,7 +8,7 @@ import struct
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ptoref.asl import cache
 from ptoref.asl.errors import AslRuntimeError
@@ -16,8 +16,10 @@ from ptoref.asl.native import frame
 from ptoref.asl.native.channel import Channel, address_of
 from ptoref.asl.native.loops import CompiledLoops
 from ptoref.asl.native.plan import Cached, Code, Driver, StatePlan, Variable
-from ptoref.asl.native.routine import Routine, callees_first
 from ptoref.asl.runtime.support import buffer
+
+if TYPE_CHECKING:  # A run whose machine code is cached does not need the compiler's modules.
+    from ptoref.asl.native.routine import Routine
 
 _ALLOWANCE = 100_000  # After this much work, a compiled loop is asked again whether it has a better version.
 _FOR_EVER = 1 << 62
@@ -78,6 +80,7 @@ class CompiledProgram:
     def codes(self, symbols: Sequence[str]) -> list[Code]:
         """The LLVM IR of these routines, each after those that it calls in its own unit."""
         from ptoref.asl.native.llvm_routines import code_of
+        from ptoref.asl.native.routine import callees_first
 
         members = callees_first(symbols, self.plan.inner_callees.__getitem__)
         return [code_of(self.routine(symbol), self.unit_numbers) for symbol in members]
