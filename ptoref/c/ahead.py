@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from ptoref.c.forecast import Forecaster
 from ptoref.c.wire import BUFFER_BYTES, MEMORY_DESCRIPTOR, Reply, Request
-from ptoref.machine import commits
-from ptoref.machine.compiled import CompiledMachine
+from ptoref.machine.compiled import commits
+from ptoref.machine.compiled.driver import CompiledMachine
 from ptoref.machine.recorder import Recorder
 from ptoref.trace.comparison.run import Comparison
 from ptoref.trace.native.matching import allowed_gaps, commit_at, match_records

@@ -12,7 +12,7 @@ from ptoref.asl import Source, cache, progress, translate
 from ptoref.asl.numba.native import PEEK, POKE
 from ptoref.c import wire
 from ptoref.errors import PtorefError
-from ptoref.machine import commits
+from ptoref.machine.compiled import commits
 from ptoref.trace.commit import QUEUES
 
 INCLUDE = wire.HERE / "include"

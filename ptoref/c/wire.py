@@ -13,7 +13,7 @@ from ptoref import __version__
 from ptoref.errors import InputError
 from ptoref.files import MIB
 from ptoref.isa import DataType
-from ptoref.machine import commits
+from ptoref.machine.compiled import commits
 from ptoref.trace.commit import Record
 
 HERE = Path(__file__).parent

@@ -20,7 +20,7 @@ from ptoref.machine.records import Fault
 from ptoref.machine.state import Core, Pe
 
 if TYPE_CHECKING:
-    from ptoref.machine.compiled import CompiledMachine
+    from ptoref.machine.compiled.driver import CompiledMachine
 
 _SLOTS, _SHARED_TILES = vars(Pe)["slots"].name, vars(Core)["shared_tiles"].name
 

@@ -6,11 +6,11 @@ from typing import Protocol
 from ptoref.errors import InputError
 from ptoref.image.model import ADDRESS_SPACE
 from ptoref.isa import Isa
-from ptoref.machine.four_streams import FourStreams
 from ptoref.machine.interrupts import Interrupts
-from ptoref.machine.one_stream import OneStream
 from ptoref.machine.registers import PeRegisters
 from ptoref.machine.state import State
+from ptoref.machine.streams.four_streams import FourStreams
+from ptoref.machine.streams.one_stream import OneStream
 from ptoref.machine.tiles import Tile
 
 

@@ -14,20 +14,20 @@ from ptoref.machine import platform, spec
 from ptoref.machine.bindings import Binding
 from ptoref.machine.code import Action, CodeCache, Fetched, Guest
 from ptoref.machine.faults import Faults
-from ptoref.machine.four_streams import FourStreams
 from ptoref.machine.memory import Memory
 from ptoref.machine.observer import Observer
-from ptoref.machine.one_stream import Host, OneStream
 from ptoref.machine.pe import as_pc
 from ptoref.machine.records import Fault, Step
 from ptoref.machine.registers import AllRegisters, Registers
 from ptoref.machine.runner import MUST_WAIT, PeExited
 from ptoref.machine.state import STEP_VARIABLES, State
+from ptoref.machine.streams.four_streams import FourStreams
+from ptoref.machine.streams.one_stream import Host, OneStream
 from ptoref.machine.tiles import copy_tile
 from ptoref.machine.tlb import Tlb
 
 if TYPE_CHECKING:
-    from ptoref.machine.compiled import CompiledMachine
+    from ptoref.machine.compiled.driver import CompiledMachine
 
 
 class Processor:

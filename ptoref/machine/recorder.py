@@ -7,8 +7,8 @@ from ptoref.asl import AslException
 from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.errors import PtorefError
 from ptoref.isa import LONGEST
-from ptoref.machine import commits
-from ptoref.machine.compiled import CompiledMachine, Task
+from ptoref.machine.compiled import commits
+from ptoref.machine.compiled.driver import CompiledMachine, Task
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Lane, Span, Step
 from ptoref.machine.runner import MUST_WAIT

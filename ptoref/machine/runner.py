@@ -9,7 +9,7 @@ from ptoref.machine.code import CodeCache, Fetched, Guest
 from ptoref.machine.state import State
 
 if TYPE_CHECKING:
-    from ptoref.machine.compiled import CompiledMachine
+    from ptoref.machine.compiled.driver import CompiledMachine
 
 MODES = ("auto", "always", "routines", "never")
 MUST_WAIT = "MustWait"  # the ASL's exception for an instruction that waits for other PEs
@@ -125,7 +125,7 @@ class Runner:
         work = _work_in_python[program] = _work_in_python[program] + more_work
         if self._mode == "auto" and work < _LOADING:
             return None
-        from ptoref.machine.compiled import CompiledMachine, compiled_program
+        from ptoref.machine.compiled.driver import CompiledMachine, compiled_program
 
         code = compiled_program(program, self._guest)
         enough = _COMPILING_AFTER_LOOPS if code.loops.has_compiled else _COMPILING
@@ -148,7 +148,7 @@ class Runner:
         return bool(self._compiled and self._compiled.driver.is_fetching)
 
     def precompile(self) -> None:
-        from ptoref.machine.compiled import compiled_program
+        from ptoref.machine.compiled.driver import compiled_program
 
         compiled_program(self._state.program, self._guest).compile_all()
 

@@ -8,9 +8,9 @@ from typing import Any
 from ptoref.errors import InputError
 from ptoref.machine import tlb
 from ptoref.machine.faults import TimedFault
-from ptoref.machine.four_streams import FourStreams, Progress
 from ptoref.machine.processor import Processor
 from ptoref.machine.state import CELL_BANKS, State
+from ptoref.machine.streams.four_streams import FourStreams, Progress
 
 # Far too large to copy whole. Of the cells, only those of tiles that exist are kept.
 _LEFT_OUT = (*CELL_BANKS, tlb.TABLE)

@@ -16,7 +16,7 @@ from ptoref.extension.migration import clashing_names, migrated, retired_functio
 from ptoref.extension.outline import Heading, headings
 from ptoref.isa import Isa
 from ptoref.isa.extending import ADDED_FAMILY
-from ptoref.machine import observer, schedule, tlb
+from ptoref.machine import observer, tlb
 from ptoref.machine.bindings import Binding, bind, catalog_asl, step_asl
 from ptoref.numeric import twins
 from ptoref.numeric.numerics import DEFAULT, Numerics
@@ -25,8 +25,8 @@ PROFILES = {"hardware": "Hardware", "pto-v0": "PtoV0"}
 HOSTED = ("ReadMemory", "WriteMemory", *tlb.HOSTED, *observer.HOSTS)
 
 _BINDINGS_SUBFOLDER = disk.Subfolder("bindings", capacity=64)
-_CODE = Path(__file__).parent.parent
-_BINDINGS_DEPEND_ON = (paths.CATALOGS, paths.ENCODINGS, _CODE / "extension", _CODE / "isa", _CODE / "machine")
+_HERE = Path(__file__).parent
+_BINDINGS_DEPEND_ON = (paths.CATALOGS, paths.ENCODINGS, _HERE, _HERE.parent / "extension", _HERE.parent / "isa")
 
 
 def natives() -> dict[str, Native]:
@@ -86,7 +86,7 @@ def sources(isa: Isa, folder: Path = paths.ASL) -> list[Source]:
     return [
         *base_sources(folder),
         Source.read(tlb.SOURCE),
-        Source.read(Path(__file__).with_name("rows.asl")),
+        Source.read(_HERE / "rows.asl"),
         Source(f"<catalog {isa.target.name}>", _from_catalogs(isa, folder)[1]),
         *_overlay_sources(isa, folder),
     ]
@@ -96,7 +96,7 @@ def _clashing(isa: Isa, overlay: Extension, folder: Path) -> set[str]:
     """The names of a user's extension that must give way to newer ones of ours."""
     if overlay not in isa.extensions:
         return set()
-    of_machine = (path.read_text(encoding="utf-8") for path in Path(__file__).parent.glob("*.asl"))
+    of_machine = (path.read_text(encoding="utf-8") for path in _HERE.rglob("*.asl"))
     return clashing_names(overlay, [*(source.text for source in base_sources(folder)), *of_machine])
 
 
@@ -126,5 +126,5 @@ def program(isa: Isa, profile: str, folder: Path = paths.ASL, numerics: Numerics
     if pes == 4:
         config["StreamCount"] = "4"
         room = Source("<streams>", "constant StreamsWithRoom = 4;", ("StreamsWithRoom",))
-        all_sources += room, Source.read(schedule.SOURCE)
+        all_sources += room, Source.read(_HERE / "streams/schedule.asl")
     return translate(all_sources, config=config, hosted=HOSTED)

@@ -109,7 +109,7 @@ def test_what_an_operation_does_not_write_is_zero(folder, backend):
 
 
 def test_all_that_a_release_declared_is_still_there():
-    files = [*paths.ASL.rglob("*.asl"), *Path(spec.__file__).parent.glob("*.asl")]
+    files = [*paths.ASL.rglob("*.asl"), *Path(spec.__file__).parent.rglob("*.asl")]
     files += [migration.RETIRED, migration.VERSION1_PROCEDURES]
     assert not migration.released_names(VERSION).difference(*(global_names(each.read_text()) for each in files))
 

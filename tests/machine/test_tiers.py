@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import ptoref
 from ptoref import paths
-from ptoref.machine.compiled import compiled_program
+from ptoref.machine.compiled.driver import compiled_program
 from tests.machine.tiers import COMPILED, everything, steps_in_regions
 from tests.programs import CODE, prepare, tload, tstore
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import orjson
 
 from ptoref.errors import PtorefError
-from ptoref.machine import commits
+from ptoref.machine.compiled import commits
 from ptoref.machine.recorder import Recorder
 from ptoref.machine.records import RegisterUse, Step
 from ptoref.trace.commit import QUEUES, REGISTERS, Commit, Record

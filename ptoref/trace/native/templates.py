@@ -7,7 +7,7 @@ from enum import IntEnum
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ptoref.machine.commits import BLOCK_LISTS, FIELDS, LISTS, MOST_LISTED
+from ptoref.machine.compiled.commits import BLOCK_LISTS, FIELDS, LISTS, MOST_LISTED
 
 PASSED_OVER = "place"
 """The field for a number that is not compared."""

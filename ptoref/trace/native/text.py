@@ -12,7 +12,7 @@ from ptoref.asl import Program, Source, translate
 from ptoref.asl.native.channel import address_of
 from ptoref.asl.numba.native import PEEK, POKE
 from ptoref.asl.runtime.support import buffer
-from ptoref.machine import commits
+from ptoref.machine.compiled import commits
 from ptoref.machine.machine import Machine
 from ptoref.machine.pe_numbers import PES, members
 from ptoref.machine.recorder import Recorder

@@ -4,7 +4,7 @@ import threading
 from functools import lru_cache, partial
 
 from ptoref.isa import Isa
-from ptoref.machine import commits
+from ptoref.machine.compiled import commits
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Access, RegisterUse, Span, Step
 from ptoref.trace.commit import QUEUES

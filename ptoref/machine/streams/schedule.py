@@ -1,12 +1,9 @@
 """The host's side of schedule.asl, which says whose turn it is."""
 
-from pathlib import Path
 from typing import Protocol
 
-from ptoref.machine.contexts import Contexts
 from ptoref.machine.state import State
-
-SOURCE = Path(__file__).with_suffix(".asl")
+from ptoref.machine.streams.contexts import Contexts
 
 
 class _Record(Protocol):

@@ -7,15 +7,15 @@ from functools import partial
 
 from ptoref.errors import InputError
 from ptoref.isa import Decoded
-from ptoref.machine.contexts import Contexts
-from ptoref.machine.four_runner import FourStreamRunner
 from ptoref.machine.interrupts import NEVER, Interrupts, run_between_interrupts
-from ptoref.machine.one_stream import Host
 from ptoref.machine.pe_numbers import PES, members, pe_number
-from ptoref.machine.polling import PollingWatch
 from ptoref.machine.records import Fault, Step
 from ptoref.machine.runner import PeExited
-from ptoref.machine.schedule import Schedule
+from ptoref.machine.streams.contexts import Contexts
+from ptoref.machine.streams.four_runner import FourStreamRunner
+from ptoref.machine.streams.one_stream import Host
+from ptoref.machine.streams.polling import PollingWatch
+from ptoref.machine.streams.schedule import Schedule
 
 _STEPS_TO_FIRST_WATCH = 4096
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ptoref.asl import AslException
-from ptoref.machine.contexts import Contexts
-from ptoref.machine.one_stream import Host
 from ptoref.machine.runner import MUST_WAIT, PeExited, Runner
-from ptoref.machine.schedule import Schedule
+from ptoref.machine.streams.contexts import Contexts
+from ptoref.machine.streams.one_stream import Host
+from ptoref.machine.streams.schedule import Schedule
 
 if TYPE_CHECKING:
-    from ptoref.machine.compiled import CompiledMachine
+    from ptoref.machine.compiled.driver import CompiledMachine
 
 
 class FourStreamRunner(Runner):

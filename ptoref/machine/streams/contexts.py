@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from ptoref.machine.context_spans import ContextSpan
 from ptoref.machine.pe_numbers import PES
 from ptoref.machine.state import State
+from ptoref.machine.streams.context_spans import ContextSpan
 
 if TYPE_CHECKING:
     from ptoref.asl.native.compiled_state import CompiledState
-    from ptoref.machine.compiled_contexts import CompiledContexts
+    from ptoref.machine.streams.compiled_contexts import CompiledContexts
 
 
 class Contexts:
@@ -70,7 +70,7 @@ class Contexts:
 
     def follow(self, compiled: CompiledState) -> None:
         """From now on, this compiled code may switch from one PE to another."""
-        from ptoref.machine.compiled_contexts import CompiledContexts
+        from ptoref.machine.streams.compiled_contexts import CompiledContexts
 
         self._compiled = CompiledContexts(compiled, set(self._symbols), self._buffers, self._catch_up)
 

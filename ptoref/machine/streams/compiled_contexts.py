@@ -5,12 +5,9 @@ from typing import Any
 
 from ptoref.asl.native.channel import address_of
 from ptoref.asl.native.compiled_state import CompiledState, HandoverListener
-from ptoref.machine.context_spans import ContextSpan, equal_parts
-from ptoref.machine.driver_state import DriverState
+from ptoref.machine.compiled.driver_state import LARGE_ARRAYS, DriverState
 from ptoref.machine.pe_numbers import PES, members
-
-LARGE_ARRAYS = ("Slots", "Annotations", "SystemRegisters", "HiddenContexts")
-"""These make up nearly all of a context. A switch does not copy them, but points compiled code at other copies."""
+from ptoref.machine.streams.context_spans import ContextSpan, equal_parts
 
 
 class CompiledContexts(HandoverListener):

@@ -1,4 +1,4 @@
-// The run loop of compiled code. It runs ordinary instructions and enters regions, and leaves all else to compiled.py.
+// The run loop of compiled code. It runs ordinary instructions and enters regions, and leaves all else to driver.py.
 // decoding.py writes StepWord, which runs the instruction at the start of a word and gives its length. StepWord gives 0
 // for an instruction that Python must run.
 

@@ -13,7 +13,7 @@ from ptoref.asl.native.routine import Routine, Signature, Statement
 from ptoref.asl.numba.float_mode import default_float_mode
 from ptoref.isa import LONGEST, Decoded
 from ptoref.machine.bindings import step_function
-from ptoref.machine.driver_state import DriverState, RegionGlobals
+from ptoref.machine.compiled.driver_state import DriverState, RegionGlobals
 
 _MOST_INSTRUCTIONS = 3000  # in one region
 _MOST_REGIONS = 64

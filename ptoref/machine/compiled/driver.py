@@ -11,14 +11,14 @@ from ptoref.asl import Instance, Program, Source
 from ptoref.asl.native.compiled_state import CompiledProgram, CompiledState
 from ptoref.asl.native.plan import Driver
 from ptoref.isa import LONGEST, Decoded
-from ptoref.machine import commits, platform, spec, tlb
+from ptoref.machine import platform, spec, tlb
 from ptoref.machine.bindings import step_function
 from ptoref.machine.code import Guest
-from ptoref.machine.compiled_contexts import LARGE_ARRAYS
-from ptoref.machine.driver_state import DriverState
+from ptoref.machine.compiled import commits
+from ptoref.machine.compiled.driver_state import LARGE_ARRAYS, DriverState
 
 if TYPE_CHECKING:
-    from ptoref.machine.regions import Regions
+    from ptoref.machine.compiled.regions import Regions
 
 _HERE = Path(__file__).parent
 _SOURCES = ("driver.asl", *commits.ASL_FILES)
@@ -44,7 +44,7 @@ def compiled_program(program: Program, guest: Guest) -> CompiledProgram:
         has_four_streams = program.constant("StreamCount") == 4
 
         def sources() -> list[Source]:
-            from ptoref.machine.decoding import decoder_asl
+            from ptoref.machine.compiled.decoding import decoder_asl
 
             written = [commits.layout_asl(), Source("<decoder>", decoder_asl(isa, stepped))]
             names = (*_SOURCES, _SWITCHING) if has_four_streams else _SOURCES
@@ -69,7 +69,7 @@ def compiled_program(program: Program, guest: Guest) -> CompiledProgram:
 
 @cache
 def _own_text() -> bytes:
-    names = ("compiled.py", "commits.py", "decoding.py", "roles.py", *_SOURCES, _SWITCHING)
+    names = ("driver.py", "commits.py", "decoding.py", "../roles.py", *_SOURCES, _SWITCHING)
     return b"".join((_HERE / name).read_bytes() for name in names)
 
 
@@ -135,7 +135,7 @@ class CompiledMachine:
     def _look_for_hot_code(self) -> None:
         """Compiles a region. The next look comes once single steps have taken about as long as this compiling did."""
         if not self._regions:
-            from ptoref.machine.regions import Regions
+            from ptoref.machine.compiled.regions import Regions
 
             self._regions = Regions(
                 self.state, self._decode, self._guest.watch_instruction, is_eager=self._mode == "always"

@@ -7,6 +7,9 @@ from ptoref.asl.native.channel import address_of
 if TYPE_CHECKING:
     from ptoref.asl.native.compiled_state import CompiledState
 
+LARGE_ARRAYS = ("Slots", "Annotations", "SystemRegisters", "HiddenContexts")
+"""These are nearly all of a PE's context. A switch does not copy them, but points compiled code at other copies."""
+
 
 class _Frame:
     def __init__(self, state: "CompiledState") -> None:
