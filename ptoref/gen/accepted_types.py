@@ -34,7 +34,7 @@ def accepted_types(repertoire: Repertoire, selection: Selection) -> list[DataTyp
 class _Prober:
     def __init__(self, isa: Isa, options: Options) -> None:
         self._options, self._repertoire = options, repertoire_for(isa, options, None)
-        self._draft = Draft(options, options.machine(None, backend="python"), options.addresses, base_register=4)
+        self._draft = Draft(options, options.machine(None), options.addresses, base_register=4)
 
     def names_of_types(self, selection: Selection) -> list[str]:
         if selection.operation.family == "TLSU":  # What these take depends on the layout.

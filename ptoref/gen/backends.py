@@ -17,7 +17,7 @@ _TESTS_WORTH_COMPILING = 3000
 def machine_settings(options: Options) -> dict[str, Any]:
     """Arguments of `Machine` for the next program."""
     is_compiled = _idle_machine(options.target_only()).compiled(_WORK_OF_A_TEST * options.length)
-    return {"specialise": "routines"} if is_compiled else {"backend": "python"}
+    return {"backend": "auto", "specialise": "routines"} if is_compiled else {}
 
 
 def expect_programs(options: Options, count: int) -> None:
@@ -28,4 +28,4 @@ def expect_programs(options: Options, count: int) -> None:
 
 @cache
 def _idle_machine(options: Options) -> Machine:
-    return options.machine(None)
+    return options.machine(None, backend="auto")

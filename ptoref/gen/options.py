@@ -134,5 +134,6 @@ class Options:
         return words
 
     def machine(self, ram: int | None, **settings: Any) -> Machine:
-        """A new machine for such programs. `settings` has further arguments of `Machine`."""
+        """A new machine for such programs. It runs in Python, unless `settings` gives `Machine` another backend."""
+        settings = {"backend": "python"} | settings
         return Machine(self.profile, ram, isa=self.isa, extensions=self.extensions, numerics=self.numerics, **settings)

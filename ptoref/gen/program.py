@@ -61,11 +61,7 @@ class Program:
         return self.options.arguments + ["--take-traps"] * self.take_traps + described
 
     def machine(self, **settings: Any) -> Machine:
-        """A new machine, ready to run it. `settings` has further arguments of `Machine`, such as a `schedule`.
-
-        It runs in Python, unless they choose a backend or a tier.
-        """
-        settings = settings if {"backend", "specialise"} & settings.keys() else {"backend": "python", **settings}
+        """A new machine, ready to run it. `settings` has further arguments of `Machine`, such as a `schedule`."""
         return self.load_into(self.options.machine(self.options.ram, pes=self.options.pes, **settings))
 
     def load_into(self, machine: Machine) -> Machine:

@@ -93,7 +93,7 @@ class Traits:
 
     @cached_property
     def _probe(self) -> Machine:
-        return self._new_machine()
+        return self._options.machine(None)
 
     @cached_property
     def _prelude(self) -> bytes:
@@ -105,7 +105,7 @@ class Traits:
     def stretch(self, form: Form, field: str, scale: int) -> int:
         """How many times as far as its syntax says a BSTART branches."""
         if form not in self._stretches:
-            machine = self._new_machine()
+            machine = self._options.machine(None)
             machine.load(form.encode(**{field: 8}))
             machine.step()
             self._stretches[form] = max(machine.state.pe.block.target // (8 * scale), 1)
@@ -115,11 +115,8 @@ class Traits:
         """Whether an offset of 2 leads to the third element of 16 bits, and not to the second."""
         return self._after(source).tile("t#1").elements[1] == 3
 
-    def _new_machine(self) -> Machine:
-        return self._options.machine(None, backend="python")
-
     def _after(self, source: str) -> Machine:
-        machine = self._new_machine()
+        machine = self._options.machine(None)
         machine.memory.write(_DATA, bytes([1, 0, 2, 0, 3, 0]))
         machine.load(assemble(f"{_REGISTERS}{source}\nC.BSTOP", 0, machine.isa))
         machine.run(_MOST_STEPS)

@@ -24,7 +24,7 @@ def rule(name: str) -> Callable[..., Any]:
 
 @cache
 def _state() -> Instance:
-    return Options().machine(None, backend="python").state
+    return Options().machine(None).state
 
 
 def width_of(dtype: DataType) -> int:

@@ -55,7 +55,7 @@ def test_the_files_depend_neither_on_the_processes_nor_on_counting_coverage(tmp_
 
 def test_trials_in_python_and_in_compiled_code_give_the_same_program(monkeypatch):
     options, programs = Options(length=10, traps=0.2, max_elements=16), []
-    for settings in ({"backend": "python"}, {"specialise": "routines"}):
+    for settings in ({}, {"backend": "auto", "specialise": "routines"}):
         monkeypatch.setattr("ptoref.gen.generator.machine_settings", lambda _, settings=settings: settings)
         programs.append([generate(8, options, index).code for index in range(2)])
     assert programs[0] == programs[1]

@@ -63,7 +63,7 @@ _references: list[Reference] = []
 
 
 def trace_of(program: Program, asl: Path) -> Iterator[int]:
-    machine = program.machine(backend="python", asl=asl)
+    machine = program.machine(asl=asl)
     while step := machine.step():
         yield hash((step.pe, orjson.dumps(record_of(step))))
         if step.fault and not machine.is_handled(step.fault):
@@ -97,7 +97,7 @@ def try_in_schema(number: int, schema: Path) -> Outcome:
 def try_alone(edit: Edit, folder: Path) -> Outcome | None:
     """Translates the ASL with this edit alone. Gives None if that is no legal ASL."""
     try:
-        Options().machine(None, backend="python", asl=write_asl(folder, {edit.file: edit.applied()}))
+        Options().machine(None, asl=write_asl(folder, {edit.file: edit.applied()}))
     except AslError:
         return None
     except PtorefError:  # It is legal, but fails as it starts.
@@ -111,7 +111,7 @@ def legal_schema(edits: dict[int, Edit], folder: Path) -> tuple[Path, set[int]]:
     for attempt in count():
         schema = write_asl(folder / f"schema{attempt}", schema_texts({number: edits[number] for number in legal}))
         try:
-            Options().machine(None, backend="python", asl=schema)
+            Options().machine(None, asl=schema)
         except AslError as error:
             if not illegal_edits(error) & legal:
                 raise
