@@ -1,4 +1,4 @@
-"""A mutant schema: one copy of the ASL that holds many edits, of which the host switches on one at a time.
+"""A mutant schema: one copy of the ASL that holds many edits, of which the host switches on any.
 
 It is translated once, where the edits one by one would take seconds each. A function with an edit gets this body:
 
@@ -9,7 +9,7 @@ The original body also calls `IsWatched(7)` before the edited statement, which t
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from functools import cache
@@ -38,14 +38,14 @@ class Switch:
     """The host's side of the schema."""
 
     def __init__(self) -> None:
-        self.switched_on: int | None = None
+        self.switched_on: Collection[int] = ()
         self.reached: set[int] = set()
 
     @contextmanager
     def hosting(self) -> Iterator[None]:
         """Machines that are made within this block may use a schema."""
         instantiate = Program.instantiate
-        own = dict(zip(_HOSTED, (lambda number: number == self.switched_on, self.reached.add), strict=True))
+        own = dict(zip(_HOSTED, (lambda number: number in self.switched_on, self.reached.add), strict=True))
 
         def instantiated(program: Program, hosts: Mapping[str, Any], **options: Any) -> Instance:
             return instantiate(program, {**hosts, **own}, **options)
@@ -59,6 +59,11 @@ def can_be_switched(edit: Edit) -> bool:
     functions = _FUNCTION.finditer(asl_texts()[edit.file])
     name = next((each[1] for each in functions if each.start() <= edit.offset < each.end()), None)
     return _body_of(edit) is not None and name not in _names_behind_globals()
+
+
+def share_a_body(edits: Sequence[Edit]) -> bool:
+    """Of two edits in one body, only one can be switched on at a time."""
+    return len({(edit.file, _body_of(edit)) for edit in edits}) < len(edits)
 
 
 def write_asl(folder: Path, edited: Mapping[str, str]) -> Path:
@@ -97,6 +102,7 @@ def illegal_edits(error: AslError) -> set[int]:
     return numbers
 
 
+@cache
 def _body_of(edit: Edit) -> tuple[int, int] | None:
     spans = (each.span("body") for each in _BODY.finditer(asl_texts()[edit.file]))
     return next(((start, stop) for start, stop in spans if start <= edit.offset < stop), None)

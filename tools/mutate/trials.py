@@ -1,0 +1,141 @@
+"""Runs programs on edited ASL, and finds for each edit the first program whose trace it changes."""
+
+import gc
+import signal
+from collections.abc import Iterator
+from itertools import count, islice, zip_longest
+from pathlib import Path
+from typing import NamedTuple
+
+import orjson
+
+from ptoref import PtorefError
+from ptoref.asl import AslError
+from ptoref.gen import Options, Program
+from ptoref.trace.records import record_of
+from ptoref.workers import worker_pool
+from tools.mutate.edits import Edit
+from tools.mutate.schema import Switch, can_be_switched, illegal_edits, schema_texts, share_a_body, write_asl
+
+_SECONDS_TO_HANG = 20  # of CPU time, for one program
+
+
+class Outcome(NamedTuple):
+    caught_by: int | None  # the index of a program
+    is_reached: bool = True
+
+    def __str__(self) -> str:
+        if self.caught_by is not None:
+            return f"caught by {self.caught_by}"
+        return "SURVIVES" if self.is_reached else "NEVER RUN"
+
+
+class _Reference(NamedTuple):
+    """A program, and what it does on the ASL as it is."""
+
+    program: Program
+    trace: list[int]  # the hash of each record
+    reached: set[int]  # the numbers of the edits whose statements it runs
+
+
+_references: list[_Reference] = []  # Forked workers inherit these.
+
+
+def outcomes(edits: list[Edit], wanted: int, programs: list[Program], folder: Path, jobs: int) -> dict[Edit, Outcome]:
+    """For the first `wanted` edits that are legal ASL. `folder` takes the edited copies."""
+    switch = Switch()
+    with switch.hosting():
+        switchable = {number: edit for number, edit in enumerate(edits) if can_be_switched(edit)}
+        schema, legal = _legal_schema(switchable, folder)
+        for program in programs:
+            switch.reached.clear()
+            _references.append(_Reference(program, list(_trace(program, schema)), set(switch.reached)))
+        gc.freeze()
+
+        found: dict[int, Outcome] = {}
+        candidates = (number for number in range(len(edits)) if number in legal or number not in switchable)
+        while batch := list(islice(candidates, wanted - len(found))):
+            found |= {n: Outcome(None, any(n in each.reached for each in _references)) for n in batch if n in legal}
+            found |= _try_each_alone({n: edits[n] for n in batch if n not in legal}, folder, jobs)
+
+        for index, reference in enumerate(_references):
+            alive = {n: edits[n] for n in sorted(reference.reached & found.keys()) if found[n].caught_by is None}
+            found |= dict.fromkeys(_caught_among(alive, reference, schema, switch), Outcome(index))
+    return {edits[number]: found[number] for number in sorted(found)}
+
+
+def _trace(program: Program, asl: Path) -> Iterator[int]:
+    machine = program.machine(asl=asl)
+    while step := machine.step():
+        yield hash((step.pe, orjson.dumps(record_of(step))))
+        if step.fault and not machine.is_handled(step.fault):
+            return
+
+
+def _differs(reference: _Reference, asl: Path) -> bool:
+    signal.signal(signal.SIGVTALRM, _raise_timeout)
+    signal.setitimer(signal.ITIMER_VIRTUAL, _SECONDS_TO_HANG)
+    try:
+        return any(found != wanted for found, wanted in zip_longest(_trace(reference.program, asl), reference.trace))
+    except Exception:  # The edited ASL fails or hangs, where the original gives a trace.
+        return True
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+def _raise_timeout(*_: object) -> None:
+    raise TimeoutError
+
+
+def _legal_schema(edits: dict[int, Edit], folder: Path) -> tuple[Path, set[int]]:
+    """Writes the schema of those edits that are legal ASL, and gives their numbers too."""
+    legal, attempts = set(edits), count()
+    while True:
+        schema = write_asl(
+            folder / f"schema{next(attempts)}", schema_texts({number: edits[number] for number in legal})
+        )
+        try:
+            Options().machine(None, asl=schema)
+        except AslError as error:
+            if not illegal_edits(error) & legal:
+                raise
+            legal -= illegal_edits(error)
+        else:
+            return schema, legal
+
+
+def _caught_among(edits: dict[int, Edit], reference: _Reference, schema: Path, switch: Switch) -> list[int]:
+    """Tries the edits together, since most change nothing in any one program, and halves them if the trace differs.
+
+    An edit counts only if it changes the trace alone. If two were to hide each other, the measure would be too low.
+    """
+    if not edits:
+        return []
+    if not share_a_body(list(edits.values())):
+        switch.switched_on = set(edits)
+        if not _differs(reference, schema):
+            return []
+        if len(edits) == 1:
+            return list(edits)
+    by_place = sorted(edits.items(), key=lambda item: item[1])  # Neighbours go to different halves.
+    return [n for half in (by_place[::2], by_place[1::2]) for n in _caught_among(dict(half), reference, schema, switch)]
+
+
+def _try_each_alone(edits: dict[int, Edit], folder: Path, jobs: int) -> dict[int, Outcome]:
+    """Leaves out those that are no legal ASL. Workers are renewed, since a process keeps all its translations."""
+    found, numbers = {}, iter(edits)
+    while batch := list(islice(numbers, 4 * jobs)):
+        with worker_pool(jobs, "fork") as pool:
+            results = pool.map(_try_alone, [edits[n] for n in batch], [folder / str(n) for n in batch])
+            found |= {number: outcome for number, outcome in zip(batch, results, strict=True) if outcome}
+    return found
+
+
+def _try_alone(edit: Edit, folder: Path) -> Outcome | None:
+    try:
+        Options().machine(None, asl=write_asl(folder, {edit.file: edit.applied()}))
+    except AslError:
+        return None
+    except PtorefError:  # It is legal, but fails as it starts.
+        return Outcome(0)
+    return Outcome(next((index for index, each in enumerate(_references) if _differs(each, folder)), None))
