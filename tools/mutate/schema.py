@@ -47,8 +47,8 @@ class Switch:
         instantiate = Program.instantiate
         own = dict(zip(_HOSTED, (lambda number: number in self.switched_on, self.reached.add), strict=True))
 
-        def instantiated(program: Program, hosts: Mapping[str, Any], **options: Any) -> Instance:
-            return instantiate(program, {**hosts, **own}, **options)
+        def instantiated(program: Program, hosts: Mapping[str, Any], *arguments: Any, **options: Any) -> Instance:
+            return instantiate(program, {**hosts, **own}, *arguments, **options)
 
         with patch.object(spec, "HOSTED", (*spec.HOSTED, *_HOSTED)), patch.object(Program, "instantiate", instantiated):
             yield

@@ -92,7 +92,7 @@ def _legal_schema(edits: dict[int, Edit], folder: Path) -> tuple[Path, set[int]]
     legal, attempts = set(edits), count()
     while True:
         schema = write_asl(
-            folder / f"schema{next(attempts)}", schema_texts({number: edits[number] for number in legal})
+            folder / f"schema{next(attempts)}", schema_texts({n: edits[n] for n in legal})
         )
         try:
             Options().machine(None, asl=schema)
@@ -123,7 +123,7 @@ def _caught_among(edits: dict[int, Edit], reference: _Reference, schema: Path, s
 
 def _try_each_alone(edits: dict[int, Edit], folder: Path, jobs: int) -> dict[int, Outcome]:
     """Leaves out those that are no legal ASL. Workers are renewed, since a process keeps all its translations."""
-    found, numbers = {}, iter(edits)
+    found, numbers = dict[int, Outcome](), iter(edits)
     while batch := list(islice(numbers, 4 * jobs)):
         with worker_pool(jobs, "fork") as pool:
             results = pool.map(_try_alone, [edits[n] for n in batch], [folder / str(n) for n in batch])
