@@ -55,7 +55,8 @@ def straight_forms(repertoire: Repertoire) -> list[Form]:
 
 
 @cache
-def _fillers(repertoire: Repertoire) -> list[Form]:
+def fillers(repertoire: Repertoire) -> list[Form]:
+    """The forms that are put at random around the instruction under test."""
     return [form for form in straight_forms(repertoire) if not form.is_command]
 
 
@@ -71,9 +72,9 @@ def _system_forms(repertoire: Repertoire) -> list[Form]:
 
 def _fill(fragment: Fragment, most: int = 2, forms: list[Form] | None = None) -> list[int]:
     """Adds a few random instructions, and gives the registers that they write."""
-    fillers = forms or _fillers(fragment.repertoire)
-    count = fragment.rng.between(0, most) if fillers else 0
-    return [register for _ in range(count) for register in scalars.instruction(fragment, fragment.rng.pick(fillers))]
+    forms = forms or fillers(fragment.repertoire)
+    count = fragment.rng.between(0, most) if forms else 0
+    return [register for _ in range(count) for register in scalars.instruction(fragment, fragment.rng.pick(forms))]
 
 
 def _straight(fragment: Fragment, form: Form) -> None:

@@ -61,7 +61,8 @@ def propose(fragment: Fragment, selection: Selection) -> Block:
     if rng.chance(0.7 if any(each.is_shared for each in block.sources + block.destinations) else 0.2):
         block.mask = rng.pick(fragment.repertoire.masks)
     # Leave out some operands, so that their defaults are tested.
-    if block.dimensions and rng.chance(0.2):
+    block.dimensions = [None if each == 1 and rng.chance(0.3) else each for each in block.dimensions]
+    if block.dimensions and rng.chance(0.15):
         block.dimensions[rng.below(len(block.dimensions))] = None
     if operation.family != "TLSU" and rng.chance(0.1):
         block.registers = []

@@ -17,10 +17,9 @@ _PRONE_TO_RARE_FAULTS = ("ASSERT", "B.CATR", "JR", "SETC.TGT")
 def pools(repertoire: Repertoire, can_fault: bool) -> list[list[Subject]]:
     """Groups of subjects that are equally likely. Tile operations get half of the tests, however few they are."""
     forms = [form for form in repertoire.forms if can_stand_alone(form)]
-    commands, scalar_forms = (
-        [form for form in forms if form.is_command],
-        [form for form in forms if not form.is_command],
-    )
+    commands, fillers = [form for form in forms if form.is_command], set(control.fillers(repertoire))
+    # A filler comes in the tests of other forms too, so a form that is none needs more tests of its own.
+    scalar_forms = [form for form in forms if not form.is_command for _ in range(1 if form in fillers else 8)]
     operations = [each for each in repertoire.operations for _ in range(_weight(each, len(repertoire.operations)))]
     groups = (operations, operations, operations, commands, scalar_forms, scalar_forms)
     return [[each for each in group if can_fault or not repertoire.always_faults(each)] for group in groups]

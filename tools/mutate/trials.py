@@ -91,9 +91,7 @@ def _legal_schema(edits: dict[int, Edit], folder: Path) -> tuple[Path, set[int]]
     """Writes the schema of those edits that are legal ASL, and gives their numbers too."""
     legal, attempts = set(edits), count()
     while True:
-        schema = write_asl(
-            folder / f"schema{next(attempts)}", schema_texts({n: edits[n] for n in legal})
-        )
+        schema = write_asl(folder / f"schema{next(attempts)}", schema_texts({n: edits[n] for n in legal}))
         try:
             Options().machine(None, asl=schema)
         except AslError as error:
