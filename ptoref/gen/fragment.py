@@ -72,7 +72,7 @@ class Fragment:
         self.results: list[TileId] = []  # tiles that are yet to be stored
         self.elements = 0  # in the tiles that the code works on
         self.chains = False  # whether its tile operation is to read the result of an earlier one
-        self.extremes = self.rng.chance(0.15)  # whether all its tiles hold only the extreme values of their types
+        self.extremes = self.rng.chance(0.2)  # whether all its tiles hold only the extreme values of their types
         self.needs_shared = False  # whether its tile operation is to have a shared operand
         self.most_elements = self.options.max_elements
         self.aim: int | None = None  # If set, operands lie around this address, and hold what others have left there.

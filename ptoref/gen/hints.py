@@ -45,7 +45,7 @@ def _converts_to(*names: str) -> Callable[[Fragment, Block, Tile], None]:
 
 def _near_the_ends(fragment: Fragment, block: Block, tile: Tile) -> None:
     source = block.sources[0]
-    if not block.is_chained and fragment.rng.chance(0.8):
+    if not block.is_chained and not fragment.extremes and fragment.rng.chance(0.85):
         near = values.toward(fragment.rng, source.dtype, block.destinations[0].dtype, source.rows * source.columns)
         block.sources[0] = source.but(values=near)
 
@@ -146,6 +146,7 @@ def _histogram(fragment: Fragment, block: Block, tile: Tile) -> None:
 
 def _sorts(fragment: Fragment, block: Block, tile: Tile) -> None:
     block.dimensions = [fragment.rng.size(64)]
+    fragment.extremes |= fragment.rng.chance(0.25)  # Only zeros, NaNs and repeats are hard to put in order.
     if fragment.traits.header_describes_result:  # The width of a group is then that of the results.
         lanes = tile.rows * tile.columns
         width = fragment.rng.pick([n for n in range(1, lanes + 1) if lanes % n == 0])
