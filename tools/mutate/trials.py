@@ -1,8 +1,10 @@
 """Runs programs on edited ASL, and finds for each edit the first program whose trace it changes."""
 
 import gc
+import resource
 import signal
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count, islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +19,9 @@ from ptoref.workers import worker_pool
 from tools.mutate.edits import Edit
 from tools.mutate.schema import Switch, can_be_switched, illegal_edits, schema_texts, share_a_body, write_asl
 
-_SECONDS_TO_HANG = 20  # of CPU time, for one program
+# For one program, which needs a small part of either.
+_SECONDS_TO_HANG = 10
+_MOST_BYTES = 4 << 30
 
 
 class Outcome(NamedTuple):
@@ -73,14 +77,27 @@ def _trace(program: Program, asl: Path) -> Iterator[int]:
 
 
 def _differs(reference: _Reference, asl: Path) -> bool:
+    try:
+        with _limited():
+            return any(new != old for new, old in zip_longest(_trace(reference.program, asl), reference.trace))
+    except Exception:  # The edited ASL fails, hangs or runs out of memory, where the original gives a trace.
+        return True
+
+
+@contextmanager
+def _limited() -> Iterator[None]:
+    """An edit can make a loop endless, or a number so large that it would take all the host's memory."""
+    usual, sizes = resource.getrlimit(resource.RLIMIT_AS), Path("/proc/self/statm")
+    if sizes.exists():
+        in_use = int(sizes.read_text().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (in_use + _MOST_BYTES, usual[1]))
     signal.signal(signal.SIGVTALRM, _raise_timeout)
     signal.setitimer(signal.ITIMER_VIRTUAL, _SECONDS_TO_HANG)
     try:
-        return any(found != wanted for found, wanted in zip_longest(_trace(reference.program, asl), reference.trace))
-    except Exception:  # The edited ASL fails or hangs, where the original gives a trace.
-        return True
+        yield
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        resource.setrlimit(resource.RLIMIT_AS, usual)
 
 
 def _raise_timeout(*_: object) -> None:
