@@ -1,3 +1,5 @@
+"""Translating, running and interpreting small ASL programs."""
+
 import os
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Natives for test_numba.py. They differ from their ASL bodies on purpose, to show which one ran."""
+"""Natives for test_compiled_loops.py. They differ from their ASL bodies on purpose, to show which one ran."""
 
 from ptoref.asl.numba.intrinsics import native
 

@@ -193,7 +193,7 @@ class Generator:
         return "\n".join(lines)
 
     def review(self, known):
-        """Statements that show whether the newest locals have kept their values."""
+        """Statements that show whether the newest locals keep their values when every global changes."""
         shown = [SHOWN.get(kind, "println {};").format(name) for name, kind, _ in self.variables[known:]]
         return ["Churn();", *shown] if shown and self.random.random() < 0.6 else []
 

@@ -69,7 +69,7 @@ def test_each_test_runs_on_fresh_state(asl, tmp_path):
         "first": ("Advance(); return Count - 1;", ""),
         "again": ("Advance(); return Count - 1;", ""),
         "parameters": ("return UInt(Inverse{3}('111'));", ""),
-        # The specification never updates `row` in place, so its elements share one.
+        # The specification never updates `row` in place, so the entries of Table start with one shared array.
         "new update": ("Table[[0]].row[[1]] = 5; return (Table[[0]].row[[1]] - 5) + Table[[1]].row[[1]];", ""),
         "override": ("Advance(); return Count - 7;", "implementation func Chosen() => integer begin return 7; end;"),
         "constant": ("return W - 4;", "constant W = Width();"),

@@ -141,7 +141,7 @@ def test_numbers_of_any_length_print():
     )
 
 
-def test_long_chains_come_out_flat():
+def test_long_chains_are_translated_without_deep_nesting():
     arms = range(1, 1400)
     tests = " ".join(f"elsif G * 2 == {2 * arm} then print {arm};" for arm in arms)
     cases = " ".join(f"when {arm * 7} => print {arm};" for arm in arms)

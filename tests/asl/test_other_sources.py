@@ -17,7 +17,7 @@ from .helpers import from_environment
 
 COMMAND = re.compile(r"^  \$ (.*)\n((?:  >.*\n)*)((?:  (?!\$ ).*\n)*)", re.M)
 ERROR = re.compile(r"^ASL (?!Warning).*|^Uncaught exception", re.M)
-# With these, ASLRef still reads plain ASL1.
+# With these options, ASLRef still reads plain ASL1.
 HARMLESS = {"--no-exec", "--no-primitives", "--overriding-permissive"}
 
 
@@ -80,7 +80,7 @@ def test_the_programs_that_aslref_is_tested_with():
     print(counts, [result for result in results if result[0] != result[1]])
     assert len(results) > 1000
     assert [result for result in results if result[0] == "accepted" != result[1]] == []
-    # A constant that cannot be evaluated and a missing `main` are run-time errors there, and static ones here.
+    # A constant that cannot be evaluated and a missing `main` are run-time errors in ASLRef, and static in ptoref.
     assert [result for result in results if result[:2] == ("failed", "accepted")] == []
     assert counts["refused", "refused"] >= 0.95 * sum(verdict == "refused" for verdict, _, _ in results)
 

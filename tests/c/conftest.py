@@ -7,7 +7,7 @@ from tests.c.library import load
 
 @pytest.fixture(scope="session")
 def c():
-    """The shim, in this process, which stands for a simulator with a Python of its own."""
+    """The C library, loaded into this process, which plays a simulator that embeds Python."""
     if not shutil.which("cc"):
         pytest.skip("the C interface needs a C compiler (cc)")
     return load()

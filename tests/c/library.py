@@ -77,7 +77,7 @@ def commit_of(record):
 
 
 def contents(commit):
-    """Its fields and what its pointers lead to, for comparing."""
+    """A structure's fields, with the data that its pointers lead to, so that two can be compared."""
     found = {name: getattr(commit, name) for name, _ in commit._fields_}
     if "length" in found:
         found["data"] = ctypes.string_at(commit.data, commit.length)

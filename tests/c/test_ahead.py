@@ -1,4 +1,7 @@
-"""Once the shim answers from a forecast, each verdict still comes in its own call, and is the same."""
+"""Once it is warm, the C library checks commits against a forecast, without waiting for the model's process.
+
+Each verdict must still come from the call that caused it, and be the one that the model gives.
+"""
 
 import os
 import random
@@ -35,7 +38,7 @@ def records():
 
 
 def outcome(c, words, records):
-    """The first call that fails, with its status and the report."""
+    """The number of the first call that fails, the final status, and the report."""
     with opened(c, *words) as model:
         failed = next((n for n, record in enumerate(records) if check(c, model, record)), None)
         return failed, c.ptoref_finish(model), report(c, model)
@@ -46,6 +49,7 @@ def in_python(c, words, records):
 
 
 def thin(records):
+    """The commits as a port with few signals shows them."""
     for n, record in enumerate(records):
         (write,) = record["writes"] if len(record.get("writes", ())) == 1 else [None]
         shown = {"wb_valid": 1, "wb_rd": write["rd"], "wb_data": write["data"]} if write else {}
@@ -59,7 +63,7 @@ def thin(records):
             yield {key: record[key] for key in ("pc", "wb_valid", "wb_rd", "wb_data")} | shown
 
 
-def test_the_shim_answers_alone_and_the_model_still_has_the_last_word(c, words, records):
+def test_checks_go_on_from_the_forecast_but_finishing_needs_the_model(c, words, records):
     with opened(c, *words) as model:
         assert not any(check(c, model, record) for record in records[:WARM])
         os.kill(newest_child(), signal.SIGKILL)
@@ -67,7 +71,7 @@ def test_the_shim_answers_alone_and_the_model_still_has_the_last_word(c, words, 
         assert c.ptoref_finish(model) == 2
 
 
-def test_steps(c, words, records):
+def test_steps_from_the_forecast_give_the_records_of_the_trace(c, words, records):
     with opened(c, *words) as model:
         commits = [Commit(trap_valid=1, tile_count=9) for _ in records]
         assert {c.ptoref_step(model, byref(commit)) for commit in commits} == {1} and c.ptoref_finish(model) == 0
@@ -88,7 +92,7 @@ def test_a_header_may_not_come_three_times(c, words, records):
 
 
 def changes(record):
-    """Each makes it wrong."""
+    """Copies of the record, each of which is wrong in one field."""
     counted = ["pc", "insn", "len", "next_pc", "flags", "wb_valid", "mem_valid", "trap_valid"]
     counted += ["wb_rd", "wb_data"] * record["wb_valid"]
     counted += [

@@ -112,7 +112,7 @@ def test_an_interrupt_goes_to_the_pe_of_the_next_commit(c, tmp_path):
         assert [seq for seq, _ in interrupted] == [*range(1501, 3000, 300)] and len({pe for _, pe in interrupted}) > 1
 
 
-def test_it_keeps_going_and_still_fails(c, words):
+def test_a_check_that_keeps_going_still_fails(c, words):
     with opened(c, *words, "--keep-going", "--json") as model:
         assert sum(check(c, model, record) for record in faulty(SUM)) == 2
         assert c.ptoref_finish(model) == 1 and json.loads(report(c, model))["distinct"][0]["count"] == 2
@@ -167,7 +167,7 @@ def test_the_step_limit(c, words):
 
 
 @pytest.mark.parametrize("compiler", ["cc", pytest.param("c++", marks=pytest.mark.slow)])
-def test_a_simulator_with_threads_and_habits_of_its_own(c, words, tmp_path, compiler):
+def test_a_simulator_with_its_own_threads_signals_and_rounding_mode(c, words, tmp_path, compiler):
     options = cli("config", "--cflags", "--libs").output.split()
     source = shutil.copy(Path(__file__).with_name("bench.c"), tmp_path)
     subprocess.run(

@@ -18,7 +18,7 @@ def inputs(in_scratch_folder):
     ptoref("run p.bin --trace t.jsonl")
     Path("d.bin").write_bytes(b"precious")
     Path("link").symlink_to("d.bin")
-    os.link("d.bin", "twin")
+    os.link("d.bin", "hard_link")
     Path("page.html").write_text("<html>")
     Path("t.asl").write_text("func main() => integer begin return 0; end;")
     Path("spec.asl").write_text("constant N = 1;")
@@ -40,7 +40,7 @@ def contents():
         "export tablegen --extension x -o x/corners.asl",
         "run p.bin --load 0x100=d.bin --dump 0:4=d.bin",
         "run p.bin --load 0x100=d.bin --dump 0:4=link",
-        "run p.bin --trace twin --load 0x100=d.bin",
+        "run p.bin --trace hard_link --load 0x100=d.bin",
         "run p.bin --spec spec.asl --trace spec.asl",
         "run p.bin --trace new --dump 0:4=x/../new",
         "check p.bin t.jsonl --html t.jsonl",
@@ -62,16 +62,16 @@ def test_no_output_replaces_an_input_or_another_output(line):
     assert contents() == before
 
 
-@pytest.mark.parametrize("spoiler", ["--no-such-option", "--max-steps many", "--load 0=absent"])
+@pytest.mark.parametrize("bad_option", ["--no-such-option", "--max-steps many", "--load 0=absent"])
 @pytest.mark.parametrize("line", ["check p.bin t.jsonl --html r", "regress m --junit=r"])
-def test_a_passing_report_does_not_outlive_a_failure(line, spoiler):
+def test_a_passing_report_does_not_outlive_a_failure(line, bad_option):
     ptoref(line)
     passing = Path("r").read_bytes()
-    ptoref(f"{line} {spoiler}", status=2)
+    ptoref(f"{line} {bad_option}", status=2)
     assert not Path("r").exists() or Path("r").read_bytes() != passing
 
 
-def test_nor_does_that_of_asl_tests():
+def test_a_passing_report_of_asl_tests_does_not_outlive_a_failure():
     ptoref("asl test --spec spec.asl t.asl --junit r")
     ptoref("asl test --spec absent.asl t.asl --junit r", status=2)
     assert not Path("r").exists()

@@ -1,3 +1,5 @@
+"""`ptoref precompile`."""
+
 import os
 import subprocess
 import sys

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.skipif(not Path("/proc/self/stat").exists(), reason="ne
 
 @contextmanager
 def started(line, prepare=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **streams):
-    """In a process group of its own, as a shell would start it."""
+    """Starts ptoref in a process group of its own, as a shell would."""
     command = [sys.executable, "-m", "ptoref", *shlex.split(line)]
     environment = os.environ | {"PYTHONPATH": str(ROOT), "OPENBLAS_NUM_THREADS": "1"}
     streams = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE} | streams
@@ -49,7 +49,7 @@ def wait_until(condition):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_leaves_no_draft(number):
+def test_a_signal_leaves_no_temporary_file(number):
     build(FOREVER, "p.bin")
     with started("run p.bin --trace t.jsonl") as process:
         wait_until(lambda: list(Path().glob(".ptoref-*")))
@@ -99,7 +99,7 @@ def test_a_closed_pipe_is_no_pass_and_leaves_no_passing_report():
     assert "<failure" in Path("r.xml").read_text()
 
 
-def test_a_small_run_fits_a_small_machine():
+def test_a_small_run_fits_in_400_mb_of_address_space():
     build("C.BSTART.STD; C.BSTOP", "p.bin")
     with started("run p.bin", lambda: resource.setrlimit(resource.RLIMIT_AS, (400_000 << 10,) * 2)) as process:
         assert process.wait() == 0

@@ -1,3 +1,5 @@
+"""The HTML page that `ptoref regress --html` writes."""
+
 from html.parser import HTMLParser
 
 from tests.trace.samples import cli

@@ -187,7 +187,7 @@ def test_the_step_limit_gives_status_3():
     assert "--max-steps" in ptoref("run p.elf --max-steps 0", 3).stdout
 
 
-def test_by_default_a_run_has_both_its_steps_and_its_time(monkeypatch):
+def test_a_default_run_stops_only_when_both_its_steps_and_its_time_are_used(monkeypatch):
     build(FOREVER)
     monkeypatch.setattr("ptoref.cli.program.DEFAULT_MAX_STEPS", 1000)
     monkeypatch.setattr("ptoref.cli.program.DEFAULT_SECONDS", 1e-9)

@@ -28,11 +28,13 @@ def ptoref(line, status=0, stdin=None):
 
 
 def build(source, name="p.elf"):
+    """Assembles `source`, which stays in p.s, into the file `name`."""
     Path("p.s").write_text(source)
     ptoref(f"asm p.s -o {name} --base {0x10000 if name.endswith('.elf') else 0}")
 
 
 def facts(arguments, status=0):
+    """What `ptoref run --json` reports."""
     return json.loads(ptoref(f"run {arguments} --json", status).stdout)
 
 

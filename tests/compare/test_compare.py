@@ -1,3 +1,5 @@
+"""`ptoref compare`: what counts as the result of a program, and where two builds first differ."""
+
 import json
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""`ptoref run --stats`. The expected counts are worked out from the programs."""
+
 from pathlib import Path
 
 import pytest

@@ -24,6 +24,7 @@ GROUPS = {f"{name}-{key}": cases for name in ("core", "tile", "scalar") for key,
 
 
 def patched(image, patches):
+    """Each patch is an address and the bytes there, in hex."""
     image = bytearray(image)
     for address, text in patches:
         image[address : address + len(text) // 2] = bytes.fromhex(text)

@@ -1,3 +1,5 @@
+"""The commands of `ptoref step`, as a user types them."""
+
 import re
 import signal
 from pathlib import Path
@@ -53,7 +55,7 @@ def debug(commands, arguments="p.elf"):
 
 
 def steps(commands, arguments="p.elf"):
-    """Where each move ends."""
+    """The step at which each command that moves the machine ends."""
     return [int(step) for step in re.findall(r"^\[step (\d+)\]", debug(commands, arguments), re.MULTILINE)[1:]]
 
 
@@ -160,7 +162,7 @@ def test_output_is_not_repeated():
     assert re.findall(r"^[abc]+$", debug("goto 30; goto 0; c; goto 0; c"), re.MULTILINE) == ["c", "ba"]
 
 
-def test_a_change_starts_a_new_past():
+def test_going_back_stops_at_the_last_change():
     text = debug("goto 10; set a3 = 1; c; goto 0; print a3")
     assert f"[step {FIRST_ROUND + ROUND + 1}] ended" in text
     assert "last set\n[step 10]" in text and "a3 = 0x1" in text

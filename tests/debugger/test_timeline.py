@@ -48,7 +48,7 @@ def busy(backend="python"):
 
 def everything(machine):
     state = machine.state
-    names = set(state.variables) - {"CodeChanged"}  # That is the host's note to itself.
+    names = set(state.variables) - {"CodeChanged"}  # It is no part of the guest's state.
     values = {name: state[name] for name in names if not isinstance(state[name], memoryview)}
     as_lists = str.maketrans("()", "[]")  # An array that has been copied is a tuple until it is next written.
     variables = {name: repr(value).translate(as_lists) for name, value in values.items()}

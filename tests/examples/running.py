@@ -15,7 +15,7 @@ def source_of(name):
 
 
 def follow_comment(name, *more_options):
-    """In the current folder. Gives what the last command printed."""
+    """Runs the commands of the example's comment in the current folder, and gives what the last one printed."""
     Path(f"{name}.s").write_text(source_of(name))
     assemble, run = (
         shlex.split(line[1:])[1:] for line in source_of(name).splitlines() if line.startswith("#     ptoref")

@@ -1,3 +1,5 @@
+"""The assembly programs of examples/, against NumPy."""
+
 import numpy as np
 import pytest
 

@@ -1,3 +1,5 @@
+"""`ptoref explain`, and the instruction reference that is made from it."""
+
 import random
 import re
 from textwrap import indent

@@ -1,3 +1,5 @@
+"""Finding the ASL that defines an instruction."""
+
 import pytest
 
 from ptoref import InputError, isa

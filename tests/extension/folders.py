@@ -1,4 +1,4 @@
-"""The extensions of the tests. A machine translates all the ASL for each, so only these two are ever run."""
+"""The extensions of the tests. Each one that is run costs a translation of all the ASL, so tests share these two."""
 
 import json
 from pathlib import Path

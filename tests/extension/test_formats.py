@@ -81,7 +81,7 @@ LAYOUTS = {
 
 
 def value_of(name, code):
-    """Of a magnitude, on the grid continued upward."""
+    """The value of a positive code, as if the format's range had no upper end."""
     _, mantissa, bias, _, _ = LAYOUTS[name]
     field, fraction = divmod(code, 1 << mantissa)
     return (Fraction(fraction, 1 << mantissa) + bool(field)) * Fraction(2) ** (max(field, 1) - bias)
@@ -113,7 +113,7 @@ def samples(name):
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_tcvt_rounds_to_the_nearest_value(name, backend):
-    """In Numba this is also where a twin, or a compiled loop kept from E3M4, could take the format for another."""
+    """Sat8 has E3M4's type code, so a twin or a cached compiled loop could mistake one format for the other."""
     values, bits = samples(name), row(CORNERS, name).bits
     text = tload("FP32", 1, 256, "zero", "zero", 1024)
     text += block("TCVT", "FP32", "t#1", f"{32 * bits}B", f"B.DATR NORM, {name}, Zero")

@@ -88,7 +88,7 @@ def test_the_error_points_at_the_extension(folder, operation, remark, backend):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("operation", "remark"), [("TPAST", "past the tile"), ("TFORGET", "forgets")])
-def test_likewise_in_the_compiled_machine(folder, operation, remark):
+def test_the_error_points_at_the_extension_in_the_compiled_machine(folder, operation, remark):
     with pytest.raises(ptoref.PtorefError, match=place_of(remark)):
         machine_for(folder, operation, backend="numba", specialise="routines").run()
 
@@ -101,7 +101,7 @@ def test_a_name_that_ptoref_has_since_taken(folder):
 
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_what_an_operation_does_not_write_is_zero(folder, backend):
-    """Whatever the tiles that had its slot before held."""
+    """The cells start as all ones, as an earlier tile in the same slot might have left them."""
     machine = machine_for(folder, "TPART", backend=backend)
     machine.state["Cells32"].cast("B")[: 1 << 24] = b"\xff" * (1 << 24)
     assert machine.run().reason == "end"

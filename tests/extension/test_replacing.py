@@ -1,3 +1,5 @@
+"""Extensions that replace functions, encodings and spellings of the ISA."""
+
 import pytest
 from click.testing import CliRunner
 

@@ -27,7 +27,7 @@ def unlinked_object(code=b"\x00\x08\x02\x00", has_relocation=True):
 
 
 def position_independent(code, relocation=9, library=False):
-    """The code is at 0x200. The pointer at 0x300 is to be that of the 42 after it."""
+    """The code is at 0x200. A relocation makes the pointer at 0x300 point at the 42 that follows it."""
     tags = [(5, 0x310), (10, 8), (7, 0x320), (8, 24), (9, 24)]  # DT_STRTAB and DT_RELA, with their sizes
     dynamic = b"".join(struct.pack("<qQ", *tag) for tag in [*tags, *[(1, 1)] * library, (0, 0)])
     data = struct.pack("<QQ16sQQq", 0, 42, b"\0lib.so", 0x300, relocation, 0x308) + dynamic

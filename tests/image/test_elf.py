@@ -1,3 +1,5 @@
+"""Reading and writing ELF files, and the note that names their release."""
+
 import json
 import random
 import struct
@@ -94,19 +96,19 @@ def test_refusals(data, base, message):
         parse_image(data, "a.elf", base)
 
 
-def test_every_truncation_is_called_one():
+def test_a_file_cut_anywhere_is_reported_as_truncated():
     for size in range(4, len(EXECUTABLE)):
         with pytest.raises(InputError, match="truncated"):
             parse_image(EXECUTABLE[:size], "a.elf")
 
 
 @pytest.mark.parametrize(
-    "sound", [EXECUTABLE, unlinked_object(), position_independent(b"\0\x08")], ids=["executable", "object", "moved"]
+    "intact", [EXECUTABLE, unlinked_object(), position_independent(b"\0\x08")], ids=["executable", "object", "moved"]
 )
-def test_damage_gives_an_image_or_an_input_error(sound):
+def test_damage_gives_an_image_or_an_input_error(intact):
     rng = random.Random(3)
     for _ in range(300):
-        data = bytearray(sound)
+        data = bytearray(intact)
         for _ in range(3):
             data[rng.randrange(4, len(data))] = rng.choice([0, 1, 0x7F, 0xFF, rng.randrange(256)])
         with suppress(InputError):

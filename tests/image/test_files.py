@@ -1,3 +1,5 @@
+"""Output files are replaced whole, and input files have a size limit."""
+
 import os
 
 import pytest

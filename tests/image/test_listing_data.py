@@ -36,7 +36,7 @@ def loaded(path, address=CONSTANT, **options):
     return machine
 
 
-def test_the_command_names_the_address_and_the_cures(listing, tmp_path):
+def test_the_command_names_the_address_and_the_options_that_help(listing, tmp_path):
     (tmp_path / "c.bin").write_bytes(b"\7\0\0\0")
     run = f"{listing(LOAD)} --isa 0.58.3 --reg a1={CONSTANT}"
     message = refusal(f"run {run}")
@@ -47,7 +47,7 @@ def test_the_command_names_the_address_and_the_cures(listing, tmp_path):
 
 @pytest.mark.parametrize("tier", TIERS)
 @pytest.mark.parametrize("text", [LOAD, "C.BSTART.STD\n lw.add [a1], a1, ->a2", tload("U8", 1, 4, "a1", "zero", 128)])
-def test_every_byte_of_a_load_counts(listing, tier, text):
+def test_every_byte_of_a_load_must_have_been_supplied(listing, tier, text):
     machine = loaded(listing(text), **tier)
     machine.memory.write(CONSTANT, b"abc")
     with pytest.raises(InputError, match="0x11003"):
@@ -55,7 +55,7 @@ def test_every_byte_of_a_load_counts(listing, tier, text):
 
 
 @pytest.mark.parametrize("tier", TIERS)
-def test_the_bytes_just_after_the_code_count_too(listing, tier):
+def test_a_load_from_just_after_the_code_stops_the_run(listing, tier):
     machine = loaded(listing("C.BSTART.STD\n lbi [a1, 0], ->a2"), **tier)
     machine.gpr["a1"] = end = machine.image.segments[0].end
     with pytest.raises(InputError, match=hex(end)):
@@ -63,7 +63,7 @@ def test_the_bytes_just_after_the_code_count_too(listing, tier):
 
 
 @pytest.mark.parametrize("tier", TIERS)
-def test_so_does_a_jump_to_code_that_is_not_listed(listing, tier):
+def test_a_jump_to_code_that_is_not_listed_stops_the_run(listing, tier):
     with pytest.raises(InputError, match="0x11200"):
         loaded(listing("C.BSTART DIRECT, 0x11200"), **tier).run(1000)
 

@@ -1,3 +1,5 @@
+"""Reading and writing the text files of Verilog's $readmemh."""
+
 from contextlib import suppress
 
 import pytest

@@ -1,3 +1,5 @@
+"""The assembler's expressions, directives and error messages."""
+
 from contextlib import suppress
 
 import pytest

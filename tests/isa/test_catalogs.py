@@ -1,3 +1,5 @@
+"""The catalogs are consistent, and hold what the releases publish."""
+
 import re
 from collections import Counter
 

@@ -1,3 +1,5 @@
+"""`ptoref asm` and `ptoref disasm`."""
+
 import json
 import re
 import subprocess

@@ -1,3 +1,5 @@
+"""The decoder, on chosen words and against an independent decoder of the published catalogs."""
+
 import random
 
 import pytest

@@ -1,3 +1,5 @@
+"""Disassembled text assembles to the same bytes, or to bytes with the same meaning."""
+
 import json
 import random
 

@@ -1,3 +1,6 @@
+"""Instruction words of a given form, with chosen bits in their fields."""
+
+
 def word_of(form, noise):
     """The form's fixed bits, with `noise` in all the others."""
     return (form.match | noise & ~form.mask) % (1 << 8 * form.length)

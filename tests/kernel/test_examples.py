@@ -1,3 +1,5 @@
+"""The kernels of examples/kernels, and the source lines that the tools show for a kernel."""
+
 import runpy
 
 import numpy as np

@@ -33,7 +33,7 @@ def error(logits, config, weights):
     return np.linalg.norm(logits - exact) / np.linalg.norm(exact)
 
 
-def test_it_is_short():
+def test_the_example_is_short():
     assert len(SCRIPT.read_text().splitlines()) < 200
 
 

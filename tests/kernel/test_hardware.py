@@ -82,7 +82,7 @@ def test_shared_factors_are_transposed_as_they_are_read():
     assert np.array_equal(run(k)[out], a.T @ b.T)
 
 
-def test_the_room_is_the_asls():
+def test_a_kernel_may_use_just_the_tile_capacity_that_the_asl_allows():
     k = Kernel()
     mask, ones = k.full((128, 128), 1, "S16"), k.full((128, 128), 1, "U8")
     k.where(mask, ones, ones + 1)  # These fill the core, once the mask is a predicate.

@@ -1,6 +1,6 @@
 """Random kernels with loops, branches and more live values than there are names, against NumPy.
 
-A program is written once, as Python text, with a twin line for NumPy wherever the two differ.
+A program is written once, as Python text, with a second line for NumPy wherever the two differ.
 """
 
 import random

@@ -10,7 +10,7 @@ RNG = np.random.default_rng(18)
 
 
 def integers(*shape, dtype=np.float32):
-    """So small that sums are exact in any order."""
+    """Random whole numbers, so small that sums are exact in any order."""
     return RNG.integers(-4, 5, shape).astype(dtype)
 
 
@@ -92,7 +92,7 @@ def test_powers(text):
         "np.multiply(a, a.size, out=a)",
     ],
 )
-def test_shapes_too_are_numpys(text):
+def test_results_have_numpys_shapes(text):
     k, values = Kernel(), integers(3, 4, 9)
     out = k.output(eval(text, {"np": np, "a": k.array(values)}))
     np.testing.assert_allclose(k.run(backend="python")[out], eval(text, {"np": np, "a": values}), 2e-6, strict=True)

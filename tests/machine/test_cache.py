@@ -9,7 +9,7 @@ import pytest
 
 from ptoref.asl import cache
 
-# 0, 1, ... 99 by a compiled loop.
+# A compiled loop counts from 0 to 99. The script prints whether it did, and whether the compiler was imported.
 SCRIPT = """
 import sys, ptoref
 machine = ptoref.Machine(backend="numba")
@@ -39,7 +39,7 @@ def output(process):
 
 
 def test_damage_to_every_file_is_mended(tmp_path):
-    """They hold the translation, the plans of the loops, bitcode and object code."""
+    """The files hold the translation, the plans of the loops, bitcode and object code."""
     assert output(start(PTOREF_CACHE=tmp_path)) == COMPILED
     files = sorted(path for path in tmp_path.rglob("*") if path.is_file())
     assert {path.parent.name for path in files} >= {tmp_path.name, "loops"}

@@ -1,3 +1,5 @@
+"""The Python interface of a machine: its registers, its steps, and the ways in which a run ends."""
+
 import shutil
 import subprocess
 import sys
@@ -116,7 +118,7 @@ def test_code_that_overwrites_itself(store, backend):
     assert run(text, gpr=gpr, memory={0: patch}, backend=backend).gpr["a5"] == 21
 
 
-def test_an_operation_without_asl_is_no_fault(tmp_path):
+def test_an_operation_without_asl_is_not_modelled(tmp_path):
     copy = shutil.copytree(paths.ASL, tmp_path / "asl", ignore=shutil.ignore_patterns("GMOV.asl"))
     with pytest.raises(ptoref.NotModelledError, match="does not model GMOV"):
         prepare("BSTART.GMOV U8\n BSTOP", asl=copy).run()
@@ -152,7 +154,7 @@ def test_a_trap_that_leads_only_to_itself_ends_the_run():
     assert (result.reason, result.steps, result.fault.name) == ("fault", 2, "BundleControl")
 
 
-def test_such_a_trap_ends_the_run_at_the_same_step_after_a_restore():
+def test_an_endless_trap_ends_the_run_at_the_same_step_after_a_restore():
     machine = prepare("BSTOP", take_traps=True)
     machine.run(max_steps=1)
     between = snapshots.take(machine)

@@ -1,3 +1,5 @@
+"""Guest memory, as Python and compiled loops see it, against plain dictionaries and byte arrays."""
+
 from functools import cache
 from itertools import cycle
 
@@ -47,7 +49,7 @@ def test_loads_stores_and_watches_match_a_dictionary_of_bytes(steps):
     check_against_a_dictionary(memory, memory.load, memory.store, steps)
 
 
-LOOPS = """
+ACCESSING_LOOPS = """
 type Size of integer{1, 2, 4, 8};
 var Done: integer;
 func ReadMemory(address: bits(64), size: Size) => bits(64) begin unreachable; end;
@@ -60,7 +62,7 @@ begin pragma loop 1; Done = 1; WriteMemory(address, size, value); Done = 2; end;
 
 @cache
 def program():
-    return translate([Source("memory.asl", LOOPS), Source.read(tlb.SOURCE)], hosted=Memory().hosts())
+    return translate([Source("memory.asl", ACCESSING_LOOPS), Source.read(tlb.SOURCE)], hosted=Memory().hosts())
 
 
 def compiled(memory):
@@ -70,7 +72,7 @@ def compiled(memory):
 
 
 @given(accesses, st.lists(st.booleans(), min_size=1))
-def test_loops_and_python_see_one_memory(steps, turns):
+def test_compiled_loops_and_python_see_one_memory(steps, turns):
     memory, turn = Memory(), cycle(turns)
     state = compiled(memory)
     check_against_a_dictionary(

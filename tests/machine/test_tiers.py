@@ -20,7 +20,7 @@ REPEAT = """
     c.setc.ne s0, zero
     C.BSTOP
 """
-SLOW, OTHERS = pytest.mark.slow, ptoref.isa.TARGETS[1:]
+SLOW, OTHER_TARGETS = pytest.mark.slow, ptoref.isa.TARGETS[1:]
 DATA = np.arange(1, 1025, dtype=np.uint32)
 PROGRAMS = {
     "a branch that depends on data": """
@@ -112,20 +112,20 @@ def machine_for(body, specialise, seed=27, turns=70):
 @pytest.mark.parametrize("mode", COMPILED)
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_machine_code_agrees_with_python(name, mode):
-    plain, special = (machine_for(PROGRAMS[name], each) for each in ("never", mode))
-    assert special.run() == plain.run()
-    assert everything(special) == everything(plain)
-    assert steps_in_regions(special) > plain.steps / 2 if mode == "always" else steps_in_regions(special) <= 1
+    plain, compiled = (machine_for(PROGRAMS[name], each) for each in ("never", mode))
+    assert compiled.run() == plain.run()
+    assert everything(compiled) == everything(plain)
+    assert steps_in_regions(compiled) > plain.steps / 2 if mode == "always" else steps_in_regions(compiled) <= 1
 
 
 @settings(max_examples=25)
 @given(st.sampled_from(list(PROGRAMS)), st.integers(1, 1 << 40), st.lists(st.integers(0, 90), max_size=6))
 def test_a_run_can_stop_at_any_step(name, seed, limits):
-    plain, special = (machine_for(PROGRAMS[name], mode, seed) for mode in ("never", "always"))
+    plain, compiled = (machine_for(PROGRAMS[name], mode, seed) for mode in ("never", "always"))
     for limit in limits:
-        assert special.run(limit) == plain.run(limit)
-        assert everything(special) == everything(plain)
-        assert special.step() == plain.step()
+        assert compiled.run(limit) == plain.run(limit)
+        assert everything(compiled) == everything(plain)
+        assert compiled.step() == plain.step()
 
 
 def test_a_fault_in_the_middle_of_a_region_names_its_instruction():
@@ -165,7 +165,7 @@ def test_another_program_at_the_same_address_gets_its_own_region():
 
 @pytest.mark.parametrize("mode", ["never", *COMPILED])
 def test_an_edit_to_the_asl_reaches_every_tier(mode, edited_asl):
-    """The cache has machine code for the ASL as it was."""
+    """The first run fills the cache with machine code for the unedited ASL, which the second must not use."""
     text = f"again: C.BSTART.STD\n addi a0, 3, ->a0 {REPEAT}"
     for folder, step in (paths.ASL, 3), (edited_asl, 4):
         machine = prepare(text, {"s0": 9}, specialise=mode, backend="auto", asl=folder)
@@ -176,7 +176,7 @@ def test_an_edit_to_the_asl_reaches_every_tier(mode, edited_asl):
 
 @pytest.fixture(scope="module")
 def edited_asl(tmp_path_factory):
-    """Its ADDI adds one too many."""
+    """A copy of the ASL in which ADDI adds one too many."""
     folder = shutil.copytree(paths.ASL, tmp_path_factory.mktemp("edited") / "asl")
     file = folder / "scalar/alu/arithmetic.asl"
     file.write_text(re.sub(r"(func Execute_ADDI\(.*?\+ uimm12)", r"\1 + 1", file.read_text(), count=1, flags=re.DOTALL))
@@ -196,7 +196,7 @@ def test_a_store_to_code_does_not_take_a_run_past_its_limit():
     assert machine.gpr["a0"] == 0
 
 
-OTHER_MACHINES = [{"profile": "pto-v0"}, {"pes": 4}, *({"isa": target} for target in OTHERS)]
+OTHER_MACHINES = [{"profile": "pto-v0"}, {"pes": 4}, *({"isa": target} for target in OTHER_TARGETS)]
 
 
 @pytest.mark.parametrize("options", [{}, *(pytest.param(each, marks=SLOW) for each in OTHER_MACHINES)], ids=str)

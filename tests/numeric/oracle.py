@@ -1,7 +1,7 @@
 """Expected bits and flags, from MPFR's results and the prose of the numeric contract. Shares no code with ptoref.
 
-ptoref shifts significands. This finds a value's two neighbours and picks one, on arrays of float64 where those are
-exact, and of rationals where not.
+ptoref rounds by shifting significands. The oracle instead finds a value's two neighbours and picks one. It works on
+arrays of float64 where those are exact, and on arrays of rationals elsewhere.
 """
 
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""The oracle under other numerics: it mends the default result as the manual says that each key does."""
+"""The oracle under other numerics: it adjusts the default result for each key, as the manual describes that key."""
 
 import numpy as np
 

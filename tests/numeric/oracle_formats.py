@@ -89,7 +89,7 @@ def is_signaling(name, codes):
 
 
 @functools.cache
-def ladder(name):
+def sorted_magnitudes(name):
     """The magnitudes of a small format in ascending order, and their codes."""
     values = decode(name, every_code(name)[: 1 << width(name) - 1])
     codes = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
@@ -102,7 +102,7 @@ def encode(name, negative, magnitudes):
     if bits >= 32:
         codes = magnitudes.astype(f"f{bits // 8}").view(f"u{bits // 8}").astype(np.uint64)
     else:
-        values, codes = ladder(name)
+        values, codes = sorted_magnitudes(name)
         codes = codes[np.searchsorted(values, magnitudes)]
     assert np.array_equal(decode(name, codes), magnitudes)
     signed = negative & (magnitudes > 0) if name == "HiF8" else negative

@@ -22,7 +22,7 @@ def exponent(x, least):
 
 
 def binade(x):
-    """Of a fraction whose denominator is a power of two."""
+    """The exponent of a fraction whose denominator is a power of two."""
     return abs(x.numerator).bit_length() - x.denominator.bit_length()
 
 
@@ -46,7 +46,7 @@ class Sum:
         return math.copysign(math.inf if abs(rounded) >= 2**128 else rounded, -1 if exact < 0 else 1)
 
     def single(self, *terms):
-        """Their sum, as IEEE 754 rounds it to FP32."""
+        """The sum of the terms, as IEEE 754 rounds it to FP32."""
         if not all(map(math.isfinite, terms)):
             return self.special(terms)
         if not (exact := sum(map(Fraction, terms))):

@@ -1,3 +1,5 @@
+"""The arithmetic of ptoref.numeric, in bits and flags, against the oracle and the host's own floats."""
+
 import operator
 
 import numpy as np

@@ -32,7 +32,7 @@ OFFICIAL = {
     **{name: {"range_test": "before", "rounded_zero": "positive"} for name in ("E4M3", "HiF8")},
 }
 GROUPED = {"sums": "grouped", "group_size": 8, "alignment_bits": 20, "alignment_rounding": "RTM", "sum_bits": 18}
-# All the other values, and a different mixture for each type. Each set costs a translation.
+# The values that 0.59 does not use, mixed differently for each type, since each further set would cost a translation.
 MIXED = {
     "flush_results": True,
     "overflow": {"RNE": "largest", "RTZ": "infinity"},
@@ -68,7 +68,9 @@ def test_conversions(numerics, tables, backend):
         [464, -465, 65519, 2**-14 - 2**-26, -(2**-126), 1e-40, -1e-9, np.inf, -np.inf, np.nan, 300, -3e9]
     )
     for src in "FP32", "FP16", "E5M2", "HiF8":
-        codes = np.concatenate([sample(src, count_for(backend)), edges.view("u4")[: 99 * (src == "FP32")]])
+        codes = sample(src, count_for(backend))
+        if src == "FP32":
+            codes = np.concatenate([codes, edges.view("u4")])
         x = oracle.values_of(src, oracle_choices.flushed(tables, src, codes))
         for dst in ["FP32", "FP16", "BF16", "E4M3", "E5M2", "HiF8", "E2M3", "E2M1", "S8", "U8", "S32"]:
             for mode, saturate in ROUNDINGS:
@@ -107,7 +109,7 @@ def test_flushed_inputs_compare_as_zeros():
 
 
 def factors(name, shape, seed):
-    """Of moderate size, but for a few that are subnormal."""
+    """Random values of moderate size, among which a few are subnormal."""
     rng = np.random.default_rng(seed)
     values = rng.standard_normal(shape) * np.where(rng.random(shape) < 0.2, 2.0 ** (FLOATS[name].least_normal - 1), 1)
     values = values.astype(FLOATS[name].carrier)
@@ -115,7 +117,7 @@ def factors(name, shape, seed):
 
 
 def expected_sums(tables, name, a, b, c):
-    """A row of `a` by each column of `b`."""
+    """The bits and flags of the row `a` times each column of `b`, plus `c`."""
     row, *columns = (
         decode(name, oracle_choices.flushed(tables, name, numeric.from_numpy(each)[0])).tolist() for each in (a, *b.T)
     )
@@ -219,7 +221,7 @@ def test_the_official_sums_raise_no_flag_and_give_no_negative_zero():
     ],
 )
 def test_the_models_of_real_units(gpu, dtype, size, kept):
-    """Beside 2^8, only a product that reaches the last place kept counts, and only within the group."""
+    """One product is 2^8. A smaller one in its group is lost below the last bit kept; one in another group is not."""
     a = np.zeros((3, 2 * size), dtype)
     a[:, 0], a[0, size - 1], a[1, size - 1], a[2, size] = 16, 2.0 ** (8 - kept), 2.0 ** (7 - kept), 2.0 ** (7 - kept)
     b = np.ones(2 * size, dtype)

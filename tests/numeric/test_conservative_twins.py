@@ -1,4 +1,4 @@
-"""The conservative twins against their ASL bodies, under choices of numerics that move every edge."""
+"""The conservative twins against their ASL bodies, under numerics that change every special case."""
 
 import random
 
@@ -38,7 +38,7 @@ def instances():
 
 
 @pytest.mark.slow
-def test_they_take_over():
+def test_they_are_chosen_under_the_numerics_of_0_59():
     checked = spec.program(isa.load(), "hardware", numerics=load_numerics("0.59")).loops().checked()
     found = serving(checked, twins.natives())
     assert all(found[name].path == twin.path for name, twin in twins.CONSERVATIVE_TWINS.items())
@@ -46,7 +46,7 @@ def test_they_take_over():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("twin", CALLS)
-def test_elements(instances, twin):
+def test_operations_on_elements(instances, twin):
     def run(asl, operands, *arguments):
         for name, codes in zip("ABC", operands, strict=False):
             np.asarray(asl[name])[:] = codes
@@ -63,7 +63,7 @@ def test_elements(instances, twin):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("method", ["fused", "unfused", "grouped"])
-def test_runs(instances, method):
+def test_sums_of_products(instances, method):
     rng = random.Random(method)
     for _ in range(3000):
         settings, case = test_sums.random_settings(rng, method), test_sums.random_case(rng, 2, 3, rng.choice([1, 9]))

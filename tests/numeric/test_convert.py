@@ -1,3 +1,5 @@
+"""Conversions between all the types, against the oracle and ml_dtypes."""
+
 import ml_dtypes
 import numpy as np
 import pytest

@@ -71,18 +71,18 @@ def test_the_twins_constants_are_those_of_the_asl():
         "overload",
     ],
 )
-def test_an_edit_turns_off_just_the_twins_above_it(old, new, aside):
+def test_an_edit_turns_off_just_the_twins_whose_asl_depends_on_it(old, new, aside):
     assert stepping_aside(edited(old, new)) == aside
 
 
-def test_a_choice_at_the_edges_leaves_the_conservative_twins():
+def test_other_numerics_keep_the_conservative_twins_in_use():
     found = serving(
         Translator().check(with_library(edited("ForAll(Choice_After)", "ForAll(Choice_Before)"), {})), twins.natives()
     )
     assert "FloatMul" in found.keys() - plain(found)
 
 
-def test_an_added_format_leaves_the_twins():
+def test_an_added_format_keeps_the_twins_in_use():
     row = rows_asl([AddedFormat("E3M4", 15, 3, 4, 3, "ieee", False, ())])
     assert stepping_aside([*engine.sources(), Source("added", row)]) == set()
 

@@ -1,3 +1,5 @@
+"""What the functions of ptoref.numeric accept, return and refuse."""
+
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor

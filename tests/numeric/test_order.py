@@ -1,3 +1,5 @@
+"""Comparisons, minima and maxima, against Python's operators."""
+
 import operator
 
 import numpy as np

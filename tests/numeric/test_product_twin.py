@@ -57,8 +57,8 @@ def instances(program):
     return [program.instantiate(backend="numba", natives=natives) for natives in (twins.TWINS, {})]
 
 
-def flags_of(instances, sums, a, b, before=0, in_floats=True, places=(3, 5001, 10002), scales=None):
-    """Once the two agree on them and on every cell."""
+def agreed_flags(instances, sums, a, b, before=0, in_floats=True, places=(3, 5001, 10002), scales=None):
+    """Runs the twin and the ASL body, requires that they leave the same cells and flags, and gives the flags."""
     for asl in instances:
         cells = np.asarray(asl["Cells32"])
         cells[:] = 0xDEAD
@@ -90,12 +90,12 @@ def sizes(m, n, k):
 def test_any_bits(instances, shape, in_floats):
     for seed in range(20):
         matrices = [sample("FP32", r * c, 3 * seed + n).reshape(r, c) for n, (r, c) in enumerate(sizes(*shape))]
-        flags_of(instances, *matrices, before=seed % 2 * 31, in_floats=in_floats)
+        agreed_flags(instances, *matrices, before=seed % 2 * 31, in_floats=in_floats)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_whole_multiples_around_each_limit(instances, shape):
-    """Of exactness, of underflow and of overflow, with each sticky flag that the twin looks at set and clear."""
+    """The limits are those of exactness, underflow and overflow. Each flag that the twin reads starts set and clear."""
     rng, seen = np.random.default_rng(0), set()
     for _ in range(400):
         bits, place = rng.integers(1, 15, 2), rng.choice([-160, -149, -140, 0, 105]) + rng.integers(-3, 4)
@@ -104,9 +104,9 @@ def test_whole_multiples_around_each_limit(instances, shape):
             codes(np.ldexp(rng.integers(-(1 << n) * rng.integers(2), 1 << n, size), grain))
             for n, grain, size in zip((min(bits.sum(), 16), *bits), grains, sizes(*shape), strict=True)
         )
-        seen.add(flags_of(instances, sums * (rng.random() < 0.5), a, b))
+        seen.add(agreed_flags(instances, sums * (rng.random() < 0.5), a, b))
         for before in NX, UF, NX | UF:
-            flags_of(instances, sums, a, b, before)
+            agreed_flags(instances, sums, a, b, before)
     assert seen >= {0, NX, UF | NX, OF | NX}
 
 
@@ -130,7 +130,7 @@ def test_whole_multiples_around_each_limit(instances, shape):
 def test_one_sum_among_many_decides(instances, start, x, y, flags):
     sums, a, b = (np.zeros(size) for size in sizes(6, 35, 5))
     sums[5, 20], a[5, 4], b[4, 20] = start, x, y
-    assert flags_of(instances, codes(sums), codes(a), codes(b)) == flags
+    assert agreed_flags(instances, codes(sums), codes(a), codes(b)) == flags
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -139,7 +139,7 @@ def test_a_few_special_values(instances, shape, special):
     rng = np.random.default_rng(1)
     for before, most in itertools.product(range(32), (9, 9999)):
         matrices = [codes(rng.integers(-most, most, size)) for size in sizes(*shape)]
-        flags_of(instances, *(np.where(rng.random(m.shape) < 0.03, special, m) for m in matrices), before)
+        agreed_flags(instances, *(np.where(rng.random(m.shape) < 0.03, special, m) for m in matrices), before)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -154,7 +154,7 @@ def test_scales(instances, shape):
             for count in (m, n)
         ]
         for before in 0, NV, UF | NX:
-            seen.add(flags_of(instances, sums * (rng.random() < 0.5), a, b, before, scales=scales))
+            seen.add(agreed_flags(instances, sums * (rng.random() < 0.5), a, b, before, scales=scales))
     assert seen >= {0, NX, UF | NX, OF | NX}
 
 
@@ -166,7 +166,7 @@ def test_single_scaled_steps_of_every_kind(instances):
     )
     for start, x, y, *scales in steps:
         matrices = (np.array([[code]]) for code in (start, x, y))
-        flags_of(instances, *matrices, before=int(start) % 2 * NX, scales=[[each] for each in scales])
+        agreed_flags(instances, *matrices, before=int(start) % 2 * NX, scales=[[each] for each in scales])
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 1), (9, 33, 7), (35, 3, 131), (2, 9, 515)])
@@ -176,7 +176,7 @@ def test_integers_around_16_bits(instances, shape):
         for where in range(3):
             matrices = [rng.choice([-(1 << 15), -77, 3, (1 << 15) - 1], size) for size in sizes(*shape)]
             matrices[where].flat[rng.integers(matrices[where].size)] = outlier
-            flags_of(instances, *(each.astype(np.uint32) for each in matrices), in_floats=False)
+            agreed_flags(instances, *(each.astype(np.uint32) for each in matrices), in_floats=False)
 
 
 def test_the_hosts_earlier_flags_do_not_count(instances):
@@ -190,27 +190,27 @@ def test_the_hosts_earlier_flags_do_not_count(instances):
 
 
 def test_the_twins_for_hosts_that_find_tininess_before_rounding(program, instances):
-    """Only Arm uses them, but they run anywhere. Their first underflow must be undone, and left to the ASL."""
+    """Only Arm uses these twins, but they run anywhere. They must undo a sum that underflows, for the ASL to do."""
     runs = "AccumulateFloatProducts", "AccumulateScaledProducts"
     natives = twins.TWINS | {n: twins.TWINS[n]._replace(path=f"{twins.TWINS[n].path}_unless_tiny") for n in runs}
     pair = [program.instantiate(backend="numba", natives=natives), instances[1]]
     sums, a, b = (np.ones(size) for size in sizes(3, 35, 4))
     sums[2], a[2] = 0, 2.0**-140
     for scales, before in itertools.product((None, [[126] * 3, [127] * 35]), (0, UF)):
-        assert flags_of(pair, codes(sums), codes(a), codes(b), before, scales=scales) == before
-        assert flags_of(pair, codes(sums), codes(a), codes(b / 3), before, scales=scales) == UF | NX
+        assert agreed_flags(pair, codes(sums), codes(a), codes(b), before, scales=scales) == before
+        assert agreed_flags(pair, codes(sums), codes(a), codes(b / 3), before, scales=scales) == UF | NX
 
 
 def test_single_steps_of_every_kind(instances):
-    """So that no other step's flag hides one that the twin overlooks."""
+    """Each sum has one step, so that no other step's flag can hide one that the twin overlooks."""
     for start, x, y in zip(*(sample("FP32", 6000, seed) for seed in range(3)), strict=True):
-        flags_of(instances, *(np.array([[code]]) for code in (start, x, y)), before=int(start) % 2 * NX)
+        agreed_flags(instances, *(np.array([[code]]) for code in (start, x, y)), before=int(start) % 2 * NX)
 
 
 @pytest.mark.parametrize("places", [(0, 60, 1000), (1000, 0, 950)])
 def test_sums_that_overlap_a_factor(instances, places):
     matrices = [np.arange(r * c).reshape(r, c) for r, c in sizes(4, 16, 4)]
-    flags_of(instances, *matrices, in_floats=False, places=places)
+    agreed_flags(instances, *matrices, in_floats=False, places=places)
 
 
 def test_a_run_past_the_last_cell_fails(instances):

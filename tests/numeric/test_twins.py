@@ -74,7 +74,7 @@ counts = pytest.mark.parametrize("count", [100_000, pytest.param(3_000_000, mark
 
 
 def test_every_twin_is_tested():
-    """The runs of products have test_product_twin.py and test_sums.py."""
+    """The twins of whole sums of products are tested in test_product_twin.py and test_sums.py."""
     assert set(twins.TWINS) - set(CALLS) == {
         f"Accumulate{run}" for run in ("FloatProducts", "IntegerProducts", "ScaledProducts", "ByRule")
     }
@@ -118,7 +118,7 @@ def test_exp_of_every_padded_operand(check, dtype):
 
 @pytest.mark.slow
 def test_exp_of_every_fp32_operand(check):
-    """NumPy's exp in FP64 is the oracle, except where it comes close to a tie. There the ASL is.
+    """NumPy's exp in FP64 is the oracle, except where it comes close to a tie. There the ASL is the oracle.
 
     Outside these binades the result is 1, 0 or infinity by a wide margin.
     """

@@ -17,7 +17,7 @@ class Known(NamedTuple):
     fault: str | None = None
     out: bytes = b""  # what it leaves at OUT
     registers: dict[str, int] | None = None
-    ruling: str | None = None  # that the glue applies
+    ruling: str | None = None  # the erratum whose ruling the glue must apply
     stops_at: str | None = None  # the erratum that ends the comparison
     take_traps: bool = False
 
@@ -54,7 +54,7 @@ def load(dtype, rows, columns, base="a1", capacity=128, **options):
 
 
 def load_large(capacity):
-    """One PE's, so that a few fit in the core."""
+    """A large tile that belongs to one PE only, so that a few of them fit in the core."""
     return load("U8", 1, 4, capacity=capacity, mask="1000", physical=256)
 
 
@@ -72,7 +72,7 @@ def into(sources, size="128B", mask="1111"):
 
 
 def product(dtype, k, *lines):
-    """Of one row by one column, stored."""
+    """Blocks that multiply one row by one column, and store the sum at OUT."""
     result = block(
         "TSTORE S32",
         "B.DATR M162ND, DTYPE_NONE, Zero",

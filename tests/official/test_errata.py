@@ -1,3 +1,5 @@
+"""The programs of programs.py end as they say, on our ASL and beside the official ASL."""
+
 import shutil
 
 import pytest
@@ -10,12 +12,12 @@ from tests.official.programs import KNOWN, RAM
 
 
 @pytest.mark.parametrize("name", KNOWN)
-def test_ours(name):
+def test_our_asl_ends_each_program_as_expected(name):
     KNOWN[name].require_ending(KNOWN[name].load(ptoref.Machine("pto-v0", RAM, "python")))
 
 
 @pytest.mark.parametrize("name", KNOWN)
-def test_against_the_official(name, spec):
+def test_our_asl_agrees_with_the_official_asl(name, spec):
     KNOWN[name].require_agreement(Models(spec, RAM))
 
 

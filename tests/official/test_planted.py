@@ -19,7 +19,7 @@ from tests.programs import dimensions, tload, tstore
 RAM, CODE = 4096, 0x800
 
 # Each is a file, its text, and what is put in its place.
-PLANTS = [
+PLANTED_FAULTS = [
     ("tile/elementwise/TXOR.asl", "Op_Xor", "Op_Or"),
     ("tile/layout/TTRANS.asl", "Publish(dst, PadNull);", "var d = dst; d.owners = '1000'; Publish(d, PadNull);"),
     ("tile/memory/TSTORE.asl", "TSTORE()\nbegin", "TSTORE()\nbegin WriteMemory(4000[63:0], 1, Ones{64});"),
@@ -61,7 +61,7 @@ SHOWN = {
 @pytest.fixture(scope="session")
 def planted(tmp_path_factory):
     folder = shutil.copytree(paths.ASL, tmp_path_factory.mktemp("planted") / "asl")
-    for name, old, new in PLANTS:
+    for name, old, new in PLANTED_FAULTS:
         text = (folder / name).read_text()
         assert old in text, name
         (folder / name).write_text(text.replace(old, new, 1))
@@ -85,14 +85,14 @@ def loaded(machine, text):
 
 
 @pytest.mark.parametrize("kind", SHOWN)
-def test_each_is_caught_at_its_instruction(kind, planted, new_reference):
+def test_each_planted_fault_is_caught_at_its_instruction(kind, planted, new_reference):
     last = ptoref.disassemble(ptoref.assemble(SHOWN[kind], base=CODE), base=CODE)[-1]
     verdict = lockstep(loaded(ours(asl=planted), SHOWN[kind]), loaded(new_reference(), SHOWN[kind]), 100)
     assert (verdict.ending, verdict.difference.kind, verdict.difference.pc) == ("difference", kind, last.address)
 
 
 @pytest.mark.parametrize("kind", SHOWN)
-def test_none_is_found_without_the_plants(kind, new_reference):
+def test_no_difference_is_found_without_planted_faults(kind, new_reference):
     verdict = lockstep(loaded(ours(), SHOWN[kind]), loaded(new_reference(), SHOWN[kind]), 100)
     assert verdict.ending in ("end", "fault") and verdict.steps
 
@@ -123,7 +123,7 @@ def test_fewest_leaves_no_item_that_could_go():
     assert fewest(range(5), lambda kept: True) == []
 
 
-def test_generated_programs_find_a_plant(planted, spec):
+def test_generated_programs_find_a_planted_fault(planted, spec):
     summary = Summary()
     programs = Generated(1, 6, Options("pto-v0", only="TXOR", length=1, max_elements=8, ram=RAM))
     for outcome in outcomes(Models(spec, RAM, asl=planted), programs, 1):

@@ -30,7 +30,7 @@ def loaded(code, schedule, memory):
 
 
 def product(schedule):
-    """Small whole numbers, so that the order of a sum does not matter."""
+    """A machine for product.s and its result. The factors are small integers, so a sum's order does not matter."""
     random = np.random.default_rng(schedule or 0)
     a, b = (random.integers(-9, 10, shape).astype(np.float32) for shape in ((64, 48), (48, 16)))
     machine = ptoref.Machine(pes=4, schedule=schedule, specialise="never")
@@ -48,7 +48,7 @@ def test_the_product_is_right_under_every_schedule():
 
 
 def crowded_keys():
-    """Some are equal, and many start at the same slot."""
+    """Some keys are equal, and many start at the same slot."""
     random = np.random.default_rng(1)
     return (SLOTS * random.integers(1, 4, 64) + 4 * random.integers(0, 32, 64)).astype(np.uint32)
 
@@ -81,7 +81,7 @@ def test_the_examples_have_no_race(schedule):
         assert not finder.races
 
 
-def test_a_planted_race_is_shaken_out_and_reported():
+def test_some_schedule_exposes_a_planted_race_and_the_finder_reports_it():
     code = assembled("hash_table.s", "AWAITED, 4", "AWAITED, 1")
     schedule = next(seed for seed in range(100) if not is_table_of(filled_table(code, seed), crowded_keys()))
     finder = RaceFinder(loaded(code, schedule, {KEYS: crowded_keys()}))

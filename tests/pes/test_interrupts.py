@@ -129,7 +129,7 @@ def test_the_way_of_running_changes_nothing(schedule):
 
 
 @pytest.mark.slow
-def test_compiled_code_takes_them_at_the_same_steps():
+def test_compiled_code_takes_interrupts_at_the_same_steps():
     assert outcome(ended(interrupted(1, backend="auto", specialise="routines"))) == outcome(ended(interrupted(1)))
 
 

@@ -92,7 +92,7 @@ def test_polling_that_nobody_will_end_is_a_deadlock(text, stuck, schedule):
     assert machine.run(100_000).reason == ("end" if text is POLL else "deadlock")
 
 
-def test_polling_for_a_slow_pe_is_none():
+def test_polling_for_a_slow_pe_is_no_deadlock():
     delay = "hl.liu 5000, ->s1\nwork:\n C.BSTART COND, work\n subi s1, 1, ->s1\n c.setc.ne s1, zero\n"
     machine = ended(four(only_on(2, delay + "C.BSTART.STD\n swi s0, [a0, 0]") + POLL, gpr={"a0": 0x5000}))
     assert each(machine, "a1") == [2] * 4

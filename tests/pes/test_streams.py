@@ -79,7 +79,7 @@ def test_a_seed_finds_a_lost_update():
     assert counter(ended(four(text, gpr={"a0": COUNTER}, schedule=1))) < 600
 
 
-def in_pieces(machine):
+def in_short_runs(machine):
     while machine.run(37).reason == "limit":
         machine = pickle.loads(pickle.dumps(machine)) if machine.steps % 1000 < 37 else machine
     return machine
@@ -107,7 +107,7 @@ def outcome(machine):
 
 
 @pytest.mark.parametrize("schedule", [None, 3])
-@pytest.mark.parametrize("way", [in_pieces, by_steps, twice])
+@pytest.mark.parametrize("way", [in_short_runs, by_steps, twice])
 def test_the_way_of_running_changes_nothing(schedule, way):
     expected = outcome(ended(four(MIXED, gpr={"a0": COUNTER}, schedule=schedule)))
     assert outcome(way(four(MIXED, gpr={"a0": COUNTER}, schedule=schedule))) == expected
@@ -120,7 +120,7 @@ def test_the_way_of_running_changes_nothing(schedule, way):
 def test_compiled_code_keeps_the_schedule(schedule, specialise, text):
     setup = {"gpr": {"a0": COUNTER}, "schedule": schedule}
     compiled = four(text, backend="auto", specialise=specialise, **setup)
-    assert outcome(in_pieces(compiled)) == outcome(ended(four(text, **setup)))
+    assert outcome(in_short_runs(compiled)) == outcome(ended(four(text, **setup)))
 
 
 def test_a_fault_names_its_pe():

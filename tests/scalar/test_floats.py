@@ -39,7 +39,7 @@ def operands(name, arity, count=60):
 
 
 def execute(text, name, columns, frm=0):
-    """A source of 32 bits has rubbish above it."""
+    """The result and the flags for each row of operands. A 32-bit operand gets rubbish in its upper half."""
     rubbish = np.uint64(0xA5A5A5A5 << 32 if width(name) == 32 else 0)
     rows = zip(*(column | rubbish for column in columns), strict=True)
     return list(outcomes(f"BSTART.SYS\n ssrset s0, CORE_STATE\n BSTART.FP\n {text}", rows, gpr={"s0": frm << 37}))
@@ -157,5 +157,5 @@ def test_conversions_to_integers(letter, suffix, name):
         ("fcvt.fd2dt14 a2, ->a3", (2**9 - 1, 0)),
     ],
 )
-def test_the_placeholder_computes_on_bits(text, expected):
+def test_pto_v0_computes_on_bits(text, expected):
     assert list(outcomes(text, [[0x3F800000, 0x80000000, ONES]], profile="pto-v0")) == [expected]

@@ -13,7 +13,7 @@ from ptoref.machine import snapshots
 from tests.programs import CODE, prepare, read_array, tload, tstore
 
 HANDLER = CODE + 0x1000
-# It logs TRAPNO, TRAPARG0, the return address and the time at s0.
+# The handler logs TRAPNO, TRAPARG0, the return address and the time at s0.
 LOGGER = """
     BSTART.SYS
     ssrget TRAPNO_ACRn, ->t
@@ -40,7 +40,7 @@ loop:
 
 
 def with_handler(text, more="", gpr=None, **setup):
-    """Its first two steps install the handler."""
+    """A machine for `text`, after two instructions that install the handler."""
     start = f"BSTART.SYS\n ssrset s1, EVBASE_ACRn\n{text}\n"
     source = f"{start}.org {HANDLER}\n{LOGGER.format(more=more)}"
     machine = prepare(source, gpr={"s0": LOG, "s1": HANDLER, **(gpr or {})}, **setup)
@@ -88,7 +88,7 @@ def test_a_program_gives_the_same_results_wherever_it_is_interrupted():
 
 
 @pytest.mark.parametrize("single", [False, True])
-def test_one_that_is_masked_is_pending_and_waits(single):
+def test_a_masked_interrupt_is_pending_and_waits(single):
     text = "ssrset zero, ECONFIG_ACRn\n ssrget IPENDING_ACRn, ->a0\n ssrget TOPEI_ACRn, ->a1\n"
     machine = with_handler(text + "ssrswap a2, ECONFIG_ACRn, ->a2\n ssrget IPENDING_ACRn, ->a3", gpr={"a2": 1})
     machine.interrupts.raise_at(3, 9)
@@ -99,7 +99,7 @@ def test_one_that_is_masked_is_pending_and_waits(single):
     assert [machine.gpr[name] for name in ("a0", "a1", "a2", "a3")] == [0x210, 4, 0, 0]
 
 
-def test_one_waits_for_a_handler_and_eoiei_withdraws_it():
+def test_an_interrupt_waits_for_a_handler_and_eoiei_withdraws_it():
     machine = with_handler("ssrset zero, ECONFIG_ACRn\n ssrset a0, EOIEI_ACRn\n ssrset a0, ECONFIG_ACRn", gpr={"a0": 7})
     for step, number in [(0, 2), (15, 7), (1000, 8)]:
         machine.interrupts.raise_at(step, number)
@@ -150,7 +150,7 @@ def test_what_a_core_may_take(enables, deadline, number, refusal):
 
 
 @pytest.mark.slow
-def test_targets_follow_or_refuse():
+def test_the_other_targets_take_interrupts_or_do_not_model_them():
     text = "C.BSTART.STD\n ssrset s1, EVBASE_ACRn\n addi a0, 1, ->a0\n addi a0, 1, ->a0\n"
     start = ptoref.assemble(text, isa="0.58.0")
     machine = ptoref.Machine(isa="0.58.0")
@@ -164,7 +164,7 @@ def test_targets_follow_or_refuse():
             ptoref.Machine(isa=isa).interrupts.raise_at(0, 5)
 
 
-def test_the_command_line_raises_them(tmp_path):
+def test_the_command_line_raises_interrupts(tmp_path):
     program = tmp_path / "program.bin"
     machine = with_handler(COUNT)
     program.write_bytes(machine.memory.read(CODE, 0x1100))

@@ -99,7 +99,7 @@ def test_a_copy_stops_at_the_piece_that_faults():
     assert (fault, machine.memory.read(4076, 20)) == (("DataPage", 4092), DATA[:16] + bytes(4))
 
 
-def test_only_the_placeholder_keeps_user_rings_out_of_high_memory():
+def test_only_pto_v0_keeps_user_rings_out_of_high_memory():
     text = "BSTART.SYS\n ssrset a0, CORE_STATE\n ldi [a1, -8], ->a2\n lbi [a1, 0], ->a3"
     setup = {"gpr": {"a0": 2, "a1": 3072}, "memory": {3064: words(5, 6)}}
     assert registers(run(text, **setup), "a2 a3") == [5, 6]

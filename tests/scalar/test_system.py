@@ -89,7 +89,7 @@ def test_the_timer_is_pending_from_its_deadline(ring, interrupt):
         (0, "lsrget 3, ->a0", 0, "BundleControl"),
     ],
 )
-def test_checks(ring, text, a0, name):
+def test_privileges_and_operands_are_checked(ring, text, a0, name):
     assert fault_name(in_ring(ring, text), gpr={"a0": a0}) == name
 
 

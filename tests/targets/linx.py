@@ -32,7 +32,7 @@ def fault_of(isa, text, **setup):
 
 
 def text_of(isa, code):
-    """Also requires that the text gives the bytes back."""
+    """The text of one instruction, which must assemble to the same bytes."""
     (instruction,) = ptoref.disassemble(bytes.fromhex(code), base=CODE, isa=isa)
     assert ptoref.assemble(instruction.text, base=CODE, isa=isa) == bytes.fromhex(code)
     return instruction.text

@@ -16,7 +16,7 @@ def minus(n):
 
 
 def load(dtype, rows, columns, base="a1", capacity=128, **options):
-    """Rows are 16 elements apart."""
+    """A TLOAD block whose rows are 16 elements apart."""
     return tload(dtype, rows, columns, base, "a2", capacity, **options)
 
 
@@ -29,12 +29,12 @@ def row_of(dtype, *values, capacity=128):
 
 
 def run(operation, sources, *header, size="128B"):
-    """Its result becomes t#1."""
+    """A block of the operation, whose result becomes t#1."""
     return block(operation, *header, f"B.IOT {sources + ', ' * bool(sources)}{ALL}, ->t<{size}>")
 
 
 def keep(stride=16, tile="t#1"):
-    """TSTORE ignores the type of its BSTART."""
+    """Stores the tile at a3. In this release, TSTORE ignores the type of its BSTART."""
     return f"hl.liu {stride}, ->x2" + tstore("FP64", tile, "a3", "x2")
 
 
@@ -121,7 +121,7 @@ TRANSFERS = {
         run("TLOAD U8", "", dimensions(2, 2, 8)) + keep(2), out=bytes([0, 1, 8, 9])
     ),
     "a source is consumed": Known(load("U8", 1, 1) + keep() + keep(), "TileLegality", b"\x10"),
-    "and keeps its place in the hand": Known(
+    "a consumed source keeps its place in the hand": Known(
         load("U8", 1, 1, "a0") + load("U8", 1, 1) + keep() + keep(tile="t#2"), out=b"\1"
     ),
     "a mask of no PE": Known(load("U8", 1, 1) + load("U8", 1, 1, "a0", mask="0000") + keep(), out=b"\x10"),
@@ -129,7 +129,7 @@ TRANSFERS = {
     "GMOV": Known(load("U8", 1, 2) + run("GMOV U8", "t#1", "B.IOR [a0]") + keep(), out=b"\x10\x11"),
     "GMOV needs all PEs": Known("BSTART.GMOV U8; B.IOT t#1, mask=0111, last, ->t<128B>", "TileLegality"),
     "TPREFETCH touches LB0 bytes": Known(block("TPREFETCH U64", dimensions(4080), "B.IOR [a1]")),
-    "and no more": Known(block("TPREFETCH U8", dimensions(4081), "B.IOR [a1]"), "DataPage"),
+    "TPREFETCH of one byte more": Known(block("TPREFETCH U8", dimensions(4081), "B.IOR [a1]"), "DataPage"),
     "indices count elements": Known(
         INDICES + run("MGATHER U16", "t#1", "B.IOR [a1]", size="256B") + keep(),
         out=bytes([22, 23, 16, 17, 18, 19, 20, 21]),
@@ -165,7 +165,7 @@ TRANSFERS = {
         + run("TMOV.S2L.BROADCAST U8", "", dimensions(2), "B.IOS S1, mask=1111") + keep(),
         out=b"\x10\x11",
     ),
-    "but must have been written": Known(block("TSTORE U8", "B.IOS S1, mask=1111"), "TileLegality"),
+    "a shared tile must have been written": Known(block("TSTORE U8", "B.IOS S1, mask=1111"), "TileLegality"),
 }  # fmt: skip
 
 SIGNED = row_of("S32", -7, 6, 2, -1)
@@ -188,7 +188,7 @@ OPERATIONS = {
     "a sum is as wide as its destination": Known(
         row_of("U8", 200, 100) + run("SFU TROWSUM, S32", "t#1", dimensions(1)) + keep(), out=words(300)
     ),
-    "and must fill that": Known(SIGNED + run("SFU TROWMAX, S32", "t#1") + keep(), "TileLegality"),
+    "a reduction must fill its destination": Known(SIGNED + run("SFU TROWMAX, S32", "t#1") + keep(), "TileLegality"),
     "TROWEXPAND has two sources": Known(
         SIGNED + row_of("S32", 9, 8) + run("SFU TROWEXPAND, S32", "t#2, t#1") + keep(), out=words(9, 9, 9, 9)
     ),
@@ -241,7 +241,7 @@ OPERATIONS = {
         load("S64", 1, 1) + run("TMATMUL S64", "t#1, t#1") + run("GMOV S64", "t#1"), "TileLegality"
     ),
     "over 4,096 valid elements": Known(run("VEC TEXPANDS, U8", "", dimensions(128, 33), size="8KB"), stops_at="T3"),
-    "a shared tile with room for as many": Known(
+    "a shared tile with room for over 4,096 elements": Known(
         block("TLOAD U8", dimensions(1, 1, 32), "B.IOS mask=1111, ->S1<8KB>")
         + run("TMOV.S2L.EXTRACT U8", "", dimensions(1, 1, 32), "B.IOS S1, mask=1111", size="8KB"),
         stops_at="T3",

@@ -42,12 +42,12 @@ def floats(*values):
 
 @pytest.mark.parametrize("profile", ["hardware", "pto-v0"])
 @pytest.mark.parametrize("name", KNOWN)
-def test_ours(name, profile):
+def test_our_asl_ends_each_program_as_expected(name, profile):
     KNOWN[name].require_ending(KNOWN[name].load(ours(profile)))
 
 
 @pytest.mark.parametrize("name", KNOWN)
-def test_against_the_official(name, spec):
+def test_our_asl_agrees_with_the_official_asl(name, spec):
     KNOWN[name].require_agreement(Models(spec, RAM, isa=ISA))
 
 

@@ -40,7 +40,7 @@ def test_every_family_codes_its_modifier_as_add_does(code):
     assert result_of(f"lbu [a1, a2{suffix}], ->a0", a1=0x2000 - value, a2=WIDE, memory={0x2000: b"\x09"}) == 9
 
 
-def test_logic_has_not_for_neg():
+def test_logical_instructions_have_not_in_place_of_neg():
     assert text_of("45a14104") == "cmp.and a1, a2.not, ->a0"
     assert result_of("cmp.and a1, a2.not, ->a0", a1=6, a2=6) == 0
     assert result_of("or zero, a2.not, ->a0", a2=6) == ~6 & MASK

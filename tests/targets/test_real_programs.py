@@ -1,4 +1,4 @@
-"""Programs from real compilers, in the folder that PTOREF_REAL names. docs/targets.md says what it holds."""
+"""Programs from real compilers, in the folder that PTOREF_REAL names. docs/validation.md lists them."""
 
 import copy
 import os
@@ -97,7 +97,7 @@ def test_group_token_on_four_pes(is_mended):
 
 
 def at_kernel(listing, schedule):
-    """The registers are then the kernel's arguments. Its arrays lie on the stack."""
+    """Runs a listing to the start of its kernel, where the registers point at the kernel's arrays on the stack."""
     machine = Machine(isa=LATER, pes=4, schedule=schedule)
     machine.load(real(listing))
     machine.stop_pc = next(address for name, address in machine.symbols.items() if re.search("matmul_|flash_", name))

@@ -141,7 +141,7 @@ class Product:
 
 
 def product(a_type, a, b_type, b, **options):
-    """Of two local factors."""
+    """A product of two local factors."""
     return Product(Matrix(a_type, a, "M16"), Matrix(b_type, b, "N8"), **options)
 
 

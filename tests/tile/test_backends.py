@@ -1,4 +1,4 @@
-"""Each loop of the element operations gives the same bits and flags under Numba as under Python."""
+"""Each compiled loop of the tile operations gives the same bits and flags as it does in Python."""
 
 import numpy as np
 import pytest

@@ -1,3 +1,5 @@
+"""THISTOGRAM, against NumPy's bincount."""
+
 import numpy as np
 import pytest
 

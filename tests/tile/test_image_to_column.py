@@ -68,7 +68,7 @@ def test_refusals(changes, shape, words):
 
 
 @pytest.mark.parametrize("later_tiles", [0, 19])
-def test_a_tile_has_no_descriptor_of_its_own_nor_that_of_its_slot(later_tiles):
+def test_a_new_tile_has_no_feature_map_even_if_its_slot_had_one(later_tiles):
     def prepared(machine):
         if later_tiles:
             machine.set_feature_map("t#1", SMALL)
@@ -126,7 +126,7 @@ def test_a_wrong_descriptor_is_an_input_error(name, changes, words):
         machine.set_feature_map(name, dataclasses.replace(SMALL, **changes))
 
 
-def test_a_standing_descriptor_serves_a_tile_that_has_none():
+def test_the_default_feature_map_serves_a_tile_that_has_none():
     def standing(machine):
         machine.set_feature_map(None, ptoref.FeatureMap.parse(str(SMALL)))
 

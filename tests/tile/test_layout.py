@@ -69,5 +69,5 @@ def test_merge_is_stable_and_puts_nans_last(descending, left, right, merged):
     assert got == ([codes(merged, np.float16).tolist()], 0)
 
 
-def test_merge_signals():
+def test_merging_a_signaling_nan_raises_nv():
     assert execute("TMRGSORT", "FP16", [0x7C01], [0], shape=(None, None, None)) == ([[0, 0x7C01]], 1)

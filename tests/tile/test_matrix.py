@@ -46,7 +46,7 @@ def random_product(a_type, b_type, m, n, k, seed, addend=None, mx=False, finite=
 
 
 def float_sums(block):
-    """The contract, step by step. A scaled input is exact in float64."""
+    """The bits and flags of D, computed step by step as the numeric contract says. Scaling is exact in float64."""
     m, n, k = block.dimensions
     a, b = (decode(lane_type(each.dtype), each.codes) for each in (block.a, block.b))
     if block.a_scales:

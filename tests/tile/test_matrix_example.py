@@ -1,3 +1,5 @@
+"""examples/mx_matmul."""
+
 import runpy
 from pathlib import Path
 

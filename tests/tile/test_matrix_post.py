@@ -43,7 +43,7 @@ def signed(values):
 
 
 def expected(sum_type, d_type, sums, scales, offsets, slopes, mode, saturate):
-    """Of a row of sums. Their products with FP19 numbers are exact in float64."""
+    """The bits and flags that a row of sums gives. Their products with FP19 numbers are exact in float64."""
     values = decode("FP32", sums) if sum_type == "FP32" else oracle.integer_values(sum_type, sums).astype(float)
     factors = scales if slopes is None else np.where(np.signbit(values) & ~np.isnan(values), slopes, scales)
     values = np.where(factors == 0, 0.0, values) * np.where(factors == 0, 1.0, factors)

@@ -1,3 +1,5 @@
+"""TSORT, against NumPy's stable sort."""
+
 import shutil
 
 import numpy as np

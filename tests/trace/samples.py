@@ -52,7 +52,7 @@ loop:   C.BSTART COND, loop
         lwi [a2, 4], ->a6
 """
 DIALECTS = ["ptoref", "qemu", "linxcore", "pycircuit", "linx-model"]
-# What each cannot show of PROGRAM
+# The effects of PROGRAM that each dialect cannot show.
 _NOT_IN_QEMU = "tiles,stores,races,flags,copy-loads"
 WAIVERS = {
     "ptoref": "",
@@ -145,7 +145,7 @@ def lines_of(records):
 
 
 def text_view(records):
-    """As LinxCore's dut_trace.txt."""
+    """The records in the format of LinxCore's dut_trace.txt."""
 
     def row(r):
         data = r["mem_wdata"] if r["mem_is_store"] else r["mem_rdata"]
@@ -162,7 +162,7 @@ def text_view(records):
 
 
 def table(records, separator=",", spell=str):
-    """A list is JSON, in quotes."""
+    """The records as CSV, in which a list is quoted JSON."""
     header = list({key: None for record in records for key in record})
     text = io.StringIO()
     writer = csv.writer(text, delimiter=separator, lineterminator="\n")
@@ -174,7 +174,7 @@ def table(records, separator=",", spell=str):
 
 
 def save_program(folder, text=PROGRAM):
-    """The arguments that run it."""
+    """Saves the program and its data, and gives the arguments that run it."""
     (folder / "p.bin").write_bytes(ptoref.assemble(text, base=BASE))
     (folder / "data.bin").write_bytes(DATA.tobytes())
     return [folder / "p.bin", "--base", BASE, "--load", f"0x20000={folder / 'data.bin'}", "--backend", "python"]

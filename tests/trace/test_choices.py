@@ -37,7 +37,7 @@ def scatter(then):
 
 
 def undecided(machine, dialect="ptoref"):
-    """Its trace, as release 0.1.0 wrote it: without the outcome of the race."""
+    """The machine's trace, as release 0.1.0 wrote it: without the outcome of the race."""
     records = trace_of(machine, dialect)
     for record in records:
         with suppress(ValueError):
@@ -61,7 +61,7 @@ def test_a_scalar_load_shows_who_won_a_scatter(dialect, value):
     assert report.passed == (value in (0x1101, 0x2202, 0x4404))
 
 
-def test_the_winner_stays_the_winner():
+def test_two_loads_must_show_the_same_winner():
     then = READ + "lhui [a3, 0], ->a5"
     *start, first, second = undecided(scatter(then))
     assert passes_undecided(scatter(then), [*start, loading(first, 0x2202), loading(second, 0x2202)])
@@ -120,7 +120,7 @@ def outcomes(start, expected, replacement):
     return results
 
 
-def test_orders_and_ends_against_trying_every_order():
+def test_the_possible_outcomes_of_swaps_are_those_of_all_orders():
     chance, matches = random.Random(5), machine_for().state.call.swap_matches
     for _ in range(150):
         expected, replacement = ([chance.randrange(3) for _ in range(4)] for _ in range(2))

@@ -36,7 +36,7 @@ def on_both_tiers(work, text=FAULTING, **setup):
 
 @pytest.fixture
 def matched(monkeypatch):
-    """How many records compiled code has matched, stretch by stretch."""
+    """The number of records that each call of compiled code has matched."""
     counts, count_matched = [], Reference.count_matched
     monkeypatch.setattr(Reference, "count_matched", lambda *args: counts.append(args[1]) or count_matched(*args))
     return counts

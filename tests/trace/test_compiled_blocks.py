@@ -55,7 +55,7 @@ def in_python(monkeypatch):
 
 
 def report_on(tmp_path, lines, indices="apart", **options):
-    """It is the same with compiled code as without."""
+    """The report or the error, which must be the same with compiled code as without."""
 
     def check(machine):
         try:
@@ -147,7 +147,7 @@ def flipped(data, bit):
 
 
 def spoilt_entries(entry):
-    """Each is wrong. The spare half of a 4-bit row's last byte is not compared, so the lowest bit of a byte changes."""
+    """Wrong copies of a tile or a store. Only bit 0 of a byte is flipped, as a 4-bit row's spare nibble may differ."""
     data = entry["data"]
     yield from (entry | {"data": flipped(data, bit)} for bit in (0, -8, 8 * (len(data) // 4)))
     yield from (entry | {"data": each} for each in (data[:-2], data + "00", data[:-1], "", "x" + data[1:]))

@@ -169,7 +169,7 @@ ERRORS = [
     '{"error":"parity"}',
     '{"valid":0,"pc":0,"trap_valid":1}',
 ]
-CHATTER = [
+HARMLESS_MESSAGES = [
     "UVM_ERROR :    0",
     "Number of demoted UVM_FATAL reports  :    0",
     "# Errors: 0, Warnings: 3",
@@ -195,7 +195,7 @@ def test_an_error_fails_and_other_messages_do_not(tmp_path, good, place):
         lines.insert(place, line)
         return check(tmp_path, "\n".join(lines))
 
-    assert [line for line in CHATTER if not with_line(line)] == []
+    assert [line for line in HARMLESS_MESSAGES if not with_line(line)] == []
     assert [line for line in ERRORS if with_line(line).verdict != "simulator_error"] == []
     assert with_line(ERRORS[0]).difference.line == place % (len(good) + 1) + 1
 

@@ -1,4 +1,4 @@
-"""What QEMU, linx-model and LinxCore do in ways of their own, with programs and rows of ours."""
+"""The peculiarities of the traces of QEMU, linx-model and LinxCore, imitated here on our own programs."""
 
 import json
 

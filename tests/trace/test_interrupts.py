@@ -19,7 +19,7 @@ def interrupted(step=9, number=0, cause=0, **setup):
 
 
 @pytest.mark.parametrize(("step", "number", "cause"), [(2, 0, 0), (9, 0, 0), (10, 63, 7), (11, 5, 0)])
-def test_the_reference_follows(step, number, cause):
+def test_the_reference_takes_an_interrupt_where_the_trace_does(step, number, cause):
     records = interrupted(step, number, cause)
     assert records[step]["interrupt"] == number
     assert verdict(machine(), records).followed["interrupts"] == 1
@@ -42,7 +42,7 @@ def test_an_interrupt_that_did_not_enter_its_handler(tmp_path, specialise):
     assert ptoref.check_trace(machine(specialise=specialise, backend="auto"), tmp_path / "t.jsonl").status == 1
 
 
-def test_one_that_is_masked():
+def test_a_masked_interrupt_may_not_be_taken():
     text = f"ssrset s2, ECONFIG_ACRn\n{COUNT}"
     enabled = machine(text)
     enabled.gpr["s2"] = 1
@@ -51,7 +51,7 @@ def test_one_that_is_masked():
     assert (report.difference.field, report.difference.line) == ("interrupt", 10) and "masked" in str(report)
 
 
-def test_a_table_has_a_flag_for_it(tmp_path):
+def test_a_table_marks_an_interrupt_with_a_valid_column(tmp_path):
     rows = [
         {"interrupt": "x", "interrupt_valid": int("interrupt" in record)} | without(record, "interrupts_raised")
         for record in interrupted()
@@ -68,7 +68,7 @@ def test_another_pending_interrupt_is_not_the_timer(register):
     assert verdict(machine(text), records).passed
 
 
-def test_the_time_has_come_once_the_timer_is_taken():
+def test_the_time_is_past_the_deadline_once_the_timer_is_taken():
     text = f"ssrset a1, TIMER_TIMECMP_ACRn\n{COUNT}"
     driven = machine(text, "ssrset zero, TIMER_TIMECMP_ACRn")
     driven.interrupts.timer = True
@@ -99,13 +99,13 @@ def test_a_write_by_another_agent_is_seen_from_then_on():
         board.commit(fresh)
 
 
-def test_it_ends_a_race():
+def test_a_write_by_another_agent_ends_a_race():
     *start, last = undecided(scatter(READ))
     assert verdict(scatter(READ), [*start, WRITE, loading(last, 7)], unchecked="races")
     assert not verdict(scatter(READ), [*start, WRITE, loading(last, 0x1101)], unchecked="races")
 
 
-def test_one_that_is_never_taken_is_noted():
+def test_an_interrupt_that_is_never_taken_is_noted():
     records = trace_of(machine())
     records[5] |= {"interrupts_raised": 1 << 4}
     report = verdict(machine(), records)

@@ -35,7 +35,7 @@ def test_each_fault_is_listed_once_and_its_consequences_are_not():
     assert report.difference == verdict(machine_for(), records).difference
 
 
-def test_it_follows_a_wrong_branch():
+def test_the_check_follows_a_wrong_branch():
     report = verdict(machine_for(), faulty(BRANCH), keep_going=True)
     assert [field for _, field, _ in listing(report)] == ["next_pc"] and "the program ended" in report.notes[-1]
 
@@ -47,7 +47,7 @@ def test_an_instruction_of_several_rows(dialect):
     assert [name for name, _, _ in listing(report)] == ["MSET"] and "the program ended" in report.notes[-1]
 
 
-def test_it_stops_where_the_two_sides_part(tmp_path):
+def test_the_check_stops_where_the_pcs_differ(tmp_path):
     records = faulty(SUM)
     (tmp_path / "t.jsonl").write_text(lines_of(records[:20] + records[21:]))
     result = cli("check", *save_program(tmp_path), tmp_path / "t.jsonl", "--keep-going", "--json")

@@ -57,8 +57,8 @@ def test_each_piece_is_needed_once_and_must_be_right(records):
         kind = "tiles" if "tiles" in piece else "stores"
         (entry,), others = piece[kind], pieces[:n] + pieces[n + 1 :]
         wrong = piece | {kind: [entry | {"data": f"{int(entry['data'], 16) ^ 1:08x}"}]}
-        twin = next(each for each in others if each["block_tag"] == piece["block_tag"])
-        for given in (others, [*others, wrong], [twin, *others], [*pieces, piece], [wrong, *pieces]):
+        of_same_block = next(each for each in others if each["block_tag"] == piece["block_tag"])
+        for given in (others, [*others, wrong], [of_same_block, *others], [*pieces, piece], [wrong, *pieces]):
             assert verdict(machine_for(), commits + given).verdict == "mismatch"
         for given in (others, [*others, wrong]):
             difference = verdict(machine_for(), commits + given, unchecked="tiles,stores").difference
@@ -78,7 +78,7 @@ def test_a_piece_that_does_not_fit(records, change):
     assert report.difference.name == "TLOAD"
 
 
-def test_a_tag_may_be_used_again_once_its_block_is_whole(records):
+def test_a_tag_may_be_used_again_once_all_its_results_have_come(records):
     commits, pieces = split(records, tag=0)
     assert verdict(machine_for(), pieces + commits).passed
     assert "when its tag is used again" in str(verdict(machine_for(), commits + pieces))

@@ -31,7 +31,7 @@ BOOLEANS = ("_valid", "is_store", "is_load")
 
 
 def compared_values(record):
-    """The path to each."""
+    """The path of keys to each value of the record that a check compares."""
     keys = ["pc", "insn", "len", "next_pc", "flags", *GUARDS]
     keys += [key for guard, guarded in GUARDS.items() if record.get(guard) for key in guarded]
     keys += [f"{name}_data" for name in ("src0", "src1", "dst") if record.get(f"{name}_valid") and "dst_reg" in record]
@@ -81,7 +81,7 @@ class Good(list):
         return samples.verdict(machine_for(FAULTING), records, **self.options)
 
     def failing_pc(self, records):
-        """That of the instruction at which it fails."""
+        """The pc of the instruction at which the check fails, or "refused" for bad input."""
         with suppress(ptoref.InputError):
             report = self.verdict(records)
             assert report.status == 1, report
@@ -131,7 +131,7 @@ def test_a_trace_cut_anywhere_is_short(good):
         assert good.verdict(good[:n]).verdict in ("short", "mismatch" if is_open else "short"), n
 
 
-def test_the_short_cut_changes_no_report(good, monkeypatch):
+def test_the_shortcut_changes_no_report(good, monkeypatch):
     def reports():
         thin = [samples.without(record, "insn", "mem_", "accesses") for record in good]
         yield samples.verdict(machine_for(FAULTING), thin)
@@ -228,7 +228,7 @@ def assert_none_passes(good, interface, folder, cases):
 
 @pytest.mark.parametrize("interface", INTERFACES)
 def test_no_spoilt_effect_passes(good, interface, folder):
-    """The interfaces share the cases out; the slow test gives each of them all."""
+    """Each interface gets a quarter of the cases. The slow test gives every case to every interface."""
     cases = list(spoilt_traces(good, seed=6))
     assert_none_passes(good, interface, folder, cases[INTERFACES.index(interface) :: len(INTERFACES)])
 

@@ -73,7 +73,7 @@ def test_linxcores_dialects(dialect):
     assert not verdict(machine(), [row for row in rows if row["pe"] != 1], unchecked="queues,copy-loads").passed
 
 
-# It is long enough to pass the first search for a deadlock. PE 2 raises a flag, and each pass has a meeting.
+# The loop runs long enough to pass the first search for a deadlock. PE 2 raises a flag, and each turn has a meeting.
 LOOP = f"""
     {only_on(2, "fdiv.fs s0, zero, ->a3")}
 again:

@@ -1,6 +1,6 @@
 """Traces of other people's simulators and cores, in the folder that PTOREF_REAL names.
 
-docs/checking.md says what it holds.
+docs/validation.md lists them.
 """
 
 import json
@@ -19,7 +19,7 @@ PORTS = "wb0_valid=valid,wb0_pc=pc,wb_regdst=wb_rd,wb_value=wb_data,wb1_valid=va
 
 
 def image_in(trace):
-    """As $readmemh text: the code and the data of its rows, and a frame command where a marker has no row."""
+    """The entry point and a $readmemh image, rebuilt from the rows. A frame command stands in for a missing row."""
     rows = [row for _, row in read_records(trace, Names())]
     rows = [{key: int(str(value), 0) if isinstance(value, str) else value for key, value in r.items()} for r in rows]
     image, stored = {}, set()

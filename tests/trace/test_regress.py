@@ -1,3 +1,5 @@
+"""`ptoref regress`, which checks every pair of a program and a trace that a manifest lists."""
+
 import json
 import os
 from xml.etree import ElementTree
@@ -115,7 +117,7 @@ def die_on_cut(pair):
     return Report("match", "", "")
 
 
-def test_a_process_that_dies_costs_one_pair(manifest):
+def test_a_process_that_dies_fails_only_its_own_pair(manifest):
     pairs = read_manifest(manifest)[4:7]
     statuses = {outcome.pair.trace: outcome.status for outcome in in_processes(die_on_cut, pairs, jobs=2)}
     assert statuses == {"scalar<&\x01": 0, "cut": 2, "empty": 0}

@@ -1,3 +1,5 @@
+"""What the report of a difference says, as text, JSON and HTML, and through a scoreboard."""
+
 import gc
 import json
 from contextlib import suppress

@@ -105,7 +105,7 @@ def test_all_that_a_thin_port_shows_is_compared(tmp_path):
             )
 
 
-def test_the_short_cut_changes_no_report_of_a_thin_port(tmp_path, monkeypatch):
+def test_the_shortcut_changes_no_report_of_a_thin_port(tmp_path, monkeypatch):
     def reports():
         return [check(tmp_path, dual_issue(), SCALAR, columns=COLUMNS, unchecked=kinds) for kinds in ("", THIN)]
 

@@ -1,4 +1,4 @@
-"""The ways in which a wrong or hollow trace might pass, and in which a right one might not."""
+"""The ways in which a wrong or incomplete trace might pass, and in which a right one might fail."""
 
 import json
 
@@ -167,7 +167,7 @@ def test_an_atomic_must_show_its_store():
     assert verdict(machine_for(text), [*start, only_load | {"next_pc": last["pc"], "wb_valid": 0}, last]).passed
 
 
-def test_empty_hollow_and_long_traces():
+def test_empty_incomplete_and_long_traces():
     good = trace_of(machine_for())
     zeros = dict.fromkeys(good[0], 0)
     assert verdict(machine_for(), []).verdict == "empty"
@@ -187,13 +187,14 @@ def test_the_step_limit_is_never_a_pass():
 
 
 def test_a_jump_to_itself_is_an_instruction_for_each_row():
-    machine, text = machine_for("C.BSTART.STD\n here: j here"), "C.BSTART.STD\n here: j here"
+    text = "C.BSTART.STD\n here: j here"
+    machine = machine_for(text)
     start, jump = (record_of(machine.step()) for _ in range(2))
     report = verdict(machine_for(text), [start, *[jump] * 20], max_steps=10)
     assert (report.verdict, report.steps) == ("limit", 10)
 
 
-def test_a_fault_in_both():
+def test_a_fault_in_both_the_rtl_and_the_reference():
     *start, last = trace_of(machine_for(FAULT))
     assert (last["trap_cause"], last["traparg0"]) == (34, 1)  # DataAlignment
     report = verdict(machine_for(FAULT), [*start, last])

@@ -22,7 +22,7 @@ def folder(tmp_path, monkeypatch):
 
 def columns(arguments):
     names, *rows = csv.reader(io.StringIO(ptoref(f"vectors {arguments} --format csv").stdout))
-    return dict(zip(names, np.array([[int(cell, 16) for cell in row] for row in rows], np.uint64).T, strict=True))
+    return dict(zip(names, np.array([[int(entry, 16) for entry in row] for row in rows], np.uint64).T, strict=True))
 
 
 def floats(bits, dtype):

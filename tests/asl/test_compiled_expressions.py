@@ -61,9 +61,9 @@ def test_random_expressions_have_their_mathematical_values(seed):
     expressions = [expression(rng, 3) for _ in range(40)]
     parameters = ", ".join(f"{name}: integer{{{lo}..{hi}}}" for name, (lo, hi) in RANGES.items())
     arms = "\n".join(f"when {n} => return {asl}[191:0];" for n, (asl, _) in enumerate(expressions))
-    text = f"func K(n: integer, {parameters}) => bits(192) begin pragma loop 1; case n of {arms} end; end;"
+    text = f"func Work(n: integer, {parameters}) => bits(192) begin pragma loop 1; case n of {arms} end; end;"
     program = translate([Source("random.asl", text)])
-    loops = [program.instantiate(backend=backend).function("K") for backend in ("python", "numba")]
+    loops = [program.instantiate(backend=backend).function("Work") for backend in ("python", "numba")]
     for n, (asl, python) in enumerate(expressions):
         meaning = eval(f"lambda {', '.join(RANGES)}: {python} % 2**192")
         for _ in range(100):

@@ -1,4 +1,4 @@
-"""Compiled loops: their statements, data, cold exits, natives, and when they are compiled."""
+"""Compiled loops: their statements, data, exceptions, natives, and when they are compiled."""
 
 import os
 import subprocess
@@ -168,7 +168,7 @@ def test_records_and_arrays_are_values(state):
 
 @pytest.mark.parametrize("width", [65, 128, 192, 320])
 def test_arrays_of_wide_elements(width):
-    """In a global, an argument, a table, a local copy, a result and a throw."""
+    """The array crosses as a global, an argument, a table, a local copy, a result and a throw."""
     program = program_of(f"""
     type Row of array [[3]] of bits({width});
     type Stop of exception {{row: Row}};
@@ -199,7 +199,7 @@ def test_arrays_of_wide_elements(width):
     assert (caught.value.row, state["Kept"]) == (twice, [[0, 0, 0], twice])
 
 
-def test_loops(state):
+def test_while_repeat_and_for(state):
     assert state.function("Loops")(27) == (111, 2, 65432, 196418)
     assert state.function("Loops")(1) == (0, 1, 0, 1)
 
@@ -225,8 +225,8 @@ def test_loops_are_vectorised_despite_checks_choices_and_flags(loop):
         assert " x i64>" in str(module)
 
 
-def test_linking_leaves_nothing_of_llvm_to_the_collector():
-    """Numba's exceptions put the linker's frames in cycles, and the collector frees those in any order."""
+def test_linking_closes_its_llvm_module():
+    """An exception can put the linker's frames in a cycle, which the garbage collector frees in any order."""
     with optimised("Xor") as module:
         pass
     assert module.closed
@@ -298,27 +298,27 @@ def test_instances_share_code_but_no_state():
 )
 def test_what_cannot_be_compiled_is_an_error_at_its_line(statement, complaint):
     text = f"""type E of exception {{-}}; var Text: string;
-        func K(n: integer) => integer begin pragma loop 1; var x = n;
+        func Work(n: integer) => integer begin pragma loop 1; var x = n;
         {statement} return x; end;
         func Down(x: integer) => integer begin for i = 1 to x do return Down(x - 1); end; return 0; end;"""
     program = program_of(text)
-    for attempt in program.loops().check, lambda: program.instantiate(backend="numba").function("K")(1):
+    for attempt in program.loops().check, lambda: program.instantiate(backend="numba").function("Work")(1):
         with pytest.raises(
             AslError,
-            match=rf"test\.asl:{4 if 'recurs' in complaint else 3}:\d+: K is a compiled loop, so .*{complaint}",
+            match=rf"test\.asl:{4 if 'recurs' in complaint else 3}:\d+: Work is a compiled loop, so .*{complaint}",
         ):
             attempt()
 
 
 def test_a_loop_compares_strings_and_calls_its_host():
     text = """var Text: string; func Outside(x: integer, s: string) => (integer, string) begin unreachable; end;
-        func K(n: integer) => (integer, string) begin pragma loop 1;
+        func Work(n: integer) => (integer, string) begin pragma loop 1;
         return if Text IN {"a", "b"} then Outside(n, "is " ++ n) else (0, Text); end;"""
     state = program_of(text, hosted=["Outside"]).instantiate({"Outside": lambda x, s: (-x, s.upper())}, "numba")
     state["Text"] = "c"
-    assert state.function("K")(4) == (0, "c")
+    assert state.function("Work")(4) == (0, "c")
     state["Text"] = "b"
-    assert state.function("K")(4) == (-4, "IS 4")
+    assert state.function("Work")(4) == (-4, "IS 4")
 
 
 TWINS = """
@@ -331,7 +331,7 @@ begin
     return (if pair.negate then Zeros{16} - pair.value else pair.value, FALSE);
 end;
 func Offset(x: integer) => integer begin return x; end;
-func K(value: bits(16), negate: boolean) => (integer, boolean)
+func Work(value: bits(16), negate: boolean) => (integer, boolean)
 begin
     pragma loop 1;
     let (scaled, was_twin) = Scale(Pair {value = value, negate = negate});
@@ -354,7 +354,7 @@ def with_natives(backend, offset="offset"):
 )
 def test_loops_call_twins_which_may_decline(backend, negate, result, flags):
     state = with_natives(backend)
-    assert (state.function("K")(70, negate), state["Flags"]) == (result, flags)
+    assert (state.function("Work")(70, negate), state["Flags"]) == (result, flags)
 
 
 def test_a_twin_needs_its_pragma():
@@ -364,12 +364,12 @@ def test_a_twin_needs_its_pragma():
 
 
 def test_a_native_that_returns_a_float_is_refused():
-    with pytest.raises(AslError, match=r"(?s)cannot compile the loop K.*float64"):
-        with_natives("numba", "mistaken").function("K")(1, False)
+    with pytest.raises(AslError, match=r"(?s)cannot compile the loop Work.*float64"):
+        with_natives("numba", "mistaken").function("Work")(1, False)
 
 
 MODES = """
-func K(op: integer{0..2}, negate: boolean, n: integer) => integer
+func Work(op: integer{0..2}, negate: boolean, n: integer) => integer
 begin
     pragma loop n;
     case op of when 0 => return n; when 1 => return if negate then -n else 2 * n; when 2 => return 7; end;
@@ -383,7 +383,7 @@ def uncompiled(tmp_path, monkeypatch):
     monkeypatch.setenv("PTOREF_CACHE", str(tmp_path))
     monkeypatch.setattr(store, "_loaded", {})
     program = program_of(MODES)
-    return program.loops().loops["K"], program.instantiate(backend="auto").function("K")
+    return program.loops().loops["Work"], program.instantiate(backend="auto").function("Work")
 
 
 def test_a_loop_with_large_calls_skips_its_general_version(uncompiled):
@@ -407,7 +407,7 @@ def start(cache, backend, text=MODES):
     script = f"""
 import sys
 from ptoref.asl import Source, translate
-result = translate([Source("k.asl", {text!r})]).instantiate(backend={backend!r}).function("K")(1, False, 21)
+result = translate([Source("loop.asl", {text!r})]).instantiate(backend={backend!r}).function("Work")(1, False, 21)
 print(result, *(name for name in ("llvmlite", "numba") if name in sys.modules))"""
     environment = {**os.environ, "PTOREF_CACHE": str(cache)}
     root = Path(__file__).parents[2]
@@ -439,7 +439,7 @@ def test_a_cache_that_cannot_be_written_is_no_error(tmp_path):
 
 
 def test_emit_prints_the_loops(tmp_path):
-    (tmp_path / "k.asl").write_text(MODES)
-    result = CliRunner().invoke(command, ["emit", "--backend", "numba", str(tmp_path / "k.asl")])
+    (tmp_path / "loop.asl").write_text(MODES)
+    result = CliRunner().invoke(command, ["emit", "--backend", "numba", str(tmp_path / "loop.asl")])
     assert result.exit_code == 0
-    assert '@"asl.K"(ptr %frame, i64 %op_' in result.output
+    assert '@"asl.Work"(ptr %frame, i64 %op_' in result.output
