@@ -39,8 +39,9 @@ def test_flash_attention():
 
 
 @pytest.mark.slow
-def test_flash_attention_as_a_script():
-    runpy.run_path(str(EXAMPLES / "flash_attention.py"), run_name="__main__")
+def test_flash_attention_as_a_script(capsys):
+    runpy.run_path(str(EXAMPLES / "flash_attention.py"), run_name="__main__")  # It exits if its error is too large.
+    assert "the relative error against NumPy" in capsys.readouterr().out
 
 
 def test_the_tools_name_the_line(tmp_path, monkeypatch):

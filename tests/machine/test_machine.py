@@ -133,12 +133,12 @@ def test_random_bytes_end_in_a_result(code, take_traps):
 
 
 @pytest.mark.parametrize("backend", ["python", "auto"])
-def test_small_work_never_imports_numba(backend):
+def test_small_work_imports_neither_numba_nor_llvm(backend):
     script = f"""if True:
         import sys
         from tests.programs import run, tload
         run(tload("U8", 4, 4, "a0", "a1", 128), backend="{backend}")
-        sys.exit("numba" in sys.modules)
+        sys.exit("numba" in sys.modules or "llvmlite" in sys.modules)
     """
     assert subprocess.run([sys.executable, "-c", script], cwd=paths.DATA, check=False).returncode == 0
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ptoref import InputError
 from tests.pes.support import PES, each, elements, ended, fill, four, move, only_on, share, take
 
 SCHEDULES = [None, *range(8)]
@@ -33,7 +34,7 @@ def test_gmov_needs_all_four_but_writes_only_its_mask():
 def test_pes_that_disagree_fault_before_any_has_a_tile(text, message):
     machine = four(text)
     assert message in machine.run().fault.message
-    with pytest.raises(Exception, match="not been written"):
+    with pytest.raises(InputError, match="not been written"):
         machine.pe(0).tile("t#2")
 
 

@@ -187,8 +187,9 @@ def test_an_interrupt_cannot_end_a_program_well():
 
 @pytest.mark.parametrize("arguments", [(0, 64), (0, -1), (0, 1, 1 << 24), (-1, 1)])
 def test_bad_interrupts(arguments):
+    machine = with_handler("")
     with pytest.raises(ptoref.InputError):
-        with_handler("").interrupts.raise_at(*arguments)
+        machine.interrupts.raise_at(*arguments)
 
 
 @pytest.mark.parametrize(("address", "length", "fails"), [(0x13F, 1, 1), (0xF0, 17, 1), (0xF0, 16, 0), (0x140, 8, 0)])

@@ -139,7 +139,7 @@ def refusal(*arguments, **options):
     machine, result = attempt(*arguments, **options)
     assert result.reason == "fault", result
     assert machine.flags == 0
-    assert machine.state["Written"][1] == 0
+    assert machine.state["Written"][1] == 0, "no tile may have been pushed on hand u"
     return result.fault
 
 

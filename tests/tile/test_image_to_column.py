@@ -127,13 +127,14 @@ def test_a_wrong_descriptor_is_an_input_error(name, changes, words):
 
 
 def test_the_default_feature_map_serves_a_tile_that_has_none():
-    def standing(machine):
+    def by_default(machine):
         machine.set_feature_map(None, ptoref.FeatureMap.parse(str(SMALL)))
 
     tiles = [
         attempt("TIMG2COL", "U8", IMAGE, shape=(3, 4), prepared=each)[0].tile("u#1")
-        for each in (standing, described(SMALL))
+        for each in (by_default, described(SMALL))
     ]
     assert tiles[0] == tiles[1]
+    assert tiles[0].to_bits().tolist() == unrolled(np.ravel(IMAGE), SMALL).tolist()
     with pytest.raises(ptoref.InputError, match="needs the first two of shape="):
         ptoref.FeatureMap.parse("filter=3x3")

@@ -8,7 +8,8 @@ from tests.trace.samples import PROGRAM, cli, save_program
 
 REQUIRED = "seq pc insn len wb_valid wb_rd wb_data mem_valid mem_is_store mem_addr mem_wdata mem_rdata mem_size"
 REQUIRED = {*REQUIRED.split(), "trap_valid", "trap_cause", "traparg0", "next_pc"}
-HANG_UP, SILENCE = object(), object()
+# In place of a reply, the runner may close the socket, go on to the next line, or hold the socket until ptoref ends.
+HANG_UP, SILENCE, STALL = object(), object(), object()
 
 
 def agree(message, checked=("flags", "writes", "accesses", "tiles", "stores")):
@@ -17,7 +18,7 @@ def agree(message, checked=("flags", "writes", "accesses", "tiles", "stores")):
 
 def lockstep(folder, answer, *options, text=PROGRAM, on_line=len):
     """The result of the command, and what the runner received."""
-    received = []
+    received, command_ended = [], threading.Event()
 
     def serve():
         connection, _ = server.accept()
@@ -26,6 +27,9 @@ def lockstep(folder, answer, *options, text=PROGRAM, on_line=len):
                 on_line(line)
                 received.append(json.loads(line))
                 reply = answer(received[-1])
+                if reply is STALL:
+                    command_ended.wait(60)
+                    return
                 if reply is HANG_UP:
                     return
                 if reply is not SILENCE:
@@ -39,5 +43,6 @@ def lockstep(folder, answer, *options, text=PROGRAM, on_line=len):
         runner = threading.Thread(target=serve)
         runner.start()
         result = cli("cosim", *save_program(folder, text), "--socket", folder / "s", *options)
+        command_ended.set()
         runner.join()
     return result, received

@@ -248,7 +248,9 @@ def test_memory_does_not_grow_with_the_trace(tmp_path):
 
 
 def test_every_row_of_the_real_samples_is_read(shared):
-    for path in (shared / "toolchain/traces").iterdir():
+    samples = list((shared / "toolchain/traces").iterdir())
+    assert samples
+    for path in samples:
         source = Reader(path.name, 0)
         commits = [
             port.commit(line, port.select(line, record))

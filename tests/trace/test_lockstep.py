@@ -2,14 +2,13 @@
 
 import json
 import struct
-import time
 from functools import partial
 from pathlib import Path
 
 import pytest
 
 from tests.pes.support import OWN_NUMBER, fill, move
-from tests.trace.runner import HANG_UP, REQUIRED, SILENCE, agree, lockstep
+from tests.trace.runner import HANG_UP, REQUIRED, SILENCE, STALL, agree, lockstep
 from tests.trace.samples import BASE, DATA, cli, machine_for, save_program, trace_of
 
 
@@ -114,13 +113,13 @@ def test_how_the_program_ends(folder, more, options, status, message):
     assert received[-1]["reason"] == ("guest_exit" if status else "terminate_pc")
 
 
-def test_a_runner_without_a_last_word(folder):
-    def dawdle(message):
-        time.sleep(1.5 * (message["type"] == "end"))
-        return agree(message)
+def test_a_runner_that_neither_answers_the_end_nor_hangs_up(folder):
+    def answer(message):
+        return STALL if message["type"] == "end" else agree(message)
 
-    result, _ = lockstep(folder, dawdle, "--timeout", 1, text=PLAIN)
+    result, received = lockstep(folder, answer, "--timeout", 1, text=PLAIN)
     assert result.exit_code == 1 and "went silent" in result.output
+    assert received[-1] == {"type": "end", "reason": "terminate_pc"}
 
 
 def test_commits_left_over_after_the_end(folder):
