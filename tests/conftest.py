@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -14,3 +15,10 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs the folder shared/ beside the checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def published(shared):
+    """The groups of numeric vectors that release 0.58.3 publishes."""
+    path = shared / "reference/0.58.3/pto-isa-0583-hardware-numeric-vectors.json"
+    return json.loads(path.read_bytes())["vector_groups"]

@@ -15,7 +15,7 @@ def prepare(text, gpr=None, memory=None, profile="hardware", backend="python", b
         machine.memory.write(address, data)
     for name, value in (gpr or {}).items():
         machine.gpr[name] = value
-    machine.load(ptoref.assemble(text, base=base), base=base)
+    machine.load(ptoref.assemble(text, base=base, isa=machine.isa), base=base)
     return machine
 
 
@@ -45,6 +45,10 @@ def dimensions(valid_columns=None, valid_rows=None, columns=None):
 
 def size_text(capacity):
     return f"{capacity // 1024}KB" if capacity >= 1024 else f"{capacity}B"
+
+
+def block(start, *lines):
+    return "\n".join([f"BSTART.{start}", *lines, "BSTOP\n"])
 
 
 def tload(dtype, rows, columns, base, stride, capacity, hand="t", physical=None, mask="1111", attributes=""):

@@ -3,10 +3,9 @@
 import json
 from pathlib import Path
 
-import ptoref
-from tests.programs import CODE
+from tests import programs
+from tests.cli.user import ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE = ROOT / "examples" / "extension"
 CORNERS = Path(__file__).with_name("corners")
 
@@ -25,17 +24,8 @@ def write(folder, manifest, asl=None):
 
 
 def prepare(extension, text, gpr=None, memory=None, backend="python", **options):
-    machine = ptoref.Machine(extensions=[extension], backend=backend, **options)
-    for address, data in (memory or {}).items():
-        machine.memory.write(address, data.tobytes() if hasattr(data, "tobytes") else data)
-    for name, value in (gpr or {}).items():
-        machine.gpr[name] = value
-    machine.load(ptoref.assemble(text, CODE, machine.isa), CODE)
-    return machine
+    return programs.prepare(text, gpr, memory, backend=backend, extensions=[extension], **options)
 
 
-def run(*arguments, **options):
-    machine = prepare(*arguments, **options)
-    result = machine.run(max_steps=100_000)
-    assert result.reason == "end", result
-    return machine
+def run(extension, text, gpr=None, memory=None, backend="python", **options):
+    return programs.run(text, gpr=gpr, memory=memory, backend=backend, extensions=[extension], **options)

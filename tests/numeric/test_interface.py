@@ -3,7 +3,6 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -11,10 +10,9 @@ import pytest
 
 import ptoref
 from ptoref import numeric
+from tests.cli.user import ROOT
 from tests.numeric.oracle_formats import FLOATS, INTEGERS, NX, OF, TYPES, decode, width
 from tests.numeric.support import sample
-
-ROOT = Path(__file__).resolve().parents[2]
 
 
 def test_integers_import_no_array_library():

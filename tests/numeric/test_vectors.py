@@ -24,12 +24,6 @@ def value(bits, dtype):
     return struct.unpack("<d", numeric.convert(bits, src=dtype, dst="FP64")[0].to_bytes(8, "little"))[0]
 
 
-@pytest.fixture(scope="module")
-def published(shared):
-    path = shared / "reference/0.58.3/pto-isa-0583-hardware-numeric-vectors.json"
-    return json.loads(path.read_text())["vector_groups"]
-
-
 @pytest.mark.parametrize("backend", ["python", "numba"])
 def test_conformance_vectors(shared, backend):
     vectors = [json.loads(line) for line in (shared / "conformance/numerics.jsonl").read_text().splitlines()]

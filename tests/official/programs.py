@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import ptoref
 from ptoref.official.lockstep import lockstep
-from tests.programs import dimensions, tload, tstore
+from tests.programs import block, dimensions, tload, tstore
 
 RAM, CODE, OUT = 4096, 0x800, 0x400
 
@@ -43,10 +43,6 @@ class Known(NamedTuple):
         ending = "erratum" if self.stops_at else "fault" if self.fault else "end"
         assert (verdict.ending, verdict.note) == (ending, self.stops_at or ""), verdict.difference
         assert not self.ruling or verdict.reach.rulings[self.ruling]
-
-
-def block(start, *lines):
-    return "\n".join([f"BSTART.{start}", *lines, "BSTOP\n"])
 
 
 def load(dtype, rows, columns, base="a1", capacity=128, **options):

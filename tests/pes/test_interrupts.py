@@ -1,6 +1,5 @@
 """Each PE has its own interrupts."""
 
-import io
 import json
 import pickle
 
@@ -10,7 +9,6 @@ import pytest
 from ptoref import InputError
 from ptoref.machine.stepwise import run_stepwise
 from ptoref.trace.scoreboard import Scoreboard
-from ptoref.trace.writer import TraceWriter
 from tests.cli.user import build, ptoref, refusal
 from tests.pes.support import (
     COUNT_TO_200,
@@ -26,7 +24,7 @@ from tests.pes.support import (
     only_on,
 )
 from tests.programs import read_array
-from tests.trace.samples import verdict
+from tests.trace.samples import verdict, written_records
 
 LOG, FLAG = 0x4000, 0x9000
 
@@ -133,14 +131,9 @@ def test_compiled_code_takes_interrupts_at_the_same_steps():
     assert outcome(ended(interrupted(1, backend="auto", specialise="routines"))) == outcome(ended(interrupted(1)))
 
 
-def trace_of(machine):
-    TraceWriter(machine, file := io.StringIO()).run()
-    return [json.loads(line) for line in file.getvalue().splitlines()]
-
-
 @pytest.mark.parametrize("schedule", [None, 1])
 def test_a_check_follows_the_interrupts_of_each_pe(schedule):
-    records = trace_of(interrupted(schedule))
+    records = written_records(interrupted(schedule))
     assert {record["pe"] for record in records if "interrupt" in record} == set(PES)
     assert verdict(with_handler(ROTATE, period=331), records).passed
     with Scoreboard(with_handler(ROTATE, period=331)) as scoreboard:

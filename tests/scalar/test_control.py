@@ -5,9 +5,6 @@ import pytest
 from tests.programs import CODE, fault_of, prepare, run
 from tests.scalar.support import registers, words
 
-# The register that the frame commands move.
-STACK = "sp"
-
 
 def test_a_loop_runs_until_its_condition_fails():
     text = "again: BSTART.STD COND, again\n add a1, a0, ->a1\n subi a0, 1, ->a0\n setc.nei a0, 0\n BSTOP"
@@ -75,8 +72,8 @@ def test_a_recursive_function_keeps_its_registers():
             FRET.STK [ra ~ s0], sp!, 32
         end:
     """
-    machine = run(text, gpr={STACK: 0x1000, "a1": 10, "s0": 77})
-    assert registers(machine, f"a2 s0 {STACK}") == [55, 77, 0x1000]
+    machine = run(text, gpr={"sp": 0x1000, "a1": 10, "s0": 77})
+    assert registers(machine, "a2 s0 sp") == [55, 77, 0x1000]
 
 
 @pytest.mark.parametrize(("profile", "stack"), [("hardware", "sp"), ("pto-v0", "a0")])
@@ -95,12 +92,12 @@ def test_e12_a_frame_command_ends_a_block_that_branches(profile, taken, ra):
 @pytest.mark.parametrize(("command", "pc"), [("FEXIT", CODE + 8), ("FRET.RA", CODE + 0x40), ("FRET.STK", 0x600)])
 def test_where_each_exit_goes(command, pc):
     text = f"setret {CODE + 0x40}, ->ra\n {command} [ra ~ s0], sp!, 24"
-    machine = run(text, gpr={STACK: 0x7E8}, memory={0x7F0: words(9, 0x600)})
-    assert (machine.pc, *registers(machine, f"ra s0 {STACK}")) == (pc, 0x600, 9, 0x800)
+    machine = run(text, gpr={"sp": 0x7E8}, memory={0x7F0: words(9, 0x600)})
+    assert (machine.pc, *registers(machine, "ra s0 sp")) == (pc, 0x600, 9, 0x800)
 
 
 def test_a_restored_ra_is_where_the_next_return_goes():
-    machine = run("FEXIT [ra ~ ra], sp!, 8\n BSTART.STD RET\n BSTOP", gpr={STACK: 8}, memory={8: words(0x600)})
+    machine = run("FEXIT [ra ~ ra], sp!, 8\n BSTART.STD RET\n BSTOP", gpr={"sp": 8}, memory={8: words(0x600)})
     assert machine.pc == 0x600
 
 
@@ -113,4 +110,4 @@ def test_a_restored_ra_is_where_the_next_return_goes():
     ],
 )
 def test_frames_that_fault(text, name):
-    assert fault_of(text, gpr={STACK: 8}, memory={8: words(0x601)}).name == name
+    assert fault_of(text, gpr={"sp": 8}, memory={8: words(0x601)}).name == name

@@ -5,7 +5,6 @@ import pytest
 from ptoref.errors import NotModelledError
 from tests.programs import prepare, tload
 from tests.scalar.support import registers, words
-from tests.scalar.test_control import STACK
 
 HANDLER, MAIN = 0x100, 0x200
 SKIP = "ssrget EBARG_TPC_ACRn, ->t\n addi t#1, 4, ->t\n ssrset t#1, EBARG_TPC_ACRn\n acre 0"
@@ -172,13 +171,13 @@ def test_a_retry_goes_on_where_it_stopped(command):
         acre 0
     """
     place = 0 if "FENTRY" in command else 4088
-    gpr = {STACK: 8, "s0": 7, "a1": 4088, "a2": 0x800, "a3": 16, "a4": place}
+    gpr = {"sp": 8, "s0": 7, "a1": 4088, "a2": 0x800, "a3": 16, "a4": place}
     machine = handled(command, handler, gpr=gpr, memory={0x800: words(7, 8)})
-    assert registers(machine, f"a5 {STACK}") == [7, 2**64 - 24 if place == 0 else 8]
+    assert registers(machine, "a5 sp") == [7, 2**64 - 24 if place == 0 else 8]
 
 
 @pytest.mark.parametrize("command", ["FEXIT [s0 ~ s0], sp!, 8", "MCOPY [a1, zero, a2]"])
 def test_an_unfinished_command_bars_the_next(command):
     handler = f"ssrget TRAPNO_ACRn, ->s1\n {SKIP}"
-    machine = handled(f"{command}\n {command}", handler, gpr={STACK: 4096, "a1": 4096, "a2": 8})
+    machine = handled(f"{command}\n {command}", handler, gpr={"sp": 4096, "a1": 4096, "a2": 8})
     assert registers(machine, "x0 s1") == [2, VALID | 4]

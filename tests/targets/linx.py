@@ -1,6 +1,7 @@
 """Running assembly text on the Linx targets."""
 
 import ptoref
+from tests import programs
 
 FEBRUARY, AUGUST, LATER = "linx-2026-02", "linx-2026-08", "linx-0.58.4"
 CODE = 0x10000
@@ -9,13 +10,8 @@ MASK = (1 << 64) - 1
 
 
 def prepare(isa, text, memory=None, ram=None, **gpr):
-    machine = ptoref.Machine(isa=isa, backend="python", ram=ram)
-    for address, data in (memory or {}).items():
-        machine.memory.write(address, data)
-    for name, value in ({"sp": STACK} | gpr).items():
-        machine.gpr[name] = value & MASK
-    machine.load(ptoref.assemble(text, base=CODE, isa=isa), base=CODE)
-    return machine
+    registers = {name: value & MASK for name, value in ({"sp": STACK} | gpr).items()}
+    return programs.prepare(text, registers, memory, base=CODE, isa=isa, ram=ram)
 
 
 def run(isa, text, **setup):

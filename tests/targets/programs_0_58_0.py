@@ -5,8 +5,8 @@ Byte n of memory is n. a0 is 1, a1 and a2 are 16, and a3 is where results go. Th
 
 import struct
 
-from tests.official.programs import CODE, Known, block
-from tests.programs import dimensions, tload, tstore
+from tests.official.programs import CODE, Known
+from tests.programs import block, dimensions, tload, tstore
 
 ALL = "mask=1111, last"
 

@@ -12,8 +12,8 @@ from ptoref.cli import main
 from ptoref.errors import NotModelledError
 from ptoref.official.campaign import Models
 from ptoref.official.lockstep import lockstep
-from tests.official.programs import CODE, OUT, RAM, Known, block
-from tests.programs import dimensions, read_array
+from tests.official.programs import CODE, OUT, RAM, Known
+from tests.programs import block, dimensions, read_array
 from tests.targets.programs_0_58_0 import ALL, KNOWN, keep, load, row_of, run
 
 ISA = "0.58.0"

@@ -1,7 +1,6 @@
 """The sums of the twelve matrix operations, against the numeric oracle."""
 
 import itertools
-import json
 
 import ml_dtypes
 import numpy as np
@@ -172,9 +171,8 @@ def test_backends_agree_with_the_oracle(backend):
     assert block.result(backend=backend) == wrapped_sums(block)
 
 
-def test_published_vectors(shared):
-    published = json.loads((shared / "reference/0.58.3/pto-isa-0583-hardware-numeric-vectors.json").read_bytes())
-    vectors = {each["id"]: each for each in published["vector_groups"]["matrix"]}
+def test_published_vectors(published):
+    vectors = {each["id"]: each for each in published["matrix"]}
 
     def check(block, expected):
         assert block.result() == (np.atleast_2d(floats(expected)).tolist(), 0)

@@ -1,7 +1,5 @@
 """B.FPATR's conversions, activations and maxima."""
 
-import json
-
 import numpy as np
 import pytest
 
@@ -197,9 +195,8 @@ def test_corners_of_maxima(dtype, sums, max_abs, greatest, flags):
 
 
 @pytest.mark.parametrize("profile", ["hardware", "pto-v0"])
-def test_published_vectors(shared, profile):
-    published = json.loads((shared / "reference/0.58.3/pto-isa-0583-hardware-numeric-vectors.json").read_bytes())
-    vectors = published["vector_groups"]["matrix_postprocess"]
+def test_published_vectors(published, profile):
+    vectors = published["matrix_postprocess"]
     assert vectors
     for vector in vectors:
         dtype, text = vector.get("source_type", "FP32"), vector.get("input_raw") or vector["input"]

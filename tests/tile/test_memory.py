@@ -5,13 +5,9 @@ import numpy as np
 import pytest
 
 from ptoref import isa
-from tests.programs import BACKENDS, dimensions, fault_of, prepare, read_array, run, tload, tstore
+from tests.programs import BACKENDS, block, dimensions, fault_of, prepare, read_array, run, tload, tstore
 
 DATA = bytes(range(256)) * 4
-
-
-def block(start, *header):
-    return "\n".join([f"BSTART.{start}", *header, "BSTOP", ""])
 
 
 def shared_load(mask="1111", size="128B", rows=4, name="S1", dtype="U8", attributes=""):

@@ -11,6 +11,7 @@ import ptoref
 from ptoref.cli import main
 from ptoref.trace.checker import Checker
 from ptoref.trace.records import record_of
+from ptoref.trace.writer import TraceWriter
 from tests.programs import dimensions, prepare, tload, tstore
 
 BASE = 0x1000
@@ -81,6 +82,12 @@ def trace_of(machine, dialect="ptoref"):
         return [record_of(step) for step in steps_of(machine)]
     rows = [row for step in steps_of(machine) for row in _rows(step, dialect)]
     return [_SPELLINGS[dialect]({"cycle": n} | row) for n, row in enumerate(rows)]
+
+
+def written_records(machine, dialect="ptoref"):
+    """The records as `ptoref run --trace` writes them."""
+    TraceWriter(machine, file := io.StringIO(), dialect).run()
+    return [json.loads(line) for line in file.getvalue().splitlines()]
 
 
 def _rows(step, dialect):

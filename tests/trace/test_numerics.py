@@ -1,6 +1,5 @@
 """Checking RTL whose arithmetic is not ours: error bounds, explanations, and what traces and manifests record."""
 
-import io
 import json
 from pathlib import Path
 
@@ -10,9 +9,9 @@ import pytest
 import ptoref
 from ptoref.kernel import Kernel
 from ptoref.trace.checker import check_trace
-from ptoref.trace.writer import TraceWriter
 from tests.cli.user import ROOT, refusal
 from tests.cli.user import ptoref as command
+from tests.trace.samples import written_records
 
 H100 = ROOT / "examples/numerics/h100.toml"
 BOUNDS = {"error_bound": {"exp": 2, "recip": 1}}
@@ -30,9 +29,7 @@ def machine_for(program, numerics=None):
 
 
 def records(program):
-    file = io.StringIO()
-    TraceWriter(machine_for(program), file).run()
-    return [json.loads(line) for line in file.getvalue().splitlines()]
+    return written_records(machine_for(program))
 
 
 def check(program, rows, numerics=None):

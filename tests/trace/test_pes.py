@@ -10,7 +10,7 @@ from ptoref.trace.checker import check_trace
 from ptoref.trace.writer import TraceWriter
 from tests.machine.tiers import steps_in_regions
 from tests.pes.support import fill, four, move, only_on
-from tests.trace.samples import verdict, without
+from tests.trace.samples import verdict, without, written_records
 
 # Each takes a ticket, PE 2 raises a flag, and all swap tiles with PE 0.
 TEXT = f"""
@@ -26,8 +26,7 @@ def machine(schedule=None):
 
 
 def trace(schedule=None):
-    TraceWriter(machine(schedule), file := io.StringIO()).run()
-    return [json.loads(line) for line in file.getvalue().splitlines()]
+    return written_records(machine(schedule))
 
 
 @pytest.mark.parametrize("schedule", [None, 1, 2, 3])
@@ -67,8 +66,7 @@ def test_each_record_needs_its_pe(change):
 
 @pytest.mark.parametrize("dialect", ["linxcore", "linxcore-no-queues"])
 def test_linxcores_dialects(dialect):
-    TraceWriter(machine(2), file := io.StringIO(), dialect).run()
-    rows = [json.loads(line) for line in file.getvalue().splitlines()]
+    rows = written_records(machine(2), dialect)
     assert verdict(machine(), rows, unchecked="queues,copy-loads").passed
     assert not verdict(machine(), [row for row in rows if row["pe"] != 1], unchecked="queues,copy-loads").passed
 
