@@ -1,7 +1,7 @@
 // The points at which one chip differs from another. Each config is one key of a numerics file: docs/numerics.md says
 // what they mean. They are fixed when the ASL is translated, so a choice that is the same for all types costs nothing.
 
-// A signed 16-bit number for each type code.
+// One signed 16-bit choice for each of the 32 type codes. A choice is a number or one of the Choice_ constants below.
 type ChoiceByType of bits(512);
 
 pure func ChoiceForAll(choice: integer) => ChoiceByType
@@ -9,16 +9,19 @@ begin
     return Replicate{512}(choice[15:0]);
 end;
 
+// The choices in `others`, with the one for `dtype` replaced.
 pure func ChoiceForOne(others: ChoiceByType, dtype: DataType, choice: integer) => ChoiceByType
 begin
-    var point = others;
-    point[16 * dtype +: 16] = choice[15:0];
-    return point;
+    var choices = others;
+    choices[16 * dtype +: 16] = choice[15:0];
+    return choices;
 end;
 
-pure func ChoiceOf(point: ChoiceByType, dtype: DataType) => integer{-32768..32767}
+// The comparison holds when all types have the same choice. The result then does not depend on `dtype`, so the
+// translator can fold it to a constant.
+pure func ChoiceOf(choices: ChoiceByType, dtype: DataType) => integer{-32768..32767}
 begin
-    return SInt(if point[511:16] == point[495:0] then point[15:0] else point[16 * dtype +: 16]);
+    return SInt(if choices[511:16] == choices[495:0] then choices[15:0] else choices[16 * dtype +: 16]);
 end;
 
 constant Choice_False = 0;
@@ -54,7 +57,7 @@ constant Choice_RNA = 29;
 constant Choice_RTO = 30;
 constant Choice_RHB = 31;
 
-// Sums of products, by the type of the left factor (C16).
+// The choices for sums of products. Each is looked up by the type of the left factor (C16).
 config Numerics_Sums: ChoiceByType = ChoiceForAll(Choice_Fused);
 config Numerics_SumOrder: ChoiceByType = ChoiceForAll(Choice_Ascending);
 config Numerics_Addend: ChoiceByType = ChoiceForAll(Choice_First);
@@ -66,13 +69,13 @@ config Numerics_LeastExponent: ChoiceByType = ChoiceForAll(-600);
 config Numerics_SumBits: ChoiceByType = ChoiceForAll(23);
 config Numerics_SumRounding: ChoiceByType = ChoiceForAll(Choice_RNE);
 
-// By the type of the operands.
+// The choices that are looked up by the type of the operands.
 config Numerics_ReductionOrder: ChoiceByType = ChoiceForAll(Choice_Ascending);
 config Numerics_FlushInputs: ChoiceByType = ChoiceForAll(Choice_False);
 config Numerics_Remainder: ChoiceByType = ChoiceForAll(Choice_Floored);                 // C22
 config Numerics_ExactZero: ChoiceByType = ChoiceForAll(Choice_Signed);
 
-// By the type of the result.
+// The choices that are looked up by the type of the result.
 config Numerics_FlushResults: ChoiceByType = ChoiceForAll(Choice_False);
 config Numerics_Tininess: ChoiceByType = ChoiceForAll(Choice_After);                    // C7
 config Numerics_RoundedZero: ChoiceByType = ChoiceForAll(Choice_Signed);                // C10
@@ -102,9 +105,9 @@ begin
     end;
 end;
 
-pure func ChosenMode(point: ChoiceByType, dtype: DataType) => RoundingMode
+pure func ChosenMode(choices: ChoiceByType, dtype: DataType) => RoundingMode
 begin
-    case ChoiceOf(point, dtype) of
+    case ChoiceOf(choices, dtype) of
         when Choice_RTZ => return RTZ;
         when Choice_RTM => return RTM;
         when Choice_RTP => return RTP;

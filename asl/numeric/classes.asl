@@ -6,7 +6,7 @@ begin
     return x AND Formats[[dtype]].element;
 end;
 
-// Widens the low bits of x as the integer type says. Pure, like the standard function whose name it shares.
+// Sign-extends or zero-extends an integer to 64 bits. This is `pure` because it overloads a pure standard function.
 pure func Extend(dtype: DataType, x: bits(64)) => bits(64)
 begin
     case dtype of
@@ -30,13 +30,13 @@ begin
     return UInt(Wrap(dtype, x));
 end;
 
-// FALSE if a must-be-zero bit is set. Such a pattern is neither a number nor a NaN, and no operand of arithmetic.
+// FALSE if a bit that must be zero is set. Such a pattern is neither a number nor a NaN, and arithmetic refuses it.
 readonly func IsValidEncoding(dtype: DataType, x: bits(64)) => boolean
 begin
     return IsZero(x AND NOT Formats[[dtype]].valid);
 end;
 
-// The zero and the NaN of an FNUZ format, which differ only in the sign bit.
+// Whether x is the zero or the NaN of an FNUZ format. The top bit tells those two apart, and so is not a sign.
 readonly func HasNoSign(dtype: DataType, x: bits(64)) => boolean
 begin
     return Formats[[dtype]].is_fnuz && IsZero(x AND NOT Formats[[dtype]].sign);
@@ -82,7 +82,7 @@ begin
     return HasInfinity(dtype) && WithoutSign(dtype, x) == Formats[[dtype]].infinity;
 end;
 
-// Either zero. E8M0 has none.
+// Whether x is +0 or -0. E8M0 has no zero.
 readonly func IsZeroValue(dtype: DataType, x: bits(64)) => boolean
 begin
     case Formats[[dtype]].encoding of
@@ -92,13 +92,13 @@ begin
     end;
 end;
 
-// TRUE for -0 too, but for no NaN.
+// -0 counts as negative, and a NaN never does.
 readonly func IsNegative(dtype: DataType, x: bits(64)) => boolean
 begin
     return HasSignBit(dtype, x) && !IsNaN(dtype, x);
 end;
 
-// +0 in a format that has no NaN (C4).
+// The NaN that operations produce. A format that has no NaN gives +0 (C4).
 readonly func CanonicalNaN(dtype: DataType) => bits(64)
 begin
     return Formats[[dtype]].nan;
@@ -109,7 +109,7 @@ begin
     return Formats[[dtype]].largest;
 end;
 
-// The other end of the range: the most negative value, if the type has any.
+// The most negative finite value, or the code 0 in a type that has no sign.
 readonly func LowestFinite(dtype: DataType) => bits(64)
 begin
     let format = Formats[[dtype]];

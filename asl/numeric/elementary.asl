@@ -1,8 +1,8 @@
 // The exponential and the logarithm, close enough to round correctly in every format and mode (C19).
 //
-// Each is a power series in fixed point, at one of two widths. 64 bits settle nearly every result of FP32 or less.
-// The others, and FP64, take 192 bits, good to 2^-178. The hardest FP64 case known, the exponential of the number just
-// below 2^-52, needs 2^-158.
+// Each is a power series in fixed point. An estimate in 64 bits decides the rounding of nearly every result in FP32 or
+// a narrower format. The remaining results, and all those in FP64, are computed in 192 bits, with an error below
+// 2^-178. The hardest FP64 case known, the exponential of the number just below 2^-52, needs an error below 2^-158.
 
 // ln(2) * 2^192
 constant LogOfTwo: bits(192) = 0xB172_17F7_D1CF_79AB_C9E3_B398_03F2_F6AF_40F3_4326_7298_B62D[191:0];
@@ -40,6 +40,7 @@ end;
 let PowerSeries: Series = TabulatePowerSeries();
 let AtanhSeries: Series = TabulateAtanhSeries();
 
+// x times a fixed-point number in [0, 1), rounded down.
 pure func TimesFraction{N}(x: bits(N), fraction: bits(N)) => bits(N)
 begin
     return (UInt(x) * UInt(fraction))[N +: N];
@@ -50,20 +51,22 @@ begin
     return x[192 - N +: N];
 end;
 
-// Neither function has a rational value at a rational point, but for exp(0) and log(1): the sticky bit is always set.
+// Sets the sticky bit of an estimate. The true result is never exact: apart from exp(0) and log(1), neither function
+// has a rational value at a rational point.
 pure func Irrational(x: Number) => Number
 begin
     return FiniteNumber(x.negative, LeftAligned(x) OR StickyBit(TRUE), Binade(x) - 63);
 end;
 
-// Whether all that lies within 2^error of an estimate shares its first 26 bits, and so rounds alike in FP32 or less.
+// Whether every value within 2^error of the estimate has the same first 26 bits. If so, all of those values round to
+// the same result in FP32 or a narrower format.
 pure func IsSettled(estimate: Number, error: integer) => boolean
 begin
     let slack = PowerOfTwo(Min(error - estimate.exponent, 38));
     return (estimate.significand - slack)[63:38] == (estimate.significand + slack)[63:38];
 end;
 
-// e^x = 2^whole * 2^fraction, where whole + fraction = x * log2(e). For |x| < 1024.
+// e^x = 2^whole * 2^fraction, where whole + fraction = x * log2(e). The caller ensures that |x| < 1024.
 readonly func EstimateExp{N}(x: Number, log2_of_e: bits(N)) => Number
 begin
     let product = (UInt(LeftAligned(x)) * UInt(log2_of_e))[0 +: N + 64];
@@ -77,6 +80,7 @@ begin
     return Irrational(CutToNumber{N}(FALSE, sum, SInt(power[N +: 16]) - (N - 1)));
 end;
 
+// `double` says that the result will be rounded to FP64, for which the short estimate is never enough.
 readonly func ExactExp(x: Number, double: boolean) => Number
 begin
     if IsNaNNumber(x) then

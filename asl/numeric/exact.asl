@@ -1,5 +1,6 @@
 // Algebra on Numbers. Nothing here rounds or raises a flag. Operands are exact, with at most 60 significant bits.
 
+// Chooses the operand that is a NaN. A signaling one comes first, so that rounding the result raises NV.
 pure func EitherNaN(a: Number, b: Number) => Number
 begin
     return if a.kind == Number_Invalid || !IsNaNNumber(b) then a else b;
@@ -18,7 +19,8 @@ begin
     return if a.kind == Number_Finite then b else a;
 end;
 
-// An adder of N bits, for a finite b and an addend that comes in parts because it may be wider than a Number.
+// Adds two finite values in N bits. The first is given as its sign, significand and exponent, because it may be a
+// product that is too wide for a Number.
 pure func AlignAndAdd{N}(negative: boolean, significand: bits(N), exponent: integer, b: Number,
                          mode: RoundingMode) => Number
 begin
@@ -41,7 +43,7 @@ begin
     return CutToNumber{N}(b.negative, right - left, place);
 end;
 
-// Shifts right, leaving a sticky bit for what falls off. A negative distance shifts left.
+// Shifts right, and sets the lowest bit if any bit that was shifted out is set. A negative distance shifts left.
 pure func ShiftSticky{N}(x: bits(N), distance: integer) => bits(N)
 begin
     if distance <= 0 then
@@ -51,7 +53,7 @@ begin
     return if LSL(kept, distance) == x then kept else kept OR ZeroExtend{N}('1');
 end;
 
-// TRUE for every format but FP64 and the wide integers.
+// Whether both significands fit in 30 bits, as they do in every type but FP64 and the wide integers.
 pure func HasNarrowProduct(a: Number, b: Number) => boolean
 begin
     return IsZero((a.significand OR b.significand)[63:30]);
@@ -88,8 +90,8 @@ begin
     return ExactSum(ExactProduct(a, b), c, mode);
 end;
 
-// The first N bits of the fraction numerator / denominator, and whether more follow.
-// Long division, with digits as wide as 63 bits leave room for. The denominator is below 2^55.
+// The first N bits of the fraction numerator / denominator, and whether any later bit is set. This is long division,
+// with digits narrow enough that each partial dividend fits in 63 bits. The denominator must be below 2^55.
 pure func DivideFraction{N}(numerator: bits(64), denominator: bits(64)) => (bits(N), boolean)
 begin
     let digit_bits = if IsZero(denominator[63:31]) then 32 else 8;
@@ -123,7 +125,7 @@ begin
     return FiniteNumber(negative, quotient OR StickyBit(inexact), (Binade(a) - Binade(b)) - 63);
 end;
 
-// a - b * trunc(a / b), which has the sign of a, zero or not.
+// a - b * trunc(a / b). The result has the sign of a, even if it is zero.
 pure func ExactTruncatedRemainder(a: Number, b: Number) => Number
 begin
     if IsNaNNumber(a) || IsNaNNumber(b) then
@@ -135,6 +137,7 @@ begin
     // Within one format, a lesser exponent means a lesser magnitude, and then a is its own remainder.
     var rest = a;
     if b.kind == Number_Finite && a.exponent >= b.exponent then
+        // Take a's significand * 2^distance modulo b's, by shifting in at most `stride` zeros at a time.
         let divisor = UInt(b.significand) as integer{1..2^55};
         let stride = CountLeadingZeroBits(b.significand) - 1;
         var residue = (UInt(a.significand[62:0]) MOD divisor)[63:0];
@@ -148,7 +151,7 @@ begin
     return rest;
 end;
 
-// a - b * floor(a / b), which has the sign of b, zero or not (C22).
+// a - b * floor(a / b). The result has the sign of b, even if it is zero (C22).
 pure func ExactRemainder(a: Number, b: Number) => Number
 begin
     let rest = ExactTruncatedRemainder(a, b);
@@ -160,7 +163,8 @@ begin
     return if rest.negative == b.negative then rest else ExactSum(rest, b, RNE);
 end;
 
-// The root of radicand * 2^exponent, one bit at a time. `inexact` says that the radicand was cut off.
+// The square root of radicand * 2^exponent, found one bit at a time. `inexact` says that the true radicand has more
+// bits than were given.
 pure func DigitRoot(radicand: bits(128), exponent: integer, inexact: boolean, digits: integer) => Number
 begin
     // Pair the bits off from the binary point, and start with the first pair that is not zero.
@@ -181,7 +185,7 @@ begin
     return FiniteNumber(FALSE, LSL(root, 1) OR sticky, (((exponent - shift) DIV 2) + 63) - digits);
 end;
 
-// `digits` significant bits, and then a sticky bit.
+// The square root, to `digits` significant bits followed by a sticky bit.
 pure func ExactRoot(x: Number, digits: integer) => Number
 begin
     if IsNaNNumber(x) || IsZeroNumber(x) then

@@ -66,13 +66,13 @@ begin
     end;
 end;
 
-// Extensions give rows to the codes that are left.
+// An extension replaces this function to define formats for the unused codes.
 pure impdef func AddedFormatRow(dtype: DataType) => (string, Format)
 begin
     return ReservedRow();
 end;
 
-// How many elements along K have one MX scale.
+// How many elements along K share one MX scale.
 constant ScaleBlock = 32;
 
 // The type of a factor's scales, and how many elements share one. An extension's format may have its own.
@@ -125,7 +125,7 @@ begin
     return Formats[[dtype]].encoding IN {Encoding_Signed, Encoding_Unsigned};
 end;
 
-// Of the integer types only: a float is neither signed nor unsigned.
+// Whether this is a signed integer type. It is FALSE for every float.
 readonly func IsSigned(dtype: DataType) => boolean
 begin
     return Formats[[dtype]].encoding == Encoding_Signed;

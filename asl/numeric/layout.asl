@@ -9,7 +9,7 @@ type FormatEncoding of enumeration {
     Encoding_Scale          // E8M0: a biased exponent alone
 };
 
-// Which codes of a float are no finite numbers.
+// Which codes of a float stand for infinities and NaNs.
 type FormatSpecials of enumeration {
     Specials_IEEE,          // the last binade holds infinity and the NaNs
     Specials_NaNOnly,       // the last code is a NaN
@@ -106,7 +106,7 @@ begin
     return format;
 end;
 
-// An extension's float has a bias and a rule for overflow of its own.
+// A float that an extension declares. It may have its own bias, and may saturate on overflow.
 pure func AddedFloat(layout: Format, bias: integer{1..255}, saturates: boolean) => Format
 begin
     var format = layout;
@@ -116,7 +116,8 @@ begin
     return format;
 end;
 
-// The mantissa and the bias are those of the least normal, 2^-15, which is where tininess is judged (C7).
+// HiF8 has no fixed fields. The mantissa width and the bias here describe its least normal value, 2^-15, because IsTiny
+// compares results with that value (C7).
 pure func TaperedFormat() => Format
 begin
     var format = BlankFormat(8, Encoding_Tapered);

@@ -8,8 +8,8 @@ type NumberKind of enumeration {
     Number_Invalid          // a signaling NaN, or the result of an invalid operation: rounding it raises NV
 };
 
-// A finite Number is significand * 2^exponent. One that 64 bits cannot hold is cut off below the last bit that
-// rounding looks at, and has its lowest bit set to show that more was there: the sticky bit.
+// A finite Number is significand * 2^exponent. A value that needs more than 64 bits is truncated, well below the bits
+// that rounding looks at. Its lowest bit, the sticky bit, is then set to show that the value is inexact.
 type Number of record {
     kind: NumberKind,
     negative: boolean,
@@ -74,7 +74,7 @@ begin
     return if set then 1[63:0] else 0[63:0];
 end;
 
-// A finite Number from a significand of 64 bits or more.
+// Truncates a significand of 64 bits or more to a finite Number, with a sticky bit.
 pure func CutToNumber{N}(negative: boolean, significand: bits(N), exponent: integer) => Number
 begin
     let excess = Max(HighestSetBit(significand) - 63, 0);
@@ -110,7 +110,7 @@ begin
     return FiniteNumber(negative, ZeroExtend{64}('1' :: eighths), binade - 3);
 end;
 
-// An operand as arithmetic, conversions and comparisons take it. The numerics may have a subnormal count as zero.
+// An operand as arithmetic, conversions and comparisons see it. Some numerics replace a subnormal with zero.
 readonly func FlushedInput(dtype: DataType, x: bits(64)) => bits(64)
 begin
     return if ChoiceOf(Numerics_FlushInputs, dtype) == Choice_True then WithoutSubnormal(dtype, x) else x;

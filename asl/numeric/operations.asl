@@ -3,7 +3,7 @@
 //
 // `pragma twin` marks the functions that compiled loops may replace with a faster version. See ptoref/numeric/twins.py.
 
-// Any type converts to any other, except that E8M0 has only three sources.
+// Any type converts to any other, except that only FP32, FP16 and BF16 convert to E8M0.
 readonly func IsConvertible(src: DataType, dst: DataType) => boolean
 begin
     return IsDataType(src) && IsDataType(dst) && (dst != E8M0 || src IN {FP32, FP16, BF16});
@@ -70,7 +70,7 @@ begin
     return Round(dtype, ExactQuotient(IntegerNumber(1), Unpack(dtype, x)), rounding);
 end;
 
-// Enough bits of a root to round it: the implied one, the mantissa (up to three bits in HiF8), and the half.
+// How many bits of a root rounding needs: the implied one, the mantissa (up to three bits in HiF8), and one more.
 readonly func RootDigits(dtype: DataType) => integer
 begin
     return Max(Formats[[dtype]].mantissa_bits, 3) + 2;
@@ -108,7 +108,7 @@ begin
     return Round(FP32, ExactMulAdd(ExactValue(a_type, a), ExactValue(b_type, b), Unpack(FP32, sum), RNE), Nearest);
 end;
 
-// The same with E8M0 scales, which add no rounding (C17). An input without a scale takes One(E8M0).
+// AccumulateProduct with E8M0 scales, which add no rounding (C17). For a factor without a scale, pass One(E8M0).
 func AccumulateScaledProduct(sum: bits(64), a_type: DataType, a: bits(64), a_scale: bits(64),
                              b_type: DataType, b: bits(64), b_scale: bits(64)) => bits(64)
 begin

@@ -2,8 +2,8 @@
 
 type Comparison of enumeration {EQ, NE, LT, LE, GT, GE};
 
-// As unsigned numbers, the keys of one type's values are in the order of those values. Both zeros have one key.
-// A NaN's key means nothing.
+// Maps a value to an unsigned key, so that comparing the keys of two values of one type compares the values. +0 and -0
+// have the same key. The key of a NaN means nothing.
 readonly func OrderKey(dtype: DataType, x: bits(64)) => bits(64)
 begin
     let sign = Formats[[dtype]].sign;
@@ -26,7 +26,7 @@ begin
     end;
 end;
 
-// With a NaN only NE holds (C21).
+// If either operand is a NaN, NE is the only comparison that holds (C21).
 func Compare(dtype: DataType, comparison: Comparison, a: bits(64), b: bits(64)) => boolean
 begin
     if IsNaN(dtype, a) || IsNaN(dtype, b) then
@@ -45,7 +45,7 @@ begin
     end;
 end;
 
-// The greater or the lesser of two values of any type. A lone NaN loses, and -0 ranks below +0.
+// The greater or the lesser of two values of any type. If just one is a NaN, the result is the other. -0 is below +0.
 func Extremum(dtype: DataType, first: bits(64), second: bits(64), greater: boolean) => bits(64)
 begin
     let a = FlushedInput(dtype, first);

@@ -20,8 +20,8 @@ begin
     return WithSign(x.negative, UInt(magnitude[31:0]));
 end;
 
-// TQUANT's element: x * scale + zero_point, rounded once to an 8-bit integer. x and the finite scale are FP32.
-// A finite result wraps or clamps without OF; an infinity clamps whatever Sat says.
+// One element of TQUANT: x * scale + zero_point, rounded once to an 8-bit integer. x and the scale are FP32, and the
+// scale is finite. A finite result wraps or clamps without raising OF. An infinity always clamps, even without Sat.
 func QuantizeAffine(dst: DataType, x: bits(64), scale: bits(64), zero_point: bits(64), rounding: Rounding) => bits(64)
 begin
     var product = ExactProduct(ExactValue(FP32, x), ExactValue(FP32, scale));
@@ -29,7 +29,8 @@ begin
         return RoundQuantized(dst, product, Rounding {mode = rounding.mode, saturate = TRUE});
     end;
 
-    // A multiple of 2^10 is out of range and has no low bits, however large it is. Capped there, the sum stays exact.
+    // Every nonzero multiple of 2^10 is out of range and has zeros in its low 8 bits, so a greater exponent would give
+    // the same result. Limiting the exponent keeps the sum exact.
     product.exponent = Min(product.exponent, 10);
     let sum = ExactSum(product, ExactValue(dst, Wrap(dst, zero_point)), rounding.mode);
     let (wrapped, inexact, overflow) = RoundAndWrap(dst, sum, rounding.mode);
@@ -39,7 +40,7 @@ begin
     return if overflow && rounding.saturate then FiniteEnd(dst, sum.negative) else wrapped;
 end;
 
-// TDEQUANT's element: (x - zero_point) * scale, from an 8-bit integer to FP32. Sat has no effect.
+// One element of TDEQUANT: (x - zero_point) * scale, from an 8-bit integer to FP32. Sat has no effect.
 func DequantizeAffine(src: DataType, x: bits(64), scale: bits(64), zero_point: bits(64), mode: RoundingMode) => bits(64)
 begin
     let difference = IntegerNumber(SInt(Extend(src, x) - Extend(src, zero_point)));

@@ -21,7 +21,7 @@ let Nearest: Rounding = Rounding {mode = RNE, saturate = FALSE};
 // B.FPATR, TQUANT and TDEQUANT treat the ends of the range in their own way (C18), whatever the numerics are.
 type RoundingRules of enumeration {Rules_Standard, Rules_Quantizer};
 
-// Whether a magnitude goes up to its next neighbour. `dropped` is the part below its last place, as a fraction.
+// Whether rounding increases the magnitude. `odd` is the last bit that is kept, and `dropped` is the fraction below it.
 pure func RoundsAway(mode: RoundingMode, negative: boolean, odd: boolean, dropped: bits(64)) => boolean
 begin
     let half = dropped[63] == '1';
@@ -37,7 +37,7 @@ begin
     end;
 end;
 
-// |x| / 2^place, as the low 64 bits of its whole part, and its fraction.
+// Splits |x| / 2^place into the low 64 bits of its whole part, and the first 64 bits of its fraction.
 pure func SplitAt(x: Number, place: integer) => (bits(64), bits(64))
 begin
     let shift = place - x.exponent;
@@ -83,17 +83,18 @@ begin
     let quantizer = rules == Rules_Quantizer;
     let (code, inexact, overflow) = RoundMagnitude(dtype, x, rounding.mode);
 
-    // The range is judged after rounding (C2). The quantizers judge it before, in the 8-bit formats.
-    let judges_first = if quantizer then ElementBits(dtype) == 8
-                       else ChoiceOf(Numerics_RangeTest, dtype) == Choice_Before;
-    if overflow || (judges_first && RoundMagnitude(dtype, x, AwayFromZero(x)).item2) then
+    // Overflow is normally detected after rounding (C2). In the 8-bit formats, the quantizers detect it before.
+    let tests_range_first = if quantizer then ElementBits(dtype) == 8
+                            else ChoiceOf(Numerics_RangeTest, dtype) == Choice_Before;
+    if overflow || (tests_range_first && RoundMagnitude(dtype, x, AwayFromZero(x)).item2) then
         Raise(OF OR NX);
         let saturate = rounding.saturate || Formats[[dtype]].saturates;
         return BeyondRange(dtype, x.negative, saturate || (!quantizer && OverflowStops(dtype, x, rounding.mode)));
     end;
 
-    let tiny_as_it_is = quantizer || ChoiceOf(Numerics_Tininess, dtype) == Choice_Before;
-    let tininess_mode = if tiny_as_it_is then RTZ else rounding.mode;
+    // Underflow. Testing for tininess before rounding is the same as testing after rounding toward zero.
+    let tests_tininess_first = quantizer || ChoiceOf(Numerics_Tininess, dtype) == Choice_Before;
+    let tininess_mode = if tests_tininess_first then RTZ else rounding.mode;
     let flushed = ChoiceOf(Numerics_FlushResults, dtype) == Choice_True && !quantizer &&
                   IsTiny(dtype, x, tininess_mode);
     if inexact || flushed then
@@ -108,14 +109,14 @@ begin
     return if x.negative then code OR Formats[[dtype]].sign else code;
 end;
 
-// Whether overflow stops at the largest value. In IEEE 754 it does under a mode that rounds this sign inward (C1).
+// Whether overflow gives the largest finite value. In IEEE 754 it does if the mode rounds x toward zero (C1).
 readonly func OverflowStops(dtype: DataType, x: Number, mode: RoundingMode) => boolean
 begin
     let choice = OverflowChoice(dtype, mode);
     return if choice == Choice_Ieee then !RoundsAway(mode, x.negative, TRUE, Ones{64}) else choice == Choice_Largest;
 end;
 
-// Whether the numerics have Sat leave this NaN or infinity alone.
+// Whether the numerics say that Sat does not apply to this NaN or infinity.
 readonly func EscapesSaturation(dtype: DataType, x: Number) => boolean
 begin
     return (ChoiceOf(Numerics_SaturatedNan, dtype) == Choice_Nan && IsNaNNumber(x)) ||
@@ -127,7 +128,7 @@ begin
     return if x.negative then RTM else RTP;
 end;
 
-// The code of |x| on the format's grid, whether it is inexact, and whether it lies past the largest value.
+// Rounds |x| to a code of the format. Also says whether that was inexact, and whether it overflowed.
 readonly func RoundMagnitude(dtype: DataType, x: Number, mode: RoundingMode) => (bits(64), boolean, boolean)
 begin
     let format = Formats[[dtype]];
@@ -135,7 +136,7 @@ begin
         return RoundTaperedMagnitude(x, mode);
     end;
 
-    // Subnormals share the grid of the least normal binade.
+    // Subnormals have the same spacing as the values of the least normal binade.
     let field = Max(Binade(x) + format.bias, 1);
     if field >= 1 << format.exponent_bits then
         return (Zeros{64}, TRUE, TRUE);
@@ -153,7 +154,7 @@ begin
     let mantissa_bits = TaperedMantissaBits(binade);
     let (kept, dropped) = SplitAt(x, binade - mantissa_bits);
 
-    // Where there is no mantissa, the code says which neighbour is odd (C9).
+    // A binade without a mantissa has one value, which counts as odd if its code is odd (C9).
     let odd = kept[0] == '1' && (mantissa_bits > 0 || EncodeTapered(binade, '000')[0] == '1');
     let rounded = LSL(if RoundsAway(mode, x.negative, odd, dropped) then kept + 1 else kept, 3 - mantissa_bits);
 
@@ -162,7 +163,8 @@ begin
     return (code, !IsZero(dropped), final_binade > TaperedGreatestBinade || code == Formats[[HiF8]].infinity);
 end;
 
-// Whether x would round to less than the least normal, were the exponent unbounded (C7). RTZ judges x as it is.
+// Whether x would round to less than the least normal if the exponent had no lower bound (C7). To test the unrounded x,
+// pass RTZ.
 readonly func IsTiny(dtype: DataType, x: Number, mode: RoundingMode) => boolean
 begin
     let format = Formats[[dtype]];
@@ -180,7 +182,8 @@ begin
     return if negative && format.encoding == Encoding_Float && !format.is_fnuz then format.sign else Zeros{64};
 end;
 
-// Infinity, or else the NaN (C3), or else the end of the range (C4).
+// The result of an overflow. It is infinity if the format has one, or else its NaN (C3), or else its last finite value
+// (C4). With `clamp` it is always the last finite value.
 readonly func BeyondRange(dtype: DataType, negative: boolean, clamp: boolean) => bits(64)
 begin
     let format = Formats[[dtype]];
@@ -243,8 +246,8 @@ begin
     return LowestFinite(dtype);
 end;
 
-// What stands for x without Sat, where the integers from `lowest` to `largest` do not hold it. The indefinite value
-// (C11) is the least signed or the greatest unsigned number.
+// The result, without Sat, for an x that is not among the integers from `lowest` to `largest`. By default it is the
+// indefinite value (C11), which is the least signed or the greatest unsigned number.
 func UnfitInteger(dtype: DataType, x: Number, wrapped: bits(64), lowest: bits(64), largest: bits(64)) => bits(64)
 begin
     let for_nan = ChoiceOf(Numerics_IntegerNan, dtype);
@@ -267,7 +270,7 @@ end;
 // The first 64 bits of the square root of two.
 constant RootOfTwo = 0xB504_F333_F9DE_6484;
 
-// The mode rounds log2(x), and the range is judged first.
+// The mode rounds log2(x), not x itself. The range is tested before rounding.
 func RoundToScale(dtype: DataType, x: Number, rounding: Rounding) => bits(64)
 begin
     let format = Formats[[dtype]];
@@ -288,7 +291,8 @@ begin
         return (binade + format.bias)[63:0];
     end;
 
-    // No logarithm is a tie, so binade + 1/4 or binade + 3/4 rounds as it does.
+    // log2(x) is never exactly halfway between two integers, so it rounds in the same way as binade + 1/4 if it is
+    // below halfway, and as binade + 3/4 if it is above.
     let quarters = 4 * binade + (if UInt(LeftAligned(x)) > RootOfTwo then 3 else 1);
     let (magnitude, -) = RoundAt(IntegerNumber(quarters), 2, rounding.mode);
     Raise(NX);

@@ -12,7 +12,8 @@
 constant TaperedLeastBinade = -22;
 constant TaperedGreatestBinade = 15;
 
-// The mantissa bits of the values in [2^binade, 2^(binade + 1)). Above the range, the last grid goes on (C2).
+// The mantissa bits of the values in [2^binade, 2^(binade + 1)). Values above the range are rounded with the precision
+// of the last binade (C2).
 pure func TaperedMantissaBits(binade: integer) => integer{0..3}
 begin
     return if binade < -15 then 0 else if Abs(binade) >= 8 then 1 else if Abs(binade) >= 4 then 2 else 3;

@@ -1,7 +1,7 @@
 // One element of a tile operation, in any integer or float type. Instructions call these and never ask which profile
 // is in force. Floats round to nearest even; integers wrap.
 
-// Whether to compute on the raw bits as if they were an unsigned integer, which is pto-v0's idea of a float (E7).
+// Whether this is a float under pto-v0, which computes on its raw bits as if they were an unsigned integer (E7).
 readonly func IsPlaceholder(dtype: DataType) => boolean
 begin
     return Profile == PtoV0 && IsFloat(dtype);
@@ -12,7 +12,7 @@ begin
     return Profile == Hardware && IsFloat(dtype);
 end;
 
-// For the operations whose flags the official ASL discards (E8). `before` is Flags as the operation found it.
+// Operations whose flags the official ASL discards call this last (E8). `before` is the value of Flags at their start.
 func DiscardFlagsInPtoV0(before: bits(5))
 begin
     if Profile == PtoV0 then
@@ -57,7 +57,8 @@ begin
     return Wrap(dtype, LowProduct(a, b) + c);
 end;
 
-// pto-v0 knows the invalid cases of a fused multiply-add, but takes infinity times a quiet NaN for an infinity (C15).
+// Whether pto-v0 finds a fused multiply-add invalid. It detects the IEEE cases, but it also treats infinity times a
+// quiet NaN as an infinity, which an opposite infinity then cancels (C15).
 pure func IsPlaceholderInvalid(a: Number, b: Number, c: Number) => boolean
 begin
     let infinite = a.kind == Number_Infinite || b.kind == Number_Infinite;
@@ -65,7 +66,7 @@ begin
     return ExactProduct(a, b).kind == Number_Invalid || c.kind == Number_Invalid || (infinite && opposed);
 end;
 
-// pto-v0 knows the -0 of FP32 and FP64 only.
+// pto-v0 recognises -0 as a zero only in FP32 and FP64.
 readonly func IsPlaceholderZero(dtype: DataType, x: bits(64)) => boolean
 begin
     return IsZeroValue(if dtype == FP32 then FP32 else FP64, x);
@@ -107,7 +108,7 @@ begin
     return Wrap(dtype, if stays then truncated else truncated + b);
 end;
 
-// The profiles agree on order.
+// Both profiles order values in the same way.
 func Minimum(dtype: DataType, a: bits(64), b: bits(64)) => bits(64)
 begin
     return Extremum(dtype, a, b, FALSE);
@@ -118,7 +119,8 @@ begin
     return Extremum(dtype, a, b, TRUE);
 end;
 
-// The elementary functions take floats only. pto-v0 has their fixed cases right, and fakes the others.
+// The elementary functions take floats only. pto-v0 gives the true result for special operands, such as zeros,
+// infinities and NaNs, and a placeholder for all others.
 
 readonly func IsFiniteAndNotZero(dtype: DataType, x: bits(64)) => boolean
 begin
@@ -161,8 +163,8 @@ begin
     return FloatRecip(dtype, x, Nearest);
 end;
 
-// pto-v0 really converts only between integers and to E8M0. Otherwise it copies the bits, having extended the sign of
-// an integer of whole bytes.
+// pto-v0 converts values only between integer types and to E8M0. In every other case it copies the bits, after
+// sign-extending a signed integer of 8 bits or more.
 func ConvertElement(src: DataType, dst: DataType, x: bits(64), rounding: Rounding) => bits(64)
 begin
     if Profile == PtoV0 && dst != E8M0 && (IsFloat(src) || IsFloat(dst)) then

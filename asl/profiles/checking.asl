@@ -1,6 +1,5 @@
-// What the checker calls, between instructions, when the RTL's arithmetic is not the reference's.
-
-// Where an error bound admits the RTL's value, it takes the place of the result that was just written.
+// The checker calls these functions between instructions, when the RTL's arithmetic differs from the reference's.
+// If the RTL's value lies within an error bound, the reference adopts it in place of the result that it just wrote.
 
 func AdoptResultLane(lane: integer, value: bits(64))
 begin
@@ -13,6 +12,7 @@ begin
     Lane(LatestResult(n, destinations), lane) = value;
 end;
 
+// Destination n of the latest tile operation. Each later destination in the same hand has made it one step older.
 func LatestResult(n: integer, destinations: integer) => Tile
 begin
     var age: integer = 0;
@@ -35,7 +35,8 @@ begin
     end;
 end;
 
-// Runs the open block's operation once more, though its results have been published. Gives destination n.
+// Withdraws the results that the open block's operation has published, runs the operation again, and returns its
+// destination n.
 func RepeatTileOperation(n: integer) => Tile
 begin
     for each = 0 to Header.destinations - 1 do

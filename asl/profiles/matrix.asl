@@ -1,16 +1,19 @@
 // The steps of a matrix product. Their operands have been widened to 32 bits. pto-v0 multiplies and adds the raw bits
 // of floats and of scales as it does integers, and raises no flag (E7, E8).
 
+// Whether x could be subnormal once it is widened to FP32. The answer may be TRUE for a value that is not.
 readonly func MayBeTinyInFP32(dtype: DataType, x: bits(64)) => boolean
 begin
     return Formats[[dtype]].bias > 127 || IsZero(WithoutSign(dtype, WithoutSubnormal(dtype, x)));
 end;
 
-// A signaling NaN raises NV here, as it would have in its first product.
+// Widens one element of a factor to FP32 or a 32-bit integer. A signaling NaN raises NV here, as it would have in its
+// first product.
 func WidenedInput(dtype: DataType, x: bits(64)) => bits(64)
 begin
     if ChoiceOf(Numerics_FlushResults, FP32) == Choice_True && IsRealFloat(dtype) && MayBeTinyInFP32(dtype, x) then
-        // Widening gives no result that could be flushed, and the quantizers' rules flush nothing.
+        // Numerics that flush results must not flush a widened operand, so use the quantizers' rules, which never
+        // flush.
         return RoundByRules(FP32, Unpack(dtype, x), Nearest, Rules_Quantizer);
     elsif IsRealFloat(dtype) then
         return Convert(dtype, FP32, x, Nearest);
@@ -21,13 +24,13 @@ begin
     return ZeroExtend{64}(Extend(dtype, x)[31:0]);
 end;
 
-// sum + a * b, wrapped. Signed and unsigned agree in these bits.
+// sum + a * b, wrapped to 32 bits. Those bits are the same for signed and unsigned operands.
 pure func IntegerStep(sum: bits(64), a: bits(64), b: bits(64)) => bits(64)
 begin
     return ZeroExtend{64}(sum[31:0] + (UInt(a[31:0]) * UInt(b[31:0]))[31:0]);
 end;
 
-// Sums and widened factors lie in this bank, and scales in that of bytes.
+// One of the 32-bit cells, which hold the sums and the widened factors. E8M0 scales are in the 8-bit cells.
 accessor Cell32(at: integer) <=> value: bits(64)
 begin
     readonly getter
@@ -39,7 +42,7 @@ begin
     end;
 end;
 
-// A run of steps: sums[m, n] takes a[m, k] * b[k, n] for each k in turn. All three lie in the cells, row by row.
+// Adds a[m, k] * b[k, n] to sums[m, n], for each k in turn. All three matrices lie in the cells, row by row.
 func AccumulateProducts(in_floats: boolean, sums: CellAddress, a: CellAddress, b: CellAddress,
                         rows: Extent, columns: Extent, depth: Extent)
 begin
@@ -89,7 +92,7 @@ begin
     return if factor.is_scaled then ZeroExtend{64}(Cells8[[factor.scales + place]]) else unit;
 end;
 
-// The same run, where each `block` elements along k share a scale.
+// AccumulateProducts for scaled factors. Each run of `block` elements along k shares one scale.
 func AccumulateScaledProducts(in_floats: boolean, sums: CellAddress, a: Factor, b: Factor,
                               rows: Extent, columns: Extent, depth: Extent, block: integer{1..65535})
 begin

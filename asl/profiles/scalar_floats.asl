@@ -12,25 +12,26 @@ end;
 
 func ScalarUnary(function: FloatFunction, dtype: DataType, x: Word) => Word
 begin
-    let fake = Profile == PtoV0;
+    let is_pto_v0 = Profile == PtoV0;
     let rounding = ScalarRounding();
     case function of
-        when Float_SQRT => return if fake then x else FloatSqrt(dtype, x, rounding);
-        when Float_EXP => return if fake then Wrap(dtype, x + 1) else FloatExp(dtype, x, rounding);
+        when Float_SQRT => return if is_pto_v0 then x else FloatSqrt(dtype, x, rounding);
+        when Float_EXP => return if is_pto_v0 then Wrap(dtype, x + 1) else FloatExp(dtype, x, rounding);
         when Float_RECIP =>
-            return if fake then PlaceholderQuotient(dtype, Ones{64}, x) else FloatRecip(dtype, x, rounding);
+            return if is_pto_v0 then PlaceholderQuotient(dtype, Ones{64}, x) else FloatRecip(dtype, x, rounding);
     end;
 end;
 
 func ScalarBinary(function: FloatFunction, dtype: DataType, a: Word, b: Word) => Word
 begin
-    let fake = Profile == PtoV0;
+    let is_pto_v0 = Profile == PtoV0;
     let rounding = ScalarRounding();
     case function of
-        when Float_ADD => return if fake then Wrap(dtype, a + b) else FloatAdd(dtype, a, b, rounding);
-        when Float_SUB => return if fake then Wrap(dtype, a - b) else FloatSub(dtype, a, b, rounding);
-        when Float_MUL => return if fake then Wrap(dtype, LowProduct(a, b)) else FloatMul(dtype, a, b, rounding);
-        when Float_DIV => return if fake then PlaceholderQuotient(dtype, a, b) else FloatDiv(dtype, a, b, rounding);
+        when Float_ADD => return if is_pto_v0 then Wrap(dtype, a + b) else FloatAdd(dtype, a, b, rounding);
+        when Float_SUB => return if is_pto_v0 then Wrap(dtype, a - b) else FloatSub(dtype, a, b, rounding);
+        when Float_MUL => return if is_pto_v0 then Wrap(dtype, LowProduct(a, b)) else FloatMul(dtype, a, b, rounding);
+        when Float_DIV =>
+            return if is_pto_v0 then PlaceholderQuotient(dtype, a, b) else FloatDiv(dtype, a, b, rounding);
     end;
 end;
 
@@ -65,7 +66,7 @@ begin
     return Round(dst, Unpack(src, x), ScalarRounding());
 end;
 
-// The type whose numerics hold for a scalar integer. The widths of 1 and 2 bits have none of their own.
+// The tile type whose numerics apply to a scalar integer. Integers of 1 and 2 bits use those of the 4-bit types.
 pure func ScalarIntegerType(width: integer{1..64}, sign: Signedness) => DataType
 begin
     case width of

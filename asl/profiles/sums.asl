@@ -20,7 +20,8 @@ type SumRule of record {
     b_least_normal: integer{-1022..1}
 };
 
-// A factor whose scales are not E8M0 has been multiplied by them, in FP32.
+// The exponent of the least normal value of a factor. A factor whose scales are not E8M0 has already been multiplied by
+// them, and so counts as FP32.
 readonly func LeastNormalOfFactor(dtype: DataType) => integer{-1022..1}
 begin
     return (1 - Formats[[if ScalesOf(dtype).item0 == E8M0 then dtype else FP32]].bias) as integer{-1022..1};
@@ -48,7 +49,7 @@ begin
     };
 end;
 
-// Adds the products of widened factors to the sums, as the numerics say for factors that had these types.
+// Adds the products of widened factors to the sums. The numerics choose the method by the factors' original types.
 func AccumulateAsChosen(a_type: DataType, b_type: DataType, sums: CellAddress, a: Factor, b: Factor,
                         rows: Extent, columns: Extent, depth: Extent, block: integer{1..65535}, in_floats: boolean)
 begin
@@ -63,7 +64,7 @@ begin
     end;
 end;
 
-// A finished sum, as the numerics have it when it is zero.
+// Replaces a finished sum of -0 with +0, if the numerics say so.
 readonly func WithChosenZero(a_type: DataType, sum: bits(64)) => bits(64)
 begin
     let is_positive = ChoiceOf(Numerics_ExactZero, a_type) == Choice_Positive && IsFloat(a_type);
@@ -73,9 +74,10 @@ end;
 // One row of the left factor, or one column of the right one.
 type FactorLine of record { factor: Factor, first: integer, first_scale: integer, stride: Extent };
 
-// An exact product, and the sum of its factors' exponents, which may be less than its own.
+// An exact product, and the sum of its factors' exponents. The product's own exponent may differ from that sum.
 type SumTerm of record { value: Number, exponent: integer };
 
+// Takes the products of each sum in groups along k. In the fused and unfused methods, a group is a single product.
 func AccumulateByRule(rule: SumRule, sums: CellAddress, a: Factor, b: Factor,
                       rows: Extent, columns: Extent, depth: Extent, block: integer{1..65535})
 begin
@@ -125,7 +127,8 @@ begin
     return SumTerm { value = ExactProduct(x.value, y.value), exponent = x.exponent + y.exponent };
 end;
 
-// Rounds each product, adds neighbours, then neighbouring sums, and so on. One without a neighbour waits a round.
+// Rounds each product, then adds neighbouring products, then neighbouring sums, and so on. A value that has no
+// neighbour is carried to the next level unchanged.
 func PairwiseProducts(rule: SumRule, row: FactorLine, column: FactorLine, first: integer, last: integer,
                       block: integer{1..65535}) => bits(64)
 begin
@@ -144,10 +147,12 @@ begin
     return partial[[0]];
 end;
 
-// The running sum and the products are rounded to one grid, below the largest exponent among them, and added exactly.
+// Adds a group of products to the running sum. Every term is first rounded to a multiple of one power of two, which
+// lies `alignment_bits` below the largest exponent among the terms. The rounded terms are added exactly.
 func AddAlignedGroup(rule: SumRule, sum: bits(64), row: FactorLine, column: FactorLine, first: integer, last: integer,
                      block: integer{1..65535}) => bits(64)
 begin
+    // Find the largest exponent. Infinities and NaNs are summed apart, and decide the result if there are any.
     let addend = Unpack(FP32, sum);
     var special = if addend.kind == Number_Finite then ZeroNumber(FALSE) else addend;
     var largest: integer = rule.least_exponent;
@@ -166,6 +171,7 @@ begin
         return Round(FP32, special, Nearest);
     end;
 
+    // Align the terms, and add them as integers.
     let place = largest - rule.alignment_bits;
     var total = AlignedTerm(addend, place, rule.alignment_mode);
     for k = first to last do
@@ -185,7 +191,8 @@ begin
     return if x.negative then Zeros{64} - magnitude else magnitude;
 end;
 
-// It is tiny or not before it is rounded. Beyond the range of FP32 it is infinite, in every mode.
+// Rounds the exact sum of a group to `sum_bits` of mantissa. Tininess is tested before rounding. A sum beyond the range
+// of FP32 becomes infinite in every mode.
 func RoundGroupSum(rule: SumRule, x: Number) => bits(64)
 begin
     if IsZeroNumber(x) then

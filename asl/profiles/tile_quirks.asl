@@ -8,7 +8,7 @@ begin
     end;
 end;
 
-// From FP16 or BF16, exactly. pto-v0 raises no flag here, and leaves a BF16 NaN as it is.
+// Widens FP16 or BF16 to FP32, exactly. pto-v0 raises no flag here, and keeps the payload of a BF16 NaN.
 func WidenToFP32(dtype: DataType, x: bits(64)) => bits(64)
 begin
     if Profile == PtoV0 && dtype == BF16 then

@@ -1,5 +1,5 @@
-// The cooperative product. Where a factor is shared, LB0 is the rows of all four PEs together. Each PE in turn takes
-// 16 of them, or 32 if there are more than 64, so the last PEs may have fewer or none.
+// The cooperative product. When a factor is shared, LB0 counts the rows of all four PEs together. Starting with PE 0,
+// each PE takes 16 of those rows, or 32 if there are more than 64 in all. The last PEs may get fewer rows, or none.
 
 func Execute_TMATMUL()
 begin
@@ -56,6 +56,7 @@ begin
     let whole_a = if a_is_shared then SharedMatrix(0, Block.dtype, all_rows, k, Header.post.transpose_a) else NoTile;
     let b = SharedMatrix(Header.shared - 1, ResultType(), k, n, Header.post.transpose_b);
 
+    // Find the rows that this PE takes.
     let share = if all_rows <= 64 then 16 else 32;
     let first = RunningPE() * share;
     let m = Max(0, Min(all_rows - first, share)) as Extent;
@@ -64,6 +65,7 @@ begin
         return;
     end;
 
+    // Multiply those rows by B.
     let layout = if Header.sources > 0 then RowLayout(Source(Header.sources - 1)) else LeastRowLayout(share);
     let a = if a_is_shared then RowsOf(whole_a, first, m) else CubeSource(a_at, Block.dtype, layout, m, k);
     let c = if addend == PlusC then AccumulatorSource(sum_type, layout, m, n) else NoTile;

@@ -1,9 +1,10 @@
 // One PE loads the whole of a shared tile, and each load gives the tile a new type and shape.
 
-// Each of these shared tiles has enough cells of its own for a tile of the largest size.
+// The number of shared tiles that this target models. Each has fixed cells, enough for a tile of the largest size.
 constant ModelledSharedTiles = SharedLanes DIV MaxLanes;
 
-// The compiler has all four PEs run the load, and relies on their earlier stores being done by then.
+// Every block that names a shared tile is a meeting of all four PEs. The compiler has all four run the load, and relies
+// on their earlier stores being done by then.
 func MeetingMembers() => PESet
 begin
     return if Header.shared > 0 then '1111' else '0000';
@@ -41,7 +42,8 @@ begin
     end;
 end;
 
-// Each PE has 256 KB for local tiles, apart from the core's for shared ones. No block that is modelled can fill that.
+// On this target each PE has 256 KB for local tiles, and the shared tiles have storage of their own. No block that is
+// modelled can fill that, so the limit on a block's footprint never applies.
 func BlockFootprint() => integer
 begin
     return 0;

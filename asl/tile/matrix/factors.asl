@@ -45,13 +45,13 @@ begin
     return if IsFloat(factor) then FP32 else if IsSigned(factor) then S32 else U32;
 end;
 
-// 2 for a factor that comes with scales.
+// How many source tiles a factor takes: one for its elements, and a second if it has scales.
 pure func TilesOfFactor(scaling: Scaling, dtype: DataType) => integer{1, 2}
 begin
     return if scaling == MXScaled && dtype != FP16 && dtype != BF16 then 2 else 1;
 end;
 
-// Whether A and B are shared. The number of B.IOS commands tells.
+// Whether A is shared, and whether B is. The number of B.IOS commands decides: they name B alone, or both factors.
 func SharedFactors(a_tiles: integer, b_tiles: integer) => (boolean, boolean)
 begin
     let (a_is_shared, b_is_shared) = (Header.shared > b_tiles, Header.shared > 0);
@@ -82,6 +82,7 @@ begin
     return tile.layout;
 end;
 
+// The smaller of the layouts M16 and M32 that can hold m rows.
 func LeastRowLayout(m: integer) => Layout
 begin
     if m > 32 then
@@ -123,7 +124,8 @@ begin
     return c;
 end;
 
-// The tile of B.IOS number n. It must have just the columns that are read, but may have more rows.
+// The tile that B.IOS number n names, transposed if B.FPATR says so. It must have exactly the columns that are read,
+// but it may have more rows.
 func SharedMatrix(n: integer, dtype: DataType, rows: integer, columns: integer, transposed: boolean) => Tile
 begin
     RequireSameMask(Header.mask, Header.shared_mask);
@@ -145,14 +147,16 @@ begin
         return tile;
     end;
 
-    // WidenedFactor has the first two scratch tiles. A, if it is shared, comes first.
-    var turned = ScratchLike(tile, if n == 0 then 2 else 3);
-    turned.valid_rows = tile.valid_columns;
-    turned.valid_columns = tile.valid_rows;
-    TransposeLanes(turned, tile);
-    return turned;
+    // Scratch tiles 0 and 1 are kept for WidenedFactor. The first shared factor is transposed into 2, and the second
+    // into 3.
+    var transpose = ScratchLike(tile, if n == 0 then 2 else 3);
+    transpose.valid_rows = tile.valid_columns;
+    transpose.valid_columns = tile.valid_rows;
+    TransposeLanes(transpose, tile);
+    return transpose;
 end;
 
+// Faults if an element has a bit set that must be zero. The search is skipped for a type without such bits.
 func RequireFactorEncodings(factor: string, tile: Tile)
 begin
     if IsRealFloat(tile.dtype) && !IsValidEncoding(tile.dtype, Wrap(tile.dtype, Ones{64})) then

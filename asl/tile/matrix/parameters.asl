@@ -1,12 +1,13 @@
 // The parameter words of post-processing. FP19 is the upper 19 bits of a TF32. All other bits must be zero.
 //
-//     scale    [31:13] a positive, normal FP19; for an integer D, from bit 37 a signed offset a bit wider than D
+//     scale    [31:13] a positive, normal FP19; an integer D also takes a signed offset, which starts at bit 37 and
+//              is one bit wider than D
 //     shift    [35:32] the distance, less one
 //     slope    [18:0]  a positive, normal FP19, or +0
 
 type ParameterKind of enumeration { ScaleParameter, ShiftParameter, SlopeParameter };
 
-// One word for each column if `columns` is a tile, and otherwise `word` for all.
+// If `columns` is a tile, it holds one word for each column of D. Otherwise `word` applies to all columns.
 type Parameter of record { columns: Tile, word: Word };
 
 func ParameterOfColumn(parameter: Parameter, column: integer) => Word
@@ -14,7 +15,7 @@ begin
     return if parameter.columns.allocated then Lane(parameter.columns, column) else parameter.word;
 end;
 
-// 0 for a type that takes no offset.
+// The width of the offset for a D of this type, or 0 if the type takes no offset.
 readonly func OffsetBits(dtype: DataType) => integer{0..17}
 begin
     return if IsInteger(dtype) && ElementBits(dtype) <= 16 then (ElementBits(dtype) + 1) as integer{0..17} else 0;
@@ -35,7 +36,7 @@ begin
     return UInt(x[18:10]) IN {1..254};
 end;
 
-// `dtype` is that of D.
+// `dtype` is the type of D.
 readonly func IsLegalParameter(kind: ParameterKind, dtype: DataType, word: Word) => boolean
 begin
     case kind of
@@ -57,7 +58,7 @@ begin
     end;
 end;
 
-// Register n of B.IOR. Without a B.IOR the word is zero, and is not checked.
+// A parameter from register n of B.IOR. Without a B.IOR the word is zero, and is not checked.
 func RegisterParameter(n: integer, kind: ParameterKind, dtype: DataType) => Parameter
 begin
     let word = RegisterOperand(n, Zeros{64});
@@ -68,7 +69,7 @@ begin
     return Parameter { columns = NoTile, word = word };
 end;
 
-// Source n of the block.
+// A parameter from source tile n of the block.
 func TileParameter(n: integer, columns: integer, kind: ParameterKind, dtype: DataType) => Parameter
 begin
     let tile = RowMajorSource(n, U64, 1, columns);

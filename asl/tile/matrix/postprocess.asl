@@ -18,7 +18,8 @@ begin
     return if condition then 1 else 0;
 end;
 
-// The header must name `product_sources` local sources, and just what B.FPATR adds to those.
+// Checks the operand counts. The header must name `product_sources` local sources, plus exactly the sources,
+// destinations and registers that B.FPATR calls for.
 func RequirePostProcessingOperands(product_sources: integer, sum_type: DataType)
 begin
     let post = Header.post;
@@ -33,13 +34,14 @@ begin
     RequireRegisters(OneIf(scale == InRegister) + OneIf(slope == InRegister), Fault_TileLegality);
 end;
 
-// FP32 narrows to another float to nearest: with ties upward in HiF8, and otherwise to even.
+// Whether the conversion ignores rmode. FP32 always narrows to another float by rounding to nearest, with ties upward
+// in HiF8 and to even in the others.
 readonly func HasFixedRounding(sum_type: DataType, d_type: DataType) => boolean
 begin
     return sum_type == FP32 && IsFloat(d_type) && d_type != FP32;
 end;
 
-// The sums lie at the address of D, in cells of their own width.
+// The tile of sums from which D is made. It has the same address as D, in the bank of cells for the sums' width.
 readonly func SumsOf(d: Tile, sum_type: DataType) => Tile
 begin
     var sums = d;
@@ -55,6 +57,7 @@ begin
     let (-, d_type, scale_place) = QuantizationMode(post.quantization, sum_type);
     let kind = if IsShiftMode(post.quantization) then ShiftParameter else ScaleParameter;
 
+    // Check the sources and the registers, and choose the rounding.
     var plan: PostProcessingPlan;
     if post.row_max_init then
         plan.earlier_maxima = RowMajorSource(first, sum_type, m, 1);
@@ -74,6 +77,7 @@ begin
         plan.rounding.mode = if d_type == HiF8 then RHB else RNE;
     end;
 
+    // Allocate the destinations.
     plan.d = NewCubeTile(0, d_type, layout, m, n);
     plan.sums = SumsOf(plan.d, sum_type);
     if post.row_max then
@@ -119,7 +123,7 @@ begin
     end;
 end;
 
-// The last group of a row may be shorter.
+// Finds the greatest sum in each group of columns of each row. The last group of a row may be shorter than the others.
 func TakeMaxima(maxima: Tile, sums: Tile, group_columns: integer, earlier: Tile, of_magnitudes: boolean)
 begin
     pragma loop sums.lanes;
@@ -127,7 +131,8 @@ begin
         for group = 0 to maxima.valid_columns - 1 do
             let first = group * group_columns;
             var greatest = Element(sums, row, first);
-            // A lone sum is copied, but a lone magnitude is compared with itself, which makes a NaN canonical.
+            // A group of one sum is copied as it is. A single magnitude is compared with itself, which makes a NaN
+            // canonical.
             for column = first + OneIf(!of_magnitudes) to Min(first + group_columns, sums.valid_columns) - 1 do
                 greatest = GreaterSum(sums.dtype, greatest, Element(sums, row, column), of_magnitudes);
             end;
@@ -147,7 +152,7 @@ begin
     return Maximum(dtype, a, b);
 end;
 
-// The least S32 has no negation. It gives the greatest, with OF and no NX.
+// The magnitude of the least S32 does not fit in S32. It becomes the greatest S32, and raises OF but not NX.
 func MagnitudeOfSum(dtype: DataType, sum: bits(64)) => bits(64)
 begin
     if dtype != S32 || !HasSignBit(S32, sum) then
@@ -159,7 +164,7 @@ begin
     return Wrap(S32, Zeros{64} - sum);
 end;
 
-// Gives D its elements, from its sums. A shift ignores any slope.
+// Converts each sum to an element of D. The shift modes ignore any slope.
 func ConvertSums(d: Tile, sum_type: DataType, shifts: boolean, scale: Parameter, has_slope: boolean, slope: Parameter,
                  rounding: Rounding)
 begin
@@ -191,10 +196,12 @@ begin
     return FiniteEnd(S16, shifted < 0);
 end;
 
-// `word` is the scale parameter, for its offset.
+// Multiplies a sum by its scale or slope, adds any offset, and rounds. The offset comes from the scale parameter
+// `word`.
 func ScaledSum(dtype: DataType, sum: Number, factor: Number, word: Word, rounding: Rounding) => bits(64)
 begin
-    // A zero factor clears any negative sum, even an infinite one. Otherwise no factor touches an infinity or a NaN.
+    // A factor of zero turns any negative sum into +0, even an infinite one. In every other case, an infinity or a NaN
+    // is not multiplied.
     var scaled = sum;
     if sum.negative && IsZeroNumber(factor) then
         scaled = ZeroNumber(FALSE);

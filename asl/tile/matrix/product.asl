@@ -17,6 +17,7 @@ begin
     let (a_type, b_type) = (Block.dtype, ResultType());
     let sum_type = SumType(scaling, a_type, b_type);
 
+    // Work out where each operand stands among the local sources, and check their number.
     let (a_tiles, b_tiles) = (TilesOfFactor(scaling, a_type), TilesOfFactor(scaling, b_type));
     let (a_is_shared, b_is_shared) = SharedFactors(a_tiles, b_tiles);
     let a_at = if addend == PlusC then 1 else 0;
@@ -24,7 +25,7 @@ begin
     let post_at = if addend == PlusBias then bias_at + 1 else bias_at;
     RequirePostProcessingOperands(post_at, sum_type);
 
-    // D is laid out as the local A or C is.
+    // Fetch and check the factors. D takes the layout of a local A, or else that of C.
     let layout = if !a_is_shared then RowLayout(Source(a_at))
                  else if addend == PlusC then RowLayout(Source(0))
                  else LeastRowLayout(m);
@@ -32,6 +33,8 @@ begin
             else CubeSource(a_at, a_type, layout, m, k);
     let b = if b_is_shared then SharedMatrix(Header.shared - b_tiles, b_type, k, n, post.transpose_b)
             else CubeSource(a_at + a_tiles, b_type, CubeN8, k, n);
+
+    // Fetch and check their scales.
     let (a_scale_type, a_block) = ScalesOf(a_type);
     let (b_scale_type, b_block) = ScalesOf(b_type);
     let a_scales = if a_tiles == 1 then NoTile
@@ -43,6 +46,8 @@ begin
     if a_block != b_block && HasE8M0(a_scales) && HasE8M0(b_scales) then
         BadTile("A has an E8M0 scale for each " ++ a_block ++ " elements, so B must too, not for each " ++ b_block);
     end;
+
+    // Fetch and check the addend, and then check that every element of the factors is a valid encoding.
     let c = if addend == PlusC then AccumulatorSource(sum_type, layout, m, n) else NoTile;
     let bias = if addend == PlusBias then RowMajorSource(bias_at, sum_type, 1, n) else NoTile;
     RequireFactorEncodings("A", a);
@@ -54,6 +59,7 @@ begin
         RequireFactorEncodings("B's scales", b_scales);
     end;
 
+    // Multiply. Where B.FPATR asks for nothing, the sums themselves are D.
     if post.quantization == 0 && post.activation == 0 && Header.destinations == 1 then
         let d = NewCubeTile(0, sum_type, layout, m, n);
         WidenAndSum(d, c, a, a_scales, b, b_scales, bias);
@@ -81,14 +87,15 @@ begin
     end;
 end;
 
-// An E8M0 scale can take a factor beyond the range of FP32, so it goes into the sums with it.
+// Whether a factor has E8M0 scales. Such a scale could take its factor beyond the range of FP32, so it is applied
+// within each product, and not beforehand by ApplyScales.
 pure func HasE8M0(scales: Tile) => boolean
 begin
     return scales.allocated && scales.dtype == E8M0;
 end;
 
-// Multiplies a widened factor by scales of another type, one for each block of rows x columns. An extension may
-// declare only those whose products are exact.
+// Multiplies a widened factor by scales that are not E8M0. Each scale covers `rows` x `columns` elements. An extension
+// may declare such scales only if these products are exact.
 func ApplyScales(wide: Tile, scales: Tile, rows: integer{1..256}, columns: integer{1..256})
 begin
     pragma loop wide.lanes;
@@ -134,7 +141,7 @@ begin
     return Factor { elements = factor.base, is_scaled = HasE8M0(scales), scales = scales.base };
 end;
 
-// The same values in the type of the sums, which holds them all exactly.
+// The factor with its elements in the type of the sums, which holds every one of them exactly.
 func WidenedFactor(factor: Tile, scratch: integer{0..1}) => Tile
 begin
     if ElementBits(factor.dtype) == 32 && factor.cell_bits == 32 &&

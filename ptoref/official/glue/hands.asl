@@ -1,22 +1,26 @@
-// E3 and E4. Between blocks the tiles are kept here, and the official registers are empty. For a commit, each source
-// is put in the register whose number is its name, and only the shared tiles that the block names exist.
+// Names tiles by hand and age (E3), and keeps the newest 16 of each hand (E4).
+//
+// Between blocks the tiles are kept here, and the official registers are empty. For a commit, each source is copied to
+// the official register whose number is the source's encoded name. The official ASL sees only the shared tiles that
+// the block names.
 
 var StreamBlank: TileInfo;
 
-// Each hand is a ring of 16.
+// Each hand is a circular buffer of 16 tiles. StreamWritten counts the tiles that each hand has been given.
 var StreamTiles: array [[64]] of TileInfo;
 var StreamOwners: array [[64]] of bits(4);
 var StreamWritten: array [[4]] of integer;
 
 var StreamSharedExists: array [[256]] of boolean;
 
-// A name is 16 * hand + age - 1.
+// The index in StreamTiles of the tile with this encoded name, which is 16 * hand + age - 1.
 readonly func StreamPlace(name: TileIndex) => TileIndex
 begin
     let hand = name DIVRM 16;
     return (16 * hand + (StreamWritten[[hand]] - name MOD 16) MOD 16) as TileIndex;
 end;
 
+// Copies the open block's sources to the official registers, and makes its shared tiles visible.
 func StreamLayOutTiles()
 begin
     var named = Zeros{64};
@@ -30,15 +34,16 @@ begin
         end;
     end;
 
-    // A destination takes the lowest free register of its hand, and so must not be taken for an unwritten source.
-    let nowhere = HighestSetBit(NOT named) as TileIndex;
+    // A source that has no tile is pointed at a high register that is empty. Its own register could be the lowest free
+    // one of its hand, which the official ASL would give to a destination.
+    let empty_register = HighestSetBit(NOT named) as TileIndex;
     for n = 0 to PTO_BUNDLE_TILE_BINDING_COUNT - 1 do
         let binding = _BundleTileBindings[[n]];
         if binding.source0_valid && !StreamLayOut(binding.source0) then
-            _BundleTileBindings[[n]].source0 = nowhere;
+            _BundleTileBindings[[n]].source0 = empty_register;
         end;
         if binding.source1_valid && !StreamLayOut(binding.source1) then
-            _BundleTileBindings[[n]].source1 = nowhere;
+            _BundleTileBindings[[n]].source1 = empty_register;
         end;
     end;
 
@@ -51,10 +56,11 @@ begin
     end;
 end;
 
+// The official registers that the glue has filled, and the shared tiles that it has made visible, for this commit.
 var StreamLaidOut: bits(64);
 var StreamSharedInSight: bits(256);
 
-// Says whether the tile exists.
+// Copies one source to its official register. Returns FALSE if no tile has that name.
 func StreamLayOut(name: TileIndex) => boolean
 begin
     let place = StreamPlace(name);
@@ -68,7 +74,7 @@ begin
     return TRUE;
 end;
 
-// The host hears of each tile that a block has written.
+// The host replaces these two functions, to learn of each tile that a block has written.
 func StreamNoteTile(place: TileIndex)
 begin
     pass;
@@ -79,7 +85,8 @@ begin
     pass;
 end;
 
-// The commit has cleared the header, but has left the register of each destination in its binding.
+// Copies the results of a commit from the official registers to the hands. `header` is a copy from before the commit,
+// which has cleared the real header except for the register that it chose for each destination.
 func StreamKeepTiles(header: StreamHeader)
 begin
     for n = 0 to PTO_BUNDLE_TILE_BINDING_COUNT - 1 do
@@ -120,6 +127,7 @@ begin
     end;
 end;
 
+// Empties the official registers, and hides the shared tiles again.
 func StreamClearTiles()
 begin
     for register = 0 to PTO_TILE_REGISTER_COUNT - 1 do

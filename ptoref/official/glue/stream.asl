@@ -1,11 +1,13 @@
 // The official ASL executes one given word at a time, and this glue makes it run programs. It is translated together
-// with the user's copy and the folder of its release. The numbers are those of docs/errata.md.
+// with the user's copy of that ASL and with the folder of glue for its release. E1, E2, ... are the rulings in
+// docs/errata.md. The host is the Python code in ptoref/official.
 
-// Bit n is set if erratum En changed what the last instruction did. The second is for Tn, a target's own errata.
+// Bit n is set if ruling En changed what the last instruction did. StreamTargetErrata does the same for Tn, the rulings
+// of a target in docs/targets.md.
 var StreamErrata: bits(32);
 var StreamTargetErrata: bits(32);
 
-// Whether the glue corrects the official mistakes that it can, so that a comparison checks our ruling and goes on.
+// Whether the glue corrects the official ASL's mistakes where it can. A comparison then checks our ruling, and goes on.
 var StreamCorrectsErrata: boolean;
 
 // Whether the last instruction completed a tile operation.
@@ -17,7 +19,8 @@ begin
     StreamBlank = _Tiles[[0]];
 end;
 
-// The host calls this to enter the handler of the fault just raised, or to stay at `pc` in `ring`.
+// The host calls this after a fault. If the machine takes traps, it prepares for the handler. Otherwise it undoes the
+// official ASL's trap, so that the machine stays at `pc` in `ring`.
 func StreamAfterFault(takes_traps: boolean, pc: Word, ring: AccessControlRing)
 begin
     if !takes_traps then
@@ -35,7 +38,7 @@ begin
     StreamRanOperation = FALSE;
 end;
 
-// For the exit call, which the host serves.
+// Steps over an instruction without running it. The host uses this for the exit call, which it serves itself.
 func StreamSkip(bytes: integer)
 begin
     StreamBeginStep();
@@ -87,7 +90,7 @@ begin
     return StreamOtherCommand;
 end;
 
-// E2.
+// E2: the first scalar instruction of a block moves the block from its header to its body.
 func StreamEnterBody(word: bits(64), length: integer{16, 32, 48, 64})
 begin
     if _BundleActive && !_BundleBodyActive && length != 64 &&
@@ -97,7 +100,8 @@ begin
     end;
 end;
 
-// Runs an instruction that commits the open block. The block's tiles are in the official registers only meanwhile.
+// Runs an instruction that commits the open block. The block's tiles are put in the official registers just before the
+// instruction, and taken out again after it.
 func StreamCommit(word: bits(64), length: integer{16, 32, 48, 64})
 begin
     if !StreamIsTileBlock() then
@@ -122,7 +126,7 @@ begin
     StreamClearTiles();
 end;
 
-// The parts of a header that are changed on the way to a commit.
+// The parts of a header that the glue or the official ASL changes during a commit.
 type StreamHeader of record {
     operation: BundleOperationDescriptor,
     data: BundleDataAttributes,
@@ -170,7 +174,7 @@ begin
         as integer{0..PTO_TILE_OPERATION_COUNT - 1};
 end;
 
-// E21.
+// E21: GMOV and TMOV blocks are memory blocks, though the official ASL gives them other kinds.
 func StreamMendedKind(kind: BundleKind) => BundleKind
 begin
     if StreamCorrectsErrata && StreamIsTileBlock() && _BundleOperation.operation_class == BundleOperation_TileMemory &&

@@ -10,7 +10,7 @@ begin
     return CommandHandlerOfForm(form) == CommandHandler_ExecuteBundleStart;
 end;
 
-// The official way in jumps to the block's target.
+// The official EnterBundleBody also jumps to the block's target, so the pc is restored after it.
 func StreamBeginBody()
 begin
     let pc = ReadTPC();
@@ -18,7 +18,8 @@ begin
     WriteTPC(pc);
 end;
 
-// 0.58.0 does not record where a block began. This variable is free, since only FRET reads it, and a trap saves it.
+// 0.58.0 does not record where a block began, so the glue keeps that in _BundleReturnTarget. That variable suits,
+// because only FRET reads it and a trap saves it.
 accessor StreamBlockStart() <=> address: Word
 begin
     readonly getter
@@ -35,7 +36,7 @@ begin
            else _BundleTransfer != BundleTransfer_Fallthrough;
 end;
 
-// E1: if the block before branches away, all that the new one changed is put back.
+// Runs a BSTART. E1: if the block that it commits branches away, all that opening the new block changed is undone.
 func StreamStart(word: bits(64), length: integer{16, 32, 48, 64})
 begin
     let here = ReadTPC();
@@ -62,7 +63,8 @@ begin
     StreamErrata[1] = '1';
 end;
 
-// E13: the handler's first BSTART finds a block that neither branches nor has an operation.
+// E13: removes the branch and the operation from the block that faulted, so that the handler's first BSTART can commit
+// that block without effect.
 func StreamDisarm()
 begin
     if _BundleActive && (StreamIsTileBlock() || StreamBranches()) then

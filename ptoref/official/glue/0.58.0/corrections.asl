@@ -1,4 +1,5 @@
-// Corrects those mistakes of 0.58.0 that the glue can reach. Only `diff` asks for this; a plain run keeps them.
+// Corrects those mistakes of 0.58.0 that the glue can reach. Only `ptoref diff` asks for the corrections.
+// A plain run keeps the mistakes.
 
 // Set while T1 applies to the results of the operation that is running.
 var StreamCountsElements: boolean;
@@ -8,7 +9,8 @@ begin
     return TileOperationOfIndex(StreamOperationIndex()) IN {TileOperation_TSORT, TileOperation_TMRGSORT};
 end;
 
-// T1: TSORT, TMRGSORT and TGATHER find the valid elements of a source at the start of its storage, where they look.
+// T1: the official TSORT, TMRGSORT and TGATHER expect the valid elements of a source at the start of its storage, so
+// the glue moves them there.
 func StreamPrepareOperation()
 begin
     StreamCountsElements = StreamCorrectsErrata && StreamIsSort();
@@ -18,7 +20,8 @@ begin
     end;
 end;
 
-// The table is the first source. It may be the tile of indices too, which must then stay as it is.
+// Removes the gaps between the rows of TGATHER's table, which is its first source. If the same tile also holds the
+// indices, the table is copied to a free register, so that the indices stay as they are.
 func StreamCloseUpTable()
 begin
     let operands = BundleTileInstructionOperands(StreamOperationIndex());
@@ -64,7 +67,8 @@ begin
     return if StreamCorrectsErrata && StreamIsSort() then StreamClosedUp(tile) else tile;
 end;
 
-// E18: each element becomes what a store and a load would make of it. T1: a sorted element goes to its place.
+// E18: drops the bits of each element that a store and a load would drop. T1: moves each sorted element from the start
+// of the storage to its row and column.
 func StreamMendedResult(tile: TileInfo) => TileInfo
 begin
     if !StreamCorrectsErrata then

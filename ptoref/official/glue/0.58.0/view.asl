@@ -9,7 +9,7 @@ begin
     };
 end;
 
-// The queues start full of zeros.
+// In 0.58.0 the queues start full of zeros, so they are always full.
 pure func StreamQueueDepth(of_t: boolean) => integer
 begin
     return PTO_TEMPORARY_QUEUE_DEPTH;
@@ -20,7 +20,7 @@ begin
     return !IsZero(_BundleDimensions[[index]]);
 end;
 
-// Any write publishes.
+// In 0.58.0 any write to a shared tile publishes it.
 readonly func StreamIsPublished(shared: SharedTileInfo) => boolean
 begin
     return !IsZero(shared.allocation_mask);

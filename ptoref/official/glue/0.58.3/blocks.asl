@@ -19,7 +19,8 @@ begin
     EnterBundleBody();
 end;
 
-// E1: if the block before branches away, the new block is closed again and a call gives back its link.
+// Runs a BSTART. E1: if the block that it commits branches away, the new block is closed again, and the return address
+// that a call has written is restored.
 func StreamStart(word: bits(64), length: integer{16, 32, 48, 64})
 begin
     let here = ReadTPC();
@@ -39,7 +40,8 @@ begin
     StreamErrata[1] = '1';
 end;
 
-// E13: the handler's first BSTART finds a block that neither branches nor has a PE to work on.
+// E13: removes the branch from the block that faulted, and marks it as having no PE to work on, so that the handler's
+// first BSTART can commit that block without effect.
 func StreamDisarm()
 begin
     if !_BundleActive then
@@ -70,7 +72,8 @@ begin
     StreamPassOffsets();
 end;
 
-// E5: the destination takes its shape from the dimensions first. Then they are free to carry the offsets.
+// E5: the offsets are in B.IOR, but the official ASL reads them from the dimensions. So the destination is allocated
+// first, while the dimensions still give its shape, and they are then overwritten with the offsets.
 func StreamPassOffsets()
 begin
     let operation = StreamOperationIndex();
@@ -92,7 +95,7 @@ begin
         _BundleDimensions[[0]] = ZeroExtend{64}(top[15:0]);
         _BundleDimensions[[1]] = ZeroExtend{64}(left[15:0]);
     else
-        // The commit will meet this fault again, in its turn.
+        // Undo the trap. The commit will raise the same fault again, after any fault that should come first.
         WriteTPC(pc);
         SetCurrentACR(ring);
     end;

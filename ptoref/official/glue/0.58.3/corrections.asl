@@ -1,6 +1,7 @@
-// Corrects those mistakes of 0.58.3 that the glue can reach. Only `diff` asks for this; a plain run keeps them.
+// Corrects those mistakes of 0.58.3 that the glue can reach. Only `ptoref diff` asks for the corrections.
+// A plain run keeps the mistakes.
 
-// E18: each element becomes what a store and a load would make of it.
+// E18: drops the bits of each element that a store and a load would drop.
 func StreamMendedResult(tile: TileInfo) => TileInfo
 begin
     if !StreamCorrectsErrata || tile.storage_kind != TileStorage_Numeric || TileUsesPackedCarrierRepresentation(tile) then
@@ -19,7 +20,7 @@ begin
     return result;
 end;
 
-// E19: a gather or a scatter finds the 4-bit indices where it looks for them.
+// E19: unpacks a tile of 4-bit indices, because the official gathers and scatters read it as if it were not packed.
 func StreamMendedSource(tile: TileInfo) => TileInfo
 begin
     let is_indexed = BundleMGATHERSelected() || BundleMGATHERMASKSelected() || BundleMGATHERCASSelected() ||
@@ -36,7 +37,7 @@ begin
     return result;
 end;
 
-// E20: DTYPE_NONE gives way to the type that it stands for.
+// E20: replaces DTYPE_NONE with the type that it stands for.
 func StreamMendHeader()
 begin
     if !StreamCorrectsErrata then
