@@ -1,7 +1,9 @@
 // The system registers. Some exist once. The others are banked: bits 15:12 of the address choose the ring whose copy
 // is meant, and only ring 0 may touch any of them.
 
-type RingNumber of integer{0..15};
+constant RingCount = 16;
+
+type RingNumber of integer{0..RingCount - 1};
 
 // The ring in force. 0 has the most rights.
 var Ring: RingNumber;

@@ -10,7 +10,6 @@ from ptoref.machine.machine import Machine
 from ptoref.machine.tiles import Tile, find_tile
 from ptoref.numeric.text import value_text
 
-TILE_NAMES = [*(f"{hand}#{age}" for hand in "tumn" for age in range(1, 17)), *(f"S{n}" for n in range(256))]
 _BYTES_IN_A_LINE = 16
 _ELEMENTS_IN_A_LINE = 8
 
@@ -44,8 +43,9 @@ def summary(tile: Tile) -> str:
 
 
 def written_tiles(machine: Machine) -> list[str]:
+    shared_names = (f"S{n}" for n in range(len(machine.state.core.shared_tiles)))
     names = []
-    for name in TILE_NAMES:
+    for name in (*machine.isa.local_tile_names, *shared_names):
         with suppress(InputError):
             find_tile(machine.state, name)
             names.append(name)

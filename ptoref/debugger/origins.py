@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from ptoref.debugger import values
-from ptoref.debugger.data_views import TILE_NAMES, summary
+from ptoref.debugger.data_views import summary
 from ptoref.debugger.stops import MemoryWatch, Stop, Stops
 from ptoref.debugger.timeline import Timeline
 from ptoref.errors import InputError
@@ -13,7 +13,6 @@ from ptoref.machine.machine import Machine
 from ptoref.machine.tiles import Tile
 from ptoref.trace.report import Difference
 
-_AGES = 16
 _MOST_LOADS = 8
 _MOST_STEPS_OF_OTHERS = 100_000  # that the other PEs may take before the PE in focus takes one
 
@@ -50,7 +49,7 @@ def _register(name: str, value: int) -> Operand:
 
 def _block_operands(machine: Machine) -> list[Operand]:
     header, bound = machine.state.pe.header, machine.state.pe.operands
-    tiles = [TILE_NAMES[source] for source in bound.sources[: header.sources]]
+    tiles = [machine.isa.local_tile_names[source] for source in bound.sources[: header.sources]]
     tiles += (f"S{number}" for number in bound.shared[: header.shared])
     found = [Operand("tile", name, summary(tile)) for name in tiles if (tile := _tile(machine, name))]
     return found + [
@@ -155,7 +154,7 @@ class _TileWritten(Stop):
 
     def __init__(self, machine: Machine, name: str) -> None:
         super().__init__(machine)
-        self._hand, age = divmod(TILE_NAMES.index(name), _AGES)
+        self._hand, age = divmod(machine.isa.local_tile_names.index(name), machine.isa.ages)
         self._number = machine.state.pe.written[self._hand] - age
         self.begin()
 

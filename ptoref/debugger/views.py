@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from ptoref.debugger.data_views import TILE_NAMES, summary
+from ptoref.debugger.data_views import summary
 from ptoref.debugger.values import temporaries
 from ptoref.isa import LONGEST
 from ptoref.isa.disassembler import Instruction, instructions
@@ -120,7 +120,7 @@ def _header(machine: Machine) -> Iterator[tuple[str, str]]:
     if header.has_registers:
         yield "registers", " ".join(f"{machine.gpr.names[n]}={machine.gpr[n]:#x}" for n in operands.registers if n)
     for source in operands.sources[: header.sources]:
-        name, exists = TILE_NAMES[source], state.call.named_tile(source).allocated
+        name, exists = machine.isa.local_tile_names[source], state.call.named_tile(source).allocated
         yield "source", f"{name}: {summary(machine.tile(name)) if exists else 'not written'}"
     for n in range(header.destinations):
         yield "destination", f"{machine.isa.spellings['hand'][str(operands.hands[n])]}, {operands.capacities[n]} bytes"

@@ -55,6 +55,21 @@ class Isa:
         return self._read("spellings")
 
     @cached_property
+    def hands(self) -> tuple[str, ...]:
+        """The letter of each hand, in the order of their codes."""
+        return tuple(self.spellings["hand"].values())
+
+    @cached_property
+    def local_tile_names(self) -> tuple[str, ...]:
+        """The names from t#1 on, in the order of their codes."""
+        return tuple(self.spellings["source_tile"].values())
+
+    @cached_property
+    def ages(self) -> int:
+        """How many of the newest tiles of a hand have names."""
+        return len(self.local_tile_names) // len(self.hands)
+
+    @cached_property
     def registers(self) -> dict[str, int]:
         return self._read("registers")
 

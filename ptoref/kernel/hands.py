@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ptoref import isa
 from ptoref.kernel import ir
 from ptoref.kernel.elements import BOOL
 from ptoref.kernel.errors import KernelError, Site
@@ -17,8 +18,7 @@ from ptoref.kernel.flat import Item, Jump, Label, NamedBlock
 from ptoref.kernel.lifetimes import Live, Liveness, short_lived_tiles
 from ptoref.kernel.rules import Rules
 
-HANDS = "tumn"
-AGES = 16
+_HANDS, _AGES = isa.load().hands, isa.load().ages
 _TEMPORARY, _PREDICATES = "t", "n"
 
 
@@ -36,7 +36,7 @@ class Locations(NamedTuple):
         return Live().union(*(tiles for held in self.hands.values() for tiles in held))
 
     def pushed(self, hand: str, tiles: Iterable[ir.Tile]) -> "Locations":
-        return self._replace(hands=self.hands | {hand: (Live(tiles), *self.hands[hand])[:AGES]})
+        return self._replace(hands=self.hands | {hand: (Live(tiles), *self.hands[hand])[:_AGES]})
 
     def without(self, gone: Iterable[ir.Tile]) -> "Locations":
         gone = Live(gone)
@@ -111,7 +111,7 @@ class _Allocator:
         self._live = Liveness(body)
         self._homes = _homes(body)
         self._ranks = {tile: n for n, tile in enumerate(self._homes)}  # This makes the output repeatable.
-        self._locations = Locations(dict.fromkeys(HANDS, ()), Live())
+        self._locations = Locations(dict.fromkeys(_HANDS, ()), Live())
 
     def run(self, body: list[ir.Statement], loop_exit: LoopExit | None) -> bool:
         """Says whether the end of the body can be reached."""
@@ -180,7 +180,7 @@ class _Allocator:
 
         locations = Locations(hands, self._locations.spilled).without(written_at)
         changed = sorted((tile for tile in written_at if tile in live), key=written_at.__getitem__)
-        newest = {hand: [tile for tile in changed if self._homes[tile] == hand][-AGES:] for hand in HANDS}
+        newest = {hand: [tile for tile in changed if self._homes[tile] == hand][-_AGES:] for hand in _HANDS}
         for hand, tiles in newest.items():
             for tile in tiles:
                 locations = locations.pushed(hand, [tile])
@@ -202,7 +202,7 @@ class _Allocator:
         live, hands = self._live.before[block], [self._homes[tile] for tile in block.results]
         self._fetch(block.sources, live, block.site)
         # The field that names C must differ from the one that names the hand of D. One more tile changes C's name.
-        while block.accumulates and self._locations.name(block.sources[0]) == f"t#{HANDS.index(hands[0]) + 1}":
+        while block.accumulates and self._locations.name(block.sources[0]) == f"t#{_HANDS.index(hands[0]) + 1}":
             filler = ir.elementwise("TEXPANDS", [], ir.Tile(ir.TileType(BOOL, 1, 1)), block.site)
             self._place(filler, [_TEMPORARY], live)
             self._fetch(block.sources, live, block.site)

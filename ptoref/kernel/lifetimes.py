@@ -4,7 +4,7 @@ from ptoref.kernel import ir
 
 Live = frozenset[ir.Tile]
 
-# In statements. A tile that lives no longer than this is very unlikely to grow older than the 16 ages of a hand.
+# In statements. A tile that lives no longer than this is very unlikely to grow too old to have a name.
 _SHORT_LIFE = 10
 
 

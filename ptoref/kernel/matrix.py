@@ -11,8 +11,6 @@ from ptoref.kernel.operands import SharedSource, Source
 from ptoref.kernel.recorder import Recorder
 from ptoref.kernel.sizes import agree
 
-_FP19_SHIFT, _DISTANCE_SHIFT, _OFFSET_SHIFT = 13, 32, 37  # in a parameter word
-
 
 def _codes(isa: Isa, field: str) -> list[int]:
     return next(sorted(each.allowed) for each in isa.forms["B.FPATR"].constraints if each.field.name == field)
@@ -116,33 +114,46 @@ class MatrixCall:
             how = ("a scale" if shift is None else "a shift") + " for each column" * (place == per_column)
             raise KernelError(f"B.FPATR has no mode that turns {sums} sums into {element} with {how}")
 
-        if shift is None:
-            limit = 1 << asl.offset_bits(gives)
-            if not isinstance(offset, int) or (offset and not -limit <= 2 * offset < limit):
-                raise KernelError(f"{offset!r} is no offset for {element}")
-            word = self._fp19(1.0 if scale is None else scale) << _FP19_SHIFT | offset % limit << _OFFSET_SHIFT
-        elif isinstance(shift, Source):
-            word = (shift.astype("U64") - 1) << _DISTANCE_SHIFT
-        elif shift in range(1, 17):
-            word = shift - 1 << _DISTANCE_SHIFT
-        else:
-            raise KernelError(f"a shift is 1 to 16, not {shift!r}")
-        self._pass("scales", word)
+        self._pass("scales", self._scale_word(scale, offset, element) if shift is None else self._shift_word(shift))
         return element, modes[takes, gives, place, shift is not None]
 
+    def _scale_word(self, scale: Any, offset: Any, element: ElementType) -> Any:
+        """The parameter word for a scale and an offset, or a row of such words."""
+        asl = self._rules.asl
+        limit = 1 << asl.call.offset_bits(self._isa.data_types[element.name].code)
+        if not isinstance(offset, int) or (offset and not -limit <= 2 * offset < limit):
+            raise KernelError(f"{offset!r} is no offset for {element}")
+        scale_field = self._fp19(1.0 if scale is None else scale) << asl.constants.scale_low_bit
+        return scale_field | offset % limit << asl.constants.offset_low_bit
+
+    def _shift_word(self, shift: Any) -> Any:
+        """The parameter word for a shift, or a row of such words. The field holds the distance less one."""
+        constants = self._rules.asl.constants
+        if isinstance(shift, Source):
+            return (shift.astype("U64") - 1) << constants.shift_low_bit
+        longest = 1 << constants.shift_bits
+        if shift not in range(1, longest + 1):
+            raise KernelError(f"a shift is 1 to {longest}, not {shift!r}")
+        return shift - 1 << constants.shift_low_bit
+
     def _activation(self) -> int:
-        """The ReluMode."""
-        relu = self._keywords["relu"]
-        if isinstance(relu, bool):
-            return int(relu)
+        """The ReluMode. The modes other than 0 differ in where they find their slope, and a plain ReLU has none."""
+        relu, asl = self._keywords["relu"], self._rules.asl
+        if relu is False:
+            return 0
+        modes = {asl.call.slope_place(code): code for code in _codes(self._isa, "ReluMode") if code}
+        if relu is True:
+            return modes[asl["Nowhere"]]
         self._pass("slopes", self._fp19(relu))
-        return 3 if isinstance(relu, Source) else 2
+        return modes[asl.constants.per_column if isinstance(relu, Source) else asl.constants.in_register]
 
     def _fp19(self, value: Any) -> Any:
-        """A number or a row, rounded to nearest even."""
+        """A number or a row as FP19, which is the upper bits of a TF32. It is rounded to nearest even."""
+        tf32 = find_element(self._isa, "TF32")
+        dropped_bits = tf32.bits - self._rules.asl.constants.fp19_bits
         if isinstance(value, Source):
-            return value.astype("TF32").view("U32").astype("U64") >> _FP19_SHIFT
-        return encode(value, find_element(self._isa, "TF32")) >> _FP19_SHIFT
+            return value.astype("TF32").view("U32").astype("U64") >> dropped_bits
+        return encode(value, tf32) >> dropped_bits
 
     def _pass(self, role: str, word: Any) -> None:
         if isinstance(word, Source):

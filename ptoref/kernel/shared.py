@@ -15,8 +15,6 @@ from ptoref.kernel.recorder import Recorder
 from ptoref.kernel.tensor import Tensor
 from ptoref.kernel.tiles import TileValue, as_tile
 
-_NAMES = 256
-
 
 class SharedTile(SharedSource):
     """`s[:]` is a local copy, and `s[:] = x` writes the quarters of the PEs that take part."""
@@ -24,8 +22,8 @@ class SharedTile(SharedSource):
     def __init__(self, recorder: Recorder, value: Any, layout: str) -> None:
         if not isinstance(value, Tensor) or value.ndim != 2 or any(isinstance(n, ir.Ragged) for n in value.sizes):
             raise KernelError(f"a shared tile is made of a tile, or of an array with two known sizes, not {value!r}")
-        if recorder.shared_tiles == _NAMES:
-            raise KernelError(f"there are only {_NAMES} shared tiles; write one again, with `s[:] = ...`")
+        if recorder.shared_tiles == (most := len(recorder.rules.asl.core.shared_tiles)):
+            raise KernelError(f"there are only {most} shared tiles; write one again, with `s[:] = ...`")
         kind = new_tile(recorder.rules, ir.TileType(value.element, *value.sizes)).type
         super().__init__(recorder, ir.Shared(recorder.shared_tiles, kind))
         recorder.shared_tiles += 1

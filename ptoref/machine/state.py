@@ -126,11 +126,17 @@ class Constants(_Part):
     absent = Global[int]("Absent")
     core_capacity = Global[int]("CoreCapacity")
     dtype_none = Global[int]("DTYPE_NONE")
+    fp19_bits = Global[int]("FP19Bits")
     in_register = Global[int]("InRegister")
     matrix_block = Global[int]("MatrixBlock")
     mx_scaled = Global[int]("MXScaled")
+    offset_low_bit = Global[int]("OffsetLowBit")
     per_column = Global[int]("PerColumn")
+    ring_count = Global[int]("RingCount")
     scale_block = Global[int]("ScaleBlock")
+    scale_low_bit = Global[int]("ScaleLowBit")
+    shift_bits = Global[int]("ShiftBits")
+    shift_low_bit = Global[int]("ShiftLowBit")
     tlb_entry_words = Global[int]("TlbEntryWords")
 
 
@@ -178,6 +184,7 @@ class Calls(_Part):
     cube_cell = Function[[int, int], tuple[int, int]]("CubeCell")
     quantization_mode = Function[[int, int], tuple[int, int, int]]("QuantizationMode")
     is_shift_mode = Function[[int], bool]("IsShiftMode")
+    slope_place = Function[[int], int]("SlopePlace")
     offset_bits = Function[[int], int]("OffsetBits")
     group_columns = Function[[int], int]("GroupColumns")
 

@@ -7,7 +7,6 @@ from ptoref.machine.machine import Machine
 from ptoref.machine.records import Fault, Step, flag_names
 from ptoref.machine.tiles import Tile, find_tile
 
-_HANDS, _AGES = "tumn", 16
 _TILE_FACTS = ("dtype", "rows", "columns", "layout", "capacity", "is_predicate")
 _BLOCK_FACTS = ("in_body", "kind", "start", "transfer", "target", "taken")
 _TRAP_RINGS = (0, 1)
@@ -39,7 +38,7 @@ def fault_text(fault: Fault | None) -> str:
 
 def after_step(ours: Machine, theirs: Machine, our_step: Step, their_step: Step) -> Iterator[Mismatch]:
     if fault_text(our_step.fault) != fault_text(their_step.fault):
-        # All else follows from that.
+        # Any other difference would only be a consequence of this one.
         yield Mismatch("fault", "fault", fault_text(our_step.fault), fault_text(their_step.fault))
         return
     yield from _unequal("pc", "next pc", our_step.next_pc, their_step.next_pc)
@@ -90,12 +89,12 @@ def _memory(ours: Machine, theirs: Machine) -> Iterator[Mismatch]:
 
 def _named_tiles(machine: Machine) -> list[str]:
     """The names that have a tile. In 0.58.0 some may not, because an operation frees its sources."""
-    named = machine.state.call.named_tile
+    named, ages = machine.state.call.named_tile, machine.isa.ages
     return [
-        f"{_HANDS[hand]}#{age + 1}"
+        machine.isa.local_tile_names[code]
         for hand, count in enumerate(machine.state.pe.written)
-        for age in range(min(count, _AGES))
-        if named(hand * _AGES + age).allocated
+        for code in range(hand * ages, hand * ages + min(count, ages))
+        if named(code).allocated
     ]
 
 

@@ -5,6 +5,12 @@
 //     shift    [35:32] the distance, less one
 //     slope    [18:0]  a positive, normal FP19, or +0
 
+constant FP19Bits = 19;
+constant ScaleLowBit = 13;
+constant ShiftLowBit = 32;
+constant ShiftBits = 4;
+constant OffsetLowBit = 37;
+
 type ParameterKind of enumeration { ScaleParameter, ShiftParameter, SlopeParameter };
 
 // If `columns` is a tile, it holds one word for each column of D. Otherwise `word` applies to all columns.
@@ -23,7 +29,7 @@ end;
 
 readonly func OffsetOf(word: Word, dtype: DataType) => integer
 begin
-    return SInt(ASR(LSL(word[53:37], 17 - OffsetBits(dtype)), 17 - OffsetBits(dtype)));
+    return SInt(ASR(LSL(word[OffsetLowBit +: 17], 17 - OffsetBits(dtype)), 17 - OffsetBits(dtype)));
 end;
 
 readonly func FP19Value(x: bits(19)) => Number
@@ -41,10 +47,12 @@ readonly func IsLegalParameter(kind: ParameterKind, dtype: DataType, word: Word)
 begin
     case kind of
         when ScaleParameter =>
-            return IsPositiveNormalFP19(word[31:13]) && IsZero(word[12:0]) && IsZero(word[36:32]) &&
-                   IsZero(LSR(word, 37 + OffsetBits(dtype)));
-        when ShiftParameter => return IsZero(word[63:36]) && IsZero(word[31:0]);
-        when SlopeParameter => return IsZero(word) || (IsZero(word[63:19]) && IsPositiveNormalFP19(word[18:0]));
+            return IsPositiveNormalFP19(word[ScaleLowBit +: FP19Bits]) && IsZero(word[ScaleLowBit - 1:0]) &&
+                   IsZero(word[OffsetLowBit - 1:ScaleLowBit + FP19Bits]) &&
+                   IsZero(LSR(word, OffsetLowBit + OffsetBits(dtype)));
+        when ShiftParameter => return IsZero(word[63:ShiftLowBit + ShiftBits]) && IsZero(word[ShiftLowBit - 1:0]);
+        when SlopeParameter =>
+            return IsZero(word) || (IsZero(word[63:FP19Bits]) && IsPositiveNormalFP19(word[0 +: FP19Bits]));
     end;
 end;
 

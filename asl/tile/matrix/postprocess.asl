@@ -174,11 +174,12 @@ begin
             let sum = Element(SumsOf(d, sum_type), row, column);
             let word = ParameterOfColumn(scale, column);
             if shifts then
-                Element(d, row, column) = ShiftedSum(sum, UInt(word[35:32]) + 1);
+                Element(d, row, column) = ShiftedSum(sum, UInt(word[ShiftLowBit +: ShiftBits]) + 1);
             else
                 // A negative sum is multiplied by the slope instead of the scale, not as well.
                 let is_sloped = has_slope && IsNegative(sum_type, sum);
-                let factor = FP19Value(if is_sloped then ParameterOfColumn(slope, column)[18:0] else word[31:13]);
+                let factor = FP19Value(if is_sloped then ParameterOfColumn(slope, column)[0 +: FP19Bits]
+                                       else word[ScaleLowBit +: FP19Bits]);
                 Element(d, row, column) = ScaledSum(d.dtype, ExactValue(sum_type, sum), factor, word, rounding);
             end;
         end;

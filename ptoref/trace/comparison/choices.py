@@ -18,7 +18,6 @@ from ptoref.trace.report import Differs
 
 _TIMER, _DEVICE, _RACE = "timer reads", "device reads", "outcomes of lanes that share an address"
 _INTERRUPTS, _AGENT = "interrupts", "bytes written by other agents"
-_RINGS = range(16)
 _DEVICE_REGISTERS = (range(platform.UART, platform.UART + 8), range(platform.FINISHER, platform.FINISHER + 4))
 
 
@@ -193,7 +192,7 @@ class Choices(Environment):
     def _shows_timer(self, seen: int, deadline: int) -> bool:
         """Whether a read of IPENDING or TOPEI, in a ring that has this deadline, gives `seen` only for the timer."""
         state = self._machine.state
-        for ring in _RINGS:
+        for ring in range(state.constants.ring_count):
             if state.call.timer_deadline(ring) == deadline:
                 timer = state.call.timer_interrupt(ring)
                 others = sum(state.pe.raised_interrupts[ring : ring + 1])
