@@ -1,7 +1,7 @@
 """Line and branch coverage of asl/: python -m tools.coverage [--missing] [PYTEST ARGUMENT...]
 
-It runs tests in this process, on ASL that sets a mark wherever control goes. A branch that only one profile has counts
-if that profile takes it.
+It runs the tests in this process, on ASL that has been instrumented to set a mark for each statement and branch that
+runs. A branch that exists in only one profile counts as covered if that profile takes it.
 """
 
 import sys
@@ -28,10 +28,12 @@ _MAX_MARKS = 1 << 16
 
 
 class Point(NamedTuple):
+    """A statement or a branch of the ASL, which has one mark."""
+
     file: Path
     line: int
     column: int
-    arm: int | None  # of the `if` or `case` that is here; None for a statement
+    arm: int | None  # which arm of the `if` or `case` at this place; None for the statement itself
 
 
 class Coverage:
@@ -40,6 +42,7 @@ class Coverage:
         self.marks = buffer("B", _MAX_MARKS)
 
     def instrument(self, module: ir.Module, sources: Sequence[Source]) -> ir.Module:
+        """Adds a global array of marks to the module, and a statement that sets one at each point in asl/."""
         type_ = Array(_MAX_MARKS, Bits(8))
         zeros = ir.Fill(type_, 0, fold.const(_MAX_MARKS, 0), fold.const(0, 0, Bits(8)))
         marks = ir.Global(_MARKS, type_, 0, mutable=True, initial=zeros)
@@ -69,7 +72,7 @@ class Coverage:
         return module
 
     def attach(self, instance: Instance) -> Instance:
-        """Makes an instance mark the one shared buffer, and keeps what its initial values have marked."""
+        """Points an instance at the one shared array of marks, keeping the marks that its initialisers have set."""
         own = int.from_bytes(instance.namespace[_MARKS][: len(self.points)], "little")
         seen = own | int.from_bytes(self.marks[: len(self.points)], "little")
         self.marks[: len(self.points)] = seen.to_bytes(len(self.points), "little")
@@ -92,7 +95,7 @@ class Coverage:
 
 
 def _only_fails(block: Sequence[ir.Stmt]) -> bool:
-    """The other side of an `assert`, or of a `case` that covers all that can occur."""
+    """Whether this is the failing arm of an `assert` or of a complete `case`. No test is expected to reach that."""
     return len(block) == 1 and isinstance(block[0], ir.Evaluate) and isinstance(block[0].value, ir.Fail)
 
 

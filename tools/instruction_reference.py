@@ -59,7 +59,7 @@ def _form_tables() -> Iterator[str]:
 
 
 def _meaning(block: TileBlock) -> str:
-    """The first paragraph of its file."""
+    """The first paragraph of the comment at the top of the operation's ASL file."""
     paragraph = sources.header_comment(sources.defining_file(block.name)).partition("\n\n")[0]
     text = " ".join(paragraph.removeprefix(f"{block.name}:").split())
     return text.replace("*", r"\*").replace("<", "&lt;")
@@ -74,7 +74,7 @@ def _code(text: str) -> str:
 
 
 def _table(title: str, headings: list[str], rows: Iterable[list[str]]) -> str:
-    lines = (" | ".join(cell.replace("|", r"\|") for cell in row) for row in [headings, ["---"] * len(headings), *rows])
+    lines = (" | ".join(text.replace("|", r"\|") for text in row) for row in [headings, ["---"] * len(headings), *rows])
     return f"## {title}\n\n" + "".join(f"| {line} |\n" for line in lines)
 
 

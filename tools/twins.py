@@ -1,4 +1,7 @@
-"""Tests the twins against their ASL as it is now and, if they pass, records its fingerprints. They then serve it."""
+"""Tests the twins against the ASL as it is now and, if they pass, records the fingerprints of that ASL.
+
+A twin is used only while the ASL that it replaces has a recorded fingerprint.
+"""
 
 import json
 import sys
@@ -45,7 +48,7 @@ def constants_text() -> str:
 
 
 def record() -> None:
-    """Four streams have more room for tiles, and otherwise the same ASL under each twin."""
+    """Writes the fingerprints for one stream and for four. They can differ, because four streams have more cells."""
     programs = [spec.program(isa.load(), "hardware", pes=pes).loops().checked() for pes in (1, 4)]
     found = {
         key: sorted({fingerprint(checked, key.split(", ")[0], twin.unreached) for checked in programs})

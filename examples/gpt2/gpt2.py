@@ -30,14 +30,14 @@ def load(source: str):
         raise FileNotFoundError(f"{folder} lacks {' and '.join(missing)}")
 
     def weights(name: str) -> np.ndarray:
-        with safe_open(folder / files[1], "numpy") as file:  # Opened anew, so that what was read leaves memory.
+        with safe_open(folder / files[1], "numpy") as file:  # Closing it each time frees the pages that were read.
             name = name if name in set(file.keys()) else f"transformer.{name}"
             return file.get_tensor(name).astype(np.float32, copy=False)
 
     return json.loads((folder / files[0]).read_bytes()), weights, Tokenizer.from_file(folder / files[2]).compile()
 
 
-# These three are written once, for NumPy's arrays and for a kernel's.
+# These three functions work both on NumPy's arrays and on a kernel's.
 def normalised(x, gain, bias, epsilon):
     centred = x - x.mean(-1, keepdims=True)
     return centred / np.sqrt((centred * centred).mean(-1, keepdims=True) + epsilon) * gain + bias
@@ -49,7 +49,7 @@ def softmax(x):
 
 
 def gelu(x):
-    return x / (1 + np.exp(x * (x * x * -0.07135481627 - 1.5957691216)))  # GPT-2's tanh, as a sigmoid
+    return x / (1 + np.exp(x * (x * x * -0.07135481627 - 1.5957691216)))  # GPT-2's tanh formula, as a sigmoid
 
 
 def in_fp32(config: dict, weights: Weights, tokens: list[int]) -> np.ndarray:
@@ -86,7 +86,7 @@ class Model:
     def __init__(self, config: dict, weights: Weights, form: str, context: int, numerics: str | None = None) -> None:
         self.config, self.dtype, self.context, self.numerics = config, FORMATS[form], context, numerics
         layers, width, k = config["n_layer"], config["n_embd"], Kernel(numerics=numerics)
-        # All embeddings share a large part. Without it they round better, and no probability changes.
+        # Embeddings round better with their mean taken out. It moves to the positions, so no probability changes.
         common = weights("wte.weight").mean(0)
         words = k.array((weights("wte.weight") - common).astype(ml_dtypes.bfloat16).T, "words")
         self.parameters = {}  # each with an axis for the layer
@@ -139,13 +139,13 @@ class Model:
         return x + linear("mlp.c_proj", gelu(linear("mlp.c_fc", norm("ln_2", x))))
 
     def run(self, tokens: list[int], start: int = 0) -> np.ndarray:
-        """The logits, but for a constant in each row, from token `start` on. Those before it must have run."""
+        """The logits from token `start` on, up to a constant in each row. Earlier tokens must have been run already."""
         inputs = {"tokens": np.pad(tokens, (0, self.context - len(tokens))), "span": [start, len(tokens)]}
         self.program.run(inputs=inputs, max_steps=1 << 40)
         return self.logits.to_numpy()[start : len(tokens)]
 
     def save_layer(self, n: int, count: int, path: Path) -> None:
-        """Writes layer n, with what entered it for the first `count` tokens, and beside it its trace."""
+        """Saves layer n as a program, with its latest inputs for the first `count` tokens, and writes its trace."""
         k = Kernel(numerics=self.numerics)
         own = {name: k.array(each.to_numpy()[n], name.replace(".", "_")) for name, each in self.parameters.items()}
         x = k.array(self.stream.to_numpy()[n, :count], "x")

@@ -13,7 +13,7 @@ x, w = k.array(image), k.array(filters)
 # With slices: one product for each tap of the filter.
 k.output(sum(x[i : i + 7 : 2, j : j + 7 : 2] @ w[i, j] for i in range(3) for j in range(3)), "sliced")
 
-# With TIMG2COL: a row for each place where the filter stops, and then one product.
+# With TIMG2COL: a row for each position of the filter, and then one product.
 sweep = FeatureMap(shape=(1, 1, 9, 9, 4), filter=(3, 3), stride=(2, 2))
 patches = k.timg2col(x.reshape(-1, 4)[:], feature_map=sweep, shape=(16, 36))
 k.output(patches @ w.reshape(36, 8)[:], "unrolled")

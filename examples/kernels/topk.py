@@ -15,7 +15,7 @@ def top_k(scores: np.ndarray) -> Kernel:
 
     for start in k.range(K, len(scores), K):
         chunk = memory[start : start + K]
-        with k.when((chunk > best[:, K - 1]).any()):  # Most chunks have nothing to offer.
+        with k.when((chunk > best[:, K - 1]).any()):  # Most chunks have no score that is high enough.
             merged, order = k.tsort(k.tconcat(best, chunk), sort_width=2 * K, descending=True)
             candidates = k.tconcat(places, k.tci(start, shape=K, dtype="U32"))
             best[:] = merged[:, :K]

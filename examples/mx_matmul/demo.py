@@ -14,7 +14,7 @@ SOURCE = Path(__file__).with_name("mx_matmul.s")
 
 
 def quantize(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """E4M3 elements, and an E8M0 scale for each 32 of a row that brings their greatest to between 128 and 256."""
+    """E4M3 elements and E8M0 scales. Each scale brings the greatest of 32 elements in a row to between 128 and 256."""
     _, exponents = np.frexp(abs(x).reshape(len(x), -1, 32).max(axis=2))
     scales = np.ldexp(1.0, exponents - 8)
     return (x / scales.repeat(32, axis=1)).astype(ml_dtypes.float8_e4m3fn), scales.astype(ml_dtypes.float8_e8m0fnu)

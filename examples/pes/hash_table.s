@@ -37,7 +37,7 @@
         C.B.DIMI LANES, ->LB0
         B.IOT   mask=1111, last, ->n<128B>
 
-        BSTART.VEC TMULS, U32           # u#1 = the offset of slot number key
+        BSTART.VEC TMULS, U32           # u#1 = 4 * key, the offset of the first slot to try
         C.B.DIMI LANES, ->LB0
         B.IOR   [s1]
         B.IOT   m#1, mask=1111, last, ->u<128B>

@@ -1,4 +1,4 @@
-"""Takes topk.s through the assembler, the disassembler, a run and a trace check, then spoils the trace."""
+"""Takes topk.s through the assembler, the disassembler, a run and a trace check, then checks a corrupted trace."""
 
 import json
 import shlex
@@ -40,7 +40,7 @@ def compare_with_numpy(folder: Path, scores: np.ndarray) -> None:
     print(f"all {K} scores and indices agree with NumPy")
 
 
-def spoil_sort(folder: Path) -> None:
+def corrupt_sort(folder: Path) -> None:
     """Flips the lowest bit of the sixth value that TSORT wrote. It is the one block that writes two tiles."""
     records = [json.loads(line) for line in (folder / "good.jsonl").read_text().splitlines()]
     values = next(record["tiles"][0] for record in records if len(record.get("tiles", ())) == 2)
@@ -68,7 +68,7 @@ def main(folder: Path) -> None:
     ptoref(folder, "check", "topk.bin", "good.jsonl", *INPUT, "--backend", "python")
 
     heading("Check a trace with one wrong element")
-    spoil_sort(folder)
+    corrupt_sort(folder)
     ptoref(folder, "check", "topk.bin", "bad.jsonl", *INPUT, status=1)
 
 

@@ -35,7 +35,7 @@
         B.IOR   [s1]
         B.IOT   t#1, mask=1111, last
 
-# 1. Count the high bytes. That reads no filter, but must name one.
+# 1. Count the high bytes. THISTOGRAM ignores its filter for this byte, but the block must still name one.
         BSTART.TLOAD U8
         B.IOR   [s3]
         B.IOT   mask=1111, last, ->u<128B>
@@ -63,7 +63,7 @@ high_found:
 low_found:
         C.BSTART.STD
         add     s8, a0, ->s8
-        addi    s8, 1, ->s8             # the bar: at first, just above the 32nd score
+        addi    s8, 1, ->s8             # the threshold: at first, just above the 32nd score
 
 # 2. n#1 is each lane's index, n#2 a tile of empty marks, and n#3 one of zeros.
         BSTART.VEC TEXPANDS, U16
@@ -98,7 +98,7 @@ race:
         B.IOT   mask=1111, last, ->t<8KB>
 
         BSTART.VEC TCMPS, U16
-        B.DATR  NORM, DTYPE_NONE, Zero, cmode5      # at least the bar?
+        B.DATR  NORM, DTYPE_NONE, Zero, cmode5      # at least the threshold?
         B.DIM   zero, N, ->LB0
         B.IOR   [s8]
         B.IOT   t#1, mask=1111, last, ->u<4KB>
@@ -114,7 +114,7 @@ race:
         B.IOT   n#3, n#2, mask=1111
         B.IOT   t#1, mask=1111, last, ->t<8KB>
 
-        C.BSTART COND, race             # if no lane reached the bar, lower it to the 32nd score itself
+        C.BSTART COND, race             # if no lane reached the threshold, lower it to the 32nd score itself
         lhi     [a1, 0], ->a2
         cmp.eq  a2, s6, ->t
         sub     s8, t#1, ->s8

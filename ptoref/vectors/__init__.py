@@ -1,1 +1,1 @@
-"""Stimulus and expected results for one operation, for a bench of one unit. See docs/unit-benches.md."""
+"""Stimulus and expected results for one operation, for the testbench of one unit. See docs/unit-benches.md."""

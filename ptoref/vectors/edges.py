@@ -11,12 +11,12 @@ from ptoref.numeric.formats import Format
 
 Patterns = NDArray[np.uint64]
 
-MOST_EXHAUSTIVE = 1 << 16
-_MOST_CROSSED = 1 << 14
+MOST_EXHAUSTIVE = 1 << 16  # A unit with no more combinations of operands than this is given all of them.
+_MOST_CROSSED = 1 << 14  # the limit on the combinations of edge patterns
 
 
 def step_of(fmt: Format) -> int:
-    """The lowest bit that may be set."""
+    """The difference between neighbouring patterns, which is the lowest bit that may be set."""
     return fmt.valid & -fmt.valid
 
 
@@ -29,12 +29,16 @@ def every_pattern(fmt: Format) -> Patterns:
 
 
 def crossed(patterns: Patterns, operands: int) -> Patterns:
-    """A row for each way to choose the operands."""
+    """Every combination of the patterns, as one row of `operands` patterns for each."""
     return np.stack(np.meshgrid(*[patterns] * operands, indexing="ij"), axis=-1).reshape(-1, operands)
 
 
 def edges(fmt: Format, operands: int = 1) -> Patterns:
-    """The most detailed list of edge patterns whose combinations are few enough. It is empty if no list is."""
+    """The edge patterns of a format.
+
+    There are three lists, from the most detailed (2) to the least (0). This is the first whose combinations for that
+    many operands are few enough, or an empty list if none is.
+    """
     for detail in (2, 1, 0):
         found = set(_float_edges(fmt, detail) if fmt.is_float else _integer_edges(fmt, detail))
         if len(found) ** operands <= _MOST_CROSSED:
@@ -43,7 +47,7 @@ def edges(fmt: Format, operands: int = 1) -> Patterns:
 
 
 def _runs(width: int, detail: int) -> set[int]:
-    """Fields of `width` bits with a single one, or a single run of ones from either end."""
+    """Values of `width` bits that have a single one, or a single run of ones that starts at either end."""
     ones = (1 << width) - 1
     places = range(width) if detail == 2 else (0, 1, width - 1) if detail else (0,)
     runs = {each for place in places if place >= 0 for each in (1 << place, (1 << place) - 1, -1 << place)}
@@ -51,7 +55,7 @@ def _runs(width: int, detail: int) -> set[int]:
 
 
 def _float_edges(fmt: Format, detail: int) -> Iterator[int]:
-    if fmt.encoding != "float":  # Its fields have no fixed places.
+    if fmt.encoding != "float":  # HiF8 and E8M0 do not have an exponent and a mantissa in fixed places.
         magnitudes = {*_runs(fmt.bits, detail), fmt.largest, numeric.from_number(1, fmt)}
     else:
         top, bias, digits = (1 << fmt.exponent_bits) - 1, fmt.bias, fmt.mantissa_bits
@@ -67,20 +71,25 @@ def _float_edges(fmt: Format, detail: int) -> Iterator[int]:
 
 def _integer_edges(fmt: Format, detail: int) -> Iterator[int]:
     values = _runs(fmt.bits, detail) | {fmt.largest}
-    if detail == 2:  # A sum of two powers of two is a tie for some float.
+    if detail == 2:  # A sum of two powers of two can be a tie when it is converted to a float.
         values |= {(1 << high) + (1 << low) + n for high in range(fmt.bits) for low in range(high) for n in (0, 1)}
     return (sign * value & fmt.valid for value in values for sign in (1, -1))
 
 
 def with_neighbours(patterns: Patterns, fmt: Format) -> Patterns:
+    """The patterns just below those given, then the patterns themselves, and then those just above."""
     step = np.uint64(step_of(fmt))
     return np.concatenate([patterns - step, patterns, patterns + step]) & np.uint64(fmt.valid)
 
 
 def rounding_boundaries(source: Format, result: Format) -> Patterns:
-    """Sources at each quarter of the way between neighbouring results and past the last, and next to those."""
-    marks = every_pattern(result) if result.bits <= 8 else edges(result)
-    both = np.concatenate([marks, (marks - np.uint64(step_of(result))) & np.uint64(result.valid)])
+    """The sources of a conversion at which rounding is hardest.
+
+    They lie at each quarter of the way between neighbouring results, and past the last result. Each comes with its two
+    neighbours.
+    """
+    results = every_pattern(result) if result.bits <= 8 else edges(result)
+    both = np.concatenate([results, (results - np.uint64(step_of(result))) & np.uint64(result.valid)])
     here, before = numeric.convert(both, result, "FP64")[0].view(np.float64).reshape(2, -1)
     with np.errstate(all="ignore"):
         points = here + np.outer([-0.75, -0.5, -0.25, 0, 0.5, 1], here - before)

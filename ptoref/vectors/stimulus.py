@@ -13,8 +13,8 @@ from ptoref.numeric.formats import Format
 from ptoref.vectors import edges
 from ptoref.vectors.edges import Patterns
 
-# The last operand that brings the result close to `goal`.
-_AIMS: dict[str, Callable[..., tuple[Any, Any]]] = {
+# For each operation: given its other operands, the last operand that brings the result close to `goal`.
+_LAST_OPERAND_FOR: dict[str, Callable[..., tuple[Any, Any]]] = {
     "add": lambda fmt, goal, a: numeric.sub(goal, a, fmt),
     "sub": lambda fmt, goal, a: numeric.sub(a, goal, fmt),
     "mul": lambda fmt, goal, a: numeric.div(goal, a, fmt),
@@ -42,12 +42,15 @@ def random_rows(rng: Rng, fmt: Format, width: int, count: int) -> Patterns:
 
 
 def arithmetic_operands(rng: Rng, operation: str, fmt: Format, width: int, count: int) -> Patterns:
-    """A third of the random rows aim at an edge of the result: they cancel, or just overflow or underflow."""
+    """Like `operands`, but a third of the random rows are steered so that their result is near an edge pattern.
+
+    Such rows cancel, or only just overflow or underflow.
+    """
     rows, aimed = operands(rng, fmt, width, count), count // 3
-    if operation in _AIMS and aimed and not is_exhaustive(fmt, width):
+    if operation in _LAST_OPERAND_FOR and aimed and not is_exhaustive(fmt, width):
         corners = edges.edges(fmt, 2)
         goals = np.array([corners[rng.below(len(corners))] for _ in range(aimed)])
-        last = _AIMS[operation](fmt, goals, *rows[-aimed:, :-1].T)[0].astype(np.uint64)
+        last = _LAST_OPERAND_FOR[operation](fmt, goals, *rows[-aimed:, :-1].T)[0].astype(np.uint64)
         nearby = edges.with_neighbours(last, fmt).reshape(3, aimed)
         rows[-aimed:, -1] = nearby[[rng.below(3) for _ in range(aimed)], range(aimed)]
     return rows

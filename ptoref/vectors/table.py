@@ -14,7 +14,7 @@ _ROWS_AT_ONCE = 1 << 13
 
 class Field(NamedTuple):
     name: str
-    digits: int  # in hex, of one element
+    digits: int  # the hex digits of one element
     elements: Patterns  # a row for each vector
     is_array: bool
 
@@ -24,7 +24,7 @@ class Field(NamedTuple):
 
     @property
     def declaration(self) -> str:
-        """In SystemVerilog."""
+        """The field's declaration in SystemVerilog."""
         lanes = f"[{self.elements.shape[1] - 1}:0]" * self.is_array
         return f"logic {lanes}[{4 * self.digits - 1}:0] {self.name};"
 
@@ -40,7 +40,10 @@ Batch = Sequence[Field]
 
 
 def memh(title: str, batches: Iterable[Batch]) -> Iterator[bytes]:
-    """One word for each vector. The first field is its highest, and an array's element 0 is that array's lowest."""
+    """The text for $readmemh, with one word for each vector.
+
+    The first field takes the highest bits of the word. Within an array, element 0 takes the lowest bits.
+    """
     for number, batch in enumerate(batches):
         if not number:
             yield f"// {title}\n// {' '.join(each.declaration for each in batch)}\n".encode()
@@ -48,6 +51,7 @@ def memh(title: str, batches: Iterable[Batch]) -> Iterator[bytes]:
 
 
 def table(batches: Iterable[Batch], separator: str) -> Iterator[bytes]:
+    """A line of field names, and then a line of hex values for each vector."""
     for number, batch in enumerate(batches):
         if not number:
             yield f"{separator.join(name for each in batch for name in each.names)}\n".encode()
@@ -55,6 +59,7 @@ def table(batches: Iterable[Batch], separator: str) -> Iterator[bytes]:
 
 
 def include_file(title: str, batch: Batch, count: int) -> str:
+    """A SystemVerilog header that declares the number of vectors, and a struct for the words of `memh`."""
     members = "".join(f"  {each.declaration}\n" for each in batch)
     width = max(each.elements.shape[1] for each in batch)
     sizes = f"localparam int VECTORS = {count}, WIDTH = {width};"

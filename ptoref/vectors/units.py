@@ -38,7 +38,7 @@ class Request:
 
 class Unit(NamedTuple):
     batches: Callable[[Request, Rng], Iterator[Batch]]
-    options: tuple[str, ...]  # those that not every unit takes
+    options: tuple[str, ...]  # the command-line options that it takes, beyond those common to all units
 
 
 def vectors(request: Request) -> Iterator[Batch]:
@@ -64,7 +64,7 @@ def _roundings(request: Request) -> list[tuple[str, int, bool]]:
 def _rounded(
     request: Request, result: Format, draw: Callable[[], np.ndarray], compute: Callable[..., numeric.operations.Result]
 ) -> Iterator[Batch]:
-    """Each setting has random operands of its own."""
+    """One batch for each rounding mode and setting of Sat. `draw` gives new operands for each batch."""
     for mode, code, saturate in _roundings(request):
         rows = draw()
         bits, flags = compute(*rows.T, mode=mode, saturate=saturate, numerics=request.numerics)
@@ -78,7 +78,7 @@ def _convert(request: Request, rng: Rng) -> Iterator[Batch]:
     if result is None:
         raise InputError("convert needs --to, the type of its result")
     compute = partial(numeric.convert, src=source, dst=result)
-    compute(0)  # It refuses a pair of types that do not convert.
+    compute(0)  # This raises at once if the types do not convert.
     return _rounded(
         request, result, lambda: stimulus.conversion_sources(rng, source, result, request.count)[:, None], compute
     )
@@ -86,7 +86,7 @@ def _convert(request: Request, rng: Rng) -> Iterator[Batch]:
 
 def _arithmetic(operands: int, request: Request, rng: Rng) -> Iterator[Batch]:
     compute = partial(getattr(numeric, request.operation), dtype=request.fmt)
-    compute(*[0] * operands)  # It refuses a type that it does not take.
+    compute(*[0] * operands)  # This raises at once if the operation does not take the type.
     draw = partial(stimulus.arithmetic_operands, rng, request.operation, request.fmt, operands, request.count)
     return _rounded(request, request.fmt, draw, compute)
 
@@ -104,11 +104,11 @@ def _compare(request: Request, rng: Rng) -> Iterator[Batch]:
 def _dot(request: Request, rng: Rng) -> Iterator[Batch]:
     fmt, width = request.fmt, request.width
     compute = partial(numeric.dot, dtype=fmt, numerics=request.numerics)
-    compute([0], [0], 0)  # It refuses a type that it does not take.
+    compute([0], [0], 0)  # This raises at once if the operation does not take the type.
     sums = lookup("FP32" if fmt.is_float else "U32")
     rows = stimulus.operands(rng, fmt, 2 * width, request.count)
     a, b, c = rows[:, :width], rows[:, width:], stimulus.random_rows(rng, sums, 1, len(rows))[:, 0]
-    if sums.is_float:  # Cancelling shows how many bits the sum keeps on its way.
+    if sums.is_float:  # Every fourth addend cancels its products, which shows how many bits the running sum keeps.
         c[::4] = compute(a[::4], b[::4], 0)[0] ^ sums.sign
     bits, flags = compute(a, b, c)
     factors = field("a", fmt.bits, a), field("b", fmt.bits, b)
@@ -141,7 +141,7 @@ class _Sorter:
             raise InputError(f"--width {width}: a sort has 1 to {self._LANES} elements")
         self._width, self._carrier = width, np.dtype(fmt.carrier).newbyteorder("<")
         self._machine = machine = Machine(numerics=numerics)
-        lanes = 2 * self._LANES  # so that a tile of any type has the least capacity
+        lanes = 2 * self._LANES  # enough for a tile of bytes to fill the least capacity, 128 bytes
         size = max(lanes * fmt.bits // 8, 128)
         program = f"""
             BSTART.TLOAD {fmt.name}; B.DIM zero, {width}, ->LB0; B.DIM zero, 1, ->LB1; B.DIM zero, {lanes}, ->LB2
@@ -165,15 +165,15 @@ class _Sorter:
         return values, np.frombuffer(machine.memory.read(self._PLACES, 4 * self._width), "<u4"), machine.flags
 
 
-_ROUNDS = ("modes", "saturate")
+_ROUNDING_OPTIONS = ("modes", "saturate")
 _OPERANDS = {
     **dict.fromkeys(("add", "sub", "mul", "div", "remainder", "minimum", "maximum"), 2),
     **dict.fromkeys(("sqrt", "recip", "rsqrt", "exp", "log"), 1),
     "fma": 3,
 }
 UNITS = {
-    "convert": Unit(_convert, ("to", *_ROUNDS)),
-    **{name: Unit(partial(_arithmetic, operands), _ROUNDS) for name, operands in _OPERANDS.items()},
+    "convert": Unit(_convert, ("to", *_ROUNDING_OPTIONS)),
+    **{name: Unit(partial(_arithmetic, operands), _ROUNDING_OPTIONS) for name, operands in _OPERANDS.items()},
     "compare": Unit(_compare, ()),
     "dot": Unit(_dot, ("width",)),
     "sort": Unit(_sort, ("width",)),

@@ -39,8 +39,8 @@ def main(parts: list[str]) -> None:
         for row in import_module(f"tools.benchmark.{part}").rows():
             show = megabytes if row.is_memory else duration
             target = "" if row.target is None else f"{row.target:g}"
-            cells = (row.work, show(row.ours), row.beside, show(row.theirs), f"{row.ratio:.2f}", target)
-            print(f"| {' | '.join(cells)} |", flush=True)
+            fields = (row.work, show(row.ours), row.beside, show(row.theirs), f"{row.ratio:.2f}", target)
+            print(f"| {' | '.join(fields)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -20,15 +20,17 @@ TYPES = [dtype.name for dtype in ptoref.isa.load().data_types.values() if 0 < dt
 MASKS = "1111", "1100"
 DATA, TARGET = 0x10000, 0x20000  # where sources are loaded from, and where memory operations work
 
-_ONE = 0x3F800000
-_SPECIAL = np.array([np.nan, 1e-39, 2e-5, 2**-8, 2**-3], np.float32)  # Each float type has a subnormal here.
+_ONE = 0x3F800000  # in FP32
+_SPECIAL = np.array([np.nan, 1e-39, 2e-5, 2**-8, 2**-3], np.float32)  # a NaN, and a subnormal of each float type
 _REGISTERS = {"base-address": TARGET, "row-stride-bytes": 4 * SIDE, "row-stride-elements": SIDE, "multiplier": _ONE + 5}
 _ROUNDINGS = [f", rmode{mode}{saturate}" for mode in range(1, 8) for saturate in ("", ", sat")]
-# PreQuantMode for FP32 sums and for S32 ones: those that take no parameter tile.
+# For each type of sums, some values of PreQuantMode that take no parameter tile.
 _QUANTIZERS = {"FP32": (1, 16, 24, 25, 26), "S32": (3, 5, 17, 19), "U32": ()}
 
 
 class Tile(NamedTuple):
+    """An operand or a result. `content` says what kind of random elements a source is given."""
+
     dtype: str
     rows: int = SIDE
     columns: int = SIDE
@@ -48,9 +50,9 @@ class Tile(NamedTuple):
 
 class Case(NamedTuple):
     label: str
-    sources: tuple[Tile, ...]  # to be loaded to hand t in this order, and the first also to S0 if `shared`
+    sources: tuple[Tile, ...]  # These are loaded into hand t in order. If `shared`, the first is loaded into S0 too.
     block: str
-    registers: tuple[int, ...] = ()  # from a0 on
+    registers: tuple[int, ...] = ()  # the values of a0, a1 and so on
     mask: str = MASKS[0]
     shared: bool = False
 
@@ -61,7 +63,7 @@ def bits_of(dtype: str) -> int:
 
 @cache
 def elements(tile: Tile, seed: int) -> NDArray[Any]:
-    """As they lie in memory. One float in eight is a NaN or may be subnormal, and no integer is zero."""
+    """Random elements, as they lie in memory. One float in eight is special, and no ordinary integer is zero."""
     rng, shape, bits = np.random.default_rng(seed), (tile.rows, tile.columns), bits_of(tile.dtype)
     if tile.content == "rows":
         codes = rng.random(shape).argsort(axis=0)
@@ -87,6 +89,7 @@ def _start(operation: TileOperation, dtype: str) -> str:
 
 
 def _bindings(sources: int, results: list[Tile], mask: str, registers: int) -> str:
+    """The B.IOR and B.IOT commands for the newest `sources` tiles of t, the results, and the registers from a0 on."""
     names = [f"t#{age}" for age in range(sources, 0, -1)]
     lines = [[*names[n : n + 2], f"mask={mask}"] for n in range(0, max(sources, bool(results)), 2)]
     lines += [[f"mask={mask}"] for _ in results[1:]]
@@ -113,7 +116,7 @@ def _source(name: str, role: str, dtype: str) -> Tile:
 
 
 def _options(operation: TileOperation, dtype: str) -> list[tuple[str, str]]:
-    """The type of the result, and what B.DATR says after the layout."""
+    """Each option of an operation, as the type of its result and the text of B.DATR after the layout."""
     if "RMode" in operation.attributes:
         results = {"TQUANT": ["S8", "U8"], "TDEQUANT": ["FP32"]}.get(operation.name, TYPES)
         return [(result, f"{result}, Zero{more}") for result, more in product(results, _ROUNDINGS)]
@@ -163,7 +166,7 @@ def _shared_cases(name: str, dtype: str, mask: str) -> Iterator[Case]:
 
 
 def _matrix_cases(operation: TileOperation, dtype: str, mask: str) -> Iterator[Case]:
-    """B has 4,096 elements, and A 32 rows or one."""
+    """B has 4,096 elements. A has 32 rows, or one in a product with a vector."""
     rows = 1 if "GEMV" in operation.name else 32
     sum_type = f"{dtype[0]}32" if dtype[0] in "SU" else "FP32"
     sums = Tile(sum_type, rows, layout="ND2M32")
@@ -187,7 +190,7 @@ def _matrix_cases(operation: TileOperation, dtype: str, mask: str) -> Iterator[C
 
 
 def cases(operation: TileOperation) -> Iterator[Case]:
-    """Every option under the first mask, and the first option under the others."""
+    """Every option with the first mask, and only the first option with the other masks."""
     for dtype, mask in product(TYPES, MASKS):
         found = list((_matrix_cases if operation.family == "CUBE" else _local_cases)(operation, dtype, mask))
         yield from found if mask == MASKS[0] else found[:1]

@@ -1,6 +1,6 @@
 """Compiled C programs as whole processes, beside the same C on Spike and on QEMU, where those are installed.
 
-The peers run RV64IM. The PTO text in c/ is a respelling of that code, so both run much the same instructions.
+The peers run RV64IM. The PTO assembly in c/ is a translation of that code, so all run much the same instructions.
 """
 
 import random
@@ -17,7 +17,7 @@ from tools.benchmark.commands import PTOREF, call
 from tools.benchmark.timing import Row, best_times
 
 FOLDER = Path(__file__).parent / "c"
-TURNS = 1000  # each of 1 to 2 million instructions
+TURNS = 1000  # of each program's main loop, which takes 1 to 2 million instructions a turn
 
 _COMPILER = "riscv64-unknown-elf-gcc"
 _FLAGS = [
@@ -33,7 +33,7 @@ _TARGETS = {("mean", "Spike"): 0.5, ("each", "Spike"): 1}
 
 
 def assemble(name: str, output: Path) -> None:
-    """At a new address each time, so that no cache could hold the program's own code."""
+    """Assembles one of the programs at a random address, so that no cache can hold its compiled code."""
     call(*PTOREF, "asm", FOLDER / f"{name}.s", "-o", output, "--base", str(4096 * random.randrange(16, 4096)))
 
 
@@ -44,7 +44,7 @@ def _on_host(source: Path, scratch: Path) -> int:
 
 
 def _times(source: Path, peers: list[str], scratch: Path) -> list[float]:
-    """Ours, and then each peer's."""
+    """The time of ptoref on one program, and then that of each peer."""
     program, result = scratch / "p.elf", scratch / "result.bin"
     assemble(source.stem, program)
     contenders = [partial(call, *PTOREF, "run", program, "--reg", f"a0={TURNS}", "--dump", f"result:8={result}")]

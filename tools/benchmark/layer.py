@@ -15,7 +15,8 @@ from tools.benchmark.commands import PTOREF, call, run_cold
 from tools.benchmark.timing import Row, compare
 
 SEQUENCE, HIDDEN = 128, 768
-HEAD, ROWS, COLUMNS, DEPTH = 64, 32, 64, 128
+HEAD = 64  # the width of one attention head
+ROWS, COLUMNS, DEPTH = 32, 64, 128  # M, N and K of one product of tiles
 rng = np.random.default_rng(0)
 
 
@@ -24,6 +25,7 @@ def random(*shape: int, scale: float) -> Any:
 
 
 def rounded(x: Any) -> Any:
+    """Rounds to BF16, and keeps the values in FP32."""
     return x.astype(bfloat16).astype(np.float32)
 
 
@@ -69,6 +71,7 @@ def in_tiles() -> Kernel:
                 target[i : i + ROWS, j : j + COLUMNS] = finish(sums + bias[:, j : j + COLUMNS], i, j).astype(dtype)
 
     def plus(array: Any) -> Callable[..., Any]:
+        """A `finish` for `linear` that adds a residual connection."""
         return lambda y, i, j: y + array[i : i + ROWS, j : j + COLUMNS].astype("FP32")
 
     def normalise(source: Any, target: Any) -> None:
@@ -80,17 +83,20 @@ def in_tiles() -> Kernel:
     x, wide = k.array(INPUT.astype(bfloat16)), k.zeros((SEQUENCE, HIDDEN), "FP32")
     qkv, context, middle, up = (k.zeros((SEQUENCE, n * HIDDEN), "BF16") for n in (3, 1, 1, 4))
     linear(x, "qkv", qkv, "BF16")
+
+    # Attention, one head at a time.
     for h in k.range(0, HIDDEN, HEAD):
         keys = qkv[:, HIDDEN + h : HIDDEN + h + HEAD].T
         for i in k.range(0, SEQUENCE, ROWS):
             scores = (qkv[i : i + ROWS, h : h + HEAD] @ keys) * 0.125
             weights = k.texp(scores - k.trowmax(scores))
             values = qkv[:, 2 * HIDDEN + h : 2 * HIDDEN + h + HEAD]
-            context[i : i + ROWS, h : h + HEAD] = ((weights / k.trowsum(weights)).astype("BF16") @ values).astype(
-                "BF16"
-            )
+            probabilities = (weights / k.trowsum(weights)).astype("BF16")
+            context[i : i + ROWS, h : h + HEAD] = (probabilities @ values).astype("BF16")
     linear(context, "out", wide, "FP32", plus(x))
     normalise(wide, middle)
+
+    # The feed-forward network.
     linear(middle, "up", up, "BF16", lambda y, i, j: gelu(y, k.texp))
     linear(up, "down", wide, "FP32", plus(middle))
     normalise(wide, k.zeros((SEQUENCE, HIDDEN), "BF16", "result"))

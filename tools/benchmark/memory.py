@@ -11,7 +11,7 @@ from tools.benchmark.commands import PTOREF
 from tools.benchmark.scalar import straight_code
 from tools.benchmark.timing import Row
 
-# A child's peak starts at its parent's size, so the command gets a small parent of its own.
+# A child's peak memory starts at its parent's size. So the command is run by this small script, not by the benchmark.
 _MEASURE = """
 import resource, subprocess, sys
 run = subprocess.run(sys.argv[1:], capture_output=True, text=True)
@@ -22,7 +22,7 @@ _FEW_STEPS, _MANY_STEPS = 40_000_000, 160_000_000  # Both are enough for regions
 
 
 def peak_bytes(program: Path, steps: int, *options: str) -> int:
-    """The program must run for just that many steps."""
+    """The peak memory of a run that must take exactly `steps` steps."""
     command = [*PTOREF, "run", str(program), "--max-steps", str(steps), *options]
     peak, report = subprocess.check_output([sys.executable, "-c", _MEASURE, *command], text=True).split(maxsplit=1)
     if str(steps) not in report.replace(",", ""):

@@ -1,7 +1,7 @@
 """The slowest tile operations, beside NumPy's addition of as many FP16 elements.
 
-Every case is first run a few times, step by step and on loops that are not specialised, which bounds its time from
-above. The worst case of each of the worst operations is then timed in a long loop, with the default settings.
+Every case is first run a few times, step by step and on compiled loops that are not specialised. That gives an upper
+bound on its time. The slowest case of each of the slowest operations is then timed in a long loop, with the defaults.
 `python -m tools.benchmark.operations [NAME...]` prints the bound for each operation.
 """
 
@@ -33,6 +33,7 @@ def _run(machine: Machine, text: str, registers: tuple[int, ...]) -> RunResult:
 
 
 def _load(machine: Machine, tile: Tile, seed: int, mask: str, shared: bool = False) -> bool:
+    """Loads a tile of random elements into hand t, or into S0. Returns False if that faults."""
     data = elements(tile, seed)
     machine.memory.write(DATA, data)
     text = f"BSTART.TLOAD {tile.dtype}\nB.DATR {tile.layout}, DTYPE_NONE, Zero\n{tile.shape}B.IOR [a0, a1]\n"
@@ -47,7 +48,7 @@ def _load(machine: Machine, tile: Tile, seed: int, mask: str, shared: bool = Fal
 
 
 def prepared(case: Case, backend: str = "auto", specialise: str = "auto") -> Machine | None:
-    """A machine with the sources loaded, unless it refuses their types."""
+    """A machine with the case's sources loaded, or None if the machine refuses to load their types."""
     machine = Machine(backend=backend, specialise=specialise)
     machine.memory.write(TARGET, bytes(4 * SIDE * SIDE))
     if not all(_load(machine, tile, seed, case.mask) for seed, tile in enumerate(case.sources)):
@@ -58,14 +59,20 @@ def prepared(case: Case, backend: str = "auto", specialise: str = "auto") -> Mac
 
 
 def repeat(machine: Machine, case: Case, turns: int) -> bool:
-    """Says whether the machine takes the block."""
+    """Runs the case's block in a loop. Returns False if it faults."""
     machine.gpr["s0"] = turns
     loop = f"again: {case.block} C.BSTART COND, again\n subi s0, 1, ->s0\n c.setc.ne s0, zero\n C.BSTOP"
     return not _run(machine, loop, case.registers).fault
 
 
+def _initial_state(case: Case) -> object:
+    """Cases for which this is equal can run on one machine. A case that names a shared tile needs its own."""
+    return case if "B.IOS" in case.block else (case.sources, case.mask)
+
+
 def bounds(operation: TileOperation) -> Iterator[tuple[float, Case]]:
-    for _, group in groupby(cases(operation), lambda case: (case.sources, case.mask, "B.IOS" in case.block and case)):
+    """An upper bound on the time of each case that the machine accepts."""
+    for _, group in groupby(cases(operation), _initial_state):
         alike = list(group)
         machine = prepared(alike[0], "numba", "never")
         for case in alike:

@@ -48,7 +48,7 @@ _MOVES = f"""
     BSTART.TLOAD FP32; {_SHAPE}; B.IOR [a0, a1]; B.IOT mask=1111, last, ->t<4KB>
     BSTART.GMOV FP32; B.IOR [zero]; B.IOT t#1, mask=1111, last, ->u<4KB>
 """
-# Each stream counts to 2,000, adds itself to a counter, and polls until all s3 streams have.
+# Each stream counts down from 2,000, adds 1 to a counter, and polls until all have done so. s3 is their number.
 _BARRIER = """
     addi zero, 2000, ->s1
 work:
@@ -127,7 +127,7 @@ def _trace_rows() -> Iterator[Row]:
 
 
 def rows() -> Iterator[Row]:
-    for pes in (1, 4):  # Whether a machine compiles must not depend on what the cache holds.
+    for pes in (1, 4):  # Fill the cache first, so that whether a timed run is compiled does not depend on it.
         _Case("An empty loop", "", 3_000_000).run(pes)
     for case in _CASES:
         yield _row(case.title, case.run)

@@ -43,7 +43,11 @@ def _transfer(operation: str, layout: str, rows: int, columns: int, address: str
 
 
 def product_in_tiles() -> str:
-    """B stays in hand u, in strips of 64 columns. A comes 32 rows at a time; s0 is the offset of those."""
+    """The INT8 product in assembly.
+
+    B stays in hand u, in strips of 64 columns. A is loaded 32 rows at a time. s0 is the offset of those rows in A, and
+    s1 their offset in D.
+    """
     text = "C.BSTART.STD\n c.movi 0, ->s0\n c.movi 0, ->s1" + "".join(
         _transfer("TLOAD S8", "ND2N8", SIDE, 64, f"zero, {B + 64 * n}", SIDE, "mask=1111, last, ->u<32KB>")
         for n in range(STRIPS)
@@ -70,7 +74,7 @@ def product_in_tiles() -> str:
 
 
 def on_ptoref(code: bytes, inputs: dict[int, Array], output: int, length: int, used: Machine | None = None) -> bytes:
-    """On a new machine, or on one that may have decoded the program already."""
+    """Runs the code and returns its output. The machine is new, unless `used` is one that may have run it before."""
     machine = used or Machine(backend="numba")
     for address, array in inputs.items():
         machine.memory.write(address, array)
@@ -83,6 +87,7 @@ def on_ptoref(code: bytes, inputs: dict[int, Array], output: int, length: int, u
 
 
 def checked(name: str, source: str, inputs: dict[int, Array], output: int, expected: Array) -> Callable[..., bytes]:
+    """A function that runs the program. Its result is first checked against `expected`."""
     ours = partial(on_ptoref, ptoref.assemble(source), inputs, output, expected.nbytes)
     if ours() != expected.tobytes():
         raise SystemExit(f"{name}: the result differs from the baseline's")
@@ -102,7 +107,7 @@ def _softmax(x: Array) -> Array:
 def _hash_table(keys: Array) -> Array:
     table, slots = np.zeros(128, np.uint32), keys * np.uint32(2654435761) >> 25
     while (waiting := table[slots] != keys).any():
-        offers = np.flatnonzero(table[slots] == 0)[::-1]  # Of those to one slot, NumPy keeps the last.
+        offers = np.flatnonzero(table[slots] == 0)[::-1]  # reversed, as NumPy keeps the last write to a slot
         table[slots[offers]] = keys[offers]
         slots = (slots + (waiting & (table[slots] != keys))) % len(table)
     return table
@@ -127,7 +132,7 @@ def examples() -> Iterator[Row]:
 
 
 def beside_jax() -> Iterator[Row]:
-    """Times are of the CPU, so JAX gains nothing by its threads."""
+    """The times are CPU times, so JAX gains nothing from its threads."""
     os.environ["JAX_PLATFORMS"] = "cpu"
     jax = import_module("jax")
     a, b = np.random.default_rng(0).integers(-128, 128, (2, SIDE, SIDE), np.int8)

@@ -53,6 +53,7 @@ def step(turns: int) -> None:
 
 
 def straight_code() -> bytes:
+    """A megabyte of random ALU instructions, with no branch."""
     rng, forms = random.Random(0), [ptoref.isa.load().forms[name] for name in ("ADDI", "XORI", "SUBI", "ORI")]
     fields = (
         (form, {field.name: rng.randrange(2048 if field.width > 5 else 24) for field in form.fields})

@@ -1,4 +1,4 @@
-"""Timing one piece of work beside another."""
+"""Times a function of ours beside a baseline."""
 
 import resource
 import time
@@ -9,6 +9,8 @@ Work = Callable[[], object]
 
 
 class Row(NamedTuple):
+    """One line of the table: our figure for some work, and a baseline's figure beside it."""
+
     work: str
     beside: str
     ours: float  # seconds
@@ -22,13 +24,13 @@ class Row(NamedTuple):
 
 
 def cpu_seconds() -> float:
-    """Of this process and of the children that it has waited for."""
+    """The CPU time of this process and of the children that it has waited for."""
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def best_times(*contenders: Work, rounds: int = 5) -> list[float]:
-    """Takes turns, so that a noisy machine slows all alike."""
+    """The least CPU time of each contender. They run in turn, so that a noisy machine slows all of them alike."""
     best = [float("inf")] * len(contenders)
     for _ in range(rounds):
         for at, work in enumerate(contenders):
@@ -41,6 +43,6 @@ def best_times(*contenders: Work, rounds: int = 5) -> list[float]:
 def compare(
     work: str, ours: Work, beside: str, theirs: Work, target: float | None = None, rounds: int = 5, turns: int = 1
 ) -> Row:
-    """The times are for one of the `turns` that each piece of work takes."""
+    """Times two functions. If each repeats its work `turns` times, the row has the time of one repetition."""
     our_time, their_time = best_times(ours, theirs, rounds=rounds)
     return Row(work, beside, our_time / turns, their_time / turns, target)

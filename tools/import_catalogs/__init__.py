@@ -25,7 +25,7 @@ def files(reference: Path) -> Iterator[tuple[str, str]]:
     for name, table in _tables(Published(reference, EARLIER)).items():
         if name != "release" and (changes := difference(base[name], table)):
             folder = f"targets/{EARLIER}/forms" if name in ENCODING_TABLES else f"targets/{EARLIER}"
-            if name == "spellings":  # Other targets have these, but not the forms.
+            if name == "spellings":  # Some other targets share these modifiers, but not this release's forms.
                 modifiers = {key: changes.pop(key) for key in ("add_modifier", "logic_modifier")}
                 yield f"targets/{EARLIER}/modifiers/{name}.json", _one_line_per_entry(modifiers)
             yield f"{folder}/{name}.json", _one_line_per_entry(changes)

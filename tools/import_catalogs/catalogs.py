@@ -1,4 +1,4 @@
-"""What exists: tile operations, data types, layouts and registers."""
+"""Builds the catalogs of tile operations, data types, layouts and registers."""
 
 from tools.import_catalogs.published import Published, Row
 
@@ -30,7 +30,7 @@ _LAYOUTS = {
 
 _IDENTITY_KEYS = ("encoding_abi", "encoding_projection_sha256", "release")
 
-# Some published roles are descriptions. Ours are the few words that tell an operand from its neighbours.
+# Some published roles are whole descriptions. Each is shortened to the role of the first key here that it contains.
 _ROLE_WORDS = {
     "ByteId": "byte-id",
     "row-group": "sort-width",
@@ -62,7 +62,7 @@ _ROLE_WORDS = {
 
 def identity(published: Published) -> Row:
     """What the ISA note of an ELF file for the executed release says."""
-    source = published.borrow("pto-isa-0583-abi-vectors")
+    source = published.read_executed("pto-isa-0583-abi-vectors")
     return {key: source[key] for key in _IDENTITY_KEYS}
 
 
@@ -94,7 +94,7 @@ def data_types(published: Published) -> Row:
             "bits": row["storage_bits"],
             "lanes": row["lanes_per_storage"],
         }
-        for row in published.borrow("hardware-conformance-profile")["data_types"]
+        for row in published.read_executed("hardware-conformance-profile")["data_types"]
     }
 
 
@@ -104,7 +104,7 @@ def layouts(published: Published) -> dict[str, int]:
 
 
 def system_registers(published: Published) -> Row:
-    catalog = published.borrow("system-registers")
+    catalog = published.read_executed("system-registers")
     behaviours = {name: group["id"] for group in catalog["behavior_classes"] for name in group["registers"]}
     return {
         row["name"]: {

@@ -31,7 +31,7 @@ def forms(published: Published, kind: str) -> Row:
 
 
 def _suffix(row: Row) -> str:
-    """What tells this form from the others of its mnemonic."""
+    """The suffix that distinguishes this form's name from those of the other forms of its mnemonic."""
     if row["mnemonic"] == "B.IOT":
         sources = row["asm"].count("SrcTile")
         return "." + "_".join([f"SRC{sources}"] * bool(sources) + ["DST"] * ("DstTile" in row["asm"]))

@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-EXECUTED = "0.58.3"
-EARLIER = "0.58.0"
+EXECUTED = "0.58.3"  # the release that asl/ defines
+EARLIER = "0.58.0"  # a target, which is stored as its differences from that release
 
 Row = dict[str, Any]
 
@@ -29,8 +29,8 @@ class Published:
     def read(self, name: str) -> Any:
         return _read(self.reference / self.release / f"{name}.json")
 
-    def borrow(self, name: str) -> Any:
-        """A file of the executed release, for facts that both share and only that one publishes."""
+    def read_executed(self, name: str) -> Any:
+        """Reads a file of the executed release, for facts that both releases share but only that one publishes."""
         return _read(self.reference / EXECUTED / f"{name}.json")
 
     def allowed(self, mnemonic: str, field: str) -> list[int]:

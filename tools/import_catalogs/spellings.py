@@ -20,7 +20,7 @@ def _numbered(*words: str) -> Table:
 
 
 def _letters(*flags: str) -> Table:
-    """One-bit fields that join into a suffix, such as `.aqrl`."""
+    """The suffix for each combination of some one-bit fields, such as `.aqrl`."""
     joined = ("".join(chosen) for chosen in product(*(("", flag) for flag in flags)))
     return _numbered(*(letters and f".{letters}" for letters in joined))
 

@@ -68,7 +68,7 @@ def _start_syntax(published: Published, row: Row, fields: Row) -> list[str]:
         return [f"{mnemonic} {{BrType:transfer}}"]
     if "Mode" in fields:
         return [f"{mnemonic} {{Mode:vector_size}}", f"{mnemonic} {{Mode}}"]
-    # An offset whose lowest bit is not encoded counts bytes already.
+    # An offset whose lowest bit is not encoded is in bytes. The others are in halfwords.
     targets = [
         f"{{{name}:pc*{1 if min(piece['value_lsb'] for piece in field['pieces']) else 2}}}"
         for name, field in fields.items()
@@ -96,14 +96,17 @@ def _binding_syntax(published: Published, mnemonic: str, fields: Row) -> list[st
 def scalar_syntax(published: Published, row: Row, fields: Row) -> list[str]:
     """Follows the order of the operands in the published outline, and gives each its field and its kind."""
     mnemonic = row["mnemonic"].lower()
+    # Remove the mnemonic and its suffix, and split off the destination.
     outline = re.sub(r"^\S+?(<\..*?>)?( |$)", "", row["asm"]).replace("- >", "->")
     outline, destination = re.match(r"(.*?)(?:, (\{?->.*))?$", outline).groups()  # type: ignore[union-attr]
+    # Put % where the modifier of SrcR stands, so that its words are not taken for operands.
     if "SrcRType" in fields:
         shift = "(<<{shamt})" if "shamt" in fields else "".join(re.findall(r"<<\d", outline))
         outline = re.sub(r"(?<=SrcR)<[^\]]*", "%", outline)
         modifier = f"{{SrcRType:{_modifier(row)}_modifier}}{shift}"
     else:
         modifier = ""
+    # Replace each remaining word with its field, and put the template together.
     operands = re.sub(r"<?([A-Za-z][\w#-]*)>?", lambda word: _operand(published, row, fields, word[1]), outline)
     if destination:
         named = _TWO_DESTINATIONS if "RegDst1" in fields else _DESTINATION if "RegDst" in fields else None
@@ -160,6 +163,6 @@ def _immediate(published: Published, mnemonic: str, name: str, word: str) -> str
         return f"{{{name},shamt:shifted}}"
     if mnemonic.endswith(("LUI", "ADDTPC")):
         return f"{{{name}:bits}}"
-    twin = next(row for row in published.borrow("scalar-forms")["forms"] if row["mnemonic"] == mnemonic)
-    scale = 1 << twin.get("agu", {}).get("offset_scale", 0)
+    executed_form = next(row for row in published.read_executed("scalar-forms")["forms"] if row["mnemonic"] == mnemonic)
+    scale = 1 << executed_form.get("agu", {}).get("offset_scale", 0)
     return f"{{{name}:int*{scale}}}" if scale > 1 else f"{{{name}}}"

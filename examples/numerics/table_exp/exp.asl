@@ -23,10 +23,11 @@ begin
         return Round(dtype, ExactExp(value, FALSE), rounding);
     end;
 
-    // The power of two, in fixed point with 16 bits of fraction.
+    // x * log2(e), in fixed point with 16 bits of fraction. 94548 is log2(e) * 2^16.
     let (magnitude, -) = RoundAt(ExactProduct(value, FiniteNumber(FALSE, 94548[63:0], -16)), -16, RTZ);
     let power = WithSign(value.negative, UInt(magnitude[31:0]));
 
+    // The top 3 bits of the fraction choose two entries of the table, and the other 13 interpolate between them.
     let below = PowerTable(UInt(power[15:13]));
     let above = PowerTable(UInt(power[15:13]) + 1);
     let significand = below + ((above - below) * UInt(power[12:0])) DIVRM 8192;
