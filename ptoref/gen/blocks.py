@@ -10,6 +10,7 @@ from ptoref.gen.tiles import ALL_PES, Block, Tile, described, least_tile
 from ptoref.gen.trials import Rejected
 
 SHARED_TILES = 256
+_MOST_DESTINATIONS = 3  # of one block
 _MOST_SEARCHED = 6  # How many other tiles are looked at, when no recent result can be a source.
 _MOST_REPEATED = 200  # A test with more elements than this is not repeated on its own result.
 
@@ -80,12 +81,18 @@ class BlockWriter:
         counts, holes = range(AGES - oldest), self.fragment.context.holes
         wanted = [count for count in counts if f"{'tumn'[hand]}#{oldest + count + 1}" in holes] if holes else []
         if count := rng.pick(wanted or [*counts, counts[-1], counts[-1]]):
+            self._store_before_lost(hand, count + _MOST_DESTINATIONS)
             block = self._filler(hand)
             registers, dimensions = self._set_registers(block)
             for _ in range(count):
                 # A block in which no PE takes part writes no tile, so nothing grows older.
                 block.mask = 0 if self.fragment.repertoire.forms_like("B.IOT.DST") and rng.chance(0.05) else ALL_PES
                 self._write_with(block, [], registers, dimensions)
+
+    def _store_before_lost(self, hand: int, coming: int) -> None:
+        """Stores the waiting results that would be too old to name once so many more tiles are on their hand."""
+        waiting = (each for each in self.fragment.context.unstored if each.hand == hand)
+        self.store_results([each for each in waiting if AGES - coming < self._written[hand] - each.number <= AGES])
 
     def _write_with(
         self, block: Block, sources: list[TileId], registers: list[int], dimensions: _Dimensions

@@ -43,6 +43,7 @@ class Context:
     has_handlers: bool = False
     feature_map: FeatureMap | None = None
     computed: list[TileId] = field(default_factory=list)  # the results of tile operations, oldest first
+    unstored: list[TileId] = field(default_factory=list)  # results that are yet to be stored
     # For each hand, the oldest tile that code may name. In a loop, the tiles from before it would age with each turn.
     oldest_visible: list[int] = field(default_factory=lambda: [0] * HANDS)
     counters: list[int] = field(default_factory=list)  # the address of each open loop's counter

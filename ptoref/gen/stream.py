@@ -11,7 +11,7 @@ from ptoref.gen import boot, convolution, far, faults, hazards, subjects, traps
 from ptoref.gen.accepted_types import accepted_types
 from ptoref.gen.blocks import BlockWriter
 from ptoref.gen.code import Label
-from ptoref.gen.draft import AGES, Draft, TileId
+from ptoref.gen.draft import AGES, Draft
 from ptoref.gen.fragment import Context, Fragment
 from ptoref.gen.options import Options
 from ptoref.gen.repertoire import Subject, needs_feature_map, repertoire_for
@@ -49,7 +49,6 @@ class Stream:
         self.exit_code: Label | None = None
         self.has_trapped = False
         self._pools = subjects.pools(repertoire, can_fault=False)
-        self._unstored: list[TileId] = []
         self._open: list[Loop | Function] = []
         self._functions: list[Function] = []
         self._last_rejection = "what was chosen can only fault, or is a command that needs a tile operation"
@@ -170,7 +169,7 @@ class Stream:
                     break
             else:
                 draft.keep()
-                self._unstored += results
+                self.context.unstored += results
                 self.context.computed += results * (subject.name != "TLOAD")
                 self.context.note_tested(fragment, subject.name)
                 return True
@@ -179,7 +178,7 @@ class Stream:
     def _write_and_run(self, write: Callable[[Fragment], _T], fragment: Fragment) -> _T:
         written = write(fragment)
         fragment.run()
-        self._unstored += fragment.results
+        self.context.unstored += fragment.results
         return written
 
     def _attempt(self, title: str, add: Callable[[Fragment], _T], tries: int = _TRIES) -> _T | None:
@@ -211,9 +210,9 @@ class Stream:
 
     def _store_results(self, everything: bool) -> None:
         """Young local tiles may wait, so that the next test can read one straight after it is written."""
-        written = self.draft.written
-        due = [t for t in self._unstored if everything or t.hand is None or written[t.hand] - t.number > AGES // 4]
-        self._unstored = [tile for tile in self._unstored if tile not in due]
+        written, waiting = self.draft.written, self.context.unstored
+        due = [t for t in waiting if everything or t.hand is None or written[t.hand] - t.number > AGES // 4]
+        self.context.unstored = [tile for tile in waiting if tile not in due]
         if due:
             self._attempt("results", partial(self._write_and_run, lambda each: BlockWriter(each).store_results(due)))
 
