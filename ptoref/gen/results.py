@@ -18,7 +18,7 @@ _LEAST_LIMIT = 1024  # on the elements of a result
 
 
 def follow_result_rule(fragment: Fragment, block: Block, operation: TileOperation) -> None:
-    rules = ResultRules(fragment.isa, fragment.draft.asl)
+    rules = ResultRules(fragment.isa, fragment.traits.asl)
     if not rules.name_of_rule(operation):
         return
     # No hint knows which sources suit a rule that is new, so other shapes are tried.

@@ -6,7 +6,8 @@ begin
     if axis == EachColumn then
         return Shape { valid_rows = 1, valid_columns = shape.valid_columns, columns = shape.columns };
     end;
-    let columns: integer = (8 * Operands.capacities[[0]]) DIVRM (Source(0).rows * ElementBits(Block.dtype));
+    // A tool that asks for a result's shape has no open block, and so no rows. It is told one column.
+    let columns: integer = (8 * Operands.capacities[[0]]) DIVRM Max(Source(0).rows * ElementBits(Block.dtype), 1);
     return Shape { valid_rows = shape.valid_rows, valid_columns = 1, columns = Max(1, Min(columns, 32768)) as Extent };
 end;
 

@@ -35,6 +35,10 @@ def test_every_operation_of_0_58_0_runs():
         assert reaches("operations", name, profile="pto-v0", max_elements=8, isa="0.58.0"), name
 
 
+def test_a_reduction_runs_where_its_shape_depends_on_the_header():
+    assert reaches("operations", "TROWMAX", max_elements=8, isa="linx-0.58.4")
+
+
 @pytest.mark.parametrize("target", OTHERS)
 def test_the_manifest_has_the_options_that_the_programs_need(target, tmp_path):
     result = invoke("gen", "--isa", target, "--seed", 2, "--count", 3, "--ram", 8192, "--length", 4, "-o", tmp_path)
