@@ -1,5 +1,6 @@
 """Added formats, against ml_dtypes and against rounding by a search of all their values."""
 
+import json
 import math
 from bisect import bisect_left
 from fractions import Fraction
@@ -68,6 +69,17 @@ def test_a_matrix_product_in_e3m4():
     a, b = values.astype(E3M4).view(np.uint8)
     text, setup = Product(Matrix("E3M4", a, "M16"), Matrix("E3M4", b, "N8")).setup()
     np.testing.assert_array_equal(run(EXAMPLE, text, **setup).tile("n#1").to_numpy(), singles(a) @ singles(b))
+
+
+def test_a_matrix_product_in_a_format_of_32_bits(tmp_path):
+    """Wide32 has elements as wide as those of FP32, but its fields lie elsewhere."""
+    wide = {"code": 15, "exponent": 6, "mantissa": 12, "specials": "ieee", "allow": ["matrix"]}
+    (tmp_path / "extension.json").write_text(json.dumps({"version": 2, "formats": {"Wide32": wide}}))
+    values = np.random.default_rng(2).integers(1, 64, (2, 8, 8)) / 8  # Their sums are exact in FP32.
+    fractions, exponents = np.frexp(values)
+    a, b = ((exponents + 30) * 4096 + (2 * fractions - 1) * 4096).astype(np.uint32)
+    text, setup = Product(Matrix("Wide32", a, "M16"), Matrix("Wide32", b, "N8")).setup()
+    np.testing.assert_array_equal(run(tmp_path, text, **setup).tile("n#1").to_numpy(), values[0] @ values[1])
 
 
 # By name: exponent bits, mantissa bits, bias, the codes at the top that are not finite, and what overflow gives.

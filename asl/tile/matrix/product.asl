@@ -144,7 +144,8 @@ end;
 // The factor with its elements in the type of the sums, which holds every one of them exactly.
 func WidenedFactor(factor: Tile, scratch: integer{0..1}) => Tile
 begin
-    if ElementBits(factor.dtype) == 32 && factor.cell_bits == 32 &&
+    // TF32 and HF32 are valid FP32 as they are. An extension's float is not, even if it is 32 bits wide.
+    if factor.dtype IN {FP32, TF32, HF32, S32, U32} && factor.cell_bits == 32 &&
        ChoiceOf(Numerics_FlushInputs, factor.dtype) == Choice_False then
         return factor;
     end;

@@ -1,4 +1,7 @@
 // These tell a trace which memory the TLSU operations touch. They make no access, and are no part of the meaning.
+//
+// They run apart from the accesses for two reasons. Where stores overlap, a trace shows what memory holds once all are
+// done. And the checker must settle any race on the bytes of a load before the first of them is read.
 
 // Reports the columns `first` to `last` of one row.
 func NoteStretch(tile: Tile, rows: Rows, row: integer, first: integer, last: integer, is_store: boolean)
