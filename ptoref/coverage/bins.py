@@ -51,7 +51,7 @@ def all_bins(isa: Isa) -> dict[str, list[str]]:
         "layouts": [state.call.layout_name(code) for code, _ in enumerate(state.program.labels("Layout"))],
         "masks": list(isa.spellings["PE_mask"].values()),
         "rounding_modes": [str(mode) for mode in isa.forms["B.DATR"].field("RMode").values] if operations else [],
-        "ages": [f"{hand}#{age}" for hand in "tumn" for age in range(1, 17)],
+        "ages": list(isa.local_tile_names),
         "chains": list(CHAINS.values()),
         "sizes": list(SIZES.values()),
     }

@@ -47,7 +47,7 @@ def written_tiles(machine: Machine) -> list[str]:
     names = []
     for name in (*machine.isa.local_tile_names, *shared_names):
         with suppress(InputError):
-            find_tile(machine.state, name)
+            find_tile(machine.isa, machine.state, name)
             names.append(name)
     return names
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ptoref.errors import InputError
+from ptoref.isa import Isa
 from ptoref.machine.state import State
 from ptoref.machine.tiles import find_tile
 
@@ -42,12 +43,12 @@ class FeatureMap:
             raise InputError(f"--feature-map {text}: it needs the first two of {example}") from None
 
 
-def set_feature_map(state: State, name: str | None, feature_map: FeatureMap) -> None:
+def set_feature_map(isa: Isa, state: State, name: str | None, feature_map: FeatureMap) -> None:
     if name is None:
         state.core.standing_map = state.call.new_feature_map(*_fields(state, feature_map, 32, "a tile"))
         state.core.has_standing_map = True
         return
-    tile = find_tile(state, name)
+    tile = find_tile(isa, state, name)
     if "#" not in name or tile.is_predicate:
         raise InputError(f"{name} cannot be a feature map: that must be a local tile of numbers")
     state.call.set_feature_map(tile, *_fields(state, feature_map, state.call.element_bits(tile.dtype), name))

@@ -175,11 +175,11 @@ class Machine(Processor):
 
     def tile(self, name: str) -> Tile:
         """A copy of t#1 to n#16, or of S0 to S255."""
-        return copy_tile(self.isa, self.state, find_tile(self.state, name))
+        return copy_tile(self.isa, self.state, find_tile(self.isa, self.state, name))
 
     def set_feature_map(self, name: str | None, feature_map: FeatureMap) -> None:
         """Tells TIMG2COL how to read the tile that has this name now or, with None, every other tile."""
-        set_feature_map(self.state, name, feature_map)
+        set_feature_map(self.isa, self.state, name, feature_map)
 
     def write_as_agent(self, address: int, data: bytes) -> None:
         """A write by another agent, such as DMA. Unlike `memory.write`, it ends a reservation on those bytes."""

@@ -16,10 +16,6 @@ if TYPE_CHECKING:
 
     from ptoref.numeric.formats import Format
 
-_HANDS = "tumn"
-_AGES = 16
-_SHARED_TILES = 256
-
 
 @dataclass(frozen=True)
 class Tile:
@@ -105,12 +101,12 @@ def copy_tile(isa: Isa, state: State, descriptor: TileDescriptor) -> Tile:
     )
 
 
-def find_tile(state: State, name: str) -> Any:
+def find_tile(isa: Isa, state: State, name: str) -> Any:
     """The descriptor of t#1 to n#16, or of S0 to S255. Its type depends on whose ASL the state is of."""
-    local, shared = re.fullmatch(r"([tumn])#([0-9]{1,2})", name.lower()), re.fullmatch(r"s([0-9]{1,3})", name.lower())
-    if local and 1 <= int(local[2]) <= _AGES:
-        descriptor = state.call.named_tile(_HANDS.index(local[1]) * _AGES + int(local[2]) - 1)
-    elif shared and int(shared[1]) < _SHARED_TILES:
+    local, shared = re.sub("#0+", "#", name.lower()), re.fullmatch(r"s([0-9]{1,3})", name.lower())
+    if local in isa.local_tile_names:
+        descriptor = state.call.named_tile(isa.local_tile_names.index(local))
+    elif shared and int(shared[1]) < len(state.core.shared_tiles):
         descriptor = state.core.shared_tiles[int(shared[1])]
     else:
         raise InputError(f"there is no tile {name!r}; they are t#1 to t#16, likewise u, m and n, and S0 to S255")

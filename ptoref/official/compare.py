@@ -120,7 +120,7 @@ def _written_tiles(ours: Machine, theirs: Machine, our_step: Step, their_step: S
 
 
 def _storage(ours: Machine, theirs: Machine, name: str) -> Iterator[Mismatch]:
-    one, other = find_tile(ours.state, name), find_tile(theirs.state, name)
+    one, other = (find_tile(each.isa, each.state, name) for each in (ours, theirs))
     yield from _unequal("tile", f"{name} storage", f"{one.rows}x{one.columns}", f"{other.rows}x{other.columns}")
     yield from _unequal("tile", f"{name} owners", f"{one.owners:04b}", f"{other.owners:04b}")
 

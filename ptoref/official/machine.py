@@ -56,7 +56,7 @@ class OfficialMachine(Machine):
         return [f"{series}{n}" for series, bits in marks.items() for n in range(bits.bit_length()) if bits >> n & 1]
 
     def tile(self, name: str) -> Tile:
-        return copy_tile(self._view, find_tile(self.state, name))
+        return copy_tile(self._view, find_tile(self.isa, self.state, name))
 
     def set_feature_map(self, name: str | None, feature_map: FeatureMap) -> None:
         raise NotModelledError("a feature map cannot be given to the official model")
