@@ -79,6 +79,7 @@ _RUN_SETTINGS = (
     "--entry",
     "--reg",
     "--load",
+    "--assume-zero",
     "--profile",
     "--numerics",
     "--ram",

@@ -19,7 +19,7 @@ WRITERS = {
     "out.html": "check p.bin p.jsonl --html out.html",
     "out.xml": "regress manifest --junit out.xml",
     "out.td": "export tablegen -o out.td",
-    "seed1-0000.bin": "gen --seed 1 --only ADD --length 4 -o .",
+    "seed1-0000.jsonl": "gen --seed 1 --only ADD --length 4 -o .",
 }
 
 
