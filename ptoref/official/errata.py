@@ -107,6 +107,15 @@ def _large_predicate(conflict: Conflict) -> bool:
     )
 
 
+def _large_cube_tile(conflict: Conflict) -> bool:
+    """The official ASL allows a cube tile 32,768 elements, but counts them in a type that ends at 16,384."""
+    fault = conflict.step.fault
+    is_too_small = fault is not None and fault.name == "TileAllocation" and "the destination has" in fault.message
+    return conflict.fails_in("TileCubeStorageElements") and (
+        is_too_small or conflict.our_fault in ("none", *_DATA_FAULTS)
+    )
+
+
 def _post_processing_in_trace_block(conflict: Conflict) -> bool:
     if (conflict.form, conflict.our_fault, conflict.their_other_fault) != ("B.FPATR", "BundleControl", "none"):
         return False
@@ -132,6 +141,7 @@ _RULES: dict[str, list[tuple[str, Callable[[Conflict], bool]]]] = {
         ("E20", _no_type_to_take),
         ("E20", _broken_shared_fractals),
         ("E20", _large_predicate),
+        ("E20", _large_cube_tile),
         ("E22", _post_processing_in_trace_block),
     ],
     "0.58.0": [("T3", _too_many_to_count)],

@@ -10,6 +10,7 @@ from ptoref.official.lockstep import lockstep
 from tests.programs import block, dimensions, tload, tstore
 
 RAM, CODE, OUT = 4096, 0x800, 0x400
+WIDE_ROW = "B.DIM zero, 1000, ->LB0; C.B.DIMI 1, ->LB1"
 
 
 class Known(NamedTuple):
@@ -52,6 +53,11 @@ def load(dtype, rows, columns, base="a1", capacity=128, **options):
 def load_large(capacity):
     """A large tile that belongs to one PE only, so that a few of them fit in the core."""
     return load("U8", 1, 4, capacity=capacity, mask="1000", physical=256)
+
+
+def load_wide_cube(size):
+    """One row of 1,000 columns in the layout M32, which pads it to 32 rows."""
+    return block("TLOAD U8", "B.DATR ND2M32, DTYPE_NONE, Zero", WIDE_ROW, "B.IOR [a1, a2]", into("", size, "1000"))
 
 
 def load_shared(dtype, rows, columns, name, base="a1", size="128B", attributes=""):
@@ -164,6 +170,15 @@ KNOWN = {
         out=bytes([1]),
         stops_at="E20",
     ),
+    "a cube tile of 32,000": Known(
+        load_wide_cube("32KB")
+        + block(
+            "TSTORE U8", "B.DATR M322ND, DTYPE_NONE, Zero", WIDE_ROW, "B.IOR [a3, a2]", "B.IOT t#1, mask=1000, last"
+        ),
+        out=bytes(range(16, 32)),
+        stops_at="E20",
+    ),
+    "a cube tile of 32,000 with no room": Known(load_wide_cube("128B"), "TileAllocation", stops_at="E20"),
     "lanes that collide go row by row": Known(
         load("U8", 1, 4)
         + load("U8", 1, 4, "a3")

@@ -41,6 +41,8 @@ def otherwise_wrong(tmp_path_factory):
 COMPARABLE = {name for name, known in KNOWN.items() if known.stops_at} - {
     "a gather into room for 65,536",
     "a predicate of 32,768",
+    "a cube tile of 32,000",
+    "a cube tile of 32,000 with no room",
 }
 
 
