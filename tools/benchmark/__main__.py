@@ -7,6 +7,7 @@ from importlib import import_module
 PARTS = (
     "compiled",
     "layer",
+    "other_numerics",
     "check",
     "bench",
     "blocks",
