@@ -20,9 +20,12 @@ from ptoref.asl.semantics import fold, ir
 from ptoref.asl.semantics.types import Array, Bits
 from ptoref.asl.source import locate
 from ptoref.asl.translator import Translator
+from ptoref.machine.runner import Runner
 
 TESTS = ["conformance", "machine", "scalar", "tile", "trace", "numeric/test_vectors.py", "numeric/test_quantizers.py"]
 LEAST_LINES = 0.95
+# Tests with these words in their names need machine code, the cache, or ASL without the marks.
+_LEFT_OUT = ("numba", "twin", "compiled", "machine_code", "tiers", "backends", "cache", "another_process")
 _MARKS = "CoverageMarks"
 _MAX_MARKS = 1 << 16
 
@@ -105,15 +108,16 @@ def main(arguments: list[str]) -> int:
     def checked(translator: Translator, sources: Sequence[Source]) -> ir.Module:
         return coverage.instrument(check(translator, sources), sources)
 
-    def instantiated(program: Program, *args: Any, **options: Any) -> Instance:
-        options["backend"] = "python"
-        return coverage.attach(instantiate(program, *args, **options))
+    def instantiated(program: Program, hosts: Any = None, backend: str = "", **options: Any) -> Instance:
+        """Only the Python backend sets the marks."""
+        return coverage.attach(instantiate(program, hosts or {}, "python", **options))
 
     chosen = [argument for argument in arguments if argument != "--missing"]
-    everything = [*(f"tests/{name}" for name in TESTS), "-k", "not (numba or twin or loop or backends or paths)"]
+    everything = [*(f"tests/{name}" for name in TESTS), "-k", f"not ({' or '.join(_LEFT_OUT)})"]
     with (
         patch.object(Translator, "check", checked),
         patch.object(Program, "instantiate", instantiated),
+        patch.object(Runner, "compiled", return_value=None),
         patch.object(cache, "load", return_value=None),
         patch.object(cache, "store"),
     ):
