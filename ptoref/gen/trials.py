@@ -22,7 +22,7 @@ from ptoref.machine.state import Core, Pe
 if TYPE_CHECKING:
     from ptoref.machine.compiled.driver import CompiledMachine
 
-_SLOTS, _SHARED_TILES = vars(Pe)["slots"].name, vars(Core)["shared_tiles"].name
+_WRITTEN, _SLOTS, _SHARED_TILES = vars(Pe)["written"].name, vars(Pe)["slots"].name, vars(Core)["shared_tiles"].name
 
 Checkpoint = bytes | dict[str, Any]
 
@@ -55,7 +55,8 @@ class TrialMachine:
     @property
     def written(self) -> Sequence[int]:
         """How many tiles each hand has been given."""
-        return self._compiled.driver.written.tolist() if self._compiled else list(self._state.pe.written)
+        holder = self._holder_of(_WRITTEN)
+        return holder.driver.written.tolist() if holder else list(self._state.pe.written)
 
     def local_tile(self, hand: int, number: int) -> TileDescriptor:
         """The tile that a hand was given after `number` others."""
@@ -64,10 +65,14 @@ class TrialMachine:
     def shared_tile(self, number: int) -> TileDescriptor:
         return self._descriptor(_SHARED_TILES, number)
 
+    def _holder_of(self, name: str) -> "CompiledMachine | None":
+        """The compiled machine, if its frame has this global. Python keeps those that no instruction uses."""
+        return self._compiled if self._compiled and name in self._compiled.state.plan.variables else None
+
     def _descriptor(self, array: str, index: int) -> TileDescriptor:
-        if not self._compiled:
+        if not (holder := self._holder_of(array)):
             return cast(TileDescriptor, self._state[array][index])
-        words, columns = self._compiled.state.words, self._compiled.state.plan.variables[array].leaves
+        words, columns = holder.state.words, holder.state.plan.variables[array].leaves
         fields = {name.removeprefix("_"): words[first + index] for name, first in columns.items()}
         return cast(TileDescriptor, SimpleNamespace(**fields))
 

@@ -53,8 +53,18 @@ def test_the_files_depend_neither_on_the_processes_nor_on_counting_coverage(tmp_
     assert len(one) == 21 and one == two
 
 
-def test_trials_in_python_and_in_compiled_code_give_the_same_program(monkeypatch):
-    options, programs = Options(length=10, traps=0.2, max_elements=16), []
+@pytest.mark.parametrize(
+    "choices",
+    [
+        {"traps": 0.2},
+        {"isa": "linx-2026-02"},  # It has no tiles, so compiled code holds none of their state.
+        *(pytest.param({"isa": isa}, marks=pytest.mark.slow) for isa in ("0.58.0", "linx-2026-08", "linx-0.58.4")),
+        pytest.param({"pes": 4}, marks=pytest.mark.slow),
+    ],
+    ids=str,
+)
+def test_trials_in_python_and_in_compiled_code_give_the_same_program(choices, monkeypatch):
+    options, programs = Options(length=10, max_elements=16, **choices), []
     for settings in ({}, {"backend": "auto", "specialise": "routines"}):
         monkeypatch.setattr("ptoref.gen.generator.machine_settings", lambda _, settings=settings: settings)
         programs.append([generate(8, options, index).code for index in range(2)])
