@@ -7,35 +7,26 @@ from ptoref.gen import Options, generate
 from ptoref.isa import DEFAULT_TARGET, TARGETS
 from tests.machine.tiers import everything, steps_in_regions
 
-PROGRAMS, PROGRAMS_IN_A_PART = 2000, 100
-# Compiling all of a program as regions takes about five seconds, so that tier gets only a few short ones.
-PARTS_WITH_REGIONS, PROGRAMS_WITH_REGIONS_IN_A_PART = 6, 9
+PROGRAMS, PROGRAMS_IN_A_PART = 2000, 50
 
-COMPILED_LOOPS, COMPILED_MACHINE, REGIONS = "never", "routines", "always"
-ALL_TIERS = COMPILED_LOOPS, COMPILED_MACHINE, REGIONS
+TIERS = "never", "routines", "always"  # compiled loops, the compiled machine, and regions
 FAULTS = {"loops": 0.6, "calls": 0.2, "faults": 0.15}
 TRAPS_AND_INTERRUPTS = {"loops": 0.6, "traps": 0.3, "interrupts": 0.3}
 
 
-def compare_tiers(options, indices, tiers=ALL_TIERS):
+def compare_tiers(options, indices):
     """Python is the reference. Gives the share of all the steps that the last tier took in regions."""
     steps = in_regions = 0
     for index in indices:
         program = generate(1, options, index=index)
         in_python = program.machine()
         expected = in_python.run(), everything(in_python)
-        for tier in tiers:
+        for tier in TIERS:
             machine = program.load_into(ptoref.Machine(backend="numba", specialise=tier, isa=options.isa))
             assert (machine.run(), everything(machine)) == expected, (index, tier)
         steps += machine.steps
         in_regions += steps_in_regions(machine)
     return in_regions / steps
-
-
-def part_of_sweep(part, length, count):
-    first = part * PROGRAMS_IN_A_PART
-    options = Options(length=length, max_elements=256, **(FAULTS if first % 3 else TRAPS_AND_INTERRUPTS))
-    return options, range(first, first + count)
 
 
 def test_a_few_programs():
@@ -44,15 +35,11 @@ def test_a_few_programs():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("part", range(PROGRAMS // PROGRAMS_IN_A_PART))
-def test_thousands_of_programs_without_regions(part):
-    assert compare_tiers(*part_of_sweep(part, 3, PROGRAMS_IN_A_PART), (COMPILED_LOOPS, COMPILED_MACHINE)) < 0.1
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("part", range(PARTS_WITH_REGIONS))
-def test_further_programs_on_every_tier(part):
-    later_part = PROGRAMS // PROGRAMS_IN_A_PART + part
-    assert compare_tiers(*part_of_sweep(later_part, 1, PROGRAMS_WITH_REGIONS_IN_A_PART)) > 0
+def test_thousands_of_programs(part):
+    # Every instruction is compiled, so most programs are short.
+    options = Options(length=1 if part % 5 else 4, max_elements=256, **(FAULTS if part % 3 else TRAPS_AND_INTERRUPTS))
+    first = part * PROGRAMS_IN_A_PART
+    assert compare_tiers(options, range(first, first + PROGRAMS_IN_A_PART)) > 0.5
 
 
 @pytest.mark.slow
