@@ -310,6 +310,46 @@ def test_what_cannot_be_compiled_is_an_error_at_its_line(statement, complaint):
             attempt()
 
 
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_loop_passes_a_message_to_a_function_that_throws_it(backend):
+    """The function has a long message of its own, and is called where it may not run at all."""
+    filler = " ++ ".join(['" " ++ x'] * 20)
+    program = program_of(f"""type Stop of exception {{text: string}};
+        noreturn func Refuse(text: string) begin repeat throw Stop {{text = text}}; until TRUE; end;
+        func Counts(x: integer, what: string) => boolean
+        begin
+            if x > 4 then Refuse(what ++ {filler}); end;
+            return x MOD 2 == 1;
+        end;
+        func CountOdd(n: integer) => integer
+        begin
+            pragma loop n;
+            var count: integer = 0;
+            for i = 0 to n do if i > 1 && Counts(i, "lane " ++ i) then count = count + 1; end; end;
+            return count;
+        end;""")
+    count_odd = program.instantiate(backend=backend).function("CountOdd")
+    assert count_odd(4) == 1
+    with pytest.raises(AslException) as stop:
+        count_odd(9)
+    assert stop.value.text == "lane 5" + " 5" * 20
+
+
+@pytest.mark.parametrize("pragma", ["", "pragma inline;"])
+def test_a_large_function_is_inlined_on_request_and_so_is_its_small_caller(pragma):
+    terms = " XOR ".join(f"Cells[[i + {n}]]" for n in range(20))
+    program = program_of(f"""var Cells: array [[5000]] of bits(8);
+        func Large(i: integer) => bits(8) begin {pragma} return {terms}; end;
+        func Small(i: integer) => bits(8) begin return NOT Large(2 * i); end;
+        func Mix(n: integer) begin pragma loop n; for i = 0 to n do Cells[[i + 100]] = Small(i); end; end;""")
+    source = program.loops().source()
+    assert ("asl.Large" in source, "asl.Small" in source) == (not pragma, False)
+    state = program.instantiate(backend="numba")
+    state["Cells"][21] = 0x0F
+    state.function("Mix")(1)
+    assert list(state["Cells"][100:102]) == [0xFF, 0xF0]
+
+
 def test_a_loop_compares_strings_and_calls_its_host():
     text = """var Text: string; func Outside(x: integer, s: string) => (integer, string) begin unreachable; end;
         func Work(n: integer) => (integer, string) begin pragma loop 1;

@@ -9,10 +9,6 @@ from ptoref.asl.numba.native import Native
 from ptoref.asl.semantics import ir
 from ptoref.asl.semantics.effects import Effects, through_calls
 
-# Functions up to this size are inlined, so that `hoist` sees their checks.
-_INLINE_SIZE = 40
-_CALL_COST = 4
-
 
 class Analysis:
     def __init__(self, module: ir.Module, natives: Mapping[str, Native]) -> None:
@@ -23,7 +19,6 @@ class Analysis:
         self._never_returns: dict[ir.Function, bool] = {}
         self._leaving: dict[ir.Stmt, bool] = {}
         self._written: dict[ir.Function, frozenset[str]] = {}
-        self._sizes: dict[ir.Function, int] = {}
 
     def split(self, body: Sequence[ir.Stmt]) -> tuple[Sequence[ir.Stmt], Sequence[ir.Stmt]]:
         """Divides a block into a hot start and a cold end, which can only throw or fail."""
@@ -52,7 +47,7 @@ class Analysis:
         function = expr.function
         if function not in self._never_returns:
             self._never_returns[function] = False  # in case it is recursive
-            self._never_returns[function] = not function.hosted and self.is_cold(function.body)
+            self._never_returns[function] = function.noreturn or (not function.hosted and self.is_cold(function.body))
         return self._never_returns[function]
 
     def _throws(self, statement: ir.Stmt) -> bool:
@@ -81,31 +76,6 @@ class Analysis:
         effects = Effects(statements(function.body) if runs_body else ())
         names = [root.name for root in map(ir.root, effects.targets) if isinstance(root, ir.Global)]
         return frozenset([*names, *(native.globals if native else ())]), effects.calls
-
-    def inlines(self, function: ir.Function) -> bool:
-        return self._size(function) <= _INLINE_SIZE
-
-    def _size(self, function: ir.Function) -> int:
-        if has_pragma(function, "inline"):
-            return _CALL_COST
-        if function not in self._sizes:
-            self._sizes[function] = _INLINE_SIZE + 1  # This stands for any function that cannot be inlined.
-            hot = self._hot_statements(function.body)
-            returns_early = any(isinstance(each, ir.Return) and each is not function.body[-1] for each in hot)
-            is_special = function.hosted or function.loop_work or function.name in self.natives
-            if not (is_special or returns_early or any(isinstance(each, ir.For | ir.While) for each in hot)):
-                expressions = [expr for statement in hot for expr in ir.expressions(statement)]
-                self._sizes[function] = sum(map(self._cost, ir.walk(*expressions)))
-        return self._sizes[function]
-
-    def _cost(self, expr: ir.Expr) -> int:
-        if isinstance(expr, ir.Call):
-            return self._size(expr.function) if self.inlines(expr.function) else _CALL_COST
-        return 0 if isinstance(expr, ir.Const | ir.Read | ir.Field) else 2
-
-
-def has_pragma(function: ir.Function, name: str) -> bool:
-    return any(isinstance(first, ir.Pragma) and first.name == name for first in function.body[:1])
 
 
 def leaves_read(body: Sequence[ir.Stmt], known: Mapping[ir.Variable, object]) -> dict[ir.Local, set[int]]:

@@ -31,7 +31,6 @@ class Builder:
         self._names: Counter[str] = Counter()
         self.sites: list[Site] = []
         self.strings: list[str] = []
-        self.callers: tuple[int, ...] = ()  # the calls that are being inlined, innermost first
 
     @contextmanager
     def nested(self) -> Iterator[list[Statement]]:
@@ -106,8 +105,7 @@ class Builder:
     def check(self, holds: Node, cold: Sequence[ir.Stmt], live: dict[ir.Local, Saved]) -> None:
         """Unless the condition holds, leaves to run `cold` in Python. `live` has each leaf with its size."""
         if not holds.lo:
-            body = [replace(statement, inlined_at=statement.inlined_at + self.callers) for statement in cold]
-            function = ir.Function(self.symbol, f"{self.symbol}_exit", cold[0].pos, list(live), types.NOTHING, body)
+            function = ir.Function(self.symbol, f"{self.symbol}_exit", cold[0].pos, list(live), types.NOTHING, [*cold])
             site = self.site(function, live)
             self.emit(Check(holds, site.label, site.saved))
 

@@ -85,14 +85,6 @@ class _StateLowering(FunctionLowering):
         super().__init__(library, function, "_".join([function.symbol, "in_state", *map(str, widths)]))
         self.widths = widths
 
-    def inlines(self, function: ir.Function) -> bool:
-        """Outside compiled loops, inlining costs more in compiling than it saves in running.
-
-        Strings and unconstrained integers are the exception: what can be done with those depends on the caller.
-        """
-        passed = [function.result, *(parameter.type for parameter in function.parameters)]
-        return any(None in (leaf.lo, leaf.hi) for each in passed for leaf in leaves(each)) and super().inlines(function)
-
     def parameter_leaves(self, at: int) -> list[Leaf]:
         shapes = super().parameter_leaves(at)
         if self.widths and self.widths[at] > WORD:

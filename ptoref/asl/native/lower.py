@@ -5,7 +5,6 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -99,7 +98,6 @@ class FunctionLowering(ExpressionLowering):
         self.tables: dict[ir.Global, Value] = {}
         self.result_columns: dict[int, Node] = {}
         self.callees: dict[str, Routine] = {}
-        self.inlining: list[ir.Function] = []
         self.uses_state = False
 
     @abstractmethod
@@ -112,9 +110,6 @@ class FunctionLowering(ExpressionLowering):
     def may_change(self, variable: ir.Variable) -> bool:
         is_program_global = self.library.globals.get(variable.name) is variable  # A stand-in may write a driver's.
         return variable.name in self.analysis.written(self.function) if is_program_global else variable.mutable
-
-    def inlines(self, function: ir.Function) -> bool:
-        return self.analysis.inlines(function)
 
     def parameter_leaves(self, at: int) -> list[Leaf]:
         return leaves_of(self.function.parameters[at])
@@ -293,8 +288,6 @@ class FunctionLowering(ExpressionLowering):
             return self.call_native(function, native, arguments)
         if function.hosted:
             return self.call_host(function, arguments)
-        if self.inlines(function) and function not in self.inlining:
-            return self.inline(replace(call, function=function), arguments)
         return self.call_routine(function, arguments)
 
     def call_native(self, function: ir.Function, native: Native, arguments: list[Value]) -> Value:
@@ -344,24 +337,6 @@ class FunctionLowering(ExpressionLowering):
 
     def held(self, node: Node) -> Node:
         return node if node.storage else self.freeze(node)
-
-    def inline(self, call: ir.Call, arguments: list[Value]) -> Value:
-        outer, self.locals = self.locals, {}
-        self.inlining.append(call.function)
-        self.callers = (call.pos, *self.callers)
-        for variable, value, source in zip(call.function.parameters, arguments, call.args, strict=True):
-            self.define(variable, value, source)
-        body = call.function.body
-        ending = body[-1] if body and isinstance(body[-1], ir.Return) else None
-        self.block(body[:-1] if ending else body)
-        result = self.value(ending.value) if ending and ending.value else []
-        if any(node.storage for node in result):  # An array in the result may be that of an argument, so it is copied.
-            pairs = zip(result, leaves(call.function.result), strict=True)
-            result = [self.duplicate("result", leaf, node) if node.storage else node for node, leaf in pairs]
-        self.inlining.pop()
-        self.callers = self.callers[1:]
-        self.locals = outer
-        return result
 
     def invoke(self, callee: Routine, passed: dict[ir.Variable, Value], result: types.Type) -> Value:
         self.callees[callee.symbol] = callee

@@ -10,7 +10,6 @@ from collections.abc import Collection, Container, Mapping, Sequence
 
 from ptoref.asl import cache
 from ptoref.asl.errors import Problem
-from ptoref.asl.native.analysis import has_pragma
 from ptoref.asl.native.entry import LoopFrame, words_for_sites
 from ptoref.asl.native.frame import handle
 from ptoref.asl.native.glue import Glue
@@ -180,5 +179,5 @@ def _taken(function: ir.Function, routine: Routine) -> list[int]:
 def _check_twins(module: ir.Module, natives: Collection[str]) -> None:
     """Without a pragma the optimiser may inline a function, and its twin would go unused."""
     for function in module.functions:
-        if function.name in natives and not (function.hosted or has_pragma(function, "twin")):
+        if function.name in natives and not (function.hosted or function.pragma("twin")):
             raise Problem(function.pos, f"{function.name} has a twin, so it must start with `pragma twin;`")

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from ptoref.asl.semantics import fold, ir
 from ptoref.asl.semantics.effects import Effects, effects_of
 from ptoref.asl.semantics.intervals import Interval
-from ptoref.asl.semantics.types import NOTHING, Type
+from ptoref.asl.semantics.types import NOTHING, STRING, Type
 
 _MAX_NODES = 48
 _MAX_UPDATE_NODES = 400  # The copies that are saved can cost far more than a call.
+_MAX_MESSAGE_NODES = 150  # A compiled loop can pass a message that it builds only to a function that is inlined.
 _NEVER_INLINED = frozenset({ir.For, ir.While, ir.Try, ir.Pragma})
 
 
@@ -24,6 +25,7 @@ class Template(NamedTuple):
     reads: list[ir.Variable]  # once for each use
     late: set[ir.Variable]  # what it may read after an effect
     reassigned: set[ir.Variable | None]
+    exempt_size: int  # the part that `pragma inline` brought in, which does not make a caller too large to inline
 
 
 class Update(NamedTuple):
@@ -75,25 +77,32 @@ def _is_read_after_change(source: ir.Variable, copy: ir.Variable, body: list[ir.
     return False
 
 
-def template(function: ir.Function, effects: Effects, returned: Interval) -> Template | None:
-    if effects.size > _MAX_NODES or effects.kinds & _NEVER_INLINED:
+def template(function: ir.Function, effects: Effects, returned: Interval, exempt_size: int) -> Template | None:
+    statements = function.body
+    if function.pragma("inline"):
+        statements = statements[1:]
+        effects, exempt_size = effects_of(statements), effects.size
+    limit = _MAX_NODES
+    if any(each.type == STRING for each in function.parameters):
+        limit = 0 if function.noreturn else _MAX_MESSAGE_NODES  # A call that only throws is too rare to inline.
+    if effects.size - exempt_size > limit or effects.kinds & _NEVER_INLINED:
         return None
     if any(isinstance(ir.root(target), ir.Local) for target in effects.updates):
         return None  # Returning such a local saves a copy.
     body: list[ir.Stmt] | None = []
-    value = None if function.result == NOTHING else _as_expression(function.body, function.result)
+    value = None if function.result == NOTHING else _as_expression(statements, function.result)
     if value is None:
-        last = function.body[-1] if function.body else None
-        if isinstance(last, ir.Return) and not ir.returns(function.body[:-1]):
-            body, value = function.body[:-1], last.value
+        last = statements[-1] if statements else None
+        if isinstance(last, ir.Return) and not ir.returns(statements[:-1]):
+            body, value = statements[:-1], last.value
         else:
             result = fold.local("result", function.result, function.pos, mutable=True, within=returned)
-            body = _without_returns(function.body, result)
+            body = _without_returns(statements, result)
             value = None if function.result == NOTHING else fold.read(result, function.pos)
-    return None if body is None else _described(body, value)
+    return None if body is None else _described(body, value, exempt_size)
 
 
-def _described(body: list[ir.Stmt], value: ir.Expr | None) -> Template:
+def _described(body: list[ir.Stmt], value: ir.Expr | None, exempt_size: int) -> Template:
     has_effects = False
     reads: list[ir.Variable] = []
     late: set[ir.Variable] = set()
@@ -108,7 +117,7 @@ def _described(body: list[ir.Stmt], value: ir.Expr | None) -> Template:
         if not has_effects:
             assigns_global = isinstance(stmt, ir.Assign) and isinstance(ir.root(stmt.target), ir.Global)
             has_effects = assigns_global or isinstance(stmt, (ir.Throw, ir.Print)) or fold.has_call(*exprs)
-    return Template(body, value, has_effects, reads, late, reassigned(body))
+    return Template(body, value, has_effects, reads, late, reassigned(body), exempt_size)
 
 
 def _continued(stmt: ir.If, rest: Sequence[ir.Stmt]) -> list[list[ir.Stmt]] | None:
@@ -125,6 +134,8 @@ def _as_expression(body: Sequence[ir.Stmt], type_: Type) -> ir.Expr | None:
             return value
         case [ir.Evaluate(value=ir.Fail() as failure), *_]:
             return fold.fail(type_, failure.pos, failure.message, *failure.details)
+        case [ir.Evaluate(value=ir.Call(function=ir.Function(noreturn=True)) as call), *_]:
+            return fold.typed(call, type_)
         case [ir.Assign(target=ir.Read(variable=ir.Local(mutable=False) as variable), value=bound), *rest]:
             result = _as_expression(rest, type_)
             return result and fold.let(variable, bound, result)

@@ -114,10 +114,10 @@ class Optimiser:
         self.copies[old] += 1
         if not old.hosted:
             new.body = simplifier.block(old.body, {})[0]
-            self.finish(new)
+            self.finish(new, simplifier.exempt_size)
         return new
 
-    def finish(self, function: ir.Function) -> None:
+    def finish(self, function: ir.Function, exempt_size: int) -> None:
         prune(function.body, set())
         effects = effects_of(function.body)
         callees = [self.summaries[callee] for callee in effects.calls]
@@ -131,7 +131,7 @@ class Optimiser:
         update = inline.update(function, effects) if is_closed and not may_throw else None
         self.effects[function] = effects
         self.summaries[function] = Summary(
-            returned, is_closed, may_throw, inline.template(function, effects, returned), update
+            returned, is_closed, may_throw, inline.template(function, effects, returned, exempt_size), update
         )
 
 

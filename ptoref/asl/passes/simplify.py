@@ -48,6 +48,7 @@ class Simplifier:
         self.checked: Facts = {}  # what will be known once the current statement has made its checks
         self.out: list[ir.Stmt] = []
         self.order = FREE
+        self.exempt_size = 0  # of the templates that have been inlined
         self.inlined_at: tuple[int, ...] = ()
         self.here: tuple[int, ...] = (0,)  # the current statement, and the calls that brought it here
 
@@ -197,6 +198,7 @@ class Simplifier:
     def inlined(self, call: ir.Call, template: inline.Template, before: int) -> ir.Expr:
         inner = self.for_callee(template.reassigned)
         inner.order = before
+        self.exempt_size += template.exempt_size
         lets = []
         for parameter, arg in zip(call.function.parameters, call.args, strict=True):
             late = len(call.calls) > 1 or parameter in template.late

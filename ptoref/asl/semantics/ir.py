@@ -274,11 +274,16 @@ class Function(Node):
     def host_name(self) -> str:
         return self.name + "=" * self.setter
 
+    def pragma(self, *names: str) -> Pragma | None:
+        """Its first statement, if that is a pragma with one of these names."""
+        first = self.body[0] if self.body else None
+        return first if isinstance(first, Pragma) and first.name in names else None
+
     @property
     def loop_work(self) -> Expr | None:
         """The estimate in a leading `pragma loop`. Such a function is never inlined."""
-        first = self.body[0] if self.body else None
-        return first.args[0] if isinstance(first, Pragma) and first.name in _LOOP_PRAGMAS and first.args else None
+        pragma = self.pragma(*_LOOP_PRAGMAS)
+        return pragma.args[0] if pragma and pragma.args else None
 
     def __repr__(self) -> str:
         return self.symbol
