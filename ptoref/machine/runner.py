@@ -18,7 +18,7 @@ MUST_WAIT = "MustWait"  # the ASL's exception for an instruction that waits for 
 # repeated. Python runs for a turn, and then offers the run to the compiled machine.
 _TURN = 300  # Handing over costs about as much.
 _SLICE = 50  # Within a turn, the work is added up after so many steps.
-_LONG_RUN = 10 * _TURN
+_LONG_RUN = 2 * _TURN
 
 # What other things cost.
 _TILE = 30  # a block that makes a tile, without its compiled loops
@@ -47,6 +47,7 @@ class Runner:
         self._compiled: CompiledMachine | None = None
         self._steps_in_turn = _TURN if mode == "auto" else 0
         self._work_in_turn = 0
+        self._work = 0  # in either tier, without decoding
 
     def advance(self, steps: int) -> None:
         """Stops early where the program ends. A fault comes out as the ASL's exception."""
@@ -70,12 +71,19 @@ class Runner:
         try:
             return self._interpret(steps)
         finally:
-            taken = state.pe.cycle - start + _TILE * ((state.pe.tiles_published - tiles) % 256)
+            taken = self._count_work(start, tiles)
             self._steps_in_turn = max(self._steps_in_turn - taken, 0)
             self._work_in_turn += taken + _DECODING * max(len(self._code.fetched) - known, 0)
             if not self._steps_in_turn:
                 _work_in_python[state.program] += self._work_in_turn
                 self._work_in_turn = 0
+
+    def _count_work(self, cycle: int, tiles_published: int) -> int:
+        """Gives the work that has been done since the counters had these values."""
+        pe = self._state.pe
+        work = pe.cycle - cycle + _TILE * ((pe.tiles_published - tiles_published) % 256)
+        self._work += work
+        return work
 
     def _interpret(self, steps: int) -> bool:
         """Says whether the program goes on."""
@@ -99,7 +107,8 @@ class Runner:
         If that does not get far, Python takes a whole turn next. Otherwise it takes only the step that was declined.
         """
         state, is_auto = self._state, self._mode == "auto"
-        start, self._steps_in_turn = state.pe.cycle, _TURN if is_auto else 1
+        start, tiles = state.pe.cycle, state.pe.tiles_published
+        self._steps_in_turn = _TURN if is_auto else 1
         if not (compiled := self.compiled()):
             return
         try:
@@ -108,10 +117,10 @@ class Runner:
             self.faulting_pc = compiled.driver.instruction_address
             raise
         finally:
-            if state.pe.cycle - start >= _LONG_RUN:
-                _ran_long.add(state.program)
-            if state.pe.cycle - start >= _TURN or not is_auto:
+            if self._count_work(start, tiles) >= _TURN or not is_auto:
                 self._steps_in_turn = int(compiled.driver.declined or state.pe.cycle == start)
+            if self._work >= _LONG_RUN:
+                _ran_long.add(state.program)
 
     def _run_compiled(self, compiled: "CompiledMachine", end: int) -> None:
         with compiled.entered():
