@@ -3,7 +3,7 @@ import math
 import sys
 from contextlib import redirect_stdout
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -12,7 +12,7 @@ from ptoref.cli.interrupts import arrange_interrupts, interrupt_options
 from ptoref.cli.paths import INPUT, OUTPUT
 from ptoref.cli.program import Setup, address_of, program_options, spec_option, split_setting, value_of
 from ptoref.cli.progress import run_with_progress
-from ptoref.compare.costs import Meter, cost_table, line_table
+from ptoref.compare.costs import cost_table, line_table
 from ptoref.errors import InputError
 from ptoref.files import declare_output
 from ptoref.image.data import write_data
@@ -22,6 +22,9 @@ from ptoref.machine.pe_numbers import PES
 from ptoref.machine.races import RaceFinder
 from ptoref.machine.records import RunResult, flag_names
 from ptoref.machine.registers import Registers
+
+if TYPE_CHECKING:
+    from ptoref.compare.meter import Meter
 
 
 class Dump(NamedTuple):
@@ -45,7 +48,7 @@ class Dump(NamedTuple):
 @click.option("--dump", "dumps", metavar="ADDR:LENGTH=FILE", multiple=True, help="Save memory after the run.")
 @click.option("--json", "as_json", is_flag=True, help="Report as one JSON object.")
 @spec_option
-@click.option("--stats", is_flag=True, help="Count the instructions, the blocks and the bytes moved. It is slower.")
+@click.option("--stats", is_flag=True, help="Count the instructions, the blocks and the bytes moved.")
 @click.option("--races", is_flag=True, help="Report PEs that touch the same bytes in no set order. It is slower.")
 @interrupt_options
 @program_options
@@ -75,7 +78,7 @@ def command(
         machine.on_output = console.print_guest
     wanted = [_parse_dump(dump, machine) for dump in dumps]
 
-    meter = Meter(machine) if stats else None
+    meter = _meter(machine) if stats else None
     finder = RaceFinder(machine) if races else None
     listener = meter or finder
     if trace is None:
@@ -101,6 +104,12 @@ def command(
             console.say("\n".join(map(finder.describe, finder.races)) or "no races")
     is_wrong = _uncommitted(machine, result) or (finder and finder.races)
     sys.exit(3 if result.reason == "limit" else 0 if result.passed and not is_wrong else 1)
+
+
+def _meter(machine: Machine) -> "Meter":
+    from ptoref.compare.meter import Meter
+
+    return Meter(machine)
 
 
 def _uncommitted(machine: Machine, result: RunResult) -> str | None:

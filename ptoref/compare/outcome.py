@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ptoref.compare.costs import Meter
+from ptoref.compare.meter import Meter
 from ptoref.compare.stack import Stack
 from ptoref.compare.stored import StoredTiles
 from ptoref.machine.machine import Machine
 from ptoref.machine.memory import PAGE_SIZE
-from ptoref.machine.records import RunResult, Step
+from ptoref.machine.records import RunResult
 
 
 class Outcome:
@@ -20,20 +20,15 @@ class Outcome:
     def __init__(self, name: str, machine: Machine) -> None:
         self.name = name
         self.machine = machine
-        self.meter = Meter(machine)
         self.result = RunResult("limit", 0)
         self._at_start = dict(machine.memory.pages())
         self._stack = Stack(machine)
         self.stored = StoredTiles()
+        self.meter = Meter(machine, self._stack, self.stored)
 
     def run(self, max_steps: int | None = None) -> RunResult:
-        self.result = self.meter.run(max_steps, self._follow)
+        self.result = self.meter.run(max_steps)
         return self.result
-
-    def _follow(self, step: Step) -> None:
-        self._stack.follow(step)
-        if step.stores:
-            self.stored.follow(step)
 
     @property
     def ending(self) -> str:

@@ -17,12 +17,14 @@ class Stack:
 
     def follow(self, step: Step) -> None:
         for selector, value in step.writes:
-            if selector != self._sp:
-                continue
-            if value < (top := self._tops[step.pe]) and any(selector == self._sp for selector, _ in step.reads):
-                self._bottoms[top] = min(value, self._bottoms.get(top, value))
-            else:
-                self._tops[step.pe] = value
+            if selector == self._sp:
+                self.note_write(step.pe, value, any(selector == self._sp for selector, _ in step.reads))
+
+    def note_write(self, pe: int, value: int, has_read_sp: bool) -> None:
+        if value < (top := self._tops[pe]) and has_read_sp:
+            self._bottoms[top] = min(value, self._bottoms.get(top, value))
+        else:
+            self._tops[pe] = value
 
     def spans(self) -> list[range]:
         """The stacks, in ascending order and with no overlap. A span that is too large shows another use of sp."""

@@ -15,6 +15,7 @@ from ptoref.machine.state import State
 NUMBERS = range(64)
 CAUSES = range(1 << 24)
 NEVER = sys.maxsize
+CONTROL_CHANGED = "InterruptControlChanged"  # the ASL's exception after a step that may have made an interrupt due
 
 
 @dataclass
@@ -172,6 +173,21 @@ class Interrupts:
         self.serve()
         return self._quiet_steps.stop
 
+    @contextmanager
+    def uneventful_steps(self) -> Iterator[int]:
+        """Gives how many steps of a lone stream have none to report, unless one of them throws `CONTROL_CHANGED`."""
+        if not self.is_active:
+            yield NEVER
+            return
+        self.reconsider()
+        steps = self.next_event() - self._state.pe.cycle
+        self._state.core.host_awaits_interrupt = self.is_awaited
+        try:
+            yield 0 if self._plans.raised or self._plans.taken else steps
+        finally:
+            self._state.core.host_awaits_interrupt = False
+            self.reconsider()
+
     def before_step(self) -> tuple[int, Interrupt | None]:
         """As `deliver`. Gives what was raised and taken since the last instruction."""
         self.deliver()
@@ -245,7 +261,7 @@ def run_between_interrupts(state: State, streams: Sequence[Interrupts], run: Cal
                 if state.pe.cycle < stop:
                     return
             except AslException as thrown:
-                if thrown.type_name != "InterruptControlChanged":
+                if thrown.type_name != CONTROL_CHANGED:
                     raise
                 streams[state.pe.own_pe].reconsider()
     finally:

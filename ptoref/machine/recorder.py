@@ -9,6 +9,7 @@ from ptoref.errors import PtorefError
 from ptoref.isa import LONGEST
 from ptoref.machine.compiled import commits
 from ptoref.machine.compiled.driver import CompiledMachine, Task
+from ptoref.machine.interrupts import CONTROL_CHANGED
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Lane, Span, Step
 from ptoref.machine.runner import MUST_WAIT
@@ -81,9 +82,32 @@ class Recorder:
     def write(self, max_steps: int, as_slots: bool = False) -> Batch:
         """Fills the buffers from their start, with each step's record or with the slot of its effects."""
         driver = self._driver
-        driver.writes_slots, driver.commits_are_full = as_slots, False
+        driver.writes_slots, driver.writes_costs, driver.commits_are_full = as_slots, False, False
         driver.commits_end = _WORDS_FOR_SLOTS if as_slots else commits.CAPACITY
         return self._run(Task.WRITE_COMMITS, 0, max_steps)
+
+    def write_costs(self, max_steps: int, shows_tile_stores: bool) -> Batch:
+        """Fills the buffer with each step's `commits.COSTS`. With `shows_tile_stores`, it stops at a tile's store."""
+        driver = self._driver
+        driver.writes_slots, driver.writes_costs, driver.commits_are_full = False, True, False
+        driver.commits_end, driver.shows_tile_stores = commits.BUFFER_WORDS, shows_tile_stores
+        driver.stack_pointer = self._machine.gpr.number("sp")
+        return self._run(Task.WRITE_COMMITS, 0, max_steps)
+
+    def costs(self, batch: Batch) -> Any:
+        """What `write_costs` has written, as a NumPy array with a record for each step."""
+        import numpy as np
+
+        return np.frombuffer(self.words, [(name, np.uint64) for name in commits.COSTS], batch.steps)
+
+    def operation_name(self, number: int) -> str:
+        """Of an operation in the costs."""
+        return self._compiled.state.text(self._driver.operations_seen[number - 1])
+
+    @property
+    def tile_bytes_read(self) -> int:
+        """By the last step, if the machine is sampling."""
+        return self._driver.tile_bytes_read
 
     def match(self, span: range, max_steps: int, allowed_gaps: int, sampled: range) -> tuple[Batch, Counts]:
         """Holds each step against the next record in these words. Loads from `sampled` ask the environment."""
@@ -119,11 +143,13 @@ class Recorder:
         return Batch(machine.state.pe.cycle - before - bool(unusual or error), driver.commit_at, unusual, error)
 
     def _after_throw(self, thrown: AslException) -> tuple[Step | None, PtorefError | None]:
-        """The step that has faulted, or else the error that it gives."""
+        """The step that has thrown, or else the error that it gives."""
         if thrown.type_name == MUST_WAIT:  # It comes from a function that only Python can run, and is no step.
             self._machine.state.pe.cycle -= 1
             return None, None
         step = self._last_step()
+        if thrown.type_name == CONTROL_CHANGED:
+            return step, None
         try:
             step.fault = self._machine.take_fault(thrown, step.pc)
         except PtorefError as refusal:

@@ -12,7 +12,7 @@ from typing import IO, TYPE_CHECKING, Any
 from ptoref.errors import InputError
 from ptoref.files import MIB, StrPath, replacing
 from ptoref.machine.machine import Machine
-from ptoref.machine.records import Fault, RunResult, Step
+from ptoref.machine.records import RunResult, Step
 from ptoref.machine.stepwise import run_stepwise
 from ptoref.trace.commit import Record
 from ptoref.trace.linxcore import LinxCoreRows
@@ -22,7 +22,7 @@ from ptoref.trace.readers.lines import MAX_LINE
 from ptoref.trace.records import line_of, record_of
 
 if TYPE_CHECKING:
-    from ptoref.machine.recorder import Recorder
+    from ptoref.machine.recorder import Batch, Recorder
 
 Rows = Callable[[Step], Sequence[Record]]
 TRACE_DIALECTS: dict[str, Callable[[], Rows]] = {
@@ -58,39 +58,17 @@ class TraceWriter:
 
     def run(self, max_steps: int | None = None) -> RunResult:
         """As `Machine.run`."""
-        machine, handover = self._machine, self._handover
-        if not handover:
-            return run_stepwise(machine, self.write, max_steps)
-        start = machine.steps
-        end = start + (sys.maxsize if max_steps is None else max_steps)
-        while True:
-            result = run_stepwise(machine, self.write, min(handover.wait, end - machine.steps))
-            if result.reason != "limit" or machine.steps == end:
-                return result._replace(steps=machine.steps - start)
-            if recorder := handover.recorder():
-                before = machine.steps
-                with machine.streams.visiting(machine.focus):
-                    fault = self._run_compiled(recorder, end)
-                handover.note(machine.steps - before)
-                if fault:
-                    return machine.result(machine.steps - start, fault)
+        if not self._handover:
+            return run_stepwise(self._machine, self.write, max_steps)
+        return self._handover.run(self.write, self._write_batch, max_steps)
 
-    def _run_compiled(self, recorder: "Recorder", end: int) -> Fault | None:
-        """Runs and writes until Python must take a step. Gives the fault that ended the run, if one did."""
+    def _write_batch(self, recorder: "Recorder", max_steps: int) -> "Batch":
         from ptoref.trace.native.writing import line_writer
 
-        machine, lines = self._machine, line_writer(self._machine)
-        while True:
-            batch = recorder.write(min(end - machine.steps, machine.streams.steps_before_watch))
-            self._write_bytes(lines.lines(recorder, batch.end, self._written))
-            self._written += batch.steps
-            if batch.error:
-                raise batch.error
-            if step := batch.unusual:
-                self.write(step)
-                return step.fault if step.fault and not machine.is_handled(step.fault) else None
-            if not recorder.is_full:
-                return None
+        batch = recorder.write(max_steps)
+        self._write_bytes(line_writer(self._machine).lines(recorder, batch.end, self._written))
+        self._written += batch.steps
+        return batch
 
     def _write_bytes(self, text: memoryview) -> None:
         if isinstance(self._file, TextIOWrapper) and self._file.encoding.lower() == "utf-8":

@@ -1,5 +1,7 @@
 """Interrupts, and writes by other agents."""
 
+import io
+import json
 import os
 from itertools import product
 
@@ -10,6 +12,7 @@ from click.testing import CliRunner
 import ptoref
 from ptoref.cli import main
 from ptoref.machine import snapshots
+from ptoref.trace.writer import TraceWriter
 from tests.programs import CODE, prepare, read_array, tload, tstore
 
 HANDLER = CODE + 0x1000
@@ -120,6 +123,26 @@ def test_the_timer_fires_at_each_deadline(specialise):
     # The handler has 15 instructions, and moves the deadline for interrupt 0 too.
     assert entries(machine) == [(1, 500), (1, 1500), (1, 2500), (0, 2515), (1, 4500), (1, 5500)]
     assert machine.gpr["a0"] == 1500
+
+
+def test_compiled_code_writes_the_trace_between_interrupts(monkeypatch):
+    """The program masks the interrupts for a while, so one is taken just after the instruction that enables it."""
+    in_python, write = [], TraceWriter.write
+    monkeypatch.setattr(TraceWriter, "write", lambda writer, step: in_python.append(step) or write(writer, step))
+    rearm = "ssrget TIMER_TIMECMP_ACRn, ->t\n addi t#1, 300, ->t\n ssrset t#1, TIMER_TIMECMP_ACRn"
+    enable = "BSTART.SYS\n addi zero, 3, ->t\n ssrset t#1, ECONFIG_ACRn\n addi a1, 300, ->a1"
+    text = f"ssrset zero, ECONFIG_ACRn\n ssrset a2, TIMER_TIMECMP_ACRn\n{COUNT}{enable}{COUNT.replace('loop', 'more')}"
+    texts = []
+    for backend, specialise in ("python", "never"), ("auto", "routines"):
+        machine = with_handler(text, rearm, {"a1": 50, "a2": 400}, backend=backend, specialise=specialise)
+        machine.interrupts.timer = True
+        machine.interrupts.raise_at(30, 5)
+        in_python.clear()
+        TraceWriter(machine, file := io.StringIO()).run()
+        texts.append(file.getvalue())
+    taken = [n for n, line in enumerate(texts[0].splitlines()) if json.loads(line).get("interrupt")]
+    assert taken == [4 + 4 * 50 + 3, 700, 1000, 1300]
+    assert texts[0] == texts[1] and len(in_python) < machine.steps / 10
 
 
 def test_the_timer_is_quiet_unless_asked_for():

@@ -47,6 +47,8 @@ def rows() -> Iterator[Row]:
         one_turn: list[str | Path] = [program, "--reg", "a0=1"]
         yield _beside_parsing("Writing the trace of `tree.c`", ["run", *one_turn, "--trace", trace], [trace], 0.2)
         yield _beside_parsing("Checking it", ["check", *one_turn, trace], [trace], 0.4)
+        many_turns = partial(call, *PTOREF, "run", program, "--reg", "a0=20", "--max-steps", "0x10000000")
+        yield compare("`run --stats` on 20 turns of `tree.c`", partial(many_turns, "--stats"), "`run`", many_turns)
         for spelling, spell in (("in hex strings", _in_hex), ("as pyCircuit gives it", _as_pycircuit)):
             _respell(trace, other, spell)
             words = ["check", *one_turn, other, "--unchecked", "queues,direction"]

@@ -52,7 +52,7 @@ class Channel:
             "__signed": self.bytes.cast("q"),
             "__wide": self._wide,
             "__intern": self._intern,
-            "__text": self._text,
+            "__text": self.text,
         }
 
     def _wide(self, word: int, words: int, signed: bool) -> int:
@@ -66,8 +66,8 @@ class Channel:
         self._passed[number] = text
         return number
 
-    def _text(self, number: int) -> str:
-        """An unknown handle can only be in a field that compiled code did not save, because nothing reads it."""
+    def text(self, number: int) -> str:
+        """The string that has this handle. An unknown one can only be in a field that nothing reads."""
         return self._passed.get(number) or next((s.strings[number] for s in self.sites if number in s.strings), "")
 
     def bind(self, source: str) -> Any:

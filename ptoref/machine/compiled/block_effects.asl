@@ -132,10 +132,12 @@ begin
     return if HostOrdersLanes then LaneInTurn(turn) else turn;
 end;
 
-// The host needs to hear of a tile's reads only while the outcome of a race is open, and then it runs no compiled code.
-func IgnoreTileRead(address: Word, bytes: integer, offset: integer)
+// The host needs more than this count only while the outcome of a race is open, and then it runs no compiled code.
+var TileBytesRead: Word;
+
+func CountTileRead(address: Word, bytes: integer, offset: integer)
 begin
-    pass;
+    TileBytesRead = TileBytesRead + bytes;
 end;
 
 // Passes the operation and the tiles of the slot EffectSlot to the host's observer, for a Step that it is making.

@@ -5,7 +5,7 @@ from typing import Any
 
 from ptoref.asl import Source
 
-ASL_FILES = ("effects.asl", "block_effects.asl", "commits.asl", "block_commits.asl")
+ASL_FILES = ("effects.asl", "block_effects.asl", "commits.asl", "block_commits.asl", "costs.asl")
 
 STAND_INS = {
     "NoteRegisterRead": "KeepRegisterRead",
@@ -21,7 +21,7 @@ STAND_INS = {
     "NoteMeeting": "IgnoreMeeting",
     "LaneInTurn": "LaneInTurnIfRacing",
     "SampleLoad": "SampleIfVolatile",
-    "BeforeTileRead": "IgnoreTileRead",
+    "BeforeTileRead": "CountTileRead",
 }
 """For each hook of observer.asl, the function of those files that compiled code calls instead."""
 
@@ -66,6 +66,14 @@ GAPS = (
 COUNTERS = ("writes", "accesses", "sources", "tiles", "stored_bytes", "repeats")
 """What else the matcher counts. In the array of counts, these follow the gaps."""
 
+COSTS = (
+    *("pc", "pe", "starts_block", "loaded", "stored", "writes_sp", "reads_sp", "sp"),
+    *("operation", "operation_loaded", "operation_stored"),
+)
+"""The words that costs.asl writes for a step. Those after `writes_sp` or `operation` are valid only if that is set."""
+
+_MOST_OPERATIONS = 256
+
 
 def layout_asl(slots: int = SLOTS, capacity: int = BUFFER_WORDS) -> Source:
     constants = {
@@ -73,6 +81,9 @@ def layout_asl(slots: int = SLOTS, capacity: int = BUFFER_WORDS) -> Source:
         **{f"{name.title()}_{key}": word for name, keys in BLOCK_LISTS.items() for word, key in enumerate(keys)},
         **{f"Gap_{name}": bit for bit, name in enumerate(GAPS)},
         **{f"Counter_{name}": word for word, name in enumerate(COUNTERS, len(GAPS))},
+        **{f"Cost_{name}": word for word, name in enumerate(COSTS)},
+        "CostWords": len(COSTS),
+        "MostOperations": _MOST_OPERATIONS,
         "GapKinds": len(GAPS),
         "CounterKinds": len(GAPS) + len(COUNTERS),
         "CommitWords": len(FIELDS),

@@ -85,6 +85,8 @@ class DriverState(_Frame):
     spilt = _Word("Spilt")
     unusual = _Word("Unusual")
     writes_slots = _Word("WritesSlots")
+    writes_costs = _Word("WritesCosts")
+    tile_bytes_read = _Word("TileBytesRead")
     has_repeated = _Word("HasRepeated")
     effects = _Array("Effects")
     has_operation = _Array("HasOperation")
@@ -103,6 +105,11 @@ class DriverState(_Frame):
     commit_entries = _Array("CommitEntries")
     commit_data = _Array("CommitData")
     counts = _Array("Counts")
+
+    # costs.asl
+    stack_pointer = _Word("StackPointer")
+    shows_tile_stores = _Word("ShowsTileStores")
+    operations_seen = _Array("OperationsSeen")
 
     # switching.asl, which only four streams have
     context_span_count = _Word("ContextSpanCount")

@@ -83,6 +83,7 @@ begin
     EffectSlot = EffectSlotWords * (((Cycle + 1) MOD EffectSlots) as integer{0..EffectSlots - 1});
     (ReadsKept, WritesKept, AccessesKept, IsHeader, IsFrame) = (0, 0, 0, FALSE, FALSE);
     HasOperation[[SlotNumber()]] = AsWord(FALSE);
+    TileBytesRead = Zeros{64};
     PEOfSlot[[SlotNumber()]] = RunningPE()[63:0];
     let flags_before = Flags;
     - = StepOnce();
@@ -107,6 +108,9 @@ var Unusual: boolean;
 // A slot has no tiles, so WriteCommits then stops at a tile block.
 var WritesSlots: boolean;
 
+// Whether it gives each step's costs instead.
+var WritesCosts: boolean;
+
 var CommitsAreFull: boolean;
 
 func AppendWords(first: integer{0, FirstRead, FirstWrite, FirstAccess}, words: integer{0..4 * MostEffects})
@@ -128,7 +132,7 @@ begin
             return;
         elsif !StepAndKeepEffects() then
             return;
-        elsif Spilt || !(WritesSlots || WriteBlock()) then
+        elsif Spilt || !(WritesSlots || (if WritesCosts then WriteCosts() else WriteBlock())) then
             Unusual = TRUE;
             return;
         elsif WritesSlots then
@@ -136,7 +140,7 @@ begin
             AppendWords(FirstRead, 2 * ReadsKept);
             AppendWords(FirstWrite, 2 * WritesKept);
             AppendWords(FirstAccess, 4 * AccessesKept);
-        else
+        elsif !WritesCosts then
             WriteCommit();
             SetCommitField(Field_pe, RunningPE()[63:0]);
             PassCommit();

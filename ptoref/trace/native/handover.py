@@ -1,12 +1,19 @@
-"""Decides when Python hands a run that is being traced or checked over to compiled code."""
+"""Decides when Python hands a run that is being traced, counted or checked over to compiled code."""
 
+import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ptoref.asl import Program
 from ptoref.machine.machine import Machine
+from ptoref.machine.records import Fault, RunResult, Step
+from ptoref.machine.stepwise import run_stepwise
 
 if TYPE_CHECKING:
-    from ptoref.machine.recorder import Recorder
+    from ptoref.machine.recorder import Batch, Recorder
+
+OnStep = Callable[[Step], object]
+RunBatch = Callable[["Recorder", int], "Batch"]
 
 _WORK_OF_A_STEP = 16  # with its record, in plain steps
 _WORTHWHILE = 20  # steps in compiled code, which take Python as long as handing over does
@@ -25,10 +32,11 @@ class Handover:
         self._is_eager = machine.specialise in ("always", "routines")
         self.wait = 1 if self._is_eager or machine.state.program in _ran_long else _LONG_RUN
 
-    def recorder(self) -> "Recorder | None":
-        """None until the work has been enough to pay for compiled code, and while an interrupt may come."""
+    def recorder(self, minds_interrupts: bool = False) -> "Recorder | None":
+        """None until the work has paid for compiled code, and while an interrupt may come that the caller ignores."""
         machine = self._machine
-        if machine.specialise == "never" or any(each.is_active for each in machine.streams.interrupts_by_pe):
+        may_interrupt = any(each.is_active for each in machine.streams.interrupts_by_pe)
+        if machine.specialise == "never" or (may_interrupt and not minds_interrupts):
             self.wait = 1 if self._is_eager else _LONG_RUN
             return None
         if not self._recorder:
@@ -47,3 +55,34 @@ class Handover:
             _ran_long.add(self._machine.state.program)
         is_worthwhile = self._is_eager or compiled_steps >= _WORTHWHILE
         self.wait = 1 if is_worthwhile else min(max(2 * self.wait, _SHORTEST_WAIT), _LONGEST_WAIT)
+
+    def run(self, on_step: OnStep, run_batch: RunBatch, max_steps: int | None = None) -> RunResult:
+        """As `Machine.run`. `run_batch` takes at most so many steps in compiled code, and `on_step` gets all others."""
+        machine, start = self._machine, self._machine.steps
+        end = start + (sys.maxsize if max_steps is None else max_steps)
+        while True:
+            result = run_stepwise(machine, on_step, min(self.wait, end - machine.steps))
+            if result.reason != "limit" or machine.steps == end:
+                return result._replace(steps=machine.steps - start)
+            if recorder := self.recorder(minds_interrupts=machine.pes == 1):
+                before = machine.steps
+                with machine.streams.visiting(machine.focus):
+                    fault = self._run_compiled(recorder, on_step, run_batch, end)
+                self.note(machine.steps - before)
+                if fault:
+                    return machine.result(machine.steps - start, fault)
+
+    def _run_compiled(self, recorder: "Recorder", on_step: OnStep, run_batch: RunBatch, end: int) -> Fault | None:
+        """Runs until Python must take a step. Gives the fault that ended the run, if one did."""
+        machine = self._machine
+        while machine.steps < end:
+            with machine.interrupts.uneventful_steps() as steps:
+                batch = run_batch(recorder, min(steps, end - machine.steps, machine.streams.steps_before_watch))
+            if batch.error:
+                raise batch.error
+            if step := batch.unusual:
+                on_step(step)
+                return step.fault if step.fault and not machine.is_handled(step.fault) else None
+            if not recorder.is_full:
+                break
+        return None
