@@ -4,35 +4,41 @@ import mmap
 from collections.abc import Iterable
 
 from ptoref.c.forecast import Forecaster
-from ptoref.c.wire import BUFFER_BYTES, MEMORY_DESCRIPTOR, Reply, Request
+from ptoref.c.wire import MEMORY_DESCRIPTOR, SHARED_BYTES, Reply, Request
 from ptoref.machine.compiled import commits
 from ptoref.machine.compiled.driver import CompiledMachine
 from ptoref.machine.recorder import Recorder
+from ptoref.trace.comparison.binary import allowed_gaps, commit_at, match_records
 from ptoref.trace.comparison.run import Comparison
-from ptoref.trace.native.matching import allowed_gaps, commit_at, match_records
 
 
 class Ahead:
+    """Compiled code works directly on the shared memory, in the pair of buffers that the shim is not using."""
+
     def __init__(self, comparison: Comparison, compiled: CompiledMachine) -> None:
-        # The shim and the model take turns, so compiled code works on their shared memory directly.
-        shared = memoryview(mmap.mmap(MEMORY_DESCRIPTOR, 2 * BUFFER_BYTES))
-        self._forecaster = Forecaster(comparison, shared[:BUFFER_BYTES].cast("Q"))
-        self._recorder = Recorder(comparison.machine, compiled, shared[BUFFER_BYTES:].cast("Q"))
+        shared, size = memoryview(mmap.mmap(MEMORY_DESCRIPTOR, SHARED_BYTES)).cast("Q"), commits.BUFFER_WORDS
+        buffers = [shared[start : start + size] for start in range(0, len(shared), size)]
+        self.forecaster = Forecaster(comparison, buffers[::2])
+        self._answered = buffers[1::2]
+        self._recorder = Recorder(comparison.machine, compiled)
         self._comparison = comparison
 
-    def with_forecast(self, reply: Reply, absent_if_zero: Iterable[str]) -> Reply:
-        words = self._forecaster.forecast()
+    def offer(self, reply: Reply, words: range, absent_if_zero: Iterable[str]) -> Reply:
+        """Adds these words of the forecaster's batch to a reply."""
         return reply._replace(
+            side=self.forecaster.side,
             forecast_at=8 * words.start,
             forecast_end=8 * words.stop,
+            has_next_batch=bool(words) and self.forecaster.goes_on,
             allowed_gaps=allowed_gaps(self._comparison),
             absent_if_zero=sum(1 << commits.FIELDS[name] for name in absent_if_zero),
         )
 
     def catch_up(self, request: Request, line: int) -> int:
         """Checks the records that the shim has answered, and gives their number. `line` counts the earlier ones."""
-        comparison, words = self._comparison, self._recorder.words
+        comparison, words = self._comparison, self._answered[request.side]
         at, end, first = 0, request.answered_bytes // 8, comparison.records
+        self._recorder.use_buffer(words)
         while at < end:
             step = None
             if comparison.can_be_left:
@@ -43,5 +49,5 @@ class Ahead:
                 comparison.take(commit_at(words, at, comparison.line), step and comparison.adopt(step))
                 at += commits.record_words(words, at)
         if end:
-            self._forecaster.note_answered(request.forecast_at // 8)
+            self.forecaster.note_answered(request.side, request.forecast_at // 8)
         return comparison.records - first

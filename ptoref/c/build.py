@@ -63,6 +63,7 @@ def _macros() -> dict[str, str | int]:
         "MOST_LIST_BYTES": wire.MOST_LIST_BYTES,
         "LONGEST_RECORD_BYTES": 8 * commits.LONGEST_RECORD,
         "BUFFER_BYTES": wire.BUFFER_BYTES,
+        "SHARED_BYTES": wire.SHARED_BYTES,
         "MEMORY_DESCRIPTOR": wire.MEMORY_DESCRIPTOR,
     }
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -47,33 +46,54 @@ class Model:
         self._commits, self._next_request = 0, _COMMITS_BETWEEN_REQUESTS
         self._interrupt: SeenInterrupt | None = None  # for the next commit
         self._verdict: Report | None = None
+        self._unchecked: Request | None = None  # It has had its reply, but its answered records are still to check.
+        self._failure: Exception | None = None  # It came between two calls, so the next call gets it.
 
     def answer(self, request: Request, link: Link) -> Parts:
         """Reads the rest of the request, and gives the parts of the reply."""
-        record = {} if request.call == Call.STEP else wire.read_record(link, self._absent_if_zero)
+        record = {} if request.call in (Call.STEP, Call.NEXT_BATCH) else wire.read_record(link, self._absent_if_zero)
+        if self._failure:
+            raise self._failure
         if self._verdict is not None and request.call != Call.FINISH:
             raise InputError(f"ptoref_finish has ended this check, so it takes no {Call(request.call).name.lower()}")
+        if request.call == Call.NEXT_BATCH and self._ahead and (words := self._ahead.forecaster.turn_to_next_batch()):
+            self._unchecked = request
+            return [wire.packed(self._offer(Reply(0, seq=request.seq), words))]
         differences = self._comparison.tally.differences
-        try:
-            if self._ahead:
-                self._commits += self._ahead.catch_up(request, self._commits)
+        with self._checker.reporting_differences_first():
+            self._catch_up(request)
+            if request.call == Call.NEXT_BATCH:
+                return self._reply(0)
             if request.call == Call.STEP:
                 return self._step()
             if request.call == Call.FINISH:
                 return self._reply(0, self.text_of(self._finish()))
             self._take(request, record)
-        except PtorefError as error:
-            self._checker.require_no_difference(error)
-            raise
         self._comparison.require_no_gap()
         if self._comparison.tally.differences > differences:
             return self._reply(1, self.text_of(self._comparison.report_so_far()))
         return self._reply(0)
 
+    def work_between_calls(self) -> None:
+        """Does, while the simulator runs, what the next call would otherwise wait for."""
+        try:
+            if request := self._unchecked:
+                self._unchecked = None
+                with self._checker.reporting_differences_first():
+                    self._catch_up(request)
+            if self._ahead and self._verdict is None:
+                self._ahead.forecaster.prepare_next_batch()
+        except Exception as error:
+            self._failure = error
+
     def text_of(self, report: Report) -> str:
         if self._html:
             write_bytes(self._html, report.to_html().encode(errors="replace"))
         return json.dumps(report.to_json()) if self._as_json else str(report)
+
+    def _catch_up(self, request: Request) -> None:
+        if self._ahead:
+            self._commits += self._ahead.catch_up(request, self._commits)
 
     def _take(self, request: Request, record: Record) -> None:
         self._commits += request.call == Call.CHECK
@@ -145,8 +165,12 @@ class Model:
         if not (self._window.is_open and comparison.can_be_left and not self._interrupt and self._can_run_ahead()):
             return [wire.packed(reply), report]
         assert self._ahead
-        absent = self._absent_if_zero - ({"len"} if comparison.has_lengths else set())
-        return [wire.packed(self._ahead.with_forecast(reply, absent)), report]
+        return [wire.packed(self._offer(reply, self._ahead.forecaster.forecast())), report]
+
+    def _offer(self, reply: Reply, words: range) -> Reply:
+        assert self._ahead
+        absent = self._absent_if_zero - ({"len"} if self._comparison.has_lengths else set())
+        return self._ahead.offer(reply, words, absent)
 
     def _can_run_ahead(self) -> bool:
         machine = self._comparison.machine
@@ -172,6 +196,8 @@ def _failure(error: Exception, model: Model | None) -> tuple[int, str]:
         return _REFUSED, str(error)
     if isinstance(error, MemoryError):
         return _REFUSED, "there is not enough memory"
+    import traceback
+
     return _REFUSED, f"ptoref itself has failed:\n{''.join(traceback.format_exception(error))}"
 
 
@@ -193,6 +219,7 @@ def serve(version: str, open_model: Callable[[], Model]) -> None:
             while True:
                 request = Request(*link.words(len(Request._fields)))
                 link.send(model.answer(request, link))
+                model.work_between_calls()
         except (EOFError, ConnectionError):
             raise
         except Exception as error:

@@ -21,15 +21,15 @@
 _Static_assert(sizeof(void *) == 8 && sizeof(ptoref_commit) == 8 * COMMIT_WORDS, "a record is made of 64-bit words");
 
 enum { REFUSED = 2, MESSAGE_BYTES = 4096 };
-enum call { STEP, CHECK, LATE, INTERRUPT, AGENT_WRITE, FINISH };
+enum call { STEP, CHECK, LATE, INTERRUPT, AGENT_WRITE, FINISH, NEXT_BATCH };
 
 struct request {
-    uint64_t call, answered_bytes, forecast_at, index, offset;
+    uint64_t call, side, answered_bytes, forecast_at, seq, index, offset;
 };
 
 struct reply {
-    uint64_t status, has_failed, report_bytes, list_bytes, forecast_at, forecast_end;
-    uint64_t allowed_gaps, absent_if_zero, seq;
+    uint64_t status, has_failed, report_bytes, list_bytes;
+    uint64_t side, forecast_at, forecast_end, has_next_batch, allowed_gaps, absent_if_zero, seq;
 };
 
 /* What ahead.asl reads, and moves on. */
@@ -49,9 +49,10 @@ struct ptoref {
     pid_t process; /* 0 once it has gone */
     int socket;
     int failure; /* the status of every later call */
-    bool has_told_step;
+    bool has_told_step, has_next_batch;
     char *report, *lists;
-    char *forecast, *answered; /* the halves of the memory that the model shares */
+    char *shared;              /* with the model */
+    char *forecast, *answered; /* the buffers of one side of that memory */
     uint64_t *frame;
     struct cursor cursor;
     ptoref *older;
@@ -166,6 +167,12 @@ static bool get_commit(ptoref *model, ptoref_commit *commit, uint64_t list_bytes
     return true;
 }
 
+static void turn_to_side(ptoref *model, bool side) {
+    model->forecast = model->shared + 2 * BUFFER_BYTES * side;
+    model->cursor.answered = model->answered = model->forecast + BUFFER_BYTES;
+    model->cursor.answered_end = model->answered + BUFFER_BYTES - LONGEST_RECORD_BYTES;
+}
+
 /* A step that ran has the status 1, and fills in `filled`. */
 static int get_reply(ptoref *model, ptoref_commit *filled) {
     struct reply reply;
@@ -179,15 +186,28 @@ static int get_reply(ptoref *model, ptoref_commit *filled) {
     if (reply.has_failed) return model->failure = (int)reply.status;
     if (filled && reply.status && !get_commit(model, filled, reply.list_bytes)) return fail_link(model);
     struct cursor *cursor = &model->cursor;
+    turn_to_side(model, reply.side);
     cursor->forecast = model->forecast + reply.forecast_at, cursor->forecast_end = model->forecast + reply.forecast_end;
-    cursor->answered = model->answered, cursor->previous = NULL;
+    cursor->previous = NULL, model->has_next_batch = reply.has_next_batch;
     cursor->allowed_gaps = reply.allowed_gaps, cursor->absent_if_zero = reply.absent_if_zero, cursor->seq = reply.seq;
     return (int)reply.status;
 }
 
+static int ask_model(ptoref *model, struct request request, const ptoref_commit *commit) {
+    request.side = model->forecast != model->shared, request.seq = model->cursor.seq;
+    request.answered_bytes = model->cursor.answered - model->answered;
+    request.forecast_at = model->cursor.forecast - model->forecast;
+    bool has_record = request.call != STEP && request.call != NEXT_BATCH;
+    if (!put(model, &request, sizeof request) || (has_record && !put_commit(model, commit))) return fail_link(model);
+    return get_reply(model, request.call == STEP ? (ptoref_commit *)commit : NULL);
+}
+
 static bool answer_ahead(ptoref *model, enum call call, const ptoref_commit *commit) {
     struct cursor *cursor = &model->cursor;
-    if ((call != STEP && call != CHECK) || cursor->forecast == cursor->forecast_end) return false;
+    if (call != STEP && call != CHECK) return false;
+    if (cursor->forecast == cursor->forecast_end && model->has_next_batch)
+        ask_model(model, (struct request){.call = NEXT_BATCH}, NULL);
+    if (cursor->forecast == cursor->forecast_end) return false;
     make_room_for_lists(model, LONGEST_RECORD_BYTES);
     cursor->commit = commit, cursor->is_step = call == STEP, cursor->has_answered = false;
     ptoref_ahead(cursor, model->frame);
@@ -198,11 +218,7 @@ static int ask(ptoref *model, struct request request, const ptoref_commit *commi
     if (model->failure) return model->failure;
     if (!commit) return refuse(model, "the record is a null pointer");
     if (answer_ahead(model, request.call, commit)) return request.call == STEP;
-    request.answered_bytes = model->cursor.answered - model->answered;
-    request.forecast_at = model->cursor.forecast - model->forecast;
-    if (!put(model, &request, sizeof request) || (request.call != STEP && !put_commit(model, commit)))
-        return fail_link(model);
-    return get_reply(model, request.call == STEP ? (ptoref_commit *)commit : NULL);
+    return model->failure ? model->failure : ask_model(model, request, commit);
 }
 
 static bool lock(ptoref *model) {
@@ -247,12 +263,11 @@ static int spawn(ptoref *model, int socket, int memory, const char **arguments, 
 static int share_memory(ptoref *model) {
     int memory = memfd_create("ptoref", MFD_CLOEXEC);
     if (memory < 0) return -1;
-    char *start = ftruncate(memory, 2 * BUFFER_BYTES)
+    char *start = ftruncate(memory, SHARED_BYTES)
                       ? MAP_FAILED
-                      : mmap(NULL, 2 * BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+                      : mmap(NULL, SHARED_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
     if (start == MAP_FAILED) return close(memory), -1;
-    model->forecast = start, model->answered = start + BUFFER_BYTES;
-    model->cursor.answered_end = model->answered + BUFFER_BYTES - LONGEST_RECORD_BYTES;
+    model->shared = start;
     return memory;
 }
 
@@ -293,9 +308,9 @@ static int start(ptoref *model, int count, const char *const *words) {
 
 static void release(ptoref *model) {
     stop_process(model);
-    if (model->forecast) munmap(model->forecast, 2 * BUFFER_BYTES);
+    if (model->shared) munmap(model->shared, SHARED_BYTES);
     free(model->lists), free(model->frame), free(model->report);
-    model->forecast = model->answered = model->lists = model->report = NULL, model->frame = NULL;
+    model->shared = model->lists = model->report = NULL, model->frame = NULL;
 }
 
 ptoref *ptoref_open(int count, const char *const *words) {

@@ -1,7 +1,7 @@
 """The model's end of the socket to ptoref.c: its structures, as 64-bit words, and records in them."""
 
 import hashlib
-import socket
+import os
 from array import array
 from collections.abc import Container, Iterable, Mapping, Sequence
 from enum import IntEnum
@@ -19,8 +19,10 @@ from ptoref.trace.commit import Record
 HERE = Path(__file__).parent
 MOST_LIST_BYTES = 64 * MIB
 
-# The shim shares two buffers of this size with the model: the forecast effects, and the records that it has answered.
+# The memory that the shim shares with the model has two sides, so that each process can work on one.
+# A side has two buffers: the forecast effects, and the records that the shim has answered from them.
 BUFFER_BYTES = 8 * commits.BUFFER_WORDS
+SHARED_BYTES = 4 * BUFFER_BYTES
 MEMORY_DESCRIPTOR = 3
 
 SHARED_FIELDS = commits.SHOWN_FIELDS[: commits.SHOWN_FIELDS.index("mem_rdata") + 1]
@@ -49,14 +51,17 @@ class Call(IntEnum):
     INTERRUPT = 3
     AGENT_WRITE = 4
     FINISH = 5
+    NEXT_BATCH = 6  # The shim has used up its forecast.
 
 
 class Request(NamedTuple):
-    """On the socket, a commit follows this unless the call is a step."""
+    """On the socket, a commit follows this, unless the call is for a step or the next batch."""
 
     call: int
+    side: int
     answered_bytes: int
     forecast_at: int
+    seq: int
     tile_index: int
     offset: int
 
@@ -68,8 +73,10 @@ class Reply(NamedTuple):
     has_failed: bool = False
     report_bytes: int = 0
     list_bytes: int = 0
+    side: int = 0
     forecast_at: int = 0
     forecast_end: int = 0
+    has_next_batch: bool = False
     allowed_gaps: int = 0
     absent_if_zero: int = 0
     seq: int = 0
@@ -79,10 +86,10 @@ class Link:
     """Reading raises EOFError once the shim has hung up."""
 
     def __init__(self, descriptor: int) -> None:
-        self._stream = socket.socket(fileno=descriptor).makefile("rwb")
+        self._input, self._output = os.fdopen(descriptor, "rb"), os.fdopen(os.dup(descriptor), "wb")
 
     def read(self, size: int) -> bytes:
-        if len(data := self._stream.read(size)) < size:
+        if len(data := self._input.read(size)) < size:
             raise EOFError
         return data
 
@@ -90,8 +97,8 @@ class Link:
         return array("Q", self.read(8 * count))
 
     def send(self, parts: Iterable[bytes]) -> None:
-        self._stream.writelines(parts)
-        self._stream.flush()
+        self._output.writelines(parts)
+        self._output.flush()
 
 
 def version() -> str:

@@ -45,11 +45,8 @@ def slot_words(words: Sequence[int], at: int) -> int:
 class Recorder:
     """The records lie in `words`. The entries of their tiles and stores lie in `entries`, and the bytes in `data`."""
 
-    def __init__(self, machine: Machine, compiled: CompiledMachine, words: memoryview | None = None) -> None:
-        """`words` takes the place of the machine's own buffer of records, and must be as long."""
+    def __init__(self, machine: Machine, compiled: CompiledMachine) -> None:
         self._machine, self._compiled, self._driver = machine, compiled, compiled.driver
-        if words:
-            compiled.driver.commits = words
         self.words: Any = self._driver.commits
         self.entries, self.data = self._driver.commit_entries, self._driver.commit_data
         self._effects, self._counts = self._driver.effects, self._driver.counts
@@ -70,6 +67,10 @@ class Recorder:
     def running_record_at(self) -> int:
         """The word at which the record of the running instruction starts."""
         return self._driver.commit_at
+
+    def use_buffer(self, words: memoryview) -> None:
+        """Puts these words in the place of the machine's own buffer of records, which is as long."""
+        self.words = self._driver.commits = words
 
     def record_at(self, at: int) -> dict[str, Any]:
         """The record that starts at this word, as JSON has it. Its data is bytes, and its tiles leave out `pes`."""

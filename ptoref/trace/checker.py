@@ -1,8 +1,8 @@
 """Joins a reader to the comparison."""
 
 import sys
-from collections.abc import Iterable, Mapping
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from ptoref.errors import PtorefError
@@ -16,7 +16,6 @@ from ptoref.trace.comparison.shortcut import Shortcut, shortcut_for
 from ptoref.trace.comparison.window import Window
 from ptoref.trace.native.handover import Handover
 from ptoref.trace.numerics import recording
-from ptoref.trace.readers.lines import name_of, read_records
 from ptoref.trace.readers.messages import SimulatorError
 from ptoref.trace.readers.ports import Port, Reader
 from ptoref.trace.report import Difference, Mismatch, Report
@@ -88,7 +87,17 @@ class Checker:
         if self.comparison.tally.differences:
             self.comparison.fail("mismatch", str(error))
 
+    @contextmanager
+    def reporting_differences_first(self) -> Iterator[None]:
+        try:
+            yield
+        except PtorefError as error:
+            self.require_no_difference(error)
+            raise
+
     def check_file(self, trace: StrPath) -> Report:
+        from ptoref.trace.readers.lines import read_records  # A testbench has no file, and starts sooner without this.
+
         feed = self.feed
         try:
             try:
@@ -121,11 +130,8 @@ class Checker:
             if not LineMatcher.can_read(self.reader):
                 return start, 0, sys.maxsize
             self._matcher = self._matcher or LineMatcher(self.reader, self.comparison, recorder)
-            try:
+            with self.reporting_differences_first():
                 start, matched, self._step_of_next = self._matcher.match(text, start)
-            except PtorefError as error:
-                self.require_no_difference(error)
-                raise
             if matched:
                 self._previous_pc, self.comparison.line = self.comparison.latest_pc, lines_before + matched
             handover.note(matched)
@@ -191,4 +197,6 @@ class Checker:
 
 def check_trace(machine: Machine, trace: StrPath, **options: Any) -> Report:
     """Checks a trace file against a machine that is about to run the program. The options are those of Checker."""
+    from ptoref.trace.readers.lines import name_of
+
     return Checker(machine, name_of(trace), **options).check_file(trace)
