@@ -32,11 +32,17 @@ begin
     Poke(words + 8 * n, 8, value);
 end;
 
+// Few lists are longer, and to copy a fixed number of words is quicker than to copy fewer.
+constant UsualListWords = 4;
+
 // Each of these three gives the address after the words.
 func ReadEffects(from: Word, first: integer{FirstRead, FirstWrite, FirstAccess}, words: integer{0..4 * MostEffects})
     => Word
 begin
-    for n = 0 to words - 1 do
+    for n = 0 to UsualListWords - 1 do
+        Effects[[first + n]] = Get(from, n);
+    end;
+    for n = UsualListWords to words - 1 do
         Effects[[first + n]] = Get(from, n);
     end;
     return from + 8 * words;
@@ -139,7 +145,7 @@ begin
         return;
     end;
     let (write_words, access_words) = ListedWords();
-    Put(cursor, Cursor_answered, CopyOut(answered, 0, CommitWords + write_words + access_words));
+    Put(cursor, Cursor_answered, CopyOut(CopyOut(answered, 0, CommitWords), CommitWords, write_words + access_words));
     Put(cursor, Cursor_previous, if is_again then Zeros{64} else slot);
     Put(cursor, Cursor_forecast, next_slot);
     Put(cursor, Cursor_seq, Get(cursor, Cursor_seq) + 1);

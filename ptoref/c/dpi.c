@@ -2,6 +2,7 @@
 #include "internal.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,14 +46,9 @@ static bool accepts_length(struct handle *handle, int bytes) {
     return handle != NULL;
 }
 
-static void empty_lists(struct handle *handle, bool frees) {
-    struct bytes *lists[4 + MOST_TILES] = {&handle->writes, &handle->accesses, &handle->stores, &handle->store_data};
-    for (int n = 0; n < MOST_TILES; n++) lists[4 + n] = &handle->tile_data[n];
-    for (uint64_t n = 0; n < 4 + (frees ? MOST_TILES : handle->tile_count); n++) {
-        if (frees) free(lists[n]->data), *lists[n] = (struct bytes){0};
-        lists[n]->length = 0;
-    }
-    handle->tile_count = 0;
+static void empty_lists(struct handle *handle) {
+    handle->writes.length = handle->accesses.length = handle->stores.length = handle->store_data.length = 0;
+    while (handle->tile_count) handle->tile_data[--handle->tile_count].length = 0;
 }
 
 struct handle *ptoref_dpi_open(const char *line) {
@@ -93,20 +89,20 @@ void ptoref_dpi_add_store(struct handle *handle, uint64_t addr, const uint32_t *
 /* The fields are those of a ptoref_commit before its lists, the first lowest. */
 int ptoref_dpi_check(struct handle *handle, const uint32_t *fields) {
     if (!handle) return ptoref_check(NULL, NULL);
-    ptoref_commit commit = {
-        .write_count = handle->writes.length / sizeof(ptoref_write), .writes = (void *)handle->writes.data,
-        .access_count = handle->accesses.length / sizeof(ptoref_access), .accesses = (void *)handle->accesses.data,
-        .store_count = handle->stores.length / sizeof(ptoref_store), .stores = (void *)handle->stores.data,
-        .tile_count = handle->tile_count, .tiles = handle->tiles,
-    };
-    memcpy(&commit, fields, (char *)&commit.write_count - (char *)&commit);
+    ptoref_commit commit;
+    memcpy(&commit, fields, offsetof(ptoref_commit, write_count));
+    commit.write_count = handle->writes.length / sizeof(ptoref_write), commit.writes = (void *)handle->writes.data;
+    commit.access_count = handle->accesses.length / sizeof(ptoref_access);
+    commit.accesses = (void *)handle->accesses.data;
+    commit.store_count = handle->stores.length / sizeof(ptoref_store), commit.stores = (void *)handle->stores.data;
+    commit.tile_count = handle->tile_count, commit.tiles = handle->tiles;
     for (uint64_t n = 0; n < commit.tile_count; n++)
         handle->tiles[n].data = handle->tile_data[n].data, handle->tiles[n].length = handle->tile_data[n].length;
     ptoref_store *stores = (void *)handle->stores.data;
     for (uint64_t n = 0, at = 0; n < commit.store_count; at += stores[n++].length)
         stores[n].data = handle->store_data.data + at;
     int status = ptoref_check(handle->model, &commit);
-    empty_lists(handle, false);
+    empty_lists(handle);
     return status;
 }
 
@@ -143,5 +139,9 @@ const char *ptoref_dpi_report(struct handle *handle) {
 }
 
 void ptoref_dpi_close(struct handle *handle) {
-    if (handle) ptoref_close(handle->model), empty_lists(handle, true);
+    if (!handle) return;
+    ptoref_close(handle->model);
+    free(handle->writes.data), free(handle->accesses.data), free(handle->stores.data), free(handle->store_data.data);
+    for (int n = 0; n < MOST_TILES; n++) free(handle->tile_data[n].data);
+    *handle = (struct handle){.model = handle->model, .older = handle->older};
 }

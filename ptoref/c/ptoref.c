@@ -21,6 +21,7 @@
 _Static_assert(sizeof(void *) == 8 && sizeof(ptoref_commit) == 8 * COMMIT_WORDS, "a record is made of 64-bit words");
 
 enum { REFUSED = 2, MESSAGE_BYTES = 4096 };
+enum { PREFETCH_DISTANCE = 512, USUAL_RECORD_BYTES = 256, CACHE_LINE_BYTES = 64 };
 enum call { STEP, CHECK, LATE, INTERRUPT, AGENT_WRITE, FINISH, NEXT_BATCH };
 
 struct request {
@@ -193,7 +194,8 @@ static int get_reply(ptoref *model, ptoref_commit *filled) {
     return (int)reply.status;
 }
 
-static int ask_model(ptoref *model, struct request request, const ptoref_commit *commit) {
+static int ask_model(ptoref *model, const struct request *given, const ptoref_commit *commit) {
+    struct request request = *given;
     request.side = model->forecast != model->shared, request.seq = model->cursor.seq;
     request.answered_bytes = model->cursor.answered - model->answered;
     request.forecast_at = model->cursor.forecast - model->forecast;
@@ -206,18 +208,21 @@ static bool answer_ahead(ptoref *model, enum call call, const ptoref_commit *com
     struct cursor *cursor = &model->cursor;
     if (call != STEP && call != CHECK) return false;
     if (cursor->forecast == cursor->forecast_end && model->has_next_batch)
-        ask_model(model, (struct request){.call = NEXT_BATCH}, NULL);
+        ask_model(model, &(struct request){.call = NEXT_BATCH}, NULL);
     if (cursor->forecast == cursor->forecast_end) return false;
     make_room_for_lists(model, LONGEST_RECORD_BYTES);
     cursor->commit = commit, cursor->is_step = call == STEP, cursor->has_answered = false;
     ptoref_ahead(cursor, model->frame);
+    /* The model's processor has used these bytes last. They can come over while the simulator runs its next cycles. */
+    for (int at = PREFETCH_DISTANCE; at < PREFETCH_DISTANCE + USUAL_RECORD_BYTES; at += CACHE_LINE_BYTES)
+        __builtin_prefetch(cursor->forecast + at), __builtin_prefetch(cursor->answered + at, 1);
     return cursor->has_answered;
 }
 
-static int ask(ptoref *model, struct request request, const ptoref_commit *commit) {
+static int ask(ptoref *model, const struct request *request, const ptoref_commit *commit) {
     if (model->failure) return model->failure;
     if (!commit) return refuse(model, "the record is a null pointer");
-    if (answer_ahead(model, request.call, commit)) return request.call == STEP;
+    if (answer_ahead(model, request->call, commit)) return request->call == STEP;
     return model->failure ? model->failure : ask_model(model, request, commit);
 }
 
@@ -230,7 +235,7 @@ static int unlock(ptoref *model, int result) {
     return result;
 }
 
-static int call(ptoref *model, struct request request, const ptoref_commit *commit) {
+static int call(ptoref *model, const struct request *request, const ptoref_commit *commit) {
     return lock(model) ? unlock(model, ask(model, request, commit)) : REFUSED;
 }
 
@@ -327,7 +332,7 @@ ptoref *ptoref_open(int count, const char *const *words) {
 
 int ptoref_step(ptoref *model, ptoref_commit *commit) {
     if (!lock(model)) return -1;
-    int result = ask(model, (struct request){.call = STEP}, commit);
+    int result = ask(model, &(struct request){.call = STEP}, commit);
     if (commit && (model->failure || !result)) memset(commit, 0, sizeof *commit);
     if (model->failure) { /* The 0 that follows ends a loop that runs while the result is not 0. */
         result = model->failure == REFUSED && !model->has_told_step ? -1 : 0;
@@ -337,32 +342,32 @@ int ptoref_step(ptoref *model, ptoref_commit *commit) {
 }
 
 int ptoref_check(ptoref *model, const ptoref_commit *commit) {
-    return call(model, (struct request){.call = CHECK}, commit);
+    return call(model, &(struct request){.call = CHECK}, commit);
 }
 
 int ptoref_late_tile(ptoref *model, uint64_t block_tag, uint64_t index, uint64_t offset, const ptoref_tile *part,
                      uint64_t flags) {
     ptoref_commit piece = {.block_tag = block_tag, .flags = flags, .tile_count = 1, .tiles = part};
-    return call(model, (struct request){.call = LATE, .index = index, .offset = offset}, &piece);
+    return call(model, &(struct request){.call = LATE, .index = index, .offset = offset}, &piece);
 }
 
 int ptoref_late_store(ptoref *model, uint64_t block_tag, uint64_t addr, const void *data, uint64_t length) {
     ptoref_commit piece = {.block_tag = block_tag, .store_count = 1, .stores = &(ptoref_store){addr, length, data}};
-    return call(model, (struct request){.call = LATE}, &piece);
+    return call(model, &(struct request){.call = LATE}, &piece);
 }
 
 int ptoref_interrupt(ptoref *model, uint64_t number, uint64_t cause) {
     ptoref_commit taken = {.interrupt_valid = 1, .interrupt = number, .interrupt_cause = cause};
-    return call(model, (struct request){.call = INTERRUPT}, &taken);
+    return call(model, &(struct request){.call = INTERRUPT}, &taken);
 }
 
 int ptoref_agent_write(ptoref *model, uint64_t addr, const void *data, uint64_t length) {
     ptoref_commit write = {.store_count = 1, .stores = &(ptoref_store){addr, length, data}};
-    return call(model, (struct request){.call = AGENT_WRITE}, &write);
+    return call(model, &(struct request){.call = AGENT_WRITE}, &write);
 }
 
 int ptoref_finish(ptoref *model) {
-    return call(model, (struct request){.call = FINISH}, &(ptoref_commit){0});
+    return call(model, &(struct request){.call = FINISH}, &(ptoref_commit){0});
 }
 
 int ptoref_refuse(ptoref *model, const char *why) {

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from difflib import get_close_matches
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -159,6 +158,8 @@ def value_of(text: str, machine: Machine, option: str) -> int:
     try:
         return parse_number(text)
     except ValueError as error:
+        from difflib import get_close_matches
+
         similar = "".join(f"; did you mean {name}?" for name in get_close_matches(text, list(machine.symbols), 1))
         raise InputError(f"{option}: {error}, nor a symbol of the program{similar}") from None
 

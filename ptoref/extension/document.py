@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Collection
-from difflib import get_close_matches
 from typing import Any, NamedTuple, NoReturn
 
 from ptoref.errors import InputError
@@ -63,6 +62,8 @@ class Node(NamedTuple):
         members, known = self.members(), [*required, *optional, "comment"]
         for key in members:
             if key not in known:
+                from difflib import get_close_matches
+
                 close = get_close_matches(key[:_MOST_SHOWN].lower(), known, 1)
                 advice = f"did you mean {shown(close[0])}?" if close else f"the keys are {', '.join(known)}"
                 self.refuse(f"there is no key {shown(key)}; {advice}")

@@ -62,7 +62,7 @@ def _read_overlay(folder: Path) -> Extension:
 
 def target_of(image: Image) -> str | None:
     """The target that an ELF file's note or machine number names, if either does."""
-    if image.release is not None:
+    if image.release is not None or image.elf_machine is None:
         return image.release
     users = [name for name in TARGETS if read_target(name).elf_machine == image.elf_machine]
     return users[0] if len(users) == 1 else None

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
 from typing import NamedTuple
 
 from ptoref.errors import InputError
@@ -31,13 +30,14 @@ _LINX_MODEL_NAMES = {
     "len": "len_bits",
 }
 
-_IN_SLOT = re.compile(rf"({'|'.join(FIELDS)})(?:[._]?([0-9][0-9]?)|\[([0-9][0-9]?)\])")
-_OF_OTHER_TOOLS = re.compile(r"\w+_hex|(?:rob|block|src[0-9])_\w+|tile_(?:meta|ref_\w+)")
+# `re` compiles each of these patterns at its first use, since most checks need none.
+_IN_SLOT = rf"({'|'.join(FIELDS)})(?:[._]?([0-9][0-9]?)|\[([0-9][0-9]?)\])"
+_OF_OTHER_TOOLS = r"\w+_hex|(?:rob|block|src[0-9])_\w+|tile_(?:meta|ref_\w+)"
 # A name made only of these words, with one of the first kind, tells of an effect: wb1_data, dst2, t_valid, exception.
 _EFFECT = "wb|dst|dest|rd|regdst|wr|writes?|writeback|results?|mem|stores?|access(?:es)?|tiles?|queues?|[tu](?=_)"
 _EFFECT += "|traps?|exc|excp|exception|fault|irq|interrupt|error|[fc]?flags?"
 _DETAIL = "valid|vld|en|we|reg|gpr|data|val|value|[wr]data|addr|size|cause|kind|is|load|second|extra|other|hi|lo|[ab]"
-_OF_AN_EFFECT = re.compile(rf"(?:(?:{_DETAIL})_)*(?:{_EFFECT})(?:_?(?:{_EFFECT}|{_DETAIL}))*_?")
+_OF_AN_EFFECT = rf"(?:(?:{_DETAIL})_)*(?:{_EFFECT})(?:_?(?:{_EFFECT}|{_DETAIL}))*_?"
 
 
 class Column(NamedTuple):
@@ -77,15 +77,17 @@ class Names:
         return [slots[slot] for slot in sorted(slots)]
 
     def _require_unlike_ours(self, name: str, where: str) -> None:
-        if name in self.mapped or name in COUNTERS or _OF_OTHER_TOOLS.fullmatch(name):
+        if name in self.mapped or name in COUNTERS or re.fullmatch(_OF_OTHER_TOOLS, name):
             return
+        from difflib import get_close_matches
+
         words = re.sub(r"[^a-z]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name[:100]).lower())
         letters = words.replace("_", "")
         spelled = {re.sub(r"[^a-z]", "", field): field for field in (*FIELDS, "type") if field != "seq"}
         shuffled = [each for each in spelled if sorted(each) == sorted(letters)]
         if close := get_close_matches(letters, spelled, 1, cutoff=0.8) or shuffled:
             raise _unknown(name, f"is nearly {spelled[close[0]]}", where)
-        if _OF_AN_EFFECT.fullmatch(words.lstrip("_")):
+        if re.fullmatch(_OF_AN_EFFECT, words.lstrip("_")):
             raise _unknown(name, "looks like an effect", where)
 
 
@@ -95,7 +97,7 @@ _FIELDS_TEXT = f"{' '.join(FIELDS[2:])}, with .1 added for the second slot of a 
 def _ours(name: str) -> Column | None:
     if name in FIELDS:
         return Column(name)
-    match = _IN_SLOT.fullmatch(name)
+    match = re.fullmatch(_IN_SLOT, name)
     return Column(match[1], int(match[2] or match[3])) if match else None
 
 

@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from ptoref.trace.report.tile_contents import TileDifference
 
 Verdict = Literal[
     "match",
@@ -19,55 +22,6 @@ Verdict = Literal[
 ]
 
 
-@dataclass(frozen=True)
-class Value:
-    bits: int
-    hex: str
-    value: str  # as text, because JSON has no NaN
-
-
-@dataclass(frozen=True)
-class Element:
-    row: int
-    column: int
-    expected: Value
-    actual: Value
-    ulps: int | None  # for integers, the plain difference; None if either value is not a number
-
-
-@dataclass(frozen=True)
-class Operand:
-    name: str  # "source 0 (FP16 4x8)", or "register 5"
-    part: str  # which of its elements these are
-    values: list[Value]
-    more: int = 0  # how many others that part has
-
-
-@dataclass(frozen=True)
-class Heat:
-    """A map of the differences, in squares. In a large tile, each square stands for several elements."""
-
-    rows: int
-    columns: int
-    square_rows: int
-    square_columns: int
-    squares: list[tuple[int, int, int, Element]]  # row, column, how many differ, and the worst of them
-
-
-@dataclass(frozen=True)
-class TileDifference:
-    index: int  # among the tiles that the block wrote
-    dtype: str
-    rows: int
-    columns: int
-    differing: int
-    elements: list[Element]  # the first few, row by row
-    operands: list[Operand]  # of the first of those elements
-    heat: Heat
-    unknown: str | None  # the first defined element with x or z digits
-    is_float: bool
-
-
 class Differs(Exception):
     """A field is not what the reference has. The comparison catches this, and adds the place in the run."""
 
@@ -77,7 +31,7 @@ class Differs(Exception):
         expected: int | str,
         actual: int | str,
         detail: str = "",
-        tile: TileDifference | None = None,
+        tile: "TileDifference | None" = None,
     ) -> None:
         self.field, self.expected, self.actual, self.detail, self.tile = name, expected, actual, detail, tile
 
@@ -110,7 +64,7 @@ class Difference:
     name: str | None = None  # its mnemonic, or the tile operation that it completes
     asl: str | None = None  # the file that defines it
     before: Sequence[Listed] = ()
-    tile: TileDifference | None = None
+    tile: "TileDifference | None" = None
     source: str | None = None  # the line of Python that gave the instruction, if the program is a kernel
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from html import escape
 
-from ptoref.trace.report.contents import Contents, Difference, Element, TileDifference
+from ptoref.trace.report.contents import Contents, Difference
 from ptoref.trace.report.text import distance, facts, headline, summary, tile_facts, tile_headline
+from ptoref.trace.report.tile_contents import Element, TileDifference
 
 # The greatest distance that each colour stands for. Each is darker than the last, so the map also reads in grey.
 _SCALE = ((1, "1", "#f6b94a"), (15, "2 to 15", "#ec7a2e"), (255, "16 to 255", "#cc3b2c"))

@@ -1,11 +1,17 @@
 """A report, for a terminal."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from ptoref.isa.listing import printable
-from ptoref.trace.report.contents import Contents, Difference, Element, Operand, TileDifference
+from ptoref.trace.report.contents import Contents, Difference
 from ptoref.trace.report.wording import counted, counts_text, errors_text
 from ptoref.trace.waivers import KINDS
+
+if TYPE_CHECKING:
+    from ptoref.trace.report.tile_contents import Element, Operand, TileDifference
 
 # The values of fields whose names end in these are shown in decimal alone.
 _COUNTS = (

@@ -15,7 +15,7 @@ from ptoref.machine.tiles import Tile
 from ptoref.numeric.distance import places_apart
 from ptoref.numeric.formats import Format
 from ptoref.trace.commit import SeenTile
-from ptoref.trace.report.contents import Element, Heat, Operand, TileDifference, Value
+from ptoref.trace.report.tile_contents import Element, Heat, Operand, TileDifference, Value
 
 _MOST_ELEMENTS = 16
 _MOST_OPERANDS = 16
