@@ -87,11 +87,11 @@ begin
        (!IsZero(writes) && IsZero(write_list)) || (!IsZero(accesses) && IsZero(access_list)) then
         return FALSE;
     end;
-    var shown = Zeros{64};
+    var shown = (2^SharedFields - 1)[63:0] AND NOT absent_if_zero;
     for field = 0 to SharedFields - 1 do
         let value = Get(commit, field);
         SetCommitField(field, value);
-        shown[field] = AsWord(!IsZero(value))[0] OR NOT absent_if_zero[field];
+        shown = shown OR LSL(AsWord(!IsZero(value)), field);
     end;
     SetCommitField(Field_shown, shown);
     SetCommitField(Field_writes, writes);
@@ -129,6 +129,9 @@ end;
 func Answer(cursor: Word)
 begin
     pragma loop 1;
+    // Nothing is kept between calls. Saying so spares the compiled code from loading and checking these.
+    (CommitAt, EffectSlot, Spilt, Gaps) = (0, 0, FALSE, Zeros{64});
+    (WritesShown, AccessesShown, SourcesShown) = (0, 0, 0);
     let (commit, answered) = (Get(cursor, Cursor_commit), Get(cursor, Cursor_answered));
     let (is_step, previous) = (!IsZero(Get(cursor, Cursor_is_step)), Get(cursor, Cursor_previous));
     let is_again = !is_step && !IsZero(previous) && Get(previous, 0) == Get(commit, Bench_pc);

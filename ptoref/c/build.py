@@ -20,11 +20,11 @@ PACKAGE = wire.HERE / "ptoref_pkg.sv"
 
 _NATIVES = {"Peek": PEEK, "Poke": POKE}
 _ENTRY = """
-declare i32 @exported(ptr)
+declare i32 @unguarded(ptr)
 define void @ptoref_ahead(ptr %cursor, ptr %frame) {{
     %argument = getelementptr i64, ptr %frame, i64 {word}
     store ptr %cursor, ptr %argument
-    call i32 @exported(ptr %frame)
+    call i32 @unguarded(ptr %frame)
     ret void
 }}
 """
@@ -109,7 +109,10 @@ def _ahead() -> tuple[bytes, int]:
     entry = _ENTRY.format(word=plan.first_input)
     with linker.optimised(loop.routines([None] * len(plan.modes)), store.bitcode, "loop") as module:
         joined = llvm.parse_assembly(str(module))
+    # This code has no floats, so it is called without the guard that sets the floating-point mode.
+    joined.get_function("unguarded").linkage = llvm.Linkage.external
     joined.link_in(llvm.parse_assembly(entry))
-    joined.get_function("exported").linkage = llvm.Linkage.internal
+    for name in ("exported", "unguarded"):
+        joined.get_function(name).linkage = llvm.Linkage.internal
     machine = llvm.Target.from_triple(joined.triple).create_target_machine(opt=2, reloc="pic", codemodel="small")
     return bytes(machine.emit_object(joined)), plan.words

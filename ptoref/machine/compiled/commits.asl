@@ -123,12 +123,12 @@ begin
 end;
 
 // The write that the flat fields show, with selector 0 if there is none; and how many writes are not discarded.
-func FlatWrite() => (Word, Word, integer)
+func FlatWrite() => (Word, Word, EffectCount)
 begin
-    var (flat, flat_value, undiscarded): (Word, Word, integer) = (Zeros{64}, Zeros{64}, 0);
+    var (flat, flat_value, undiscarded): (Word, Word, EffectCount) = (Zeros{64}, Zeros{64}, 0);
     for n = WritesKept - 1 downto 0 do
         let (selector, value) = KeptWrite(n);
-        undiscarded = undiscarded + (if IsUndiscarded(selector) then 1 else 0);
+        undiscarded = (undiscarded + (if IsUndiscarded(selector) then 1 else 0)) as EffectCount;
         if IsRegister(selector) then
             (flat, flat_value) = (selector, value);
         end;
@@ -209,7 +209,7 @@ var AllowedGaps: Word;
 
 // What the record in hand has left out, and how many writes, accesses and sources it has shown.
 var Gaps: Word;
-var WritesShown, AccessesShown, SourcesShown: integer;
+var WritesShown, AccessesShown, SourcesShown: EffectCount;
 
 // The totals over all the records that have matched, under the constants Gap_<name> and Counter_<name>.
 var Counts: array [[CounterKinds]] of bits(64);
@@ -395,10 +395,13 @@ end;
 
 func CountMatch()
 begin
-    for gap = 0 to (if IsZero(Gaps) then 0 else GapKinds) - 1 do
+    var uncounted = Gaps;
+    while !IsZero(uncounted) do
+        let gap = LowestSetBit(uncounted) as integer{0..GapKinds - 1};
+        uncounted = uncounted AND (uncounted - 1);
         let effects = if gap IN {Gap_frame_writes, Gap_slot_frame_writes} then WritesKept
                       else if gap == Gap_frame_accesses then AccessesKept else 1;
-        AddToCount(gap, effects * UInt(Gaps[gap]));
+        AddToCount(gap, effects);
     end;
     AddToCount(Counter_writes, WritesShown);
     AddToCount(Counter_accesses, AccessesShown);
