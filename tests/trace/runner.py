@@ -3,6 +3,7 @@
 import json
 import socket
 import threading
+from contextlib import suppress
 
 from tests.trace.samples import PROGRAM, cli, save_program
 
@@ -22,7 +23,8 @@ def lockstep(folder, answer, *options, text=PROGRAM, on_line=len):
 
     def serve():
         connection, _ = server.accept()
-        with connection, connection.makefile("rb") as lines:
+        # ptoref may have given up and gone, before a part of a reply is sent.
+        with suppress(ConnectionError), connection, connection.makefile("rb") as lines:
             for line in lines:
                 on_line(line)
                 received.append(json.loads(line))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from ptoref.trace.link import Link
 from tests.pes.support import OWN_NUMBER, fill, move
 from tests.trace.runner import HANG_UP, REQUIRED, SILENCE, STALL, agree, lockstep
 from tests.trace.samples import BASE, DATA, cli, machine_for, save_program, trace_of
@@ -50,6 +51,23 @@ def test_a_window_of_the_run(folder):
     assert "a0 did not start at zero" in refused.output
 
 
+def time_out_only_after(monkeypatch, is_last):
+    """Gives a short `--timeout` that holds only from this message on, since a busy machine may delay any reply."""
+
+    class PatientLink(Link):
+        def __init__(self, path, timeout):
+            super().__init__(path, 60)
+            self.stated_timeout = timeout
+
+        def send(self, message):
+            super().send(message)
+            if is_last(message):
+                self._timeout = self.stated_timeout
+
+    monkeypatch.setattr("ptoref.trace.lockstep.Link", PatientLink)
+    return "--timeout", 0.1
+
+
 MISMATCH = {"seq": 3, "status": "mismatch", "field": "wb_data", "qemu": 16, "dut": 17}
 AT_THE_FOURTH_COMMIT = {
     "wb_data differs at step 4": MISMATCH,
@@ -63,10 +81,11 @@ AT_THE_FOURTH_COMMIT = {
 
 
 @pytest.mark.parametrize("message", AT_THE_FOURTH_COMMIT)
-def test_a_runner_that_objects_or_fails(folder, message):
+def test_a_runner_that_objects_or_fails(folder, monkeypatch, message):
     reply = AT_THE_FOURTH_COMMIT[message]
-    timeout = 1 if message in ("went silent", "no reply") else 30
-    result, _ = lockstep(folder, lambda each: reply if each.get("seq") == 3 else agree(each), "--timeout", timeout)
+    is_silent = message in ("went silent", "no reply")
+    timeout = time_out_only_after(monkeypatch, lambda each: is_silent and each.get("seq") == 3)
+    result, _ = lockstep(folder, lambda each: reply if each.get("seq") == 3 else agree(each), *timeout)
     assert result.exit_code == 1
     assert message in result.output and "addi zero, 16, ->a3" in result.output
 
@@ -113,11 +132,12 @@ def test_how_the_program_ends(folder, more, options, status, message):
     assert received[-1]["reason"] == ("guest_exit" if status else "terminate_pc")
 
 
-def test_a_runner_that_neither_answers_the_end_nor_hangs_up(folder):
+def test_a_runner_that_neither_answers_the_end_nor_hangs_up(folder, monkeypatch):
     def answer(message):
         return STALL if message["type"] == "end" else agree(message)
 
-    result, received = lockstep(folder, answer, "--timeout", 1, text=PLAIN)
+    timeout = time_out_only_after(monkeypatch, lambda each: each["type"] == "end")
+    result, received = lockstep(folder, answer, *timeout, text=PLAIN)
     assert result.exit_code == 1 and "went silent" in result.output
     assert received[-1] == {"type": "end", "reason": "terminate_pc"}
 
