@@ -11,6 +11,7 @@ from ptoref.machine.machine import Machine
 
 class Stop:
     needs_records = False
+    pauses: frozenset[int] | None = None  # as in StopCheck
     is_for_any_pe = False  # If so, `hit` is called with the PE that has moved in place, and not the one in focus.
 
     def __init__(self, machine: Machine) -> None:
@@ -23,8 +24,9 @@ class Stop:
         """Why to stop after the step that has just run."""
         raise NotImplementedError
 
-    def notice_store(self, address: int, length: int) -> None:
-        """Is called after each store to watched bytes, whoever watches them."""
+    def notice_store(self, address: int, length: int) -> bool:
+        """Is called after each store to watched bytes, whoever watches them. Says whether it may be a hit."""
+        return False
 
 
 class Breakpoint(Stop):
@@ -32,7 +34,7 @@ class Breakpoint(Stop):
 
     def __init__(self, machine: Machine, address: int) -> None:
         super().__init__(machine)
-        self._address = address
+        self._address, self.pauses = address, frozenset([address])
 
     def __str__(self) -> str:
         return f"breakpoint at {self.machine.place(self._address)}"
@@ -92,6 +94,7 @@ class MemoryWatch(Stop):
     """Stops at any store to its bytes, even one that leaves them as they were."""
 
     is_for_any_pe = True
+    pauses = frozenset()
     _SHOWN_BYTES = 8
 
     def __init__(self, machine: Machine, address: int, length: int) -> None:
@@ -106,8 +109,9 @@ class MemoryWatch(Stop):
     def begin(self) -> None:
         self._content, self._was_written = self.machine.memory.read(self._address, self._length), False
 
-    def notice_store(self, address: int, length: int) -> None:
+    def notice_store(self, address: int, length: int) -> bool:
         self._was_written |= address < self._address + self._length and self._address < address + length
+        return self._was_written
 
     def hit(self) -> str | None:
         if not self._was_written:
@@ -127,7 +131,8 @@ class Conditional(Stop):
     def __init__(self, stop: Stop, condition: Sequence[str]) -> None:
         super().__init__(stop.machine)
         values.holds(condition, self.machine)  # A mistake shows now, and not in the middle of a run.
-        self._stop, self._condition, self.is_for_any_pe = stop, condition, stop.is_for_any_pe
+        self._stop, self._condition = stop, condition
+        self.is_for_any_pe, self.pauses = stop.is_for_any_pe, stop.pauses
 
     def __str__(self) -> str:
         return f"{self._stop} if {' '.join(self._condition)}"
@@ -135,8 +140,8 @@ class Conditional(Stop):
     def begin(self) -> None:
         self._stop.begin()
 
-    def notice_store(self, address: int, length: int) -> None:
-        self._stop.notice_store(address, length)
+    def notice_store(self, address: int, length: int) -> bool:
+        return self._stop.notice_store(address, length)
 
     def hit(self) -> str | None:
         reason = self._stop.hit()
@@ -171,6 +176,11 @@ class Stops:
         self._temporary: list[Stop] = []
         self._machine_notice = self._machine.memory.on_watched_write
         self._machine.memory.on_watched_write = self._notice_store
+
+    @property
+    def pauses(self) -> frozenset[int] | None:
+        pauses = [stop.pauses for stop in (*self.numbered.values(), *self._temporary)]
+        return None if None in pauses else frozenset().union(*filter(None, pauses))
 
     def add(self, stop: Stop) -> int:
         self._added += 1
@@ -210,4 +220,5 @@ class Stops:
     def _notice_store(self, address: int, length: int) -> None:
         self._machine_notice(address, length)
         for stop in (*self.numbered.values(), *self._temporary):
-            stop.notice_store(address, length)
+            if stop.notice_store(address, length):
+                self._timeline.pause_soon()

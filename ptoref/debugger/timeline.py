@@ -25,6 +25,10 @@ class StopCheck(Protocol):
 
     needs_records: bool  # whether `hit` reads `Timeline.latest`
 
+    @property
+    def pauses(self) -> frozenset[int] | None:
+        """The only addresses at which it can have a reason, unless it calls `pause_soon`. None stands for all."""
+
     def begin(self) -> None:
         """Starts afresh, since the machine may have jumped to another step."""
 
@@ -42,6 +46,7 @@ class Timeline:
         # In bytes: what the program has printed up to this step, and up to the furthest step that it has reached.
         self._printed = self._shown = 0
         self._checkpoint_due = 0.0
+        self._runs_to_pause = False
         machine.on_output = self._print
         self._take_interrupts()
         self.history = History(machine, 0)
@@ -144,15 +149,31 @@ class Timeline:
             self._rewind(self.first_step)
         return None
 
+    def pause_soon(self) -> None:
+        """Has the check look at the machine after the instruction that is running."""
+        if self._runs_to_pause:
+            self.machine.pause_soon()
+
     def _run(self, count: int, check: StopCheck | None) -> str | None:
+        machine = self.machine
+        is_plain = machine.can_pause and machine.pes == 1 and not (self.replay or machine.interrupts.is_active)
+        pauses = check.pauses if check and is_plain else None
+        machine.pause_at(pauses or frozenset())
+        if check and (pauses is None or machine.pc in pauses):
+            return self._check_each_step(count if pauses is None else 1, check)
+        self._runs_to_pause = bool(check)
+        try:
+            self._note_ending((self.replay or machine).run(count))
+        finally:
+            self._runs_to_pause = False
+        self._take_interrupts()
+        return check.hit() if check else None
+
+    def _check_each_step(self, count: int, check: StopCheck) -> str | None:
         run = (self.replay or self.machine).run
-        if check is None:
-            self._note_ending(run(count))
-            self._take_interrupts()
-            return None
         for _ in range(count):
             # A step is quicker than a run of one, unless it has tiles to copy.
-            if check.needs_records or self.machine.pes > 1 or not self.machine.pending_operation:
+            if check.needs_records or check.pauses or self.machine.pes > 1 or not self.machine.pending_operation:
                 if self.step() is None:
                     return None
                 goes_on = not self.failure

@@ -56,6 +56,8 @@ class Processor:
         self.on_output: Callable[[bytes], object] = self.output.extend
         self._devices: platform.Devices | None = None
         self._stop_pc: int | None = None
+        self._pauses: frozenset[int] = frozenset()
+        self._is_pausing = False
         self._running = False
 
         # The ASL, joined to the memory and the observer.
@@ -83,7 +85,7 @@ class Processor:
             self._code,
             guest,
             self.specialise,
-            fetch=self._fetch,
+            fetch=lambda pc: None if self._pauses_at(pc) else self._fetch(pc),
             ends_at=self._ends_at,
             is_outside=lambda pc: pc != self._stop_pc and self._ends_at(pc),
             place=self.place,
@@ -135,7 +137,7 @@ class Processor:
             self._tear()
             raise
         finally:
-            self._running = state.core.observed = False
+            self._running = self._is_pausing = state.core.observed = False
             self.steps += state.pe.cycle - start
 
     def _step(self) -> Step | None:
@@ -210,14 +212,17 @@ class Processor:
         if self._devices and platform.is_exit_call(decoded):
             fetched = fetched._replace(action=partial(self._exit_call, len(data), fetched.action))
         self._code.keep(pc, fetched)
+        if pc in self._pauses:
+            del self._code.actions[pc]
         return fetched
 
     def _window(self, pc: int) -> range:
         """The addresses around `pc` from which compiled code may fetch without asking whether the program ends."""
-        if self.is_torn or self._ends_at(pc) or pc >= self.memory.end or not self.memory.is_supplied(pc):
+        stops_here = self.is_torn or self._ends_at(pc) or self._pauses_at(pc)
+        if stops_here or pc >= self.memory.end or not self.memory.is_supplied(pc):
             return range(pc, pc)
         edges = [0, self.memory.end, *(platform.edges(self.image, pc) if self.image else ())]
-        edges += () if self._stop_pc is None else (self._stop_pc, self._stop_pc + 1)
+        edges += (edge for stop in (self._stop_pc, *self._pauses) if stop is not None for edge in (stop, stop + 1))
         return range(max(edge for edge in edges if edge <= pc), min(edge for edge in edges if edge > pc))
 
     def forget_code(self) -> None:
@@ -265,6 +270,24 @@ class Processor:
         with self.streams.visiting(self.streams.faulting_pe):
             has_left = self._ends_at(self.pc)
         return self.take_traps and not self.faults.is_stuck and (fault.handler == self._stop_pc or not has_left)
+
+    # Pausing, for a debugger of one stream. The run then ends as it would at a step limit.
+
+    can_pause = True
+
+    def pause_at(self, addresses: frozenset[int]) -> None:
+        """A run stops ahead of the instructions at these addresses, so only a step can take one."""
+        if addresses != self._pauses:
+            self._pauses = addresses
+            self.forget_code()
+
+    def pause_soon(self) -> None:
+        """Stops a run after the instruction that it is taking now."""
+        self._is_pausing = True
+        self.forget_code()
+
+    def _pauses_at(self, pc: int) -> bool:
+        return self._is_pausing or pc in self._pauses
 
     # Ending
 

@@ -26,6 +26,8 @@ class OfficialMachine(Machine):
     With `corrects_errata`, the glue also corrects those mistakes of the official ASL that it can reach.
     """
 
+    can_pause = False
+
     def __init__(
         self,
         path: StrPath,

@@ -130,3 +130,28 @@ def test_checkpoints_are_bounded_in_size_and_share_what_has_not_changed(monkeypa
         kept.record(0)
     distinct = {id(page) for each in kept.checkpoints for page in each.snapshot.pages.values()}
     assert len(distinct) == 256 + 1 + 4  # the data, the code, and four versions of the page that changes
+
+
+@pytest.mark.parametrize("specialise", ["never", "routines", "always"])
+def test_a_run_to_a_stop_takes_no_single_steps_on_the_way(specialise, monkeypatch):
+    """Each turn of the inner loop has 4 steps. The outer loop adds 8, and stores its count."""
+    text = """
+        outer: C.BSTART.STD; addi zero, 500, ->a1
+        inner: C.BSTART COND, inner; subi a1, 1, ->a1; setc.nei a1, 0; C.BSTOP
+        C.BSTART COND, outer; addi a0, 1, ->a0; sdi a0, [a2, 0]; sdi a0, [a2, 8]; setc.nei a0, 4; C.BSTOP
+    """
+    backend = "python" if specialise == "never" else "auto"
+    machine = prepare(text, gpr={"a2": 0x4000}, backend=backend, specialise=specialise)
+    timeline, single_steps, step = Timeline(machine, print), [], Timeline.step
+    monkeypatch.setattr(Timeline, "step", lambda self: single_steps.append(machine.steps) or step(self))
+    timeline.advance(2008)  # Now all the code has been decoded, or compiled.
+    user = stops.Stops(timeline)
+    user.add(stops.Conditional(stops.Breakpoint(machine, CODE + 20), ["a0", "!=", "2"]))
+    user.add(stops.MemoryWatch(machine, 0x4000, 8))
+    found = []
+    while reason := timeline.advance(1 << 30, user):
+        found.append((divmod(machine.steps, 2008), reason[:2]))
+    breaks = [((turn, 2003), "#1") for turn in (1, 3)]
+    assert found == sorted(breaks + [((turn, 2005), "#2") for turn in (1, 2, 3)])
+    assert machine.finished and len(single_steps) == 3
+    assert timeline.search_backwards(user).startswith("#2") and machine.steps == 3 * 2008 + 2005
