@@ -13,15 +13,25 @@ type Arrival of record {
     members: PESet,
     mask: PEMask,
     dtype: DataType,
-    source: Tile,  // for GMOV: a copy of the source, which stays when the PE goes on
+    source: Tile,  // for GMOV
     peer: Word     // for GMOV: the register that names the peer
 };
 
 var Arrivals: array [[4]] of Arrival;
 var ArrivedPEs: PESet;
 
-// The members of a full meeting that have yet to do their part. Until they have, nobody arrives at another.
+// The members of full meetings that have yet to do their part. The others may meanwhile arrive at another, so what
+// the leaving ones need of Arrivals is kept in Offers and Dissents.
 var LeavingPEs: PESet;
+
+// What each PE brought to the latest GMOV.
+var Offers: array [[4]] of Arrival;
+var OffersAgree: boolean;  // One member has found that they do, so the others need not look.
+
+// For each member, the first other member that brought another mask or type, if there is one.
+type Dissent of record { exists: boolean, pe: PENumber, mask: PEMask, dtype: DataType };
+
+var Dissents: array [[4]] of Dissent;
 
 // A block with no tile operands selects all four.
 func SelectedPEs() => PEMask
@@ -38,7 +48,7 @@ end;
 // The PEs that must meet at the open block. A move of a PE's own quarter needs none.
 func MeetingMembers() => PESet
 begin
-    let name = DescribeTileOperation(Block.kind, Block.selector).name;
+    let name = Operation.name;
     if name IN {"GMOV", "TMOV.S2L.BROADCAST"} || (Block.kind == MatrixBlock && Header.shared > 0) then
         return '1111';
     end;
@@ -55,25 +65,53 @@ end;
 
 func Arrive(members: PESet)
 begin
-    if !IsZero(LeavingPEs) || ArrivedPEs[OwnPE] == '1' then
+    if ArrivedPEs[OwnPE] == '1' || LeavingPEs[OwnPE] == '1' then
         return;
     end;
-    let is_move = DescribeTileOperation(Block.kind, Block.selector).name == "GMOV";
+    let is_move = Operation.name == "GMOV";
     Arrivals[[OwnPE]] = Arrival {
         kind = Block.kind, selector = Block.selector, members = members, mask = SelectedPEs(), dtype = Block.dtype,
-        source = NoTile, peer = if is_move then RegisterOperand(0, Zeros{64}) else Zeros{64}
+        source = if is_move then Source(0) else NoTile,
+        peer = if is_move then RegisterOperand(0, Zeros{64}) else Zeros{64}
     };
-    if is_move then
-        var offered = Source(0);
-        offered.base = OfferBase + OwnPE * MaxLocalLanes;
-        CopyLanes(offered, Source(0));
-        Arrivals[[OwnPE]].source = offered;
-    end;
     ArrivedPEs[OwnPE] = '1';
-    if IsZero(AbsentMembers(OwnPE)) then
-        LeavingPEs = members;
+    if IsZero(members AND NOT ArrivedPEs) && IsZero(AbsentMembers(OwnPE)) then
+        if is_move then
+            Offers = Arrivals;
+            OffersAgree = FALSE;
+        end;
+        for pe = 0 to 3 do
+            if members[pe] == '1' then
+                Dissents[[pe]] = DissentFrom(pe);
+            end;
+        end;
+        LeavingPEs = LeavingPEs OR members;
         ArrivedPEs = ArrivedPEs AND NOT members;
         WaitingPEs = WaitingPEs AND NOT members;
+    end;
+end;
+
+func DissentFrom(pe: PENumber) => Dissent
+begin
+    let own = Arrivals[[pe]];
+    for member = 0 to 3 do
+        let other = Arrivals[[member]];
+        if own.members[member] == '1' && (other.mask != own.mask || other.dtype != own.dtype) then
+            return Dissent { exists = TRUE, pe = member, mask = other.mask, dtype = other.dtype };
+        end;
+    end;
+    return Dissent { exists = FALSE, pe = pe, mask = own.mask, dtype = own.dtype };
+end;
+
+// The PE is about to write the cells at `base`. If they hold its offer, a slower peer may have yet to read that.
+func PreserveOffer(base: CellAddress)
+begin
+    var offer = Offers[[OwnPE]];
+    if offer.source.base == base then
+        let source = offer.source;
+        offer.source.base = OfferBase + OwnPE * MaxLocalLanes;
+        CopyLanes(offer.source, source);
+        Offers[[OwnPE]] = offer;
     end;
 end;
 
@@ -87,18 +125,18 @@ end;
 // Every member makes these checks, so all fault or none does.
 func RequireAgreement(members: PESet)
 begin
-    let own = Arrivals[[OwnPE]];
-    for pe = 0 to 3 do
-        let other = Arrivals[[pe]];
-        if members[pe] == '1' then
-            if other.mask != own.mask || other.dtype != own.dtype then
-                BadTile("PE " ++ pe ++ " has the mask " ++ MaskText(other.mask) ++ " and the type " ++
-                        TypeName(other.dtype) ++ ", but this one " ++ MaskText(own.mask) ++ " and " ++
-                        TypeName(own.dtype));
-            elsif Operation.name == "GMOV" then
-                RequireMovable(pe, other, own.source);
+    let other = Dissents[[OwnPE]];
+    if other.exists then
+        BadTile("PE " ++ other.pe ++ " has the mask " ++ MaskText(other.mask) ++ " and the type " ++
+                TypeName(other.dtype) ++ ", but this one " ++ MaskText(SelectedPEs()) ++ " and " ++
+                TypeName(Block.dtype));
+    elsif Operation.name == "GMOV" && !OffersAgree then
+        for pe = 0 to 3 do
+            if members[pe] == '1' then
+                RequireMovable(pe, Offers[[pe]], Offers[[OwnPE]].source);
             end;
         end;
+        OffersAgree = TRUE;
     end;
 end;
 
@@ -160,11 +198,20 @@ begin
     return absent;
 end;
 
-// A trace shows a meeting only when a member leaves it. The host then calls this for each PE that may be
-// about to arrive.
+// Those that must arrive before this PE can go on.
+func AwaitedPEs() => PESet
+begin
+    return if ArrivedPEs[OwnPE] == '1' then AbsentMembers(OwnPE) else '0000';
+end;
+
+// A trace shows a meeting only when a member leaves it. The host then calls this for each awaited PE whose next
+// instruction commits its block.
 func ArriveUnseen()
 begin
-    if IsTileBlock() && Header.tile_commands + Header.shared > 0 && MeetingMembers()[OwnPE] == '1' then
-        Arrive(MeetingMembers());
+    if IsTileBlock() && Header.tile_commands + Header.shared > 0 then
+        Operation = DescribeTileOperation(Block.kind, Block.selector);
+        if MeetingMembers()[OwnPE] == '1' then
+            Arrive(MeetingMembers());
+        end;
     end;
 end;

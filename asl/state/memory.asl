@@ -53,7 +53,7 @@ end;
 func CommitStore(address: Word, size: AccessSize, value: Word)
 begin
     WriteMemory(address, size, value);
-    if Reserved then
+    if AnyReservation() then
         NoticeAgentWrite(address, address);
     end;
 end;

@@ -1,38 +1,59 @@
 // A load-reserved watches the 64-byte granule around its address, until a store by anyone touches that granule.
 
-// Some PE holds a reservation. Stores look no further unless one does.
+// The reservation of the PE that is running.
 var Reserved: boolean;
-
-// One stream has one reservation, and four have one each.
 var ReservedAddress: Word;
+
+// With four streams, a reservation is set aside here when another PE runs, and stays here until it ends.
 var ReservingPEs: PESet;
 var ReservedAddresses: array [[4]] of Word;
 
+// The host calls this before it puts another PE in place.
+func SetReservationAside()
+begin
+    if Reserved then
+        Reserved = FALSE;
+        ReservingPEs[OwnPE] = '1';
+        ReservedAddresses[[OwnPE]] = ReservedAddress;
+    end;
+end;
+
+readonly func AnySetAside() => boolean
+begin
+    return StreamCount == 4 && !IsZero(ReservingPEs);
+end;
+
+readonly func AnyReservation() => boolean
+begin
+    return Reserved || AnySetAside();
+end;
+
+readonly func HoldsReservation() => boolean
+begin
+    return Reserved || (AnySetAside() && ReservingPEs[OwnPE] == '1');
+end;
+
 func Reserve(address: Word)
 begin
+    DropReservation();
     Reserved = TRUE;
-    if StreamCount == 1 then
-        ReservedAddress = address;
-    else
-        ReservedAddresses[[OwnPE]] = address;
-        ReservingPEs[OwnPE] = '1';
-    end;
+    ReservedAddress = address;
 end;
 
 func HasReserved(address: Word) => boolean
 begin
-    if StreamCount == 1 then
-        return Reserved && IsInGranules(ReservedAddress, address, address);
+    if Reserved then
+        return IsInGranules(ReservedAddress, address, address);
     end;
-    return ReservingPEs[OwnPE] == '1' && IsInGranules(ReservedAddresses[[OwnPE]], address, address);
+    return HoldsReservation() && IsInGranules(ReservedAddresses[[OwnPE]], address, address);
 end;
 
 func DropReservation()
 begin
-    if StreamCount == 4 then
+    Reserved = FALSE;
+    if AnySetAside() then
         ReservingPEs[OwnPE] = '0';
     end;
-    Reserved = StreamCount == 4 && !IsZero(ReservingPEs);
 end;
 
 pure func IsInGranules(address: Word, first: Word, last: Word) => boolean
@@ -40,18 +61,15 @@ begin
     return UInt(first[63:6]) <= UInt(address[63:6]) && UInt(address[63:6]) <= UInt(last[63:6]);
 end;
 
-// A PE, or another agent such as DMA, has written these bytes (erratum E25). This does not read StreamCount, so that
-// the same twins of the tile stores serve either count.
+// A PE, or another agent such as DMA, has written these bytes (erratum E25).
 func NoticeAgentWrite(first: Word, last: Word)
 begin
-    if IsZero(ReservingPEs) then
-        Reserved = Reserved && !IsInGranules(ReservedAddress, first, last);
-        return;
-    end;
-    for pe = 0 to 3 do
-        if IsInGranules(ReservedAddresses[[pe]], first, last) then
-            ReservingPEs[pe] = '0';
+    Reserved = Reserved && !IsInGranules(ReservedAddress, first, last);
+    if AnySetAside() then
+        for pe = 0 to 3 do
+            if IsInGranules(ReservedAddresses[[pe]], first, last) then
+                ReservingPEs[pe] = '0';
+            end;
         end;
     end;
-    Reserved = !IsZero(ReservingPEs);
 end;

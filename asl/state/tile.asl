@@ -25,7 +25,7 @@ constant SlotsPerHand = 19;
 // How many streams have cells. A host that runs four replaces this. It cannot be a config, since types depend on it.
 constant StreamsWithRoom = 1;
 
-// The local tiles of each stream come first, and then the tile that each has last offered to a GMOV.
+// The local tiles of each stream come first, and then room for the tile that each has last offered to a GMOV.
 constant LanesPerPE = 4 * SlotsPerHand * MaxLocalLanes;
 constant OfferBase = StreamsWithRoom * LanesPerPE;
 constant ScratchBase = OfferBase + 4 * MaxLocalLanes;

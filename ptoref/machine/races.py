@@ -114,8 +114,8 @@ class RaceFinder(Environment):
 
     def _meet(self, step: Step) -> None:
         """The clocks are joined when the first member commits, since no other has yet moved on from the meeting."""
-        if not self._leaving:
-            self._leaving, pes = step.meeting, members(step.meeting)
+        if not self._leaving >> step.pe & 1:
+            self._leaving, pes = self._leaving | step.meeting, members(step.meeting)
             joined = [max(self._clocks[member][pe] for member in pes) for pe in PES]
             for member in pes:
                 self._clocks[member] = list(joined)

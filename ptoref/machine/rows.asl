@@ -96,7 +96,7 @@ end;
 
 func StoreRowAsRuns(src: Tile, rows: Rows, row: integer{0..65535}) => boolean
 begin
-    if Reserved || ElementBits(src.dtype) == 4 then
+    if AnyReservation() || ElementBits(src.dtype) == 4 then
         return FALSE;
     end;
     let (first, size) = (row * src.valid_columns, AccessSizeOf(src.dtype));

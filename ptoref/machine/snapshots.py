@@ -44,6 +44,8 @@ def take(machine: Processor, earlier: Snapshot | None = None) -> Snapshot:
     state = machine.state
     buffers = {name: state[name] for name in state.variables if isinstance(state[name], memoryview)}
     small_buffers = ((name, view.tobytes()) for name, view in buffers.items() if name not in _LEFT_OUT)
+    # This comes first, since a switch between PEs sets a reservation aside.
+    pes = [_pe_variables(state) for _ in machine.streams.each()] if machine.pes > 1 else ()
     return Snapshot(
         block_type=type(state.pe.block),
         steps=machine.steps,
@@ -54,7 +56,7 @@ def take(machine: Processor, earlier: Snapshot | None = None) -> Snapshot:
         cells=_share(((base, view.tobytes()) for base, view in _tile_cells(machine)), earlier.cells if earlier else {}),
         pages=_share(machine.memory.pages(), earlier.pages if earlier else {}),
         supplied=machine.memory.supplied(),
-        pes=[_pe_variables(state) for _ in machine.streams.each()] if machine.pes > 1 else (),
+        pes=pes,
         progress=deepcopy(machine.streams.progress),
     )
 
@@ -93,7 +95,7 @@ def _pe_variables(state: State) -> dict[str, Any]:
 def _tile_cells(machine: Processor) -> Iterator[tuple[int, memoryview]]:
     state = machine.state
     tiles = [tile for _ in machine.streams.each() for tile in state.pe.slots]
-    tiles += (*state.core.shared_tiles, *(each.source for each in state.core.arrivals))
+    tiles += (*state.core.shared_tiles, *(each.source for each in state.core.offers))
     return ((tile.base, state.core.cells_of(tile)) for tile in tiles if tile.allocated and tile.lanes)
 
 

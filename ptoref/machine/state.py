@@ -17,7 +17,8 @@ STEP_VARIABLES = ("PC", "Observed", "Flags")
 
 _OTHERS_OF_THE_CORE = (
     *("Cycle", "TilesPublished", "SmallMemory"),
-    *("Reserved", "ReservingPEs", "ReservedAddresses"),
+    *("Reserved", "ReservedAddress", "ReservingPEs", "ReservedAddresses"),
+    *("Arrivals", "OffersAgree", "Dissents"),
     *("Queues", "QueuesMade", "QueueEntries"),
 )
 
@@ -111,7 +112,7 @@ class Core(_Part):
     waiting_pes = Global[int]("WaitingPEs")
     arrived_pes = Global[int]("ArrivedPEs")
     leaving_pes = Global[int]("LeavingPEs")
-    arrivals = Global[Sequence[Arrival]]("Arrivals")
+    offers = Global[Sequence[Arrival]]("Offers")
 
     host_awaits_interrupt = Global[bool]("HostAwaitsInterrupt")
     observed = Global[bool]("Observed")
@@ -148,10 +149,12 @@ class Calls(_Part):
     register_on_pe = Function[[int, int], int]("RegisterOnPE")
     set_gpr_on_pe = Function[[int, int, int], None]("SetGPROnPE")
     absent_members = Function[[int], int]("AbsentMembers")
+    awaited_pes = Function[[], int]("AwaitedPEs")
     arrive_unseen = Function[[], None]("ArriveUnseen")
     holders_of = Function[[TileDescriptor], int]("HoldersOf")
     read_system_register = Function[[int, str], int]("ReadSystemRegister")
     tlb_entry_of = Function[[int], int]("TlbEntryOf")
+    set_reservation_aside = Function[[], None]("SetReservationAside")
     notice_agent_write = Function[[int, int], None]("NoticeAgentWrite")
 
     begin_step = Function[[int], None]("BeginStep")

@@ -57,7 +57,7 @@ class View(Parts):
             "Published": lambda: list(map(official.function("StreamIsPublished"), official["_SharedTiles"])),
             "SharedTiles": lambda: _SharedTiles(official),
             "Slots": tuple,
-            "Arrivals": tuple,
+            "Offers": tuple,
         }
         self._functions: dict[str, Callable[..., Any]] = {
             "SetGPR": self._set_register,

@@ -1,8 +1,12 @@
 """Blocks that need several PEs, and deadlocks."""
 
+import copy
+import random
+
 import pytest
 
 from ptoref import InputError
+from ptoref.machine.roles import commits_block
 from tests.pes.support import PES, each, elements, ended, fill, four, move, only_on, share, take
 
 SCHEDULES = [None, *range(8)]
@@ -71,6 +75,43 @@ def test_the_members_of_a_meeting_may_be_stepped_in_any_order():
     assert [(step.pe, step.tiles[0].elements[0]) for step in steps] == [(2, 3), (0, 1), (3, 0), (1, 2)]
 
 
+@pytest.mark.parametrize("hand", "tu")
+def test_an_offer_outlasts_its_slot_and_a_copy_of_the_machine(hand):
+    text = NEXT + fill("s0") + move("a0").replace("->t", f"->{hand}") + only_on(1, fill("zero") * 40)
+    machine = four(text + fill("s0") + move("s0"))
+    for pe in PES:
+        while machine.step(pe) and machine.pe(pe).pending_operation != "GMOV":
+            pass
+        assert machine.step(pe) and machine.step(pe)
+    while machine.step(1):  # It leaves the first meeting, writes all its slots, and arrives at the second.
+        pass
+    machine = copy.deepcopy(machine)
+    assert [machine.step(pe).tiles[0].elements[0] for pe in (0, 2, 3)] == [1, 3, 0]
+
+
+def test_the_forms_that_commit_a_block_are_those_that_wait_at_a_meeting():
+    waiting = four(fill("s0") + move("zero") + "C.BSTOP\n" * 4)
+    while waiting.step(0):
+        pass
+    saved, rng = waiting.save(), random.Random(0)
+    samples = [0, *(rng.getrandbits(64) for _ in range(20))]
+
+    def outcomes(form):
+        """Whether the form waits, for each sample of its fields that does not fault."""
+        for fields in samples:
+            code = (form.match | fields & ~form.mask).to_bytes(8, "little")[: form.length]
+            if waiting.isa.decode(code).form is form:
+                waiting.restore(saved)
+                waiting.memory.write(waiting.pc, code)
+                if not (step := waiting.step(0)) or not step.fault:
+                    yield step is None
+
+    forms = [form for form in waiting.isa.forms.values() if form.is_command]
+    seen = {(form.name, waits) for form in forms for waits in outcomes(form)}
+    assert seen <= {(form.name, commits_block(form)) for form in forms}
+    assert seen >= {("C.B.DIMI", False), ("BSTOP", True), ("B.HINT.TRACE", True), ("MSET", True), ("FENTRY", True)}
+
+
 def test_a_deadlock_says_what_each_pe_waits_for():
     result = four(fill("s0") + share() + only_on(0, take(), "a") + only_on(1, move("zero"), "b")).run()
     assert (result.reason, result.passed) == ("deadlock", False)
@@ -91,6 +132,14 @@ def test_polling_that_nobody_will_end_is_a_deadlock(text, stuck, schedule):
     assert sum("until another writes 0x5000" in wait for wait in result.waits) == stuck
     machine.memory.write(0x5000, bytes([text is POLL]))
     assert machine.run(100_000).reason == ("end" if text is POLL else "deadlock")
+
+
+@pytest.mark.parametrize("schedule", [None, 1])
+def test_a_deadlock_after_much_work_is_found_soon(schedule):
+    work = f"work:\n {fill('s1')} {move('zero')} C.BSTART COND, work\n addi s1, 1, ->s1\n setc.ltui s1, 150\n"
+    wide_loop = POLL.replace("lwi", "c.movi 1, ->a1\n" + "add a1, a1, ->a1\n" * 12 + "lwi")
+    result = four(work + wide_loop, gpr={"a0": 0x5000}, schedule=schedule).run(5 * 4 * 150 * 11)
+    assert result.reason == "deadlock"
 
 
 def test_polling_for_a_slow_pe_is_no_deadlock():

@@ -65,6 +65,26 @@ def test_a_reservation_outlasts_the_steps_of_the_others():
     assert each(machine, "a1") == [0, 0, 0, 0]
 
 
+@pytest.mark.parametrize(("writer", "failed"), [(None, 0), (0, 1), (1, 1)])
+def test_a_reservation_is_kept_in_a_copy_and_ended_by_any_pe(writer, failed):
+    store = "C.BSTART.STD" if writer is None else only_on(writer, "swi zero, [a0, 60]")
+    machine = four(f"lr.w [a0], ->t\n {store}\n sc.w s0, [a0], ->a1", gpr={"a0": COUNTER, "a1": 5})
+    machine.focus = 1
+    assert all(machine.step(1) for _ in range(4))
+    machine = copy.deepcopy(machine)
+    while writer == 0 and not any(access.is_store for access in machine.step(0).accesses):
+        pass
+    while machine.step(1):
+        pass
+    assert machine.pe(1).gpr["a1"] == failed
+
+
+@pytest.mark.parametrize("schedule", [None, 1])
+def test_only_a_seed_ends_a_turn_within_a_short_reservation(schedule):
+    text = COUNT.format("lr.w [a0], ->t\n sc.w t#1, [a0], ->t\n add s2, t#1, ->s2")
+    assert any(each(ended(four(text, gpr={"a0": COUNTER}, schedule=schedule)), "s2")) == (schedule is not None)
+
+
 def test_seeds_give_other_schedules_and_each_repeats():
     def tickets(schedule):
         return tuple(each(ended(four(TICKETS, gpr={"a0": COUNTER}, schedule=schedule)), "s2"))

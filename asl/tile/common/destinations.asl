@@ -47,7 +47,11 @@ begin
             position = position + 1;
         end;
     end;
-    return (RunningPE() MOD StreamsWithRoom) * LanesPerPE + SlotOf(hand, position) * MaxLocalLanes;
+    let base = (RunningPE() MOD StreamsWithRoom) * LanesPerPE + SlotOf(hand, position) * MaxLocalLanes;
+    if StreamCount == 4 then
+        PreserveOffer(base);
+    end;
+    return base;
 end;
 
 func Descriptor(dtype: DataType, layout: Layout, capacity: integer{0..262144}, rows: Extent, shape: Shape,

@@ -18,8 +18,9 @@ begin
     let scalar = ScalarOperand(dst.dtype);
     FillLanes(dst, scalar);
     Paste(dst, src, 0, 0);
-    let slot = AnnotationSlot(dst);
-    Annotations[[slot]].is_filled = TRUE;
-    Annotations[[slot]].fill = scalar;
+    var annotation = AnnotationOf(dst);
+    annotation.is_filled = TRUE;
+    annotation.fill = scalar;
+    Annotate(dst, annotation);
     Publish(dst, PadNull);
 end;

@@ -34,8 +34,7 @@ begin
         BadTile(NameOf(src) ++ "[" ++ (place DIVRM src.columns) ++ ", " ++ (place MOD src.columns) ++
                 "] is in the feature map, but is not defined");
     end;
-    let slot = AnnotationSlot(dst);
-    Annotations[[slot]].in_matrix_unit = TRUE;
+    PutInMatrixUnit(dst);
     Publish(dst, PadNull);
 end;
 

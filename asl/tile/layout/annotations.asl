@@ -10,6 +10,7 @@ type Annotation of record {
     fill: bits(64)
 };
 
+// An entry is always written whole, so that copies of the array can share their entries.
 var Annotations: array [[4 * SlotsPerHand]] of Annotation;
 
 // The index of the annotation of a local tile, which is a named one or a destination. If the slot still holds that of
@@ -20,10 +21,9 @@ begin
     let last_serial = Written[[slot DIVRM SlotsPerHand]] + (SlotsPerHand - 16);
     let serial = last_serial - (last_serial - slot) MOD SlotsPerHand;
     if Annotations[[slot]].serial != serial then
-        Annotations[[slot]].serial = serial;
-        Annotations[[slot]].in_matrix_unit = FALSE;
-        Annotations[[slot]].is_feature_map = FALSE;
-        Annotations[[slot]].is_filled = FALSE;
+        var blank: Annotation;
+        blank.serial = serial;
+        Annotations[[slot]] = blank;
     end;
     return slot;
 end;
@@ -32,4 +32,16 @@ func AnnotationOf(tile: Tile) => Annotation
 begin
     let slot = AnnotationSlot(tile);
     return Annotations[[slot]];
+end;
+
+func Annotate(tile: Tile, annotation: Annotation)
+begin
+    Annotations[[SlotOfTile(tile)]] = annotation;
+end;
+
+func PutInMatrixUnit(tile: Tile)
+begin
+    var annotation = AnnotationOf(tile);
+    annotation.in_matrix_unit = TRUE;
+    Annotate(tile, annotation);
 end;

@@ -35,10 +35,11 @@ end;
 func SetFeatureMap(tile: Tile, batches: Size, depth: Size, groups: Size, group_channels: Size, channels: Size,
                    y: Sweep, x: Sweep, padding: bits(64))
 begin
-    let slot = AnnotationSlot(tile);
-    Annotations[[slot]].in_matrix_unit = TRUE;
-    Annotations[[slot]].is_feature_map = TRUE;
-    Annotations[[slot]].feature_map = NewFeatureMap(batches, depth, groups, group_channels, channels, y, x, padding);
+    var annotation = AnnotationOf(tile);
+    annotation.in_matrix_unit = TRUE;
+    annotation.is_feature_map = TRUE;
+    annotation.feature_map = NewFeatureMap(batches, depth, groups, group_channels, channels, y, x, padding);
+    Annotate(tile, annotation);
 end;
 
 // The host may also give one for every source that has none of its own.

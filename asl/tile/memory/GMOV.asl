@@ -36,5 +36,5 @@ end;
 // What GMOV copies. Under one stream every peer holds the same elements.
 func PeerSource(own: Tile) => Tile
 begin
-    return if StreamCount == 1 then own else Arrivals[[UInt(RegisterOperand(0, Zeros{64})[1:0])]].source;
+    return if StreamCount == 1 then own else Offers[[UInt(RegisterOperand(0, Zeros{64})[1:0])]].source;
 end;

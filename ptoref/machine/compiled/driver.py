@@ -16,6 +16,7 @@ from ptoref.machine.bindings import step_function
 from ptoref.machine.code import Guest
 from ptoref.machine.compiled import commits
 from ptoref.machine.compiled.driver_state import LARGE_ARRAYS, DriverState
+from ptoref.machine.roles import commits_block
 
 if TYPE_CHECKING:
     from ptoref.machine.compiled.regions import Regions
@@ -55,7 +56,7 @@ def compiled_program(program: Program, guest: Guest) -> CompiledProgram:
             identity=repr((_own_text(), LARGE_ARRAYS, sorted(stepped), [each.row for each in isa.forms.values()])),
             sources=sources,
             entry="RunFourStreams" if has_four_streams else "RunCompiled",
-            hosted=("FindWindow", "RunRegion", "Spill", "MoveHostMemory", "IsCommandAt"),
+            hosted=("FindWindow", "RunRegion", "Spill", "MoveHostMemory", "CommitsBlockAt"),
             stand_ins=commits.STAND_INS,
             observing="Observed",
             relocatable=LARGE_ARRAYS if has_four_streams else (),
@@ -78,7 +79,7 @@ class CompiledMachine:
 
     def __init__(self, code: CompiledProgram, state: Instance, guest: Guest, mode: str) -> None:
         self._guest, self._mode = guest, mode
-        hosts = {"FindWindow": self._window, "Spill": guest.spill, "IsCommandAt": self._is_command_at}
+        hosts = {"FindWindow": self._window, "Spill": guest.spill, "CommitsBlockAt": self._commits_block_at}
         hosts |= dict.fromkeys(("RunRegion", "MoveHostMemory"), tlb.only_when_compiled)
         self.state = CompiledState(code, state.namespace, hosts)
         self.driver = DriverState(self.state)
@@ -91,9 +92,9 @@ class CompiledMachine:
         window = self._guest.window(pc)
         return window.start, min(window.stop - window.start, _NEVER)
 
-    def _is_command_at(self, pc: int) -> bool:
+    def _commits_block_at(self, pc: int) -> bool:
         decoded = self._decode(pc)
-        return decoded is not None and decoded.form.is_command
+        return decoded is not None and commits_block(decoded.form)
 
     def _enter(self) -> bool:
         return self.prepare() and self.state.enter()

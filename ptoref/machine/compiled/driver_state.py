@@ -127,7 +127,7 @@ class RegionGlobals:
 
     # These decide how an instruction runs, but seldom differ from one visit to the next.
     steady = (
-        *("Block", "Header", "Observed", "Reserved", "Ring", "DistinctGPRs"),
+        *("Block", "Header", "Observed", "Reserved", "ReservingPEs", "Ring", "DistinctGPRs"),
         *("LastMapped", "FirstDevice", "DeviceBytes"),
         *("QueueT.depth", "QueueU.depth", "Frame.unfinished", "Copy.unfinished"),
     )

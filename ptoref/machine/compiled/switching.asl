@@ -16,7 +16,7 @@ var RelocatedFrames: array [[4]] of Word;
 var SavedPEs: PESet;
 
 // The host replaces these two.
-func IsCommandAt(pc: Word) => boolean
+func CommitsBlockAt(pc: Word) => boolean
 begin
     return FALSE;
 end;
@@ -32,6 +32,7 @@ begin
     if pe == leaving then
         return;
     end;
+    SetReservationAside();
     SavedPEs[leaving] = '1';
     RelocatedFrame = RelocatedFrames[[pe]];
     for span = 0 to ContextSpanCount - 1 do
@@ -60,14 +61,14 @@ begin
     let step_limit = StepLimit;
     var goes_on = TRUE;
     while goes_on && Cycle < step_limit do
-        if IsZero(RunnablePEs()) then
+        if IsZero(RunnablePEs()) || Cycle >= PESchedule.next_watch then
             Declined = TRUE;
             return;
         end;
         SwitchToPE(PESchedule.pe);
         AdvancePESchedule();
         SwitchToPE(PESchedule.pe);
-        StepLimit = Min(step_limit, PESchedule.slice_end);
+        StepLimit = Min(step_limit, Min(PESchedule.slice_end, PESchedule.next_watch));
         goes_on = RunUntilWait() || (Cycle >= StepLimit && !Interrupted && !(Task == 1 && Unusual));
     end;
 end;
@@ -75,11 +76,13 @@ end;
 // Arriving at a meeting is no step, so a trace does not show it. FourStreams does the same in Python.
 func LetOthersArrive()
 begin
-    let waiting = OwnPE;
+    let (waiting, awaited) = (OwnPE, AwaitedPEs() AND PESchedule.live);
     for pe = 0 to 3 do
-        SwitchToPE(pe);
-        if PESchedule.live[pe] == '1' && IsTileBlock() && IsCommandAt(PC) then
-            ArriveUnseen();
+        if awaited[pe] == '1' then
+            SwitchToPE(pe);
+            if IsTileBlock() && CommitsBlockAt(PC) then
+                ArriveUnseen();
+            end;
         end;
     end;
     SwitchToPE(waiting);

@@ -24,6 +24,7 @@ class Contexts:
     def __init__(self, state: State) -> None:
         self.current = 0
         self._state, self._namespace = state, state.namespace
+        self._set_reservation_aside = state.call.set_reservation_aside
         own = state.pe_variables
         names = [name for name in own if not isinstance(state[name], memoryview)]
         self._symbols = [state.symbol(name) for name in names]
@@ -41,6 +42,7 @@ class Contexts:
         leaving, namespace = self.current, self._namespace
         if pe == leaving:
             return
+        self._set_reservation_aside()
         self._values[leaving] = {symbol: namespace[symbol] for symbol in self._symbols}
         self._only_in_python.add(leaving)
         namespace.update(self._values[pe])

@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 
 class FourStreamRunner(Runner):
-    """`advance` also stops early where no PE can go on. `_interpret` does in Python what switching.asl does."""
+    """`advance` also stops early where no PE can go on, or where a watch for a deadlock is due.
+
+    `_interpret` does in Python what switching.asl does.
+    """
 
     def __init__(self, host: Host, contexts: Contexts, schedule: Schedule) -> None:
         super().__init__(host.state, host.code, host.fetch, host.guest, host.specialise)
@@ -26,13 +29,13 @@ class FourStreamRunner(Runner):
         self._schedule.live &= ~(1 << self._contexts.current)
 
     def _interpret(self, steps: int) -> bool:
-        state = self._state
+        state, schedule = self._state, self._schedule
         end = state.pe.cycle + steps
         while (left := end - state.pe.cycle) > 0:
-            if not (allowed := self._schedule.place_next_pe()):
+            if schedule.steps_to_watch <= 0 or not (allowed := schedule.place_next_pe()):
                 return False
             try:
-                if not super()._interpret(min(left, allowed)):
+                if not super()._interpret(min(left, allowed, schedule.steps_to_watch)):
                     self.end_stream()
             except PeExited:
                 pass

@@ -10,6 +10,7 @@ from ptoref.isa import Decoded
 from ptoref.machine.interrupts import NEVER, Interrupts, run_between_interrupts
 from ptoref.machine.pe_numbers import PES, members, pe_number
 from ptoref.machine.records import Fault, Step
+from ptoref.machine.roles import commits_block
 from ptoref.machine.runner import PeExited
 from ptoref.machine.streams.contexts import Contexts
 from ptoref.machine.streams.four_runner import FourStreamRunner
@@ -17,15 +18,11 @@ from ptoref.machine.streams.one_stream import Host
 from ptoref.machine.streams.polling import PollingWatch
 from ptoref.machine.streams.schedule import Schedule
 
-_STEPS_TO_FIRST_WATCH = 4096
-
 
 @dataclass
 class Progress:
-    """All that the host knows of the streams, beside the ASL's globals. The times are values of Cycle."""
+    """All that the host knows of the streams, beside the ASL's globals."""
 
-    started: int
-    next_watch: int
     exit_statuses: dict[int, int] = field(default_factory=dict)
     watch: PollingWatch | None = None  # while the steps are being searched for a deadlock
 
@@ -71,8 +68,7 @@ class FourStreams:
         return self._contexts.each()
 
     def restart(self) -> None:
-        now = self._state.pe.cycle
-        self.progress = Progress(now, now + _STEPS_TO_FIRST_WATCH)
+        self.progress = Progress()
         self._schedule.restart()
 
     def reconsider(self) -> None:
@@ -95,9 +91,8 @@ class FourStreams:
     def _run_until(self, end: int) -> Fault | None:
         """The runner takes most steps. Those that the watch for a deadlock must see are taken one by one."""
         while (now := self._state.pe.cycle) < end:
-            if unwatched := self.steps_before_watch:
-                stop = min(end, now + unwatched)
-                if (fault := self._host.run(stop - now)) or self._state.pe.cycle < stop:
+            if self.steps_before_watch:
+                if (fault := self._host.run(end - now)) or self.steps_before_watch:
                     return fault
             elif not (step := self._step_as_scheduled()):
                 break
@@ -107,7 +102,7 @@ class FourStreams:
 
     @property
     def steps_before_watch(self) -> int:
-        return 0 if self.progress.watch else max(self.progress.next_watch - self._state.pe.cycle, 0)
+        return 0 if self.progress.watch else max(self._schedule.steps_to_watch, 0)
 
     def advance(self, steps: int) -> None:
         run_between_interrupts(self._state, self.interrupts_by_pe, self.runner.advance, steps)
@@ -132,10 +127,11 @@ class FourStreams:
         return step
 
     def _watch(self, step: Step) -> None:
-        """A watch starts each time that the steps have grown fourfold, and lasts until it sees a PE make progress."""
+        """A watch starts when the schedule says so, and lasts until it sees a PE make progress."""
         progress = self.progress
-        if (now := self._state.pe.cycle) > progress.next_watch:
-            progress.next_watch, progress.watch = now + 3 * (now - progress.started), PollingWatch()
+        if self._schedule.steps_to_watch < 0:
+            self._schedule.postpone_watch()
+            progress.watch = PollingWatch()
         if watch := progress.watch:
             if not watch.note(step) or self._may_be_interrupted():
                 progress.watch = None
@@ -158,11 +154,12 @@ class FourStreams:
 
     def _let_others_arrive(self) -> None:
         """Arriving at a meeting is no step, so a caller that names each step's PE never asks for it."""
-        for pe in self.each():
-            fetched = None if self.has_ended(pe) else self._host.fetch(self._state.pe.pc)
-            decoded = fetched and self._host.guest.isa.decode(fetched.bytes)
-            if isinstance(decoded, Decoded) and decoded.form.is_command:
-                self._state.call.arrive_unseen()
+        for pe in members(self._state.call.awaited_pes() & self._schedule.live):
+            with self.visiting(pe):
+                fetched = self._host.fetch(self._state.pe.pc)
+                decoded = fetched and self._host.guest.isa.decode(fetched.bytes)
+                if isinstance(decoded, Decoded) and commits_block(decoded.form):
+                    self._state.call.arrive_unseen()
 
     def _try_step(self) -> Step | None:
         """Steps the PE that is in place. None if it has ended, or must wait."""

@@ -14,8 +14,15 @@ constant StepsToShowPolling = 64;
 constant PollingLoopBytes = 32;
 constant PollingTurn = 32;
 
+// A turn may overrun by so many steps, so that it does not end between an LR and its SC. A seeded one does not.
+constant StepsToEndReservation = 16;
+
 // A seeded turn has up to 1, 2, 4 ... or 512 steps, and more as the work grows.
 constant SeededTurnScales = 10;
+
+// The host watches single steps for a deadlock once the run has grown fourfold with no proof of progress.
+constant StepsToFirstWatch = 4096;
+constant GrowthBetweenWatches = 4;
 
 // The times are values of Cycle. A turn has two slices, of which the second is short and shows whether the PE polls.
 type PEScheduleState of record {
@@ -27,6 +34,8 @@ type PEScheduleState of record {
     turn_end: integer,
     work: integer,        // the steps that were not spent in polling
     changed_at: integer,  // when a PE was last seen to have moved on
+    started: integer,
+    next_watch: integer,
     is_seeded: boolean,
     random: Word
 };
@@ -41,13 +50,27 @@ func StartPESchedule(is_seeded: boolean, seed: Word)
 begin
     PESchedule = PEScheduleState {
         pe = 3, live = '1111', polling = '0000', slice_start = Cycle, slice_end = Cycle, turn_end = Cycle, work = 0,
-        changed_at = Cycle, is_seeded = is_seeded, random = seed
+        changed_at = Cycle, started = Cycle, next_watch = Cycle + StepsToFirstWatch, is_seeded = is_seeded, random = seed
     };
 end;
 
 func SetLivePEs(live: PESet)
 begin
     PESchedule.live = live;
+end;
+
+func PostponeWatch()
+begin
+    let steps = Max(GrowthBetweenWatches * (Cycle - PESchedule.started), StepsToFirstWatch);
+    PESchedule.next_watch = PESchedule.started + steps;
+end;
+
+// A watch that is already due takes place, since the host may have stopped for it.
+func NoteProgress()
+begin
+    if Cycle < PESchedule.next_watch then
+        PostponeWatch();
+    end;
 end;
 
 func RunnablePEs() => PESet
@@ -83,6 +106,9 @@ func HasMovedOn() => boolean
 begin
     let digest = RegisterDigest();
     let has_moved_on = digest != DigestAtSliceEnd || Abs(SInt(PC - PCAtSliceEnd)) >= PollingLoopBytes;
+    if has_moved_on && PC == PCAtSliceEnd then
+        NoteProgress();  // A loop that is stuck has the same registers each time that it passes here.
+    end;
     (DigestAtSliceEnd, PCAtSliceEnd) = (digest, PC);
     return has_moved_on;
 end;
@@ -92,6 +118,7 @@ func ReviewSlice(must_wait: boolean)
 begin
     let (pe, steps) = (PESchedule.pe, Cycle - PESchedule.slice_start);
     if must_wait then
+        NoteProgress();
         PESchedule.polling[pe] = '0';
     elsif steps >= PollingTurn then
         if HasMovedOn() then
@@ -142,11 +169,21 @@ begin
     PESchedule.slice_end = PESchedule.turn_end - (if is_polling || steps < ShortestTurn then 0 else StepsToShowPolling);
 end;
 
+func MayOverrun() => boolean
+begin
+    let overrun = Cycle - PESchedule.turn_end;
+    return HoldsReservation() && !PESchedule.is_seeded && 0 <= overrun && overrun < StepsToEndReservation;
+end;
+
 // Moves on to the next slice or turn, if this one is over. PESchedule.pe must be in place, and some PE runnable.
 func AdvancePESchedule()
 begin
     let must_wait = RunnablePEs()[PESchedule.pe] == '0';
     if Cycle < PESchedule.slice_end && !must_wait then
+        return;
+    end;
+    if !must_wait && MayOverrun() then
+        PESchedule.slice_end = Cycle + 1;
         return;
     end;
     ReviewSlice(must_wait);

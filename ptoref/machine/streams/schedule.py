@@ -10,6 +10,7 @@ class _Record(Protocol):
     pe: int
     live: int
     slice_end: int
+    next_watch: int
 
 
 class Schedule:
@@ -45,6 +46,14 @@ class Schedule:
             now = self._now
             self._contexts.switch(now.pe)
         return int(now.slice_end - cycle)
+
+    @property
+    def steps_to_watch(self) -> int:
+        """The steps until a watch for a deadlock is due. More may be granted meanwhile."""
+        return int(self._now.next_watch - self._variables[self._cycle])
+
+    def postpone_watch(self) -> None:
+        self._state.function("PostponeWatch")()
 
     def end_turn(self) -> None:
         self._state.function("ForceTurn")(self._now.pe, 0)

@@ -115,8 +115,7 @@ begin
         Repeat(InScratch(d, 0), bias);
         Combine(Op_Add, d, d, InScratch(d, 0));
     end;
-    let slot = AnnotationSlot(d);
-    Annotations[[slot]].in_matrix_unit = TRUE;
+    PutInMatrixUnit(d);
     Publish(d, PadNull);
 end;
 

@@ -1,0 +1,44 @@
+"""What the order of a trace's records says about arriving at a meeting, on both tiers of the checker."""
+
+import io
+import json
+
+import pytest
+
+from ptoref import check_trace
+from ptoref.trace.writer import TraceWriter
+from tests.pes.support import fill, four, move, only_on, share, take
+
+TIERS = [{"backend": "python"}, pytest.param({"backend": "auto", "specialise": "routines"}, marks=pytest.mark.slow)]
+
+
+def written(text):
+    TraceWriter(four(text), file := io.StringIO()).run()
+    return [json.loads(line) for line in file.getvalue().splitlines()]
+
+
+def delayed(records, pe, lead):
+    """The PE's last tile, so many records before that, and all that it does later come after all other records."""
+    own = [record for record in records if record["pe"] == pe]
+    late = own[max(n for n, record in enumerate(own) if record.get("tiles")) - lead :]
+    return [record for record in records if record not in late] + late
+
+
+def checked(text, tier, records, folder):
+    (path := folder / "t.jsonl").write_text("".join(f"{json.dumps(record)}\n" for record in records))
+    return check_trace(four(text, **tier), path)
+
+
+@pytest.mark.parametrize("tier", TIERS)
+def test_a_pe_has_not_arrived_while_it_is_in_its_header(tier, tmp_path):
+    text = fill("s0") + "BSTART.GMOV U32\n B.IOT t#1, mask=1111, last, ->t<128B>\n B.IOR [zero]\n"
+    assert checked(text, tier, delayed(written(text), 3, 0), tmp_path).passed
+    report = checked(text, tier, delayed(written(text), 3, 1), tmp_path)
+    assert report.difference.field == "pe" and "for PE 3 to reach GMOV" in report.difference.detail
+
+
+@pytest.mark.parametrize("tier", TIERS)
+def test_two_pes_may_meet_again_before_another_has_left(tier, tmp_path):
+    pair = "".join(only_on(pe, take("EXTRACT", "1100"), f"not{pe}") for pe in (0, 1))
+    text = fill("s0") + share("INSERT") + move("zero") + pair
+    assert checked(text, tier, delayed(written(text), 3, 0), tmp_path).passed
