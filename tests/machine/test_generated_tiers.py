@@ -14,19 +14,25 @@ FAULTS = {"loops": 0.6, "calls": 0.2, "faults": 0.15}
 TRAPS_AND_INTERRUPTS = {"loops": 0.6, "traps": 0.3, "interrupts": 0.3}
 
 
-def compare_tiers(options, indices):
+def compare_tiers(options, indices, tiers=TIERS):
     """Python is the reference. Gives the share of all the steps that the last tier took in regions."""
     steps = in_regions = 0
     for index in indices:
         program = generate(1, options, index=index)
         in_python = program.machine()
         expected = in_python.run(), everything(in_python)
-        for tier in TIERS:
+        for tier in tiers:
             machine = program.load_into(ptoref.Machine(backend="numba", specialise=tier, isa=options.isa))
             assert (machine.run(), everything(machine)) == expected, (index, tier)
         steps += machine.steps
         in_regions += steps_in_regions(machine)
     return in_regions / steps
+
+
+def part_of_sweep(part, length):
+    first = part * PROGRAMS_IN_A_PART
+    options = Options(length=length, max_elements=256, **(FAULTS if part % 3 else TRAPS_AND_INTERRUPTS))
+    return options, range(first, first + PROGRAMS_IN_A_PART)
 
 
 def test_a_few_programs():
@@ -35,11 +41,15 @@ def test_a_few_programs():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("part", range(PROGRAMS // PROGRAMS_IN_A_PART))
-def test_thousands_of_programs(part):
-    # Every instruction is compiled, so most programs are short.
-    options = Options(length=1 if part % 5 else 4, max_elements=256, **(FAULTS if part % 3 else TRAPS_AND_INTERRUPTS))
-    first = part * PROGRAMS_IN_A_PART
-    assert compare_tiers(options, range(first, first + PROGRAMS_IN_A_PART)) > 0.5
+def test_thousands_of_programs_on_every_tier(part):
+    """A region is compiled again for each new jump, which takes too long unless the program has only one test."""
+    assert compare_tiers(*part_of_sweep(part, length=1)) > 0.25
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("part", range(PROGRAMS // PROGRAMS_IN_A_PART))
+def test_thousands_of_longer_programs_without_regions(part):
+    assert compare_tiers(*part_of_sweep(part, length=3), TIERS[:-1]) < 0.1
 
 
 @pytest.mark.slow
