@@ -22,6 +22,7 @@ from ptoref.trace.report import Difference, Mismatch, Report
 
 if TYPE_CHECKING:
     from ptoref.trace.native.matching import LineMatcher
+    from ptoref.trace.readers.table import Table
 
 _MOST_SHORTCUTS = 1024
 
@@ -121,7 +122,7 @@ class Checker:
         self.window.finish()
         return self.comparison.finish()
 
-    def skip_matching(self, text: str, start: int, lines_before: int) -> tuple[int, int, int]:
+    def skip_matching(self, text: str, start: int, lines_before: int, table: "Table | None") -> tuple[int, int, int]:
         """Lets compiled code match the lines from `start`. It is the `skip` of `read_records`."""
         handover, matched = self._handover, 0
         if self.window.is_open and self.comparison.steps >= handover.wait and (recorder := handover.recorder()):
@@ -129,7 +130,8 @@ class Checker:
 
             if not LineMatcher.can_read(self.reader):
                 return start, 0, sys.maxsize
-            self._matcher = self._matcher or LineMatcher(self.reader, self.comparison, recorder)
+            if not self._matcher or self._matcher.table is not table:
+                self._matcher = LineMatcher(self.reader, self.comparison, recorder, table)
             with self.reporting_differences_first():
                 start, matched, self._step_of_next = self._matcher.match(text, start)
             if matched:

@@ -12,6 +12,10 @@ from tools.benchmark.compiled import assemble
 from tools.benchmark.timing import Row, compare
 
 _NOT_IN_PYCIRCUIT = ("ptoref", "len", "mem_is_store", "traparg0", "flags", "writes")
+_IN_TABLE = (
+    *("cycle", "pc", "insn", "next_pc", "wb_valid", "wb_rd", "wb_data"),
+    *("mem_valid", "mem_is_store", "mem_addr", "mem_size", "mem_wdata", "mem_rdata"),
+)
 _PROGRAMS = 200
 
 
@@ -35,6 +39,13 @@ def _respell(trace: Path, other: Path, spell: Callable[[Record], Record]) -> Non
         file.writelines(json.dumps(spell(json.loads(line)), separators=(",", ":")) + "\n" for line in lines)
 
 
+def _tabulate(trace: Path, table: Path) -> None:
+    with trace.open() as lines, table.open("w") as file:
+        print(*_IN_TABLE, file=file)
+        for record in map(json.loads, lines):
+            print(*(f"{record[key]:x}" for key in _IN_TABLE), file=file)
+
+
 def _beside_parsing(work: str, words: Iterable[str | Path], traces: list[Path], target: float) -> Row:
     return compare(work, partial(call, *PTOREF, *words), "`json.loads`", partial(parse, traces), target, rounds=2)
 
@@ -53,6 +64,9 @@ def rows() -> Iterator[Row]:
             _respell(trace, other, spell)
             words = ["check", *one_turn, other, "--unchecked", "queues,direction"]
             yield _beside_parsing(f"Checking it {spelling}", words, [other], 0.4)
+        _tabulate(trace, other)
+        words = ["check", *one_turn, other, "--radix", "16", "--unchecked", "queues"]
+        yield _beside_parsing("Checking it as a table", words, [trace], 0.4)
 
         call(*PTOREF, "gen", "--seed", "1", "--count", str(_PROGRAMS), "-o", generated)
         manifest = generated / "manifest.jsonl"

@@ -11,19 +11,23 @@ from ptoref.errors import PtorefError
 from ptoref.machine.compiled import commits
 from ptoref.machine.recorder import Recorder
 from ptoref.machine.records import Step
-from ptoref.trace.commit import Record
+from ptoref.trace.commit import KEPT, Record
 from ptoref.trace.comparison.binary import match_records
 from ptoref.trace.comparison.run import Comparison
-from ptoref.trace.native.templates import PASSED_OVER, Template, templates_of
+from ptoref.trace.native.templates import PASSED_OVER, Template, template_of_row, templates_of
 from ptoref.trace.native.text import PADDING, LineReader, TypeNames, type_names_of
 from ptoref.trace.readers.messages import SimulatorError
 from ptoref.trace.readers.names import COUNTERS, LINX_MODEL, Column
 from ptoref.trace.readers.ports import Reader
+from ptoref.trace.readers.table import Table
 
 _VARYING = (*commits.SHOWN_FIELDS, *commits.LISTS, *commits.BLOCK_LISTS, "block_tag")
 _MEANINGLESS = ("cycle", "time", "seq", "trap_cause", "traparg0")  # in the usual record, taken in order
 _STEADY = ("ptoref", "valid", "type")  # Any other field must be 0 or empty.
 _HEX = re.compile("(0x)?[0-9a-fA-F]+")
+# A simulator with four states shows x in these while their flag is clear. The matcher needs each if its flag is set.
+_MAY_BE_UNKNOWN = ("wb_rd", "wb_data", "mem_addr", "mem_size", "mem_wdata", "mem_rdata")
+_UNKNOWN = re.compile("(0x)?[xzXZ]+")
 _FIRST_BATCH = 256  # records
 
 
@@ -34,6 +38,7 @@ class _Conventions(NamedTuple):
     bare_hex: frozenset[str]
     has_lengths: bool
     type_names: TypeNames
+    table: tuple[str | None, ...]  # its separator and its header
 
 
 @lru_cache(8)
@@ -44,16 +49,18 @@ def _line_reader(_thread: int, conventions: _Conventions) -> LineReader:
 class LineMatcher:
     """It learns the layout of a line when it first stops at one."""
 
-    def __init__(self, reader: Reader, comparison: Comparison, recorder: Recorder) -> None:
+    def __init__(self, reader: Reader, comparison: Comparison, recorder: Recorder, table: Table | None) -> None:
         """The comparison must have had a commit, so that the reader knows the trace's dialect."""
         assert comparison.has_lengths is not None and reader.origin is not None
         self._reader, self._comparison, self._recorder = reader, comparison, recorder
+        self.table = table
         bare_hex = commits.FIELDS.keys() - reader.decimal if reader.radix == 16 else set()
         self._conventions = _Conventions(
             frozenset(reader.names.mapped.items()),
             frozenset({*bare_hex, PASSED_OVER, "block_tag"}),
             comparison.has_lengths,
             type_names_of(comparison.machine),
+            (table.separator, *table.header) if table else (),
         )
         self._lines = _line_reader(threading.get_ident(), self._conventions)
         self._lines.make_room()
@@ -91,10 +98,11 @@ class LineMatcher:
         return stop, end
 
     def _templates(self, line: str) -> list[Template]:
-        if line[0] != "{":
+        table, bare_hex = self.table, self._conventions.bare_hex
+        if (line[0] == "{") == bool(table) or "\0" in line:
             return []
         try:
-            record = orjson.loads(line)
+            record = (table.row(line, "") or {}) if table else orjson.loads(line)
             (port,) = self._reader.ports(0, record)
             own = port.select(0, record)
             commit = own and port.commit(0, own)
@@ -102,8 +110,14 @@ class LineMatcher:
             return []
         if not own or not commit or commit.interrupt or (commit.length is not None) != self._conventions.has_lengths:
             return []
-        fields = self._varying(record, own)
-        return [] if fields is None else templates_of(line, fields, self._conventions.bare_hex)
+        if (fields := self._varying(record, own)) is None:
+            return []
+        if not table:
+            return templates_of(line, fields, bare_hex)
+        if not (places := table.places(line)):
+            return []
+        kept = sum(1 << destination for destination in KEPT) * port.infers_write
+        return template_of_row(line, list(zip(map(fields.get, table.header), places, strict=True)), bare_hex, kept)
 
     def _varying(self, record: Record, own: Record) -> dict[str, str] | None:
         """The field for each key whose value may vary. None if the record says something that Python must hear."""
@@ -112,9 +126,11 @@ class LineMatcher:
             column = self._reader.names.column(key)
             name = column.field if column else key
             if column and name in _VARYING:
-                fields |= {} if value is None else {key: name}
+                is_unknown = name in _MAY_BE_UNKNOWN and _UNKNOWN.fullmatch(str(value))
+                fields |= {} if value is None or is_unknown else {key: name}
             elif name in _MEANINGLESS or not (column or name in COUNTERS):
-                fields |= {key: PASSED_OVER} if type(value) is int or _HEX.fullmatch(str(value)) else {}
+                may_vary = self.table or type(value) is int or _HEX.fullmatch(str(value))
+                fields |= {key: PASSED_OVER} if may_vary else {}
             elif own.get(name, value) and name not in _STEADY:
                 return None
         return fields

@@ -1,8 +1,8 @@
-"""Makes the template of a line of JSON: its fixed text, and where each of its values goes in a binary record."""
+"""Makes the template of a line of a trace: its fixed text, and where each of its values goes in a binary record."""
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
 from itertools import islice
 from typing import Any, NamedTuple
@@ -16,6 +16,9 @@ _DECODER = json.JSONDecoder()
 _KEY = re.compile(r'[{,]\s*"([^"\\]*)"\s*:\s*')
 _BLANKS = re.compile(r"\s*")
 _NUMBER = re.compile(r'(?P<decimal>[0-9]+)|"(?P<prefix>0x)?(?P<hex>[0-9a-fA-F]+)"')
+_ENTRY_OF_ROW = re.compile(r"(?P<prefix>0x)?(?P<hex>[0-9a-fA-F]+)")
+_DECIMAL = re.compile("0|[1-9][0-9]*")
+_IGNORED = re.compile(r"[0-9A-Za-z_.:+-]+")  # as in text.asl
 _ENTRIES_SAMPLED = 4  # of a list of tiles or of stores; the others are likely to have the same layout
 _MOST_FIXED_TEXT = 1 << 13
 
@@ -29,6 +32,7 @@ class Spelling(IntEnum):
     BYTES = 3  # two hex digits for each
     CHOICE = 4  # one of a table of texts
     ENTRIES = 5  # objects with commas between them, which have templates of their own
+    IGNORED = 6  # a time stamp or the like in a table, after any spaces
 
 
 class Table(IntEnum):
@@ -57,6 +61,7 @@ class Template(NamedTuple):
     writes: int = 0
     accesses: int = 0
     shown: int = 0
+    kept: int = 0  # If the line has no wb_valid, this has a bit for each value of wb_rd that stands for a write.
 
 
 class _NoTemplate(Exception):
@@ -94,6 +99,16 @@ def templates_of(line: str, fields: Mapping[str, str], bare_hex: frozenset[str] 
         return []
 
 
+def template_of_row(
+    line: str, entries: Sequence[tuple[str | None, range]], bare_hex: frozenset[str], kept: int
+) -> list[Template]:
+    """As `templates_of`, for a row of a table. Each entry has its place in the line, and its field if it varies."""
+    try:
+        return [_Sample(line, bare_hex).row(entries, kept)]
+    except _NoTemplate:
+        return []
+
+
 class _Sample:
     def __init__(self, line: str, bare_hex: frozenset[str]) -> None:
         self._line, self._bare_hex = line, bare_hex
@@ -120,6 +135,32 @@ class _Sample:
                 variables.append(self._number(member, FIELDS[field], field in self._bare_hex))
         whole = self._template(Table.LINES, variables, 0, len(self._line))
         return [whole._replace(writes=writes, accesses=accesses, shown=shown), *of_entries]
+
+    def row(self, entries: Sequence[tuple[str | None, range]], kept: int) -> Template:
+        in_prefix = _IGNORED.finditer(self._line, 0, entries[0][1].start)
+        variables, shown = [], bool(kept) << FIELDS["wb_valid"]
+        for field, place in (*((PASSED_OVER, range(*word.span())) for word in in_prefix), *entries):
+            if field == PASSED_OVER and _IGNORED.fullmatch(self._line, place.start, place.stop):
+                variables.append(self._padded(place, Spelling.IGNORED, field))
+            elif field and field != PASSED_OVER:
+                _require(field not in LISTS and field not in BLOCK_LISTS)
+                shown |= 1 << FIELDS[field]
+                variables.append(self._number_of_row(place, field))
+        return self._template(Table.LINES, variables, 0, len(self._line))._replace(shown=shown, kept=kept)
+
+    def _number_of_row(self, place: range, field: str) -> _Variable:
+        number = _ENTRY_OF_ROW.fullmatch(self._line, place.start, place.stop)
+        if number and (number["prefix"] or field in self._bare_hex):
+            return _Variable(*number.span("hex"), Spelling.HEX, FIELDS[field])
+        _require(bool(_DECIMAL.fullmatch(self._line, place.start, place.stop)))
+        return self._padded(place, Spelling.DECIMAL, field)
+
+    def _padded(self, place: range, spelling: Spelling, field: str) -> _Variable:
+        """An entry takes the spaces before it, but for one, which may be all that parts it from the last."""
+        start = place.start
+        while self._line[max(start - 2, 0) : start] in ("  ", " "):
+            start -= 1
+        return _Variable(start, place.stop, spelling, FIELDS[field])
 
     def _members(self, start: int) -> list[_Member]:
         """Those of the object that starts here. No key may have an escape, or come twice."""

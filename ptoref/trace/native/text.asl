@@ -247,6 +247,9 @@ var DataBytesRead: integer{0..DataCapacity};
 func PassFixed(text: Word, segment: Segment) => Word
 begin
     let (first, length) = (UInt(Part(segment, Segment_text)[31:0]), UInt(Part(segment, Segment_length)[31:0]));
+    if length == 0 then  // A row of a table may start with a value.
+        return text;
+    end;
     let last: integer = (length - 1) DIVRM 8;
     for n = 0 to last - 1 do
         if Peek(text + 8 * n, 8) != FixedText[[first + n]] then
@@ -308,6 +311,17 @@ begin
         text = text + 1;
     end;
     return (if text == start then Zeros{64} else text, value);
+end;
+
+// Letters, digits and the marks _.:+- cannot change how Python divides a row.
+func PassIgnored(start: Word) => Word
+begin
+    let first = PassSpaces(start);
+    var text = first;
+    while CharacterAt(text) IN {0x2B, 0x2D, 0x2E, 0x30..0x3A, 0x41..0x5A, 0x5F, 0x61..0x7A} do
+        text = text + 1;
+    end;
+    return if text == first then Zeros{64} else text;
 end;
 
 // There must be at least one byte. Its value is the run of the bytes.
@@ -382,6 +396,14 @@ begin
     return (text, run);
 end;
 
+// A table may have no wb_valid. `kept` then has a bit for each destination that stands for a write.
+func InferWrite(commit: Word, kept: Word)
+begin
+    if !IsZero(kept) then
+        Poke(commit + 8 * Field_wb_valid, 8, LSR(kept, UInt(Peek(commit + 8 * Field_wb_rd, 8))) AND 1[63:0]);
+    end;
+end;
+
 func ReadLine(line: Word, commit: Word) => Word
 begin
     for field = 0 to CommitWords - 1 do
@@ -397,10 +419,13 @@ begin
                 (after, value) = ReadHex(after);
             elsif SpellingOf(segment) == Spelling_entries then
                 (after, value) = ReadEntries(after, segment);
+            elsif SpellingOf(segment) == Spelling_ignored then
+                after = PassIgnored(after);
             else
                 Poke(commit + 8 * Field_writes, 8, Part(segment, Segment_writes));
                 Poke(commit + 8 * Field_accesses, 8, Part(segment, Segment_accesses));
                 Poke(commit + 8 * Field_shown, 8, Part(segment, Segment_shown));
+                InferWrite(commit, Part(segment, Segment_kept));
                 return after;
             end;
         end;

@@ -20,8 +20,8 @@ from ptoref.machine.tlb import only_when_compiled
 from ptoref.trace.native.templates import Spelling, Table, Template
 
 _NATIVES = {"Peek": PEEK, "Poke": POKE}
-# The words of a segment. The last three matter only at the end of a line's template.
-_PART_NAMES = ("text", "length", "spelling", "word", "table", "next", "other", "writes", "accesses", "shown")
+# The words of a segment. The last four matter only at the end of a line's template.
+_PART_NAMES = ("text", "length", "spelling", "word", "table", "next", "other", "writes", "accesses", "shown", "kept")
 _PARTS = {name: n for n, name in enumerate(_PART_NAMES)}
 _MOST_SEGMENTS = 1 << 15
 _MOST_FIXED_WORDS = 1 << 17
@@ -94,7 +94,8 @@ class _Templates:
         chain = [root]
         for text, spelling, word, table in template.segments:
             chain.append(self._segment(chain[-1], text, spelling=spelling, word=word, table=table))
-        self._segment(chain[-1], template.end, writes=template.writes, accesses=template.accesses, shown=template.shown)
+        _, _, end, writes, accesses, shown, kept = template
+        self._segment(chain[-1], end, writes=writes, accesses=accesses, shown=shown, kept=kept)
         return chain[1]
 
     def _segment(self, before: int, text: str, **parts: int) -> int:

@@ -22,8 +22,8 @@ from ptoref.trace.readers.table import Table, table_under
 
 MAX_LINE = 64 * MIB
 
-Skip = Callable[[str, int, int], tuple[int, int, int]]
-"""Checks lines of JSON by other means, given a text, where to start in it, and how many lines came before.
+Skip = Callable[[str, int, int, Table | None], tuple[int, int, int]]
+"""Checks lines by other means, given a text, where to start in it, how many lines came before, and any table.
 
 It gives where it stopped, how many lines it checked, and how many lines to read before it is called again.
 """
@@ -80,8 +80,8 @@ def _records_in(chunks: Iterator[str], lines: "_LineSorter", skip: Skip | None) 
         for text in chunks:
             start, can_skip = 0, text.isascii() and text.endswith("\n")
             while start < len(text):
-                if number >= next_skip and is_json and can_skip and skip:
-                    start, skipped, wait = skip(text, start, number)
+                if number >= next_skip and can_skip and skip and (is_json or lines.table):
+                    start, skipped, wait = skip(text, start, number, lines.table)
                     number += skipped
                     next_skip = number + wait
                     if start == len(text):
@@ -108,6 +108,11 @@ class _LineSorter:
         self._table: Table | None = None
         self._first_text: int | None = None  # the first line that is not blank
         self._early_error: SimulatorError | None = None  # It counts only if this turns out to be a trace.
+
+    @property
+    def table(self) -> Table | None:
+        """The one whose rows are being read. No header can take its place."""
+        return self._table if self._has_commits else None
 
     def record(self, number: int, line: str) -> Record | None:
         where = f"{self.name}:{number}"

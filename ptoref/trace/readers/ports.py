@@ -93,14 +93,14 @@ class Port:
             for field, name in names.items()
             if isinstance(sample[name], str) and field not in LISTS
         ]
-        self._infers_write = isinstance(sample, Row) and "wb_rd" in names and "wb_valid" not in names
+        self.infers_write = isinstance(sample, Row) and "wb_rd" in names and "wb_valid" not in names
         for flag, guarded in _GUARDED.items():
             if isinstance(sample, Row) and flag not in names and names.keys() & guarded:
                 raise reader.fields(line, sample).refuse(flag, "has no column, so the fields under it mean nothing")
         is_ours = all(field == name for field, name in names.items()) and not reader.names.mapped
         # Most records need no `select`.
         self.is_plain = is_ours and not (
-            self._valid or self._spelled or self._infers_write or reader.dialect == LINX_MODEL
+            self._valid or self._spelled or self.infers_write or reader.dialect == LINX_MODEL
         )
 
     def select(self, line: int, record: Record) -> Record | None:
@@ -116,7 +116,7 @@ class Port:
             return None
         if self._is_later_slot and all(value is None for value in own.values()):
             return None
-        if self._infers_write:
+        if self.infers_write:
             number = own["wb_rd"] if type(own["wb_rd"]) is int else reader.fields(line, own).optional("wb_rd")
             own["wb_valid"] = number in KEPT
         if reader.origin is None:

@@ -48,6 +48,16 @@ class Table(NamedTuple):
                 raise InputError(f"{where}: {name} is not a list in JSON, as one entry") from None
         return row
 
+    def places(self, text: str) -> list[range] | None:
+        """Where each entry of a row lies. None if the row has quotes."""
+        if '"' in text:
+            return None
+        places, end = [], len(text) - len(_without_prefix(text.lstrip(" ")))
+        for entry in _entries(text, self.separator)[: len(self.header)]:
+            start = text.index(entry, end)
+            places.append(range(start, end := start + len(entry)))
+        return places
+
 
 def table_under(text: str, names: Names, where: str) -> Table | None:
     """None unless the line is a header row: it has a pc, and either another of our fields or nothing else."""
@@ -81,10 +91,12 @@ def _table(separator: str | None, header: list[str], names: Names, where: str) -
     return Table(separator, header, fields.index("pc"), sum(map(bool, fields)), lists)
 
 
+def _without_prefix(text: str) -> str:
+    return _PREFIX.sub("", text, count=1) if text.startswith(("#", "/", "[")) else text
+
+
 def _entries(text: str, separator: str | None) -> list[str]:
-    text = text.strip(" \r\n")
-    if text.startswith(("#", "/", "[")):
-        text = _PREFIX.sub("", text, 1)
+    text = _without_prefix(text.strip(" \r\n"))
     entries = text.split(separator)
     if '"' in text:
         csv.field_size_limit(max(len(text), csv.field_size_limit()))
