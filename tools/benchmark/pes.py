@@ -26,6 +26,7 @@ _ATOMICS = """
     lr.w [a2], ->t
     sc.w t#1, [a2], ->s2
 """
+_OWN_WORD = "lr.w [a0], ->t; addi t#1, 1, ->t; sc.w t#1, [a0], ->s2; swi s2, [a0, 128]"
 _SHAPE = "C.B.DIMI 32, ->LB0; C.B.DIMI 32, ->LB1"
 _TILES = f"""
     BSTART.TLOAD FP32; {_SHAPE}; B.IOR [a0, a1]; B.IOT mask=1111, last, ->t<4KB>
@@ -96,6 +97,7 @@ _CASES = [
     _Case("A scalar loop", _SCALAR, 1_000_000_000),
     _Case("A loop of 600 scalar instructions", _SCALAR * 100, 100_000_000),
     _Case("A loop of atomics on one word", _ATOMICS, 10_000_000),
+    _Case("A loop of `LR` and `SC` on a word for each PE", _OWN_WORD, 10_000_000),
     _Case("A loop with a barrier of flags", _BARRIER, 10_000_000),
     _Case("A loop of tile blocks", _TILES, 1_000_000),
     _Case("A loop of `MGATHER_CAS`", _SWAPS, 500_000),
@@ -106,7 +108,7 @@ _TRACED = _Case("a scalar loop", _SCALAR, 300_000)
 
 
 def _row(work: str, run: Callable[[int], object]) -> Row:
-    four, one = best_times(partial(run, 4), partial(run, 1), rounds=3)
+    four, one = best_times(partial(run, 4), partial(run, 1), rounds=7)
     return Row(work, "one stream", four, one, _TARGET)
 
 

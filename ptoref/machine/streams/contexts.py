@@ -28,7 +28,7 @@ class Contexts:
         own = state.pe_variables
         names = [name for name in own if not isinstance(state[name], memoryview)]
         self._symbols = [state.symbol(name) for name in names]
-        self._values = [{state.symbol(name): state.snapshot(name) for name in names} for _ in PES]
+        self._values = [dict(zip(self._symbols, map(state.snapshot, names), strict=True)) if pe else {} for pe in PES]
         # An extension may declare long arrays, which Python and compiled code share.
         self._buffers = [ContextSpan(state[name].cast("B")) for name in own if name not in names]
         self._compiled: CompiledContexts | None = None
@@ -66,8 +66,9 @@ class Contexts:
 
     def each(self) -> Iterator[int]:
         """Puts each PE in place in turn."""
-        for pe in PES:
-            with self.visiting(pe):
+        with self.visiting(self.current):
+            for pe in PES:
+                self.switch(pe)
                 yield pe
 
     def follow(self, compiled: CompiledState) -> None:
