@@ -32,8 +32,12 @@ begin
     return mask AND (if HasPE('0001', 0) then LSL('0001', OwnPE) else LSR('1000', OwnPE));
 end;
 
-// The PEs that a tile belongs to. A stream that has its own PE has its own local tiles.
+// The PEs that a tile belongs to. A stream that has its own PE has its own local tiles. Their cells say whose they are,
+// since the host may ask while another PE is in place.
 func HoldersOf(tile: Tile) => PESet
 begin
-    return SetOfMask(if tile.base < ScratchBase then ActingPEs(tile.owners) else tile.owners);
+    if StreamCount == 1 || tile.base >= OfferBase then
+        return SetOfMask(tile.owners);
+    end;
+    return SetOfMask(tile.owners) AND LSL('0001', tile.base DIVRM LanesPerPE);
 end;

@@ -1,4 +1,4 @@
-"""What the order of a trace's records says about arriving at a meeting, on both tiers of the checker."""
+"""Traces of four PEs, on both tiers of the checker: what their order says of meetings, and whose each tile is."""
 
 import io
 import json
@@ -42,3 +42,14 @@ def test_two_pes_may_meet_again_before_another_has_left(tier, tmp_path):
     pair = "".join(only_on(pe, take("EXTRACT", "1100"), f"not{pe}") for pe in (0, 1))
     text = fill("s0") + share("INSERT") + move("zero") + pair
     assert checked(text, tier, delayed(written(text), 3, 0), tmp_path).passed
+
+
+@pytest.mark.parametrize("tier", TIERS)
+def test_the_result_of_lanes_that_share_an_address_belongs_to_its_own_pe(tier, tmp_path):
+    swap = "BSTART.MGATHER.CAS U32\n C.B.DIMI 32, ->LB0\n B.IOR [zero]\n B.IOT t#1, t#1, mask=1111\n"
+    text = fill("s0") + fill("zero") + swap + "B.IOT t#2, mask=1111, last, ->u<128B>\n"
+    records = written(text)
+    assert all(tile["pes"] == [record["pe"]] for record in records for tile in record.get("tiles", ()))
+    assert checked(text, tier, records, tmp_path).passed
+    next(record for record in reversed(records) if record.get("tiles"))["tiles"][0]["pes"] = [2]
+    assert checked(text, tier, records, tmp_path).difference.field == "tiles[0].pes"
