@@ -7,7 +7,7 @@ from ptoref.gen import Options, generate
 from ptoref.isa import DEFAULT_TARGET, TARGETS
 from tests.machine.tiers import everything, steps_in_regions
 
-PROGRAMS, PROGRAMS_IN_A_PART = 2000, 50
+PARTS, PROGRAMS_IN_A_PART = 40, 50
 
 TIERS = "never", "routines", "always"  # compiled loops, the compiled machine, and regions
 FAULTS = {"loops": 0.6, "calls": 0.2, "faults": 0.15}
@@ -15,7 +15,7 @@ TRAPS_AND_INTERRUPTS = {"loops": 0.6, "traps": 0.3, "interrupts": 0.3}
 
 
 def compare_tiers(options, indices, tiers=TIERS):
-    """Python is the reference. Gives the share of all the steps that the last tier took in regions."""
+    """Python is the reference. Gives the share of the steps that the last tier took in regions."""
     steps = in_regions = 0
     for index in indices:
         program = generate(1, options, index=index)
@@ -29,10 +29,8 @@ def compare_tiers(options, indices, tiers=TIERS):
     return in_regions / steps
 
 
-def part_of_sweep(part, length):
-    first = part * PROGRAMS_IN_A_PART
-    options = Options(length=length, max_elements=256, **(FAULTS if part % 3 else TRAPS_AND_INTERRUPTS))
-    return options, range(first, first + PROGRAMS_IN_A_PART)
+def programs_of(part):
+    return range(part * PROGRAMS_IN_A_PART, (part + 1) * PROGRAMS_IN_A_PART)
 
 
 def test_a_few_programs():
@@ -40,16 +38,18 @@ def test_a_few_programs():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("part", range(PROGRAMS // PROGRAMS_IN_A_PART))
+@pytest.mark.parametrize("part", range(PARTS))
 def test_thousands_of_programs_on_every_tier(part):
-    """A region is compiled again for each new jump, which takes too long unless the program has only one test."""
-    assert compare_tiers(*part_of_sweep(part, length=1)) > 0.25
+    """A region is compiled again for each new jump. So these programs are short, and few have a handler."""
+    choices = TRAPS_AND_INTERRUPTS if part % 20 == 19 else FAULTS
+    assert compare_tiers(Options(length=1, max_elements=64, max_bytes=2048, **choices), programs_of(part)) > 0.25
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("part", range(PROGRAMS // PROGRAMS_IN_A_PART))
+@pytest.mark.parametrize("part", range(PARTS))
 def test_thousands_of_longer_programs_without_regions(part):
-    assert compare_tiers(*part_of_sweep(part, length=3), TIERS[:-1]) < 0.1
+    options = Options(length=3, max_elements=256, **(FAULTS if part % 3 else TRAPS_AND_INTERRUPTS))
+    assert compare_tiers(options, programs_of(part), TIERS[:-1]) < 0.1
 
 
 @pytest.mark.slow
