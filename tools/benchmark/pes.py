@@ -10,6 +10,8 @@ import ptoref
 from tools.benchmark.timing import Row, best_times
 
 _TARGET = 1.5
+_ROUNDS = 7
+_ROUNDS_IF_SHORT = 50  # A run of a few milliseconds needs so many before its best time settles.
 
 # Each is the body of a loop. A PE has memory of its own at a0, and all share that at a2.
 _SCALAR = """
@@ -107,8 +109,8 @@ _CASES = [
 _TRACED = _Case("a scalar loop", _SCALAR, 300_000)
 
 
-def _row(work: str, run: Callable[[int], object]) -> Row:
-    four, one = best_times(partial(run, 4), partial(run, 1), rounds=7)
+def _row(work: str, run: Callable[[int], object], rounds: int = _ROUNDS) -> Row:
+    four, one = best_times(partial(run, 4), partial(run, 1), rounds=rounds)
     return Row(work, "one stream", four, one, _TARGET)
 
 
@@ -132,5 +134,5 @@ def rows() -> Iterator[Row]:
     for pes in (1, 4):  # Fill the cache first, so that whether a timed run is compiled does not depend on it.
         _Case("An empty loop", "", 3_000_000).run(pes)
     for case in _CASES:
-        yield _row(case.title, case.run)
+        yield _row(case.title, case.run, _ROUNDS_IF_SHORT if case.steps < 10_000 else _ROUNDS)
     yield from _trace_rows()
