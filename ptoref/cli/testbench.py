@@ -1,5 +1,6 @@
 """The command line of a model's process in the C interface: the words that a testbench gives to `ptoref_open`."""
 
+import os
 import shlex
 import sys
 from collections.abc import Sequence
@@ -43,3 +44,4 @@ def _model_of(words: Sequence[str]) -> Model:
 def main(version: str) -> None:
     """The shim starts this, and gives its own version."""
     serve(version, lambda: _model_of(sys.argv[1:]))
+    os._exit(0)  # Freeing each object would take as long as checking a hundred thousand commits.
