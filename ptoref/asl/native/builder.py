@@ -26,6 +26,7 @@ class Builder:
     def __init__(self, symbol: str) -> None:
         self.symbol = symbol
         self.pos = 0  # of the ASL that is being lowered
+        self.statement_places: tuple[int, ...] = (0,)  # of its statement, and of the inlined calls that led there
         self.prologue: list[Statement] = []
         self.body: list[Statement] = []
         self._names: Counter[str] = Counter()
@@ -97,10 +98,14 @@ class Builder:
         exact = self.freeze(node)
         shown = ir.Local("value", types.INTEGER, self.pos)
         failure = ir.Fail(types.NOTHING, self.pos, message, [ir.Read(types.INTEGER, self.pos, shown)])
-        self.check(values.between(exact, low, high), [ir.Evaluate(self.pos, failure)], {shown: [(exact, 1)]})
+        self.check(values.between(exact, low, high), self.evaluating(failure), {shown: [(exact, 1)]})
         # Only the check needs a wide value. The result is computed again in one word, so the check can be hoisted.
         node = node if exact.width > WORD and values.speculable(node) else exact
         return values.assume(node, low.lo if low else None, high.hi if high else None)
+
+    def evaluating(self, failure: ir.Expr) -> list[ir.Stmt]:
+        """A cold block for a part of the current statement, so that an error's stack has that statement."""
+        return [ir.Evaluate(self.statement_places[0], failure, inlined_at=self.statement_places[1:])]
 
     def check(self, holds: Node, cold: Sequence[ir.Stmt], live: dict[ir.Local, Saved]) -> None:
         """Unless the condition holds, leaves to run `cold` in Python. `live` has each leaf with its size."""

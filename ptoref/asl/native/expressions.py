@@ -84,7 +84,7 @@ class ExpressionLowering(Builder, ABC):
                 return [self.within(node, low, high, expr.message)]
             case ir.Call() if not self.analysis.never_returns(expr):
                 return self.call(expr)
-        self.leave_unless(FALSE, [ir.Evaluate(expr.pos, expr)])
+        self.leave_unless(FALSE, self.evaluating(expr))
         return [ZERO if leaf.length is None else self.stack("t", leaf) for leaf in leaves(expr.type)]
 
     def define(self, variable: ir.Variable, value: Value, source: ir.Expr | None = None) -> None:
@@ -167,7 +167,7 @@ class ExpressionLowering(Builder, ABC):
             (values.negate(condition), cond.otherwise, cond.then),
         ):
             if self.analysis.never_returns(cold):
-                self.leave_unless(holds, [ir.Evaluate(cold.pos, cold)])
+                self.leave_unless(holds, self.evaluating(cold))
                 return self.value(hot)
         if condition.op == "const":
             return self.value(cond.then if condition.lo else cond.otherwise)

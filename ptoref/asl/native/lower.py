@@ -94,6 +94,7 @@ class FunctionLowering(ExpressionLowering):
     def __init__(self, library: Library, function: ir.Function, symbol: str) -> None:
         super().__init__(symbol, library.analysis)
         self.library, self.function, self.pos = library, function, function.pos
+        self.statement_places = (function.pos,)
         self.parameters: list[Parameter] = []
         self.tables: dict[ir.Global, Value] = {}
         self.result_columns: dict[int, Node] = {}
@@ -160,9 +161,11 @@ class FunctionLowering(ExpressionLowering):
     def block(self, body: Sequence[ir.Stmt], holds: Node = FALSE) -> None:
         """If the block has a cold end, compiled code leaves there, unless the condition `holds`."""
         hot, cold = self.analysis.split(body)
+        outer = self.statement_places
         for statement in hot:
-            self.pos = statement.pos
+            self.pos, self.statement_places = statement.pos, (statement.pos, *statement.inlined_at)
             self.statement(statement)
+        self.statement_places = outer
         if cold:
             self.leave_unless(holds, cold)
 
