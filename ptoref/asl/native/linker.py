@@ -106,8 +106,9 @@ def _run(module: Any, machine: Any, *names: str) -> None:
     passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=1)))
 
 
-def link(routines: Sequence[Code], bitcode: Callable[[Code], bytes], kind: Kind) -> bytes:
+def link(routines: Sequence[Code], bitcode: Callable[[Code], bytes], kind: Kind, export: str = _EXPORT) -> bytes:
     with optimised(routines, bitcode, kind) as module:
+        module.get_function(_EXPORT).name = export
         for function in module.functions:
             # LLVM would abort the process on loading an object file with an unknown symbol.
             name = function.name
@@ -116,17 +117,28 @@ def link(routines: Sequence[Code], bitcode: Callable[[Code], bytes], kind: Kind)
         return bytes(_machine(2 if kind == "loop" else 1).emit_object(module))
 
 
-class MachineCode:
-    """An object file that has been loaded. Its code stays in memory as long as this object does."""
+def _new_engine() -> Any:
+    """It only loads. With the processor's features, or a module to compile, it would take six times as long."""
+    empty, plain_machine = llvm.parse_assembly(""), llvm.Target.from_triple(target()[0]).create_target_machine()
+    engine = llvm.create_mcjit_compiler(empty, plain_machine)
+    engine.remove_module(empty)
+    return engine
 
-    def __init__(self, object_code: bytes) -> None:
-        # The engine only loads. With the processor's features, or a module to compile, it would take six times as long.
-        empty, plain_machine = llvm.parse_assembly(""), llvm.Target.from_triple(target()[0]).create_target_machine()
-        self._engine = llvm.create_mcjit_compiler(empty, plain_machine)
-        self._engine.remove_module(empty)
+
+_shared_engine = cache(_new_engine)
+
+
+class MachineCode:
+    """An object file that has been loaded. Its code stays in memory as long as this object does.
+
+    One that was linked with an `export` of its own shares an engine, so it loads in a third of the time, and stays.
+    """
+
+    def __init__(self, object_code: bytes, export: str = _EXPORT) -> None:
+        self._engine = _new_engine() if export == _EXPORT else _shared_engine()
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(object_code))
         self._engine.finalize_object()
-        self.address: int = self._engine.get_function_address(_EXPORT)
+        self.address: int = self._engine.get_function_address(export)
         # A call keeps the GIL, and raises any exception that a callback has left.
         self.run = ctypes.PYFUNCTYPE(ctypes.c_int)(self.address)
         self.run.argtypes = None  # type: ignore[assignment]  # Checking them would double the cost of a call.

@@ -31,14 +31,15 @@ def machine_code(build: Build, kind: Kind, routines: Callable[[], Sequence[Code]
     """`routines` is called only if the cache has no such code. If it is None, the result is None in that case."""
     name = _digest(_toolchain(), kind, build.digest, *map(_sources, build.natives))
     if name not in _loaded:
+        export = f"code_{name}"
         object_code = disk.load(name, _SUBFOLDER)
         if object_code is None:
             if not routines:
                 return None
             with progress.working(f"compiling {build.name}"), collecting_later():
-                object_code = link(routines(), kind)
+                object_code = linker.link(routines(), bitcode, kind, export)
             disk.store(name, object_code, _SUBFOLDER)
-        _loaded[name] = MachineCode(object_code)
+        _loaded[name] = MachineCode(object_code, export)
     return _loaded[name]
 
 
