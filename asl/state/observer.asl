@@ -77,7 +77,8 @@ begin
     return value;
 end;
 
-func SampleDeadline(deadline: Word, has_passed: boolean) => boolean
+// `others` has the pending interrupts, apart from the timer's. The host cannot read those while compiled code runs.
+func SampleDeadline(deadline: Word, has_passed: boolean, timer: integer, others: Word) => boolean
 begin
     return has_passed;
 end;

@@ -39,8 +39,10 @@ begin
     let deadline = TimerDeadline(ring);
     let has_passed = Cycle >= UInt(deadline);
     var pending = if ring <= 1 then RaisedInterrupts[[ring]] else Zeros{64};
-    pending[TimerInterrupt(ring)] =
-        AsBit(!IsZero(deadline) && (if Observed then SampleDeadline(deadline, has_passed) else has_passed));
+    let timer = TimerInterrupt(ring);
+    let is_due = !IsZero(deadline) &&
+                 (if Observed then SampleDeadline(deadline, has_passed, timer, pending) else has_passed);
+    pending[timer] = AsBit(is_due);
     return pending;
 end;
 

@@ -90,8 +90,8 @@ class _CheckRecorder(Environment):
     def timer(self, value: int) -> int:
         return int(self._ask("timer", 0, value, value))
 
-    def deadline(self, deadline: int, has_passed: bool) -> bool:
-        return bool(self._ask("deadline", 0, has_passed, deadline, has_passed))
+    def deadline(self, deadline: int, has_passed: bool, timer: int, others: int) -> bool:
+        return bool(self._ask("deadline", 0, has_passed, deadline, has_passed, timer, others))
 
     def load(self, address: int, size: int, value: int) -> int:
         return int(self._ask("load", address, value, address, size, value))
@@ -156,7 +156,7 @@ class Replay(Environment):
     def timer(self, value: int) -> int:
         return int(self._answers.get(("timer", 0), value))
 
-    def deadline(self, deadline: int, has_passed: bool) -> bool:
+    def deadline(self, deadline: int, has_passed: bool, timer: int, others: int) -> bool:
         return bool(self._answers.get(("deadline", 0), has_passed))
 
     def load(self, address: int, size: int, value: int) -> int:

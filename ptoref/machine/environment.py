@@ -12,8 +12,8 @@ class Environment:
         """What a read of the time gives."""
         return value
 
-    def deadline(self, deadline: int, has_passed: bool) -> bool:
-        """Whether the time has reached the timer's deadline."""
+    def deadline(self, deadline: int, has_passed: bool, timer: int, others: int) -> bool:
+        """Whether the time has reached the deadline of interrupt `timer`. `others` are pending regardless."""
         return has_passed
 
     def load(self, address: int, size: int, value: int) -> int:

@@ -91,8 +91,8 @@ class Observer:
     def timer(self, value: int) -> int:
         return self.environment.timer(value)
 
-    def deadline(self, deadline: int, has_passed: bool) -> bool:
-        return self.environment.deadline(deadline, has_passed)
+    def deadline(self, deadline: int, has_passed: bool, timer: int, others: int) -> bool:
+        return self.environment.deadline(deadline, has_passed, timer, others)
 
     def load(self, address: int, size: int, value: int) -> int:
         return self.environment.load(address, size, value)

@@ -133,7 +133,6 @@ class Constants(_Part):
     mx_scaled = Global[int]("MXScaled")
     offset_low_bit = Global[int]("OffsetLowBit")
     per_column = Global[int]("PerColumn")
-    ring_count = Global[int]("RingCount")
     scale_block = Global[int]("ScaleBlock")
     scale_low_bit = Global[int]("ScaleLowBit")
     shift_bits = Global[int]("ShiftBits")

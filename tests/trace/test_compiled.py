@@ -165,6 +165,14 @@ def test_a_limit_on_steps(tmp_path):
     assert report_on(tmp_path, lines_of(trace_of(machine_for(FAULTING))), max_steps=12).verdict == "limit"
 
 
+@pytest.mark.parametrize(("register", "pending"), [("IPENDING_ACRn", 1 << 1), ("TOPEI_ACRn", 1)])
+def test_a_timer_that_compiled_code_has_set_may_be_pending(register, pending, tmp_path, matched):
+    text = f"BSTART.SYS; addi zero, 99, ->a0; ssrset a0, TIMER_TIMECMP_ACRn; ssrget {register}, ->a1; C.BSTOP"
+    records = trace_of(machine_for(text))
+    records[3] |= {"wb_data": pending}
+    assert report_on(tmp_path, lines_of(records), text).passed and sum(matched) > 2
+
+
 def test_devices_and_the_timer_follow_the_trace(tmp_path, matched):
     machine = machine_for(DEVICES)
     machine.attach_devices()

@@ -62,9 +62,10 @@ class Choices(Environment):
         self._time = max(self._time, seen)
         return self._time
 
-    def deadline(self, deadline: int, has_passed: bool) -> bool:
+    def deadline(self, deadline: int, has_passed: bool, timer: int, others: int) -> bool:
         seen = self._result_of_timer()
-        if seen and self._shows_timer(seen, deadline):
+        # IPENDING has the timer's bit, or TOPEI its number.
+        if seen == others | 1 << timer or (seen == timer and not others % (1 << timer)):
             self._time = max(self._time, deadline)
         return self._time >= deadline or (seen is None and has_passed)
 
@@ -188,17 +189,6 @@ class Choices(Environment):
     def _end_races(self, address: int, length: int) -> None:
         for byte in self._raced_in(address, length):
             del self._races[byte]
-
-    def _shows_timer(self, seen: int, deadline: int) -> bool:
-        """Whether a read of IPENDING or TOPEI, in a ring that has this deadline, gives `seen` only for the timer."""
-        state = self._machine.state
-        for ring in range(state.constants.ring_count):
-            if state.call.timer_deadline(ring) == deadline:
-                timer = state.call.timer_interrupt(ring)
-                others = sum(state.pe.raised_interrupts[ring : ring + 1])
-                if seen == others | 1 << timer or (seen == timer and not others % (1 << timer)):
-                    return True
-        return False
 
     def _listen(self) -> None:
         self._machine.state.core.sampling = bool(self._volatile or self._races)
