@@ -1,12 +1,13 @@
 """Writes a tile block, with the blocks that load its sources and those that store its results."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from ptoref.gen import scalars, transfers, values
 from ptoref.gen.code import field_spelled_by, spelled
 from ptoref.gen.draft import AGES, HANDS, TileId
 from ptoref.gen.fragment import Fragment
-from ptoref.gen.tiles import ALL_PES, Block, Tile, described, least_tile
+from ptoref.gen.tiles import ALL_PES, NO_TYPE, Block, Tile, described, least_tile
 from ptoref.gen.trials import Rejected
 
 SHARED_TILES = 256
@@ -139,7 +140,7 @@ class BlockWriter:
         operation = isa.tile_operations.get(block.name)
         form = isa.forms[operation.forms[0] if operation else f"BSTART.{block.name}"]
         selector = {form.selector: operation.selector} if operation and form.selector else {}
-        self.fragment.start(form, DataType=block.dtype.code, **selector)
+        self.fragment.start(form, DataType=block.dtype.code if block.states_type else NO_TYPE, **selector)
 
     def _bind(self, block: Block, sources: list[TileId]) -> list[TileId]:
         fragment = self.fragment
@@ -147,9 +148,11 @@ class BlockWriter:
             if hand is None:
                 self._emit_binding("B.IOS", block, SharedTID=number)
         local = [self._age(hand, number) for hand, number in sources if hand is not None]
-        commands = [
-            dict(zip(("SrcTile0", "SrcTile1"), local[n : n + 2], strict=False)) for n in range(0, len(local), 2)
-        ]
+        runs = local[: block.break_at], local[block.break_at :]
+        pairs = (run[n : n + 2] for run in runs for n in range(0, len(run), 2))
+        commands = [dict(zip(("SrcTile0", "SrcTile1"), pair, strict=False)) for pair in pairs]
+        if block.break_at >= len(local) > 0 and any(not tile.is_shared for tile in block.destinations):
+            commands.append({})
 
         results = []
         for tile in block.destinations:
@@ -196,6 +199,10 @@ class BlockWriter:
     def _source(self, tile: Tile) -> TileId:
         """Finds an earlier tile that will do, or else writes the code that makes a new one."""
         fragment, rng = self.fragment, self.fragment.rng
+        if tile.is_unwritten:
+            return self._new_shared(tile)
+        if tile.maker:
+            return self.write(replace(tile.maker, destinations=[tile]), self.sources_of(tile.maker))[0]
         if tile.values is None and not tile.is_shared:
             if (same := [name for each, name in self._loaded if each == tile]) and rng.chance(0.1):
                 return rng.pick(same)

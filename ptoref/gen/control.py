@@ -5,17 +5,19 @@ from contextlib import contextmanager, nullcontext
 from fnmatch import fnmatchcase
 from functools import cache
 
-from ptoref.gen import blocks, scalars
+from ptoref.gen import blocks, scalars, system
 from ptoref.gen.code import Instruction, Label, legal_values, relative_fields, spelled
-from ptoref.gen.fragment import Fragment
-from ptoref.gen.linker import NewSection
+from ptoref.gen.fragment import PUSH_U, Fragment
+from ptoref.gen.linker import Item, NewSection
 from ptoref.gen.repertoire import Repertoire, can_stand_alone
 from ptoref.isa import Form
 from ptoref.isa.extending import ADDED_FAMILY
 
 _FALLING = ("C.BSTART.STD", "C.BSTART.FP", "BSTART.*.FALL")
 _CONDITIONS = ("*SETC.[!T]*",)
+RESERVING = ("LR.*", "SC.*")
 RA = 10
+_GRANULE = 64  # the bytes around a reservation
 _SAVED = range(2, 24)  # the registers that a frame can hold
 _STACK_POINTERS = (1, 2)  # which of them a frame command moves depends on the profile
 
@@ -56,8 +58,15 @@ def straight_forms(repertoire: Repertoire) -> list[Form]:
 
 @cache
 def fillers(repertoire: Repertoire) -> list[Form]:
-    """The forms that are put at random around the instruction under test."""
-    return [form for form in straight_forms(repertoire) if not form.is_command]
+    """The forms that are put at random around the instruction under test. One with many cases is listed often."""
+    return [form for form in straight_forms(repertoire) if not form.is_command for _ in range(_weight(form))]
+
+
+def _weight(form: Form) -> int:
+    """Each narrow field that names no register has cases of its own. Those of an access are common to many forms."""
+    registers = scalars.register_fields(form, "source") + scalars.register_fields(form, "destination")
+    narrow = [field for field in form.fields if field.name not in registers and field.width <= 6]
+    return 1 if scalars.accesses_memory(form) else 1 + min(len(narrow), 2)
 
 
 @cache
@@ -74,7 +83,30 @@ def _fill(fragment: Fragment, most: int = 2, forms: list[Form] | None = None) ->
     """Adds a few random instructions, and gives the registers that they write."""
     forms = forms or fillers(fragment.repertoire)
     count = fragment.rng.between(0, most) if forms else 0
+    if fragment.rng.chance(0.2):
+        read_block_state(fragment, 1)
     return [register for _ in range(count) for register in scalars.instruction(fragment, fragment.rng.pick(forms))]
+
+
+def read_block_state(fragment: Fragment, count: int) -> None:
+    """Pushes so many words that tell of the open block, if LSRGET was chosen. Only some blocks have a target."""
+    if fragment.repertoire.forms_like("LSRGET") and fragment.traits.has_block_state:
+        start = next((each for each in reversed(fragment.code) if _is_start(each)), None)
+        has_target = isinstance(start, Instruction) and bool(relative_fields(start.form) or "BrType" in start.fields)
+        for word in fragment.rng.sample((0, 2, 2, 1 if has_target else 2), count):
+            fragment.emit("LSRGET", LSR_ID=word, RegDst=PUSH_U)
+            fragment.queued[PUSH_U] += 1
+
+
+def _is_start(item: Item) -> bool:
+    return isinstance(item, Instruction) and "BSTART" in item.form.name
+
+
+def end_by_command(fragment: Fragment) -> None:
+    """Ends a block that branches, or a tile block, as compilers do: with an MSET where a BSTART or BSTOP would be."""
+    if fragment.repertoire.forms_like("MSET"):
+        fragment.emit("MSET")
+        fragment.is_open = False
 
 
 def _straight(fragment: Fragment, form: Form) -> None:
@@ -83,10 +115,14 @@ def _straight(fragment: Fragment, form: Form) -> None:
     with fragment.back_to_back() if is_back_to_back else nullcontext():
         fragment.start(fragment.any_of("C.BSTART.SYS", "BSTART.SYS") if is_system else fragment.any_of(*_FALLING))
         most = 3 if is_back_to_back else 8
-        written = _fill(fragment, most) + scalars.instruction(fragment, form)
+        written = _fill(fragment, most)
+        for _ in range(1 if is_back_to_back or form.is_command else fragment.rng.size(6)):
+            written += scalars.instruction(fragment, form)
         written += _fill(fragment, most, _system_forms(fragment.repertoire) if is_system else None)
-    if form.name.startswith(("LR.", "SC.")):
+    if form in fragment.repertoire.forms_like(*RESERVING):
         written += _contend(fragment)
+    if is_system and fragment.rng.chance(0.4):
+        system.exercise(fragment)
     scalars.keep_results(fragment, sorted(set(written)))
 
 
@@ -97,8 +133,11 @@ def _contend(fragment: Fragment) -> list[int]:
         forms for pattern in ("LR.*", "SC.*", "SC.*", "FENCE*", "S?I") if (forms := repertoire.forms_like(pattern))
     ]
     fragment.start("C.BSTART.SYS" if repertoire.forms_like("FENCE*") else "C.BSTART.STD")
-    with fragment.aimed_at(fragment.place(scalars.noise(fragment, 32)) + 8):
-        return [each for _ in range(10) for each in scalars.instruction(fragment, rng.pick(rng.pick(kinds)))]
+    granule, written = fragment.place(scalars.noise(fragment, 3 * _GRANULE), _GRANULE) + _GRANULE, []
+    for _ in range(14):
+        with fragment.aimed_at(granule + rng.pick((0, 0, 0, _GRANULE - 8, -8, _GRANULE))):
+            written += scalars.instruction(fragment, rng.pick(rng.pick(kinds)))
+    return written
 
 
 def _start(fragment: Fragment, form: Form) -> None:
@@ -120,6 +159,7 @@ def _stop(fragment: Fragment, form: Form) -> None:
 def _header(fragment: Fragment, form: Form) -> None:
     fragment.start()
     fragment.emit(form, **scalars.operands(fragment, form))
+    read_block_state(fragment, 2)
     _fill(fragment)
 
 
@@ -130,10 +170,22 @@ def start_toward(fragment: Fragment, form: Form, *targets: Label) -> None:
     start.stretch = fragment.traits.stretch(form, field, scale)
 
 
+def count_turn(fragment: Fragment, counter: int, turns: int, top: Label) -> None:
+    """Ends a loop, whose counter is in memory and counts down from 0."""
+    (register,) = fragment.unused_registers(1)
+    with deciding(fragment, fragment.any_of("BSTART.COND", "*.COND"), top):
+        fragment.load(register, counter)
+        fragment.emit("SUBI", SrcL=register, uimm12=1, RegDst=register)
+        fragment.store(register, counter)
+        fragment.emit("SETC.NEI", SrcL=register, simm12=-turns)
+
+
 def _skipped_block(fragment: Fragment, target: Label) -> None:
     """Adds a block that changes a register, memory and perhaps a hand, and then a target that reads all those."""
     rng, slot = fragment.rng, fragment.slot()
     harmed, copy = fragment.unused_registers(2)
+    if rng.chance(0.1):
+        end_by_command(fragment)
     fragment.start()
     fragment.set(harmed, rng.bits(32))
     fragment.store(harmed, slot)

@@ -5,6 +5,7 @@ from math import prod
 from ptoref.gen.fragment import Fragment
 from ptoref.gen.rng import Rng
 from ptoref.gen.tiles import Block, Tile
+from ptoref.gen.values import element
 from ptoref.machine.feature_map import FeatureMap
 
 
@@ -29,7 +30,21 @@ def propose(fragment: Fragment, block: Block, tile: Tile, described: FeatureMap)
     rows = prod(images) * call.stops(standing.y) * call.stops(standing.x)
     columns = prod(described.filter) * groups * group_channels
     width = rng.pick((4, 8, 16))
-    block.sources = [tile.resized(-(-prod(described.shape) // width), width)]
+    source = tile.resized(-(-prod(described.shape) // width), width)
+    block.sources = [_padded(fragment, source) if rng.chance(0.3) else source]
     window = tile.resized(rng.size(min(rows, 16)), rng.size(min(columns, 16)))
     block.destinations, block.dimensions = [window], window.dimensions
-    block.registers = [rng.between(0, rows - window.rows), rng.between(0, columns - window.columns)]
+    spare = rows - window.rows, columns - window.columns
+    block.registers = [rng.pick((each, rng.between(0, each), rng.between(0, each))) for each in spare]
+
+
+def _padded(fragment: Fragment, source: Tile) -> Tile:
+    """The map runs into this tile's padding, which the operation that makes the tile has defined."""
+    rng = fragment.rng
+    part = source.but(rows=rng.between(1, source.rows), columns=rng.between(1, source.columns))
+    names = [name for name in ("TFILLPAD", "TADDS") if name in fragment.repertoire.names]
+    if not names:
+        return source
+    maker = Block(rng.pick(names), part.dtype, [part], registers=[element(rng, part.dtype)], dimensions=part.dimensions)
+    maker.attributes = {"PadValueOrByteId": rng.below(4)} if maker.name == "TADDS" else {}
+    return part.but(maker=maker)

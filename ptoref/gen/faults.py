@@ -1,16 +1,21 @@
 """Deliberate faults. Each comes from a legal test with one small change, or from an instruction that can only fault."""
 
+import re
+
 from ptoref.errors import InputError
-from ptoref.gen import subjects, traps
-from ptoref.gen.code import Instruction, Label
-from ptoref.gen.fragment import Context, Fragment
-from ptoref.gen.linker import Item
+from ptoref.gen import scalars, subjects, traps
+from ptoref.gen.corruption import corrupt
+from ptoref.gen.fragment import REACH, Context, Fragment
+from ptoref.gen.repertoire import Subject
 from ptoref.gen.trials import Faulted, Rejected
+from ptoref.machine.bindings import Selection
 from ptoref.machine.records import Fault
 
 _PROPOSALS = 400
 _PROPOSALS_FOR_A_GOAL = 40  # After so many, a fault of any kind will do.
 _PAGE_FAULTS = ("DataPage", "InstructionPage")
+_MOST_ELEMENTS = 24
+_PARTICULARS = re.compile(r"\S*[0-9A-Z]\S*| ")  # Without its numbers and names, a fault's message is that of its rule.
 
 
 def add_final_fault(context: Context) -> Fault:
@@ -35,14 +40,30 @@ def add_final_fault(context: Context) -> Fault:
 
 
 def add_trap(fragment: Fragment) -> Fault:
-    """Adds a fault, and a handler that returns from it."""
-    traps.fault_and_return(fragment, _write_likely_fault)
+    """Adds a fault, and a handler that returns from it. It favours the rules that the program has yet to break."""
+    rng, context = fragment.rng, fragment.context
+    if is_of_handlers := rng.chance(0.06):
+        rng.pick((traps.service, traps.resumed, traps.resumed))(fragment)
+    else:
+        traps.abandoned(fragment, _write_likely_fault)
     with fragment.draft.machine.taking_traps() as record:
         fragment.run()
-    if not record.latest or not _is_real(fragment.context, record.latest[0]):
+    if not record.latest or not _is_real(context, fault := record.latest[0]):
         raise Rejected("it does not fault")
+    rule = _PARTICULARS.sub("", fault.message.partition(": ")[2])
+    if not is_of_handlers and not rng.chance(1 / (1 + context.broken_rules[rule]) ** 2):
+        raise Rejected("the program has broken that rule before")
     fragment.draft.require_no_damage()
-    return record.latest[0]
+    context.broken_rules[rule] += 1
+    return fault
+
+
+def mark_end_of_memory(fragment: Fragment) -> None:
+    """If the RAM ends with the program, puts data there for accesses that just fit, and for those that just do not."""
+    stop = fragment.options.addresses.stop
+    if fragment.options.ram == stop and fragment.draft.space.is_free(stop - REACH, REACH):
+        fragment.place_at(stop - REACH, scalars.noise(fragment, REACH))
+        fragment.context.end_of_memory = stop
 
 
 def _goals(context: Context) -> list[str]:
@@ -58,44 +79,24 @@ def _is_real(context: Context, fault: Fault) -> bool:
 
 def _write_likely_fault(fragment: Fragment) -> None:
     rng, repertoire, first = fragment.rng, fragment.repertoire, len(fragment.code)
-    if (prone := subjects.prone_to_faults(repertoire)) and rng.chance(0.2):
+    if (prone := subjects.prone_to_faults(repertoire)) and rng.chance(0.15):
         subject = rng.pick(prone)
     else:
-        subject = subjects.pick(fragment.context, subjects.pools(repertoire, can_fault=True))
-    is_corrupted = rng.chance(0.8) and not repertoire.always_faults(subject)
-    fragment.title = subject.name + ", corrupted" * is_corrupted
-    subjects.write_test(fragment, subject)
-    if is_corrupted:
-        _corrupt(fragment, first)
+        pools = subjects.pools(repertoire, can_fault=True)
+        subject = subjects.pick(fragment.context, pools + [pools[0]] * 4)  # Tile operations have most of the rules.
+    fragment.title, fragment.most_elements = f"{subject.name}, a near miss", min(fragment.most_elements, _MOST_ELEMENTS)
+    if (end := fragment.context.end_of_memory) and _accesses_memory(subject) and rng.chance(0.5):
+        with fragment.aimed_at(end - rng.pick((0, 8))):
+            subjects.write_test(fragment, subject)
+    elif isinstance(subject, Selection) and rng.chance(0.8):
+        subjects.write_test(fragment, subject, is_nudged=True)
+    else:
+        subjects.write_test(fragment, subject)
+        if not repertoire.always_faults(subject) and rng.chance(0.9):
+            corrupt(fragment, first, subject)
 
 
-def _corrupt(fragment: Fragment, first: int) -> None:
-    """Drops or repeats one instruction from `first` on, or changes one of its fields."""
-    rng = fragment.rng
-    fragment.stop()
-    places = [n for n, item in enumerate(fragment.code) if n >= first and isinstance(item, Instruction)]
-    place = places[-rng.size(len(places))]  # What is under test comes last.
-    if rng.chance(0.3):
-        place = rng.pick(places)
-    pointers = [n for n in places if _makes_pointer(fragment.code[n])]
-    if pointers and rng.chance(0.5):
-        place = rng.pick(pointers)
-    victim = fragment.code[place]
-    assert isinstance(victim, Instruction)
-    how = rng.below(8)
-    if how == 0:
-        del fragment.code[place]
-    elif how == 1:
-        fragment.code.insert(place, victim)
-    elif victim.form.fields:
-        field = rng.pick(victim.form.fields)
-        name = next((key for key in victim.fields if field.name in key.split(",")), field.name)
-        values, old = victim.form.field(name).values, victim.fields.get(name, 0)
-        if isinstance(old, Label):
-            victim.fields[name] = rng.pick(fragment.options.addresses) | 1
-        else:
-            victim.fields[name] = values[rng.below(len(values))] if how % 2 else old ^ values.step << rng.below(2)
-
-
-def _makes_pointer(item: Item) -> bool:
-    return isinstance(item, Instruction) and isinstance(item.fields.get("uimm32"), Label)
+def _accesses_memory(subject: Subject) -> bool:
+    if isinstance(subject, Selection):
+        return "address" in subject.operation.operands
+    return scalars.accesses_memory(subject)

@@ -12,7 +12,7 @@ from ptoref.errors import NotModelledError
 from ptoref.gen import control, joint_tests
 from ptoref.gen.code import Label
 from ptoref.gen.fragment import Fragment
-from ptoref.gen.joint_tests import Common, WriteForPe
+from ptoref.gen.joint_tests import Common, Plan
 from ptoref.gen.linker import JUMP_BYTES
 from ptoref.gen.options import Options
 from ptoref.gen.program import Program
@@ -88,12 +88,12 @@ class FourStreams:
             for stream in rng.shuffled(self._streams):
                 added += stream.add_tests(min(rng.below(3), self._options.length - added))
             for _ in range(min(rng.between(1, 3), self._options.length - added)):
-                added += self._add_joint_test(rng.pick(kinds))
+                added += self._add_joint_test(rng.pick(rng.pick(kinds)))
             idle_rounds = 0 if added > before else idle_rounds + 1
         if not added:
             raise self._streams[0].nothing_legal()
 
-    def _add_joint_test(self, plan: Callable[[Common, Fragment], WriteForPe]) -> bool:
+    def _add_joint_test(self, plan: Plan) -> bool:
         """Either all four streams get their parts, or none does."""
         drafts = [stream.draft for stream in (self._common_stream, *self._streams)]
         misfits = [draft.misfits for draft in drafts]

@@ -1,5 +1,6 @@
 """A stretch of program under construction: whole blocks of code, and their data."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ from ptoref.machine.feature_map import FeatureMap
 REGISTERS = range(1, 24)
 PUSH_U, PUSH_T = 30, 31
 WORD = 1 << 64
+USUAL_ELEMENTS = 128  # Few tiles have more.
 REACH = 128  # the bytes of a hotspot on either side of its address
 
 
@@ -50,6 +52,8 @@ class Context:
     depth: int = 0  # of the open loops and functions
     hotspots: list[Hotspot] = field(default_factory=list)
     system_registers: set[int] = field(default_factory=set)  # the addresses of those that tests have used
+    broken_rules: Counter[str] = field(default_factory=Counter)  # how often its traps have shown each
+    end_of_memory: int | None = None  # the address after the program, if the RAM ends there and data lies before it
     tested: set[str] = field(default_factory=set)
     steps: int = 0
     work: int = 0  # an estimate of the time that the stream takes: its steps, and the elements of its tiles
@@ -81,6 +85,10 @@ class Fragment:
         self._pointers: list[tuple[int, Label]] = []
         if self.rng.chance(0.3):
             self.draft.data_cursor = self.draft.space.anywhere(self.rng, 64)
+
+    @property
+    def may_have_large_tiles(self) -> bool:
+        return self.options.max_elements > USUAL_ELEMENTS
 
     def place(self, content: bytes, alignment: int = 8, margin: bytes = b"") -> int:
         """Adds an operand in memory, and gives its address. Only some accesses reach the margin after it."""

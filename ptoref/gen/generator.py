@@ -9,8 +9,9 @@ from ptoref.errors import InputError, NotModelledError
 from ptoref.gen import boot, faults, traps
 from ptoref.gen.backends import machine_settings
 from ptoref.gen.four_streams import FourStreams
+from ptoref.gen.mix import mixed
 from ptoref.gen.options import Options
-from ptoref.gen.program import Program
+from ptoref.gen.program import Program, Raised
 from ptoref.gen.rng import Rng
 from ptoref.gen.stream import Stream
 from ptoref.gen.trials import Rejected
@@ -19,6 +20,7 @@ from ptoref.machine.records import RunResult
 
 _ATTEMPTS = 20
 _SHARE_FOR_A_FAULT = 4  # A program that is to fault keeps a quarter of its room for that.
+_TIMER_PERIODS = 300, 2000  # the least and the most steps
 _SPARE_STEPS = 20_000  # for what no trial has run: handlers of interrupts, waits for other PEs, and the end
 
 
@@ -30,7 +32,7 @@ def generate(
     seed: int, options: Options | None = None, index: int = 0, run: Callable[[Machine, int], RunResult] = Machine.run
 ) -> Program:
     """Program number `index` of a seed. It depends on those three alone. `run` makes the run that confirms it."""
-    options, name = options or Options(), name_of(seed, index)
+    options, name = mixed(options or Options(), index), name_of(seed, index)
     settings = machine_settings(options)
     new_machine = partial(options.machine, options.addresses.stop, **settings)
     for attempt in range(_ATTEMPTS):
@@ -61,9 +63,13 @@ def _one_stream(name: str, options: Options, rng: Rng, machine: Machine) -> Prog
     takes_traps = options.traps > 0 and not will_fault and not is_interrupted
     stream.context.has_handlers = takes_traps or is_interrupted
 
+    stream.is_interrupted = is_interrupted
     stream.start()
+    if takes_traps or will_fault:
+        stream.require("end of memory", faults.mark_end_of_memory)
+    timer_period = rng.between(*_TIMER_PERIODS) if is_interrupted and rng.chance(0.5) else 0
     if is_interrupted:
-        stream.require("interrupt handler", traps.install_interrupt_handler)
+        stream.require("interrupt handlers", partial(traps.install_interrupt_handlers, period=timer_period))
     check = boot.SelfCheck(stream.draft, stream.exit_code) if stream.exit_code and options.self_check else None
 
     with stream.keeping_room(options.room // _SHARE_FOR_A_FAULT if will_fault else boot.room_to_end(options)):
@@ -75,14 +81,21 @@ def _one_stream(name: str, options: Options, rng: Rng, machine: Machine) -> Prog
     if not fault:
         stream.end()
     steps = stream.context.steps
-    interrupts = {rng.below(steps): rng.between(4, 63) for _ in range(rng.size(8) * is_interrupted)}
     return Program(
         name,
         options,
         tuple(sorted(stream.draft.parts)),
         RunResult("fault" if fault else "end", steps, fault),
         stream.has_trapped,
-        tuple(sorted(interrupts.items())),
+        _interrupts(rng, steps) if is_interrupted else (),
+        timer_period > 0,
         stream.context.feature_map,
         frozenset(stream.context.tested),
     )
+
+
+def _interrupts(rng: Rng, steps: int) -> tuple[Raised, ...]:
+    """Some come at one moment, which shows their priority. None has a number of the timer."""
+    moments, numbers = [rng.below(steps) for _ in range(rng.size(16))], rng.shuffled((0, 2, *range(4, 64)))
+    moments += moments[: rng.below(len(moments))]
+    return tuple(sorted(Raised(step, numbers.pop(), rng.bits(24)) for step in moments))

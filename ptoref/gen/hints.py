@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 from ptoref.gen import convolution, transfers, values
-from ptoref.gen.fragment import Fragment
+from ptoref.gen.fragment import USUAL_ELEMENTS, Fragment
 from ptoref.gen.tiles import (
     CUBE_LAYOUTS,
     Block,
@@ -17,6 +17,8 @@ from ptoref.gen.tiles import (
     roomy,
     stated_type,
 )
+
+_BYTES_OF_START = 128
 
 
 @cache
@@ -50,6 +52,17 @@ def _near_the_ends(fragment: Fragment, block: Block, tile: Tile) -> None:
         block.sources[0] = source.but(values=near)
 
 
+def _from_matrix_unit(fragment: Fragment, block: Block, tile: Tile) -> None:
+    if fragment.context.feature_map and not block.is_chained and fragment.rng.chance(0.15):
+        maker = Block("TIMG2COL", tile.dtype)
+        convolution.propose(fragment, maker, tile.but(layout="ND"), fragment.context.feature_map)
+        result = block.destinations[0].dtype
+        source = roomy(maker.destinations[0], result)
+        maker.dimensions = block.dimensions = source.dimensions
+        block.sources, block.destinations = [source.but(maker=maker)], [source.but(dtype=result)]
+        block.attributes |= {"Canonicalize": 1, "Layout": 0}
+
+
 def _affine(fragment: Fragment, block: Block, tile: Tile) -> None:
     scale = values.element(fragment.rng, fragment.isa.data_types["FP32"], 0.1) & ~(1 << 31)
     if fragment.traits.header_describes_result and fragment.rng.chance(0.7):  # That target's scales are integers.
@@ -64,7 +77,7 @@ def _compares(fragment: Fragment, block: Block, tile: Tile) -> None:
 
 def _often_equal(fragment: Fragment, block: Block, tile: Tile) -> None:
     if not block.is_chained and fragment.rng.chance(0.6):
-        pool = values.elements(fragment.rng, tile.dtype, 4)
+        pool = values.few(fragment.rng, tile.dtype)
         block.sources = [filled(source, lambda _: fragment.rng.pick(pool)) for source in block.sources]
         block.registers = [fragment.rng.pick(pool) for _ in block.registers]
 
@@ -96,6 +109,8 @@ def _window(fragment: Fragment, block: Block, tile: Tile) -> None:
         fragment.rng.between(0, tile.rows - part.rows),
         fragment.rng.between(0, tile.columns - part.columns),
     ]
+    if fragment.rng.chance(0.2):  # An offset may be only the low bits of its register.
+        block.registers = [each | fragment.rng.bits(48) << 16 for each in block.registers]
     if fragment.traits.header_describes_result:  # The dimensions are then the window's offsets too.
         side = part.rows + part.columns
         block.sources[0], block.registers = tile.resized(side + fragment.rng.below(2), side + fragment.rng.below(2)), []
@@ -130,7 +145,9 @@ def _one_row(fragment: Fragment, block: Block, tile: Tile) -> None:
 
 
 def _triangle(fragment: Fragment, block: Block, tile: Tile) -> None:
-    block.registers = [fragment.rng.between(-tile.rows, tile.columns), fragment.rng.bits(1)]
+    rng = fragment.rng
+    diagonal = rng.between(-tile.rows, tile.columns) if rng.chance(0.8) else rng.pick((0xFFFF, -0xFFFF))
+    block.registers = [diagonal, rng.bits(1)]
 
 
 def _histogram(fragment: Fragment, block: Block, tile: Tile) -> None:
@@ -145,7 +162,15 @@ def _histogram(fragment: Fragment, block: Block, tile: Tile) -> None:
 
 
 def _sorts(fragment: Fragment, block: Block, tile: Tile) -> None:
-    block.dimensions = [fragment.rng.size(64)]
+    rng = fragment.rng
+    block.dimensions = [rng.size(64)]
+    if not block.is_chained and rng.chance(0.6):
+        if fragment.most_elements >= USUAL_ELEMENTS and rng.chance(0.5):  # The row is longer than a default group.
+            tile = roomy(tile.resized(1, rng.between(33, USUAL_ELEMENTS)), block.destinations[1].dtype)
+            block.destinations = [tile.but(dtype=each.dtype) for each in block.destinations]
+            block.dimensions = [rng.pick((None, 0, 63, 64))]
+        pool = values.few(rng, tile.dtype, zeros=0.9)
+        block.sources = [filled(tile, lambda _: rng.pick(pool))]
     fragment.extremes |= fragment.rng.chance(0.25)  # Only zeros, NaNs and repeats are hard to put in order.
     if fragment.traits.header_describes_result:  # The width of a group is then that of the results.
         lanes = tile.rows * tile.columns
@@ -229,6 +254,15 @@ def _transfers(fragment: Fragment, block: Block, tile: Tile) -> None:
         block.attributes = plain.attributes
     elif block.attributes:
         block.attributes["PadValueOrByteId"] = 0
+    if block.destinations and _may_read_start(fragment, tile) and fragment.rng.chance(0.15):
+        block.registers = []
+
+
+def _may_read_start(fragment: Fragment, tile: Tile) -> bool:
+    """A load without a B.IOR reads dense rows from address 0. The program's first instructions lie there for good."""
+    is_chosen = bool(fragment.repertoire.forms_like("B.IOR"))
+    last = (tile.rows - 1) * tile.width + tile.columns
+    return is_chosen and fragment.draft.space.whole.start == 0 and last * tile.dtype.bits <= 8 * _BYTES_OF_START
 
 
 def _shared_destination(fragment: Fragment, block: Block, tile: Tile) -> None:
@@ -246,6 +280,10 @@ def _prefetches(fragment: Fragment, block: Block, tile: Tile) -> None:
         block.registers, block.dimensions = block.registers[:1], [length]
 
 
+def _inherits_type(fragment: Fragment, block: Block, tile: Tile) -> None:
+    block.states_type = fragment.rng.chance(0.75)
+
+
 def _from_peer(fragment: Fragment, block: Block, tile: Tile) -> None:
     block.registers = [fragment.rng.below(4)]
 
@@ -254,11 +292,13 @@ def _from_peer(fragment: Fragment, block: Block, tile: Tile) -> None:
 _HINTS: list[tuple[str, Callable[[Fragment, Block, Tile], None]]] = [
     ("TCVT", _converts_to()),
     ("TCVT", _near_the_ends),
+    ("TCVT", _from_matrix_unit),
     ("TQUANT", _converts_to("S8", "U8")),
     ("T*QUANT", _affine),
     ("*EXPDIF", _converts_to("FP32", "the same")),
     ("TCMP*", _compares),
     ("*ARGM??", _often_equal),
+    ("TM[AI][XN]*", _often_equal),
     ("T???EXPAND*", _broadcasts),
     ("*DIV", _divides),
     ("TREM", _divides),
@@ -281,6 +321,7 @@ _HINTS: list[tuple[str, Callable[[Fragment, Block, Tile], None]]] = [
     ("TSTORE*", _transfers),
     ("TMOV.L2S.*", _shared_destination),
     ("TMOV.S2L.*", _shared_source),
+    ("TMOV*", _inherits_type),
     ("TPREFETCH", _prefetches),
     ("GMOV", _from_peer),
 ]

@@ -6,6 +6,7 @@ that depends on the schedule is stored and then forgotten, so that it can never 
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from ptoref.gen import control, proposals, scalars, transfers
 from ptoref.gen.blocks import SHARED_TILES, BlockWriter
@@ -34,10 +35,15 @@ class Common:
         self.unused_shared_tiles = context.rng.shuffled(range(SHARED_TILES))
 
 
-def kinds(repertoire: Repertoire) -> list[Callable[[Common, Fragment], WriteForPe]]:
-    """Those that suit what was chosen. One that is listed more often is more likely."""
-    has_atomics = bool(_atomic_forms(repertoire) or _swaps(repertoire))
-    return [exchange, *[atomics] * has_atomics, *[cooperative_block] * (3 if _cooperative(repertoire) else 0)]
+Plan = Callable[[Common, Fragment], WriteForPe]
+
+
+def kinds(repertoire: Repertoire) -> list[list[Plan]]:
+    """Those that suit what was chosen, in groups. A group that is listed more often is more likely."""
+    updates: list[Plan] = [atomics] if _atomic_forms(repertoire) or _swaps(repertoire) else []
+    blocks: list[Plan] = [partial(cooperative_block, selection=each) for each in _cooperative(repertoire)]
+    groups: list[list[Plan]] = [[exchange], updates, blocks, blocks, blocks]
+    return [group for group in groups if group]
 
 
 def barrier(common: Common, plan: Fragment) -> WriteForPe:
@@ -165,9 +171,8 @@ def _cooperative(repertoire: Repertoire) -> list[Selection]:
     ]
 
 
-def cooperative_block(common: Common, plan: Fragment) -> WriteForPe:
+def cooperative_block(common: Common, plan: Fragment, selection: Selection) -> WriteForPe:
     """All PEs run the same block on the same shared tiles. Each loads its own data, and stores its own results."""
-    selection = plan.rng.pick(_cooperative(plan.repertoire))
     plan.title, plan.most_elements, plan.needs_shared = selection.name, proposals.elements_for(plan), True
     block = proposals.propose(plan, selection)
 

@@ -3,7 +3,7 @@
 from ptoref.gen.code import legal_values
 from ptoref.gen.fragment import Fragment
 from ptoref.gen.tiles import Block, Tile, cube_tile, filled, least_tile
-from ptoref.gen.values import is_integer, rule
+from ptoref.gen.values import borders, is_integer, rule
 from ptoref.isa import DataType, TileOperation
 from ptoref.machine.bindings import Selection
 
@@ -48,6 +48,10 @@ def propose(fragment: Fragment, block: Block, selection: Selection, earlier: Til
         "column": [_scales(fragment, b_type, k, b_is_shared, columns=n)] if is_scaled(b_type, "column") else [],
         "bias": [least_tile(sums, 1, n)],
     }
+    # The sums then lie at the borders of the result's type, if the scale is one.
+    is_transparent = bool(post.get("PreQuantMode")) and not earlier and not post["TransA"] and rng.chance(0.3)
+    if is_transparent:
+        _pass_through(fragment, tiles, roles, _type_of(fragment, rule("QuantizationMode")(post["PreQuantMode"], 0)[1]))
     block.sources = [tile for role in roles for tile in tiles.get(role, block.sources[:1])]
     block.dimensions = [m, n, k]
     block.attributes["DataType"] = b_type.code
@@ -55,7 +59,16 @@ def propose(fragment: Fragment, block: Block, selection: Selection, earlier: Til
         block.attributes |= {"RMode": 0, "Sat": rng.bits(1) if post.get("PreQuantMode") else 0}
         if b_type == a_type and rng.chance(0.5):
             block.attributes = {}
-    _post_operands(fragment, block, cube_tile(fragment, sums, m, n, layout))
+    _post_operands(fragment, block, cube_tile(fragment, sums, m, n, layout), is_transparent)
+
+
+def _pass_through(fragment: Fragment, tiles: dict[str, list[Tile]], roles: list[str], result: DataType) -> None:
+    """Fills the left factor so that the sums are the addend or, without one, the first row of the right factor."""
+    carrier, (left,) = next(role for role in ("accumulator", "bias", "right") if role in roles), tiles["left"]
+    one = fragment.draft.asl.function("One")(left.dtype.code) if carrier == "right" else 0
+    tiles["left"] = [filled(left, lambda lane: one if lane % left.columns == 0 else 0)]
+    (tile,) = tiles[carrier]
+    tiles[carrier] = [tile.but(values=borders(fragment.rng, tile.dtype, result, tile.rows * tile.columns))]
 
 
 def _roles(operation: TileOperation) -> list[str]:
@@ -71,7 +84,7 @@ def _factor_types(
     fragment: Fragment, selection: Selection, proposed: DataType, earlier: Tile | None
 ) -> tuple[DataType, DataType]:
     rng, accepted, a_type = fragment.rng, fragment.context.accepted_types(selection), proposed
-    if not earlier and len(accepted) > 1 and rng.chance(0.2):  # Integers are few, but have their own post-processing.
+    if not earlier and len(accepted) > 1 and rng.chance(0.3):  # Integers are few, but have their own post-processing.
         a_type = rng.pick([each for each in accepted if is_integer(each) and each.bits == 8] or [a_type])
     alike = [each for each in accepted if each.kind == a_type.kind] or [a_type]
     if earlier and "accumulator" in _roles(selection.operation):
@@ -148,7 +161,7 @@ def _post_processing(fragment: Fragment, sums: DataType) -> dict[str, int]:
     }
 
 
-def _post_operands(fragment: Fragment, block: Block, sums: Tile) -> None:
+def _post_operands(fragment: Fragment, block: Block, sums: Tile, scales_by_one: bool) -> None:
     rng, types, state, post = fragment.rng, fragment.isa.data_types, fragment.draft.asl, block.post or {}
     mode = post.get("PreQuantMode", 0)
     _, result_code, scale_place = rule("QuantizationMode")(mode, sums.dtype.code)
@@ -163,7 +176,9 @@ def _post_operands(fragment: Fragment, block: Block, sums: Tile) -> None:
         )
 
     def fp19() -> int:
-        exponent = rng.between(1, 254) if rng.chance(0.1) else rng.between(117, 130)
+        if scales_by_one:
+            return 127 << 10
+        exponent = rng.pick((1, 254, rng.between(1, 254))) if rng.chance(0.2) else rng.between(117, 130)
         return exponent << 10 | rng.pick((0, 0x200, rng.bits(10)))
 
     def scale() -> int:

@@ -23,7 +23,8 @@ _RANGES = {
     "max_elements": (1, 16384),
     "max_bytes": (512, MOST_BYTES),
     "far_memory": (0, 1 << 62),
-    **dict.fromkeys(("faults", "loops", "calls", "chains", "hazards", "traps", "interrupts"), (0, 1)),
+    **dict.fromkeys(("faults", "loops", "calls", "chains", "hazards", "interrupts"), (0, 1)),
+    "traps": (0, 16),
 }
 
 
@@ -48,7 +49,7 @@ class Options:
     calls: float = 0.08  # the share of tests before which a function is called, to run them and others
     chains: float = 0.75  # the share of tile operations that try to read the result of an earlier one
     hazards: float = 0.4  # the share of tests that are followed by accesses to the same bytes
-    traps: float = 0.0  # the share of tests that are followed by a fault and its handler, or a change of ring
+    traps: float = 0.0  # how many faults, each with its handler, follow a test on average
     interrupts: float = 0.0  # the share of programs that are interrupted
     base: int = 0
     elf: bool = False
@@ -58,6 +59,7 @@ class Options:
     aim: Coverage | None = field(default=None, compare=False)  # what it has not reached is favoured
     pes: int = 1  # 4 gives each PE a stream of its own
     far_memory: int = 0  # if not 0, the bytes from the base within which a few strides and branches go anywhere
+    mix: bool = False  # the programs take turns at traps, faults, interrupts, feature maps and four PEs
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "extensions", read_extensions(self.extensions))

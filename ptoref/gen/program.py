@@ -30,6 +30,14 @@ class Part(NamedTuple):
     title: str = ""
 
 
+class Raised(NamedTuple):
+    """An interrupt, which is raised after so many steps."""
+
+    step: int
+    number: int
+    cause: int
+
+
 @dataclass(frozen=True)
 class Program:
     name: str
@@ -37,7 +45,8 @@ class Program:
     parts: tuple[Part, ...]  # by address
     result: RunResult  # how it ends on the reference
     take_traps: bool = False
-    interrupts: tuple[tuple[int, int], ...] = ()  # each is raised after so many steps, with this number
+    interrupts: tuple[Raised, ...] = ()
+    has_timer: bool = False  # whether the timer interrupts it too
     feature_map: FeatureMap | None = None
     tested: frozenset[str] = frozenset()  # the operations under test, and the forms in its tests
 
@@ -71,8 +80,10 @@ class Program:
             machine.attach_devices()
         if self.feature_map:
             machine.set_feature_map(None, self.feature_map)
-        for step, number in self.interrupts:
-            machine.interrupts.raise_at(step, number)
+        for each in self.interrupts:
+            machine.interrupts.raise_at(*each)
+        if self.has_timer:
+            machine.interrupts.timer = True
         return machine
 
     @property
@@ -91,7 +102,8 @@ class Program:
         """The disassembly, with data shown as data. `asm` reads it back."""
         isa = load(self.options.isa, self.options.extensions)
         ending = self.result.fault.message if self.result.fault else "no fault"
-        needs = " ".join([*self.arguments, *(f"--interrupt {step}:{number}" for step, number in self.interrupts)])
+        raised = (f"--interrupt {step}:{number}:{cause:#x}" for step, number, cause in self.interrupts)
+        needs = " ".join([*self.arguments, *["--timer"] * self.has_timer, *raised])
         lines = [f"# {self.name}, for {' '.join(needs.splitlines())}: {self.result.steps} steps; {ending}"]
         reached = self.options.base
         for part in (*self.parts, Part(self.options.addresses.stop, b"", False)):

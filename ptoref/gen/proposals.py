@@ -8,11 +8,11 @@ that only raises the odds: the machine decides what is legal.
 from functools import cache
 from math import isqrt
 
-from ptoref.gen import blocks, hints, matrix, results, values
+from ptoref.gen import blocks, hints, matrix, origins, results, values
 from ptoref.gen.code import legal_values
 from ptoref.gen.draft import AGES
-from ptoref.gen.fragment import Fragment
-from ptoref.gen.repertoire import Repertoire
+from ptoref.gen.fragment import USUAL_ELEMENTS, Fragment
+from ptoref.gen.repertoire import Repertoire, needs_other_pes
 from ptoref.gen.tiles import (
     CUBE_LAYOUTS,
     NO_TYPE,
@@ -27,15 +27,17 @@ from ptoref.gen.tiles import (
 from ptoref.isa import DataType, TileOperation
 from ptoref.machine.bindings import Selection
 
-_USUAL_ELEMENTS = 128
+_MOST_IN_FULL = 1024  # elements of a tile that is valid to its edges
 
 
-def propose(fragment: Fragment, selection: Selection) -> Block:
+def propose(fragment: Fragment, selection: Selection, region: tuple[int, int] | None = None) -> Block:
+    """`region` has the valid rows and columns of a new tile, if they matter."""
     rng, operation = fragment.rng, selection.operation
     is_matrix = operation.family == "CUBE"
     earlier = _earlier_result(fragment, selection) if fragment.chains else None
     attributes, layout = _attributes(fragment, operation, earlier.layout if earlier else None)
-    tile = earlier.but(layout=ends_of(layout)[1]) if earlier else _new_tile(fragment, selection, ends_of(layout)[1])
+    layout = ends_of(layout)[1]
+    tile = earlier.but(layout=layout) if earlier else _new_tile(fragment, selection, layout, region)
     block = Block(selection.name, tile.dtype, dimensions=tile.dimensions, attributes=attributes, like=operation.like)
     block.is_chained = earlier is not None
     for slot, role in operation.operands.items():
@@ -57,6 +59,9 @@ def propose(fragment: Fragment, selection: Selection) -> Block:
     results.follow_result_rule(fragment, block, operation)
     if fragment.traits.header_describes_result and block.destinations:
         _describe_result(fragment, block)
+    if rng.chance(0.5):
+        block.sources = [origins.unusual(fragment, each) if each.is_shared else each for each in block.sources]
+
     # A mask changes a result only where a tile is shared, since each PE then moves a quarter of its own.
     if rng.chance(0.7 if any(each.is_shared for each in block.sources + block.destinations) else 0.2):
         block.mask = rng.pick(fragment.repertoire.masks)
@@ -124,26 +129,37 @@ def _earlier_result(fragment: Fragment, selection: Selection) -> Tile | None:
     return None
 
 
-def _new_tile(fragment: Fragment, selection: Selection, layout: str) -> Tile:
-    rng, most = fragment.rng, fragment.most_elements
-    first = rng.size(min(most, 256))
-    rows, columns = rng.shuffled((first, rng.size(min(most // first, 256))))
-    if most > _USUAL_ELEMENTS:  # The tile is to be large.
-        first = min(first, 16)
-        rows, columns = rng.shuffled((first, most // first)) if rng.chance(0.5) else (isqrt(most), isqrt(most) - 1)
+def _new_tile(fragment: Fragment, selection: Selection, layout: str, region: tuple[int, int] | None) -> Tile:
+    rng = fragment.rng
     # Now and then any type is tried, since the accepted types may depend on other operands.
     types = fragment.repertoire.types if rng.chance(0.05) else fragment.context.accepted_types(selection)
+    rows, columns = region or _region(fragment)
     tile = least_tile(rng.pick(types), rows, columns, layout)
     tile = tile.but(height=tile.height * rng.pick((1, 1, 1, 2, 4)), width=tile.width * rng.pick((1, 1, 1, 2)))
-    if fragment.options.max_elements > _USUAL_ELEMENTS and rng.chance(0.04):  # A large capacity costs no time.
-        return tile.but(height=tile.height << rng.between(2, 7))
+    if fragment.may_have_large_tiles and rng.chance(0.05):  # A large capacity costs no time.
+        factor = max((1 << rng.between(12, 16)) // tile.capacity, 1)
+        return tile.but(height=tile.height * factor) if rng.chance(0.7) else tile.but(width=tile.width * factor)
+
+    # Only the elements near a tile's far edges show where its quarters and its fractals lie.
+    most = min(fragment.options.max_elements, _MOST_IN_FULL) if fragment.most_elements >= USUAL_ELEMENTS else 0
+    if not region and tile.height * tile.width <= most and rng.chance(0.6 if needs_other_pes(selection) else 0.05):
+        return tile.but(rows=max(tile.height - rng.bits(1), 1), columns=max(tile.width - rng.bits(1), 1))
     # If it has the physical shape that a tile of bytes needs, any conversion can read it.
     return roomy(tile, fragment.isa.data_types["U8"]) if rng.chance(0.6) else tile
+
+
+def _region(fragment: Fragment) -> list[int]:
+    rng, most = fragment.rng, fragment.most_elements
+    first = rng.size(min(most, 256))
+    if most <= USUAL_ELEMENTS:
+        return rng.shuffled((first, rng.size(most // first)))
+    first = min(first, 16)  # The tile is to be large.
+    return rng.shuffled((first, most // first)) if rng.chance(0.5) else [isqrt(most), isqrt(most) - 1]
 
 
 def elements_for(fragment: Fragment) -> int:
     """The most elements in a tile of this test. Large tiles are rare, since they take long to simulate."""
     most = fragment.options.max_elements
-    if most > _USUAL_ELEMENTS and fragment.rng.chance(0.03):
-        return max(most >> fragment.rng.below((most // _USUAL_ELEMENTS).bit_length()), _USUAL_ELEMENTS + 1)
-    return min(most, _USUAL_ELEMENTS)
+    if most > USUAL_ELEMENTS and fragment.rng.chance(0.03):
+        return max(most >> fragment.rng.below((most // USUAL_ELEMENTS).bit_length()), USUAL_ELEMENTS + 1)
+    return min(most, USUAL_ELEMENTS)

@@ -77,12 +77,17 @@ class Repertoire:
         }
         self.operations = [each for each in operations if each.name in self.names]
         self.forms = [form for form in forms if form.name in self.names]
+        self.has_all_commands = {form.name for form in forms if form.is_command and not can_stand_alone(form)} <= chosen
         self.types = [isa.data_types[name] for name in _chosen(options.types, isa.data_types, "data type")]
         self.layouts = _chosen(options.layouts, isa.layouts, "layout")
         masks = (int(mask, 2) for mask in isa.spellings["PE_mask"].values() if "1" in mask)
         self.masks = [mask for mask in masks if pe is None or self.is_in_mask(pe, mask)]
         self.accepted_types: dict[str, list[DataType]] = {}  # by operation, as far as they have been found
         self._like: dict[tuple[str, ...], list[Form]] = {}
+
+    @property
+    def can_clear_flags(self) -> bool:
+        return "SSRSET" in self.names and self.traits.has_core_state
 
     def is_in_mask(self, pe: int, mask: int) -> bool:
         return bool(self.traits.asl.function("HasPE")(mask, pe))

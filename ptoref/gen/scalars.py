@@ -12,12 +12,13 @@ from ptoref.isa import Form
 
 _NEWEST = {PUSH_T: 24, PUSH_U: 28}  # by the selector that pushes on a queue: the one that reads its newest entry
 _QUEUE_DEPTH = 4
+_MANAGED_QUEUES = 6
 _INTEGERS = ("S64", "S64", "S32", "U8")
 _LINE = 64  # DMA moves so many bytes, and MSET fewer.
 
 
 @cache
-def _register_fields(form: Form, table: str) -> list[str]:
+def register_fields(form: Form, table: str) -> list[str]:
     return list(dict.fromkeys(re.findall(rf"\{{(\w+):{table}_register\}}", form.syntax[0])))
 
 
@@ -39,6 +40,8 @@ def field_value(fragment: Fragment, form: Form, name: str) -> int:
     legal, rng = legal_values(form, name), fragment.rng
     if name in ("SrcType", "DstType") and legal == form.field(name).values and rng.chance(0.6):
         return rng.bits(1)  # Where the encoding allows all, the machine may accept only these.
+    if len(legal) == 64 and rng.chance(0.35):  # It may be a place or a length in a word, whose bytes matter.
+        return legal[8 * rng.below(8) - rng.bits(1)]
     if len(legal) > 32 and rng.chance(0.4):
         return legal[rng.pick((0, 1, -1, len(legal) // 2, len(legal) // 2 - 1, len(legal) // 2 + 1))]
     return legal[rng.below(len(legal))]
@@ -51,7 +54,7 @@ def operands(fragment: Fragment, form: Form, given: Fields | None = None) -> Fie
     if "t#1" in form.syntax[0]:
         fragment.set(PUSH_T, word(fragment, form))
 
-    sources = sorted(_register_fields(form, "source"), key=lambda name: name not in given)
+    sources = sorted(register_fields(form, "source"), key=lambda name: name not in given)
     free = fragment.unused_registers(len(sources))
     # A queue whose newest entry is already an operand takes no other.
     queues = [PUSH_U] if "t#1" in form.syntax[0] else rng.shuffled(_NEWEST)
@@ -65,10 +68,18 @@ def operands(fragment: Fragment, form: Form, given: Fields | None = None) -> Fie
         value = value if value is not None and rng.chance(0.25) else word(fragment, form)
         register = queue or free.pop()
         fragment.set(register, given.get(name, value))
-        fields[name] = _NEWEST.get(register, register)
-    for name in _register_fields(form, "destination"):
+        fields[name] = _aged(fragment, queue, legal) if queue else register
+    for name in register_fields(form, "destination"):
         fields[name] = _destination(fragment, form, name)
     return fields
+
+
+def _aged(fragment: Fragment, queue: int, legal: range | list[int]) -> int:
+    """May push further values after an operand. Gives the selector that then reads the operand."""
+    age = fragment.rng.below(_QUEUE_DEPTH) if fragment.rng.chance(0.3) and _NEWEST[queue] + 3 in legal else 0
+    for _ in range(age):
+        fragment.set(queue, fragment.rng.bits(32))
+    return _NEWEST[queue] + age
 
 
 def _earlier_result(fragment: Fragment, queue: int | None) -> int:
@@ -101,7 +112,7 @@ def instruction(fragment: Fragment, form: Form) -> list[int]:
     choose = _HINTS.get(form.name) or (_access if accesses_memory(form) else operands)
     fields = _system_register(fragment, form) if ":system_register" in form.syntax[0] else choose(fragment, form)
     fragment.emit(form, **fields)
-    written = [each for name in _register_fields(form, "destination") if isinstance(each := fields[name], int)]
+    written = [each for name in register_fields(form, "destination") if isinstance(each := fields[name], int)]
     for queue in set(written) & set(fragment.queued):
         fragment.queued[queue] += 1
     written = [each for each in written if each in REGISTERS]
@@ -133,10 +144,10 @@ def _access(fragment: Fragment, form: Form) -> Fields:
     index_values = [rng.pick((rng.between(-8, 8), word(fragment, form))) for _ in indices]
     given: Fields = dict(zip(indices, index_values, strict=True))
     # Memory often holds an operand, so that a compare-and-swap succeeds. A hazard shows only if a store changes it.
-    for name in _register_fields(form, "source"):
+    for name in register_fields(form, "source"):
         if name not in indices and (fragment.aim or rng.chance(0.4)):
             given[name] = rng.bits(64) if fragment.aim else content
-    registers = _register_fields(form, "source") + _register_fields(form, "destination")
+    registers = register_fields(form, "source") + register_fields(form, "destination")
     rest: Fields = {f.name: field_value(fragment, form, f.name) for f in form.fields if f.name not in registers}
     probe = Instruction(form, rest | {name: register for register, name in enumerate(indices, 1)})
     offset, size = fragment.traits.first_access(probe.encode(0), index_values)
@@ -147,8 +158,8 @@ def _access(fragment: Fragment, form: Form) -> Fields:
 def _system_register(fragment: Fragment, form: Form) -> Fields:
     rng, name = fragment.rng, next(field.name for field in form.fields if field.name.startswith("SSR"))
     legal = legal_values(form, name)
-    refused = {"RO"} if _register_fields(form, "source") else set()
-    refused |= {"WO"} if _register_fields(form, "destination") else set()
+    refused = {"RO"} if register_fields(form, "source") else set()
+    refused |= {"WO"} if register_fields(form, "destination") else set()
     usable = [each for each in fragment.isa.system_registers.values() if each.address in legal]
     usable = [each for each in usable if each.access not in refused]
     if fragment.context.has_handlers or fragment.options.pes > 1:
@@ -171,11 +182,17 @@ def _system_register(fragment: Fragment, form: Form) -> Fields:
 
 
 def _copy(fragment: Fragment, form: Form) -> Fields:
-    first = fragment.place(noise(fragment, _LINE))
-    with fragment.aimed_at(None):  # The two may not overlap.
-        second = fragment.place(noise(fragment, _LINE))
-    destination, source = (each + fragment.rng.below(8) for each in fragment.rng.shuffled((first, second)))
-    given: Fields = {"RegSrc0": destination, "RegSrc2": fragment.rng.below(_LINE - 7)}
+    rng = fragment.rng
+    if fragment.aim or rng.chance(0.5):
+        first, length = fragment.place(noise(fragment, _LINE)), rng.below(_LINE - 7)
+        with fragment.aimed_at(None):  # The two may not overlap.
+            places = first + rng.below(8), fragment.place(noise(fragment, _LINE)) + rng.below(8)
+    else:  # They touch, and have one of the shortest or the longest lengths.
+        first = fragment.place(noise(fragment, 2 * _LINE + 8)) + rng.pick((0, rng.below(8)))
+        length = rng.pick((rng.below(9), _LINE - 1))
+        places = first, first + length
+    destination, source = rng.shuffled(places)
+    given: Fields = {"RegSrc0": destination, "RegSrc2": length}
     return operands(fragment, form, given | ({"RegSrc1": source} if form.name == "MCOPY" else {}))
 
 
@@ -186,28 +203,49 @@ def _dma(fragment: Fragment, form: Form) -> Fields:
 
 
 def _managed_queue(fragment: Fragment, form: Form) -> Fields:
-    """Most often makes a queue first, and pushes and pops some entries, which shows the order that it keeps."""
-    rng, address = fragment.rng, fragment.rng.below(3)
+    """Most often makes two queues first, and works on them in turn, which shows the order that each keeps."""
+    rng = fragment.rng
+    addresses = rng.sample(range(_MANAGED_QUEUES), 3)
     if rng.chance(0.7):
-        queue, capacity, status, popped = fragment.registers(address, rng.between(1, 5), 0, 0)
-        fragment.emit("HL.QMT", SrcL=queue, SrcR=capacity, i=1)
-        for _ in range(rng.below(10)):
-            if fragment.repertoire.forms_like("HL.QPOP") and rng.chance(0.4):
+        capacities = (rng.pick((rng.between(1, 5), rng.between(1, 5), 0, rng.bits(12))) for _ in "ab")
+        *queues, first, second, status, popped = fragment.registers(*addresses, *capacities, 0, 0)
+        for queue, capacity in zip(queues, (first, second), strict=False):
+            fragment.emit("HL.QMT", SrcL=queue, SrcR=capacity, RegDst=status, i=1, s=rng.chance(0.1))
+        for turn in range(turns := rng.between(8, 24)):  # Pushes prevail at first, and pops later.
+            queue = rng.pick(queues if rng.chance(0.2) else queues[:2])  # The third may not have been made.
+            if rng.chance(0.1):
+                fragment.emit("HL.QMT", SrcL=queue, RegDst=status, **{rng.pick("srre"): 1})
+            elif fragment.repertoire.forms_like("HL.QPOP") and rng.chance(turn / turns):
                 fragment.emit("HL.QPOP", SrcL=queue, RegDst0=popped, RegDst1=status)
             else:
                 fragment.emit("HL.QPUSH", SrcL=queue, SrcR=rng.pick(REGISTERS), RegDst=status, h=rng.bits(1))
-    return operands(fragment, form, {"SrcL": address})
+    return operands(fragment, form, {"SrcL": addresses[0]})
 
 
-def _small_operand(fragment: Fragment, form: Form) -> Fields:
-    return operands(fragment, form, {"SrcL": fragment.rng.bits(fragment.rng.pick((4, 16, 40)))})
+def _narrow_operand(width: int, is_signed: bool) -> Callable[[Fragment, Form], Fields]:
+    def hint(fragment: Fragment, form: Form) -> Fields:
+        value = fragment.rng.pick((0, (1 << width) - 1, fragment.rng.bits(width)))
+        return operands(fragment, form, {"SrcL": value - (is_signed << width - 1)})
+
+    return hint
+
+
+def _small_field(name: str, most: int) -> Callable[[Fragment, Form], Fields]:
+    """The field is most often one of the first three numbers."""
+
+    def hint(fragment: Fragment, form: Form) -> Fields:
+        return operands(fragment, form) | {name: fragment.rng.below(3 if fragment.rng.chance(0.8) else most + 1)}
+
+    return hint
 
 
 _HINTS: dict[str, Callable[[Fragment, Form], Fields]] = {
     "MCOPY": _copy,
     "MSET": _copy,
     "DMA": _dma,
-    "LSRGET": lambda fragment, form: operands(fragment, form) | {"LSR_ID": fragment.rng.size(32) - 1},
+    "LSRGET": _small_field("LSR_ID", 31),
+    "ACRC": _small_field("RST_Type", 4),
     **dict.fromkeys(("HL.QMT", "HL.QPUSH", "HL.QPOP"), _managed_queue),
-    **dict.fromkeys(("TLB.IA", "TLB.IAV", "TLB.IV"), _small_operand),
+    "TLB.IA": _narrow_operand(16, is_signed=False),
+    **dict.fromkeys(("TLB.IAV", "TLB.IV"), _narrow_operand(48, is_signed=True)),
 }

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from ptoref.coverage.bins import unreached_names
 from ptoref.errors import InputError, NotModelledError
-from ptoref.gen import boot, convolution, far, faults, hazards, subjects, traps
+from ptoref.gen import boot, convolution, far, faults, hazards, subjects, sweeps, system, traps
 from ptoref.gen.accepted_types import accepted_types
 from ptoref.gen.blocks import BlockWriter
 from ptoref.gen.code import Label
@@ -47,7 +47,8 @@ class Stream:
         if any(map(needs_feature_map, repertoire.operations)) and options.feature_maps:
             self.set_feature_map(convolution.feature_map(rng))
         self.exit_code: Label | None = None
-        self.has_trapped = False
+        self.has_trapped = self.is_interrupted = False
+        self._traps_due = 0.0
         self._pools = subjects.pools(repertoire, can_fault=False)
         self._open: list[Loop | Function] = []
         self._functions: list[Function] = []
@@ -110,6 +111,7 @@ class Stream:
                 self._pools = [[each for each in pool if each is not subject] for pool in self._pools]
         while self._open:
             self._close_innermost()
+        self._add_due_traps()
         if takes_traps and not self.has_trapped and not added:  # What was chosen may be able only to fault.
             self._add_trap()
         self._store_results(everything=True)
@@ -130,24 +132,30 @@ class Stream:
                 break
             self._open.append(loop)
             share = 0.35
-        if rng.chance(0.3) and "SSRSET" in repertoire.names and repertoire.traits.has_core_state:
-            self._attempt("flags", partial(self._write_and_run, traps.clear_flags))
+        if rng.chance(0.3) and repertoire.can_clear_flags:
+            self._attempt("flags", partial(self._write_and_run, system.clear_flags))
+        if self.is_interrupted and rng.chance(0.3):
+            self._attempt("masks and ring", partial(self._write_and_run, traps.vary_interrupts))
 
     def _after_test(self, takes_traps: bool, check: boot.SelfCheck | None) -> None:
-        """May add hazards, store results, close loops and functions, call an earlier function, and take a trap."""
+        """May add hazards and a sweep, store results, close loops and functions, call a function, and take traps."""
         rng, options, hotspots = self._rng, self._options, self.context.hotspots
         if rng.chance(options.hazards):
             hotspot = self._attempt("hazards", partial(self._write_and_run, hazards.burst))
             if hotspot and hotspot not in hotspots:
                 hotspots.append(hotspot)
-        self._store_results(everything=rng.chance(0.3))
+        will_sweep = rng.chance(options.loops) and self._repertoire.can_clear_flags and options.recycle_tiles
+        self._store_results(everything=will_sweep or rng.chance(0.3))
+        if will_sweep:
+            self._attempt("sweep", partial(self._write_and_run, sweeps.sweep))
         while self._open and rng.chance(0.5):
             self._close_innermost()
         if self._functions and rng.chance(0.12):
             self._store_results(everything=True)
             self._attempt("call", rng.pick(self._functions).call_again, tries=1)
-        if takes_traps and not self._open and rng.chance(options.traps):
-            self._add_trap()
+        self._traps_due += options.traps * takes_traps
+        if not self._open:
+            self._add_due_traps()
         if check and not self._open:
             self._add_check(check)
 
@@ -219,6 +227,13 @@ class Stream:
     def _add_check(self, check: boot.SelfCheck) -> None:
         self._store_results(everything=True)
         self._attempt("check", lambda fragment: check.add(fragment, Fragment(self.context)))
+
+    def _add_due_traps(self) -> None:
+        """Traps wait until no loop or function is open."""
+        while self._traps_due > 0:
+            if self._rng.chance(self._traps_due):
+                self._add_trap()
+            self._traps_due = max(self._traps_due - 1, 0)
 
     def _add_trap(self) -> None:
         self._store_results(everything=True)

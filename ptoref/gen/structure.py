@@ -42,12 +42,7 @@ class Loop:
         context, written = fragment.context, list(fragment.draft.written)
         body = context.work - self.work + 8
         turns = 1 + fragment.rng.size(max(_WORK_OF_A_LOOP // body, 1))
-        (register,) = fragment.unused_registers(1)
-        with control.deciding(fragment, fragment.any_of("BSTART.COND", "*.COND"), self.top):
-            fragment.load(register, self.counter)
-            fragment.emit("SUBI", SrcL=register, uimm12=1, RegDst=register)
-            fragment.store(register, self.counter)
-            fragment.emit("SETC.NEI", SrcL=register, simm12=-turns)
+        control.count_turn(fragment, self.counter, turns, self.top)
         fragment.run(more_steps=_STEPS_PER_WORK * turns * body)
         context.work = max(context.work, self.work + turns * body)
         now = fragment.draft.written

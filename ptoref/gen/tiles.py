@@ -34,6 +34,8 @@ class Tile(NamedTuple):
     is_shared: bool = False
     values: list[int] | None = None  # row by row; None if any will do
     shared_number: int | None = None  # of a shared tile that four streams must agree on
+    maker: "Block | None" = None  # the block that is to write this source, unless that is a plain load
+    is_unwritten: bool = False  # of a shared source that nothing is to write
 
     @property
     def capacity(self) -> int:
@@ -105,10 +107,12 @@ class Block:
     attributes: dict[str, int] = field(default_factory=dict)  # the fields of B.DATR, if it has one
     post: dict[str, int] | None = None  # the fields of B.FPATR
     inherits_shape: bool = False  # its dimensions must be left out
+    states_type: bool = True  # If not, its BSTART says DTYPE_NONE.
     mask: int = ALL_PES
     like: str | None = None
     is_chained: bool = False  # whether it is to read an earlier result, whose shape it has
     hand: int | None = None  # of its destinations, if it matters
+    break_at: int = 0  # If not 0, a new B.IOT starts after so many local sources, though the last one may have room.
     overwritten: list[TileId] = field(default_factory=list)  # shared tiles that are to be its destinations
 
     @property

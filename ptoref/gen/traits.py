@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache, cached_property
 
-from ptoref.errors import NotModelledError
+from ptoref.errors import NotModelledError, PtorefError
 from ptoref.gen.options import Options
 from ptoref.isa import LONGEST, Form
 from ptoref.isa.assembler import assemble
@@ -72,6 +72,14 @@ class Traits:
         try:
             return register is not None and self._after(f"C.BSTART.SYS\nssrset zero, {register.address}").finished
         except NotModelledError:
+            return False
+
+    @cached_property
+    def has_block_state(self) -> bool:
+        """LSRGET reads the address, the target and the kind of the open block."""
+        try:
+            return self._after("lsrget 0, ->t\nlsrget 1, ->t\nlsrget 2, ->t").finished
+        except PtorefError:
             return False
 
     def first_access(self, instruction: bytes, registers: Sequence[int]) -> tuple[int, int]:

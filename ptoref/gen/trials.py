@@ -115,7 +115,7 @@ class TrialMachine:
         """Raises Rejected unless the pc gets there."""
         self._machine.stop_pc, last_step = end, self.steps + most_steps
         try:
-            if self._compiled and not self._machine.take_traps:
+            if self._compiled:
                 self._run_compiled(self._compiled, last_step)
                 if self.pc == end:
                     return
@@ -126,12 +126,16 @@ class TrialMachine:
     @default_float_mode()
     def _run_compiled(self, compiled: "CompiledMachine", last_step: int) -> None:
         """Stops at the end, or where only Python can go on."""
-        compiled.driver.interrupted = compiled.driver.declined = False
-        try:
-            compiled.run_until(last_step)
-        except AslException as thrown:
-            with self.whole_machine() as machine:
-                raise Faulted(machine.take_fault(thrown, compiled.driver.instruction_address)) from None
+        while True:
+            compiled.driver.interrupted = compiled.driver.declined = False
+            try:
+                compiled.run_until(last_step)
+                return
+            except AslException as thrown:
+                with self.whole_machine() as machine:
+                    fault = machine.take_fault(thrown, compiled.driver.instruction_address)
+                    if not machine.is_handled(fault):
+                        raise Faulted(fault) from None
 
     def _run_whole_machine(self, most_steps: int) -> None:
         with self.whole_machine() as machine:

@@ -58,6 +58,10 @@ def _landmarks(dtype: DataType) -> _Landmarks:
     return _Landmarks(valid, one, extremes, edges, width, 0 if is_integer(dtype) else 1 << width - 1)
 
 
+def has_unused_bits(dtype: DataType) -> bool:
+    return _landmarks(dtype).valid.bit_count() < width_of(dtype)
+
+
 def element(rng: Rng, dtype: DataType, edges: float = 0.3) -> int:
     """`edges` is the chance of a value at an edge of the type."""
     return _element(rng, _landmarks(dtype), edges)
@@ -113,6 +117,34 @@ def toward(rng: Rng, source: DataType, result: DataType, count: int) -> list[int
         return (high + rng.pick((0, half, half, -half, 2 * half)) + rng.pick((0, 0, 0, 1, -1))) & valid
 
     return [near() if rng.chance(0.5) else each for each in elements(rng, source, count)]
+
+
+def borders(rng: Rng, source: DataType, result: DataType, count: int) -> list[int]:
+    """Elements within one step of another type's least, least normal or largest value, or of any other value."""
+    (valid, one, *_, sign), marks = _landmarks(source), _landmarks(result)
+    step, least_bit = marks.valid & -marks.valid, valid & -valid
+    _, _, least_normal, largest, *_ = marks.extremes
+    ends = (largest, largest + step, step) if is_integer(result) else (step, least_normal, largest)
+
+    def near() -> int:
+        mark = rng.pick(ends) if rng.chance(0.6) else element(rng, result) & ~marks.sign
+        low, high = (_converted(each & marks.valid, result, source) for each in (mark - step, mark))
+        gap = high - low if low or is_integer(source) else 2 * (one & -one)
+        value = high + gap * rng.pick((-3, -2, -2, -1, 0, 0, 1, 2, 2, 4)) // 4 + least_bit * rng.pick((0, 0, 1, -1))
+        return (value ^ sign * rng.bits(1)) & valid
+
+    return [near() if rng.chance(0.8) else element(rng, source) for _ in range(count)]
+
+
+def beside(rng: Rng, dtype: DataType, value: int) -> int:
+    """The same value or a neighbour, with either sign. Such pairs cancel, tie, or differ in the last place."""
+    valid, *_, sign = _landmarks(dtype)
+    return (value + (valid & -valid) * rng.pick((0, 0, 1, -1)) ^ sign * rng.bits(1)) & valid
+
+
+def few(rng: Rng, dtype: DataType, zeros: float = 0.4) -> list[int]:
+    """So few values that many lanes are equal. `zeros` is the chance of both zeros, which are equal yet differ."""
+    return elements(rng, dtype, 3) + ([0, _landmarks(dtype).sign] if rng.chance(zeros) else [element(rng, dtype)])
 
 
 def _converted(value: int, source: DataType, result: DataType) -> int:

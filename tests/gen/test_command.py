@@ -31,6 +31,22 @@ def test_the_files_agree_with_one_another(tmp_path):
     assert set(report["types"]) == set(types)
 
 
+def test_a_mixed_run_has_every_kind_of_program_and_passes_its_own_regression(tmp_path):
+    options = ["--mix", "--count", 7, "--length", 3, "--max-elements", 8]
+    assert invoke("gen", "--seed", 1, "-o", tmp_path, *options).exit_code == 0
+    entries = [json.loads(line) for line in (tmp_path / "manifest.jsonl").read_text().splitlines()]
+    needed = {word for entry in entries for word in entry["options"]}
+    assert {"--take-traps", "--pes", "--ram", "--feature-map", "--expect-fault"} <= needed
+    assert any("raised" in entry for entry in entries)
+    assert invoke("regress", tmp_path / "manifest.jsonl", "--jobs", 1).exit_code == 0
+
+
+def test_a_mix_leaves_out_what_the_target_or_the_other_options_rule_out():
+    options = Options(mix=True, isa="linx-2026-02", self_check=True, length=1)
+    assert not any(generate(1, options, index).take_traps for index in range(2))
+    assert all(generate(1, Options(mix=True, pes=4, length=1), index).options.pes == 4 for index in range(2))
+
+
 def test_the_summary_names_what_was_missed(tmp_path):
     result = invoke("gen", "--seed", 1, "--only", "TADD,TSUB", "--length", 1, "-o", tmp_path)
     assert "1 of 2; missed: " in result.stdout

@@ -42,7 +42,7 @@ def test_the_trace_of_another_schedule_passes(programs, tmp_path):
 
 
 def test_the_pes_have_their_own_code_and_meet_at_blocks():
-    options = Options(only="AMO GMOV *BROADCAST TMATMUL B.IOS MGATHER_CAS", length=60, **SMALL | {"hazards": 0})
+    options = Options(only="AMO GMOV *BROADCAST TMATMUL B.IOS MGATHER_CAS", length=90, **SMALL | {"hazards": 0})
     steps = list(Coverage().steps(generate(2, options).machine()))
     runners = Counter(pc for pc, _ in {(step.pc, step.pe) for step in steps})
     assert sum(count > 1 for count in runners.values()) < 20 < len(runners) / 20

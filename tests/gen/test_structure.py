@@ -1,6 +1,8 @@
 """The shape of generated programs, judged from their steps."""
 
+import re
 from collections import Counter, defaultdict
+from itertools import pairwise
 
 import pytest
 
@@ -75,7 +77,7 @@ def test_large_tiles_occur():
 
 def test_far_memory_lets_strides_and_branches_use_their_high_bits():
     coverage, steps = run(
-        12, only="TLOAD BSTART.DIRECT BSTART.COND J", length=1, elf=True, far_memory=1 << 48, **PLAIN | SMALL
+        20, only="TLOAD BSTART.DIRECT BSTART.COND J", length=1, elf=True, far_memory=1 << 48, **PLAIN | SMALL
     )
     assert {"forward bit 24", "backward bit 24"} <= set(coverage.branches)
     assert any(name(step) == "J" and abs(step.next_pc - step.pc) > 1 << 16 for step in steps)
@@ -90,8 +92,40 @@ def test_a_feature_map_lets_timg2col_succeed():
 
 def test_handlers_return_from_faults_in_any_ring():
     coverage, _ = run(4, traps=1, length=10, max_elements=8, **PLAIN)
-    assert coverage.traps["return"] == coverage.faults.total() > 30 and len(coverage.faults) >= 6
+    returns = coverage.faults.total() - coverage.faults["ExecutionStateCheck"]  # A return itself may fault.
+    assert coverage.traps["return"] >= returns > 30 and len(coverage.faults) >= 6
     assert all(coverage.traps[each] for each in ("from ring 0", "from another ring", "in a tile block"))
+
+
+def test_near_misses_break_a_rule_by_the_smallest_step():
+    _, steps = run(only="TSORT TTRI", types="FP32", traps=16, length=12, max_elements=8, **PLAIN)
+    rules = {step.fault.message.partition(": ")[2] for step in steps if step.fault}
+    assert {"descending is 2; it must be 0 or 1", "upper is 2; it must be 0 or 1"} & rules
+    assert any(rule.startswith("LB") and " is 0" in rule for rule in rules)
+    assert len({re.sub(r"\S*\d\S*", "", rule) for rule in rules}) > 20
+
+
+def test_legal_programs_go_to_the_limits():
+    _, steps = run(only="MSET TLB.IA TTRI", length=40, max_elements=8, **PLAIN)
+    reads = defaultdict(set)
+    for step in steps:
+        reads[step.operation or name(step)] |= {value for _, value in step.reads}
+    assert 63 in reads["MSET"] and 0xFFFF in reads["TLB.IA"] and {65535, 2**64 - 65535} & reads["TTRI"]
+
+
+def test_a_shared_source_may_come_from_a_move_or_be_unwritten():
+    _, steps = run(only="TMOV.L2S.* TMOV.S2L.* B.IOS", length=40, max_elements=8, **PLAIN)
+    order = [step.operation for step in steps if step.operation]
+    assert ("TMOV.L2S.PUBLISH", "TMOV.S2L.BROADCAST") in set(pairwise(order))
+
+
+def test_a_sweep_shows_the_flags_of_single_values():
+    _, steps = run(only="TCVT FMUL SSRSET", types="FP32 FP16", loops=0.6, hazards=0, length=6, max_elements=4)
+    flags = defaultdict(set)
+    for step in steps:
+        if step.operation == "TCVT" or name(step) == "FMUL":
+            flags[step.operation, step.pc].add(step.flags)
+    assert {operation for (operation, _), seen in flags.items() if len(seen) > 2} == {"TCVT", None}
 
 
 def test_interrupts_leave_the_results_as_they_were():

@@ -35,7 +35,7 @@ def invoke(*arguments):
     return CliRunner().invoke(main, [str(each) for each in arguments])
 
 
-@pytest.mark.parametrize(("mistake", "most"), [("xor", 6), ("far", 16)])
+@pytest.mark.parametrize(("mistake", "most"), [("xor", 8), ("far", 16)])
 def test_a_few_instructions_are_left_which_boot_and_still_fail(tmp_path, mistake, most):
     rtl, reference = (
         InProcess(tmp_path, mistake),

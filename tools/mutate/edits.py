@@ -1,7 +1,7 @@
 """Single edits to the ASL: one operator, function or number each."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import groupby
 from pathlib import Path
@@ -43,6 +43,15 @@ class Edit(NamedTuple):
         line = text.splitlines()[number]
         shown = f"{line[:column]}«{self.old}→{self.new}»{line[column + len(self.old) :]}"
         return f"{self.file}:{number + 1}: {shown.strip()}"
+
+
+def applied_together(edits: Iterable[Edit]) -> dict[str, str]:
+    """The text of each file that has any of the edits."""
+    texts: dict[str, str] = {}
+    for file, offset, old, new in sorted(edits, reverse=True):
+        text = texts.get(file, asl_texts()[file])
+        texts[file] = text[:offset] + new + text[offset + len(old) :]
+    return texts
 
 
 def edits_of(file: str) -> Iterator[Edit]:

@@ -4,7 +4,8 @@ It is translated once, where the edits one by one would take seconds each. A fun
 
     if IsSwitchedOn(7) then <the body with edit 7> else <the original body> end;
 
-The original body also calls `IsWatched(7)` before the edited statement, which tells the host that a run has got there.
+The original body also calls `IsWatched("edit 7")` before the edited statement, which tells the host that a run has got
+there.
 """
 
 import re
@@ -23,7 +24,7 @@ from ptoref.asl.syntax.parser import parse
 from ptoref.machine import spec
 from tools.mutate.edits import Edit, asl_texts
 
-_HOSTED = ("IsSwitchedOn", "IsWatched")
+_HOSTED = {"IsSwitchedOn": "integer", "IsWatched": "string"}  # with the type of the parameter
 # A body runs from its `begin`, `getter` or `setter`, and any pragmas, to the `end` that is indented alike.
 _BODY = re.compile(
     r"^(?:begin\n(?! +(?:readonly )?getter)|( +)(?:readonly )?[gs]etter\n)(?: *pragma [^;]*;.*\n)*"
@@ -39,7 +40,7 @@ class Switch:
 
     def __init__(self) -> None:
         self.switched_on: Collection[int] = ()
-        self.reached: set[int] = set()
+        self.reached: set[str] = set()  # the marks of edits
 
     @contextmanager
     def hosting(self) -> Iterator[None]:
@@ -52,6 +53,15 @@ class Switch:
 
         with patch.object(spec, "HOSTED", (*spec.HOSTED, *_HOSTED)), patch.object(Program, "instantiate", instantiated):
             yield
+
+
+def mark_of(number: int) -> str:
+    """It is a string so that it can be found among the constants of the translation."""
+    return f"edit {number}"
+
+
+def declared_functions() -> set[str]:
+    return {each[1] for text in asl_texts().values() for each in _FUNCTION.finditer(text)}
 
 
 def can_be_switched(edit: Edit) -> bool:
@@ -68,7 +78,9 @@ def share_a_body(edits: Sequence[Edit]) -> bool:
 
 def write_asl(folder: Path, edited: Mapping[str, str]) -> Path:
     """Writes a copy of the ASL, with these texts in place of the originals."""
-    declarations = "".join(f"pure func {name}(edit: integer) => boolean begin return FALSE; end;\n" for name in _HOSTED)
+    declarations = "".join(
+        f"pure func {name}(edit: {kind}) => boolean begin return FALSE; end;\n" for name, kind in _HOSTED.items()
+    )
     for file, text in (asl_texts() | {"switches.asl": declarations} | dict(edited)).items():
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
         (folder / file).write_text(text)
@@ -88,7 +100,7 @@ def schema_texts(edits: Mapping[int, Edit]) -> dict[str, str]:
         arms = "els".join(f"if IsSwitchedOn({n}) then\n{edit.applied(start, stop)}" for n, edit in own.items())
         original = text[start:stop]
         for at, number in sorted(((_watch_point(edit, start) - start, n) for n, edit in own.items()), reverse=True):
-            original = f"{original[:at]}if IsWatched({number}) then unreachable; end; {original[at:]}"
+            original = f'{original[:at]}if IsWatched("{mark_of(number)}") then unreachable; end; {original[at:]}'
         texts[file] = f"{text[:start]}{arms}else\n{original}end;\n{text[stop:]}"
     return texts
 
