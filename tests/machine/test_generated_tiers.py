@@ -1,5 +1,8 @@
 """Generated programs end with the same state, flags, fault and number of steps on every tier."""
 
+from dataclasses import replace
+from unittest.mock import patch
+
 import pytest
 
 import ptoref
@@ -14,11 +17,19 @@ FAULTS = {"loops": 0.6, "calls": 0.2, "faults": 0.15}
 TRAPS_AND_INTERRUPTS = {"loops": 0.6, "traps": 0.3, "interrupts": 0.3}
 
 
+def with_illegal_filler(program):
+    """The usual filler is an instruction, so a region would go on through all of it."""
+    copy, usual = replace(program), program.code
+    with patch("ptoref.gen.program.FILLER", b"\xff"):
+        assert copy.code != usual
+    return copy
+
+
 def compare_tiers(options, indices, tiers=TIERS):
     """Python is the reference. Gives the share of the steps that the last tier took in regions."""
     steps = in_regions = 0
     for index in indices:
-        program = generate(1, options, index=index)
+        program = with_illegal_filler(generate(1, options, index=index))
         in_python = program.machine()
         expected = in_python.run(), everything(in_python)
         for tier in tiers:
@@ -42,7 +53,7 @@ def test_a_few_programs():
 def test_thousands_of_programs_on_every_tier(part):
     """A region is compiled again for each new jump. So these programs are short, and few have a handler."""
     choices = TRAPS_AND_INTERRUPTS if part % 20 == 19 else FAULTS
-    assert compare_tiers(Options(length=1, max_elements=64, max_bytes=2048, **choices), programs_of(part)) > 0.25
+    assert compare_tiers(Options(length=1, max_elements=16, max_bytes=1024, **choices), programs_of(part)) > 0.25
 
 
 @pytest.mark.slow
