@@ -139,6 +139,19 @@ def test_other_choices_are_recognised(compute, x, theirs, keys):
     assert keys in explained(compute, [x], theirs)
 
 
+def test_a_choice_is_recognised_on_one_of_four_streams():
+    k = Kernel(pes=4)
+    k.output(k.array(np.float32([[2**-126, 4]]))[:] * 0.5)
+    k.save("p.elf")
+    command("run p.elf --pes 4 --trace t.jsonl")
+    rows = list(map(json.loads, Path("t.jsonl").read_text().splitlines()))
+    tiles = [tile for row in rows if row["pe"] == 2 for tile in row.get("tiles", ())]
+    (product,) = (tile for tile in tiles if tile["data"] == np.float32([2**-127, 2]).tobytes().hex())
+    product["data"] = np.float32([0, 2]).tobytes().hex()
+    Path("t.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    assert "flush_results = true" in command("check p.elf t.jsonl --pes 4", status=1).stdout
+
+
 def test_a_trace_records_its_numerics_but_never_chooses_them():
     k = Kernel()
     k.output(k.array(RANDOM[:1].astype(np.float16))[:] @ k.array(RANDOM[:, :8].astype(np.float16))[:])

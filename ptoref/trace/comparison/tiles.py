@@ -71,7 +71,7 @@ class BlockEffects:
             if difference := tile_difference(self._step, index, seen):
                 first = difference.elements[0]
                 actual = elements_of(seen.data, self._step.tiles[index])
-                is_worth_trials = not seen.unknown and not self._tally.differences and self._machine.pes == 1
+                is_worth_trials = not seen.unknown and not self._tally.differences
                 why = explanation(self._machine, self._step, index, actual) if is_worth_trials else ""
                 raise Differs(f"{field}.data", first.expected.bits, first.actual.bits, why, difference)
 

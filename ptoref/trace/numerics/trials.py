@@ -30,7 +30,7 @@ class Trials:
     def __init__(self, machine: Machine, step: Step, index: int) -> None:
         self._original, self._step, self._index = machine, step, index
         extensions = (*machine.isa.extensions, _OPEN_CHOICES)
-        self._machine = Machine(isa=machine.isa.target.name, extensions=extensions)
+        self._machine = Machine(isa=machine.isa.target.name, extensions=extensions, pes=machine.pes)
 
     def prepare(self) -> bool:
         """Opens the block again on the copy. Says whether it gives the same tile, as it must for a trial to count."""
@@ -41,11 +41,23 @@ class Trials:
         for start in self._starts():
             machine.memory.write(start, self._original.memory.peek(start, step.pc - start))
             snapshots.restore(machine, snapshot)
+            machine.focus, machine.exit_status = step.pe, None
+            machine.streams.restart()  # The PE may have ended with this block.
             machine.state.call.abandon_block()
-            machine.pc, machine.exit_status, machine.stop_pc = start, None, step.pc
             with suppress(PtorefError):  # Bytes that only look like the start of a block may do anything.
-                if machine.run(_LONGEST_BLOCK).reason == "end" and machine.pending_operation == step.operation:
+                if self._run_header(start) and machine.pending_operation == step.operation:
                     return self.result(self._original.numerics) == step.tiles[self._index]
+        return False
+
+    def _run_header(self, start: int) -> bool:
+        """Says whether the block's PE gets from there to the instruction that committed the block."""
+        machine, step = self._machine, self._step
+        machine.state.pe.pc = start
+        for _ in range(_LONGEST_BLOCK):
+            if machine.pc == step.pc:
+                return True
+            if not (taken := machine.step(step.pe)) or taken.fault:
+                break
         return False
 
     def result(self, numerics: Numerics) -> Tile | None:
