@@ -52,8 +52,8 @@ def test_a_few_programs():
 @pytest.mark.parametrize("part", range(PARTS))
 def test_thousands_of_programs_on_every_tier(part):
     """A region is compiled again for each new jump. So these programs are short, and few have a handler."""
-    choices = TRAPS_AND_INTERRUPTS if part % 20 == 19 else FAULTS
-    assert compare_tiers(Options(length=1, max_elements=16, max_bytes=1024, **choices), programs_of(part)) > 0.25
+    room, choices = (1536, TRAPS_AND_INTERRUPTS) if part % 20 == 19 else (1024, FAULTS)
+    assert compare_tiers(Options(length=1, max_elements=16, max_bytes=room, **choices), programs_of(part)) > 0.25
 
 
 @pytest.mark.slow
