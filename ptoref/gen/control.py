@@ -104,7 +104,7 @@ def _is_start(item: Item) -> bool:
 
 def end_by_command(fragment: Fragment) -> None:
     """Ends a block that branches, or a tile block, as compilers do: with an MSET where a BSTART or BSTOP would be."""
-    if fragment.repertoire.forms_like("MSET"):
+    if fragment.repertoire.forms_like("MSET") and fragment.traits.fill_ends_block:
         fragment.emit("MSET")
         fragment.is_open = False
 

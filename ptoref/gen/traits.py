@@ -82,6 +82,14 @@ class Traits:
         except PtorefError:
             return False
 
+    @cached_property
+    def fill_ends_block(self) -> bool:
+        """An MSET commits a block that branches, or a tile block, before it runs."""
+        try:
+            return self._after(f"BSTART DIRECT, {_DATA}\nMSET [zero, zero, zero]\nhl.liu 0, ->a1").gpr["a1"] != 0
+        except PtorefError:
+            return False
+
     def first_access(self, instruction: bytes, registers: Sequence[int]) -> tuple[int, int]:
         """The address and size of its access, if its base is zero and the registers from 1 up hold these values."""
         probe = self._probe

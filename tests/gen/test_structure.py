@@ -113,6 +113,12 @@ def test_legal_programs_go_to_the_limits():
     assert 63 in reads["MSET"] and 0xFFFF in reads["TLB.IA"] and {65535, 2**64 - 65535} & reads["TTRI"]
 
 
+def test_no_test_leaves_a_tile_block_open_where_a_fill_does_not_end_it():
+    _, steps = run(profile="pto-v0", only="TEXPANDS MSET", length=150, max_elements=2, **PLAIN)
+    fills = [at for at, step in enumerate(steps) if name(step) == "MSET"]
+    assert fills and not any(name(steps[at - 1]).startswith("B.IOT") for at in fills)
+
+
 def test_a_shared_source_may_come_from_a_move_or_be_unwritten():
     _, steps = run(only="TMOV.L2S.* TMOV.S2L.* B.IOS", length=40, max_elements=8, **PLAIN)
     order = [step.operation for step in steps if step.operation]
