@@ -12,6 +12,7 @@ from ptoref.gen.linker import Item, NewSection
 from ptoref.gen.repertoire import Repertoire, can_stand_alone
 from ptoref.isa import Form
 from ptoref.isa.extending import ADDED_FAMILY
+from ptoref.machine.roles import Role, role_of_form
 
 _FALLING = ("C.BSTART.STD", "C.BSTART.FP", "BSTART.*.FALL")
 _CONDITIONS = ("*SETC.[!T]*",)
@@ -99,7 +100,7 @@ def read_block_state(fragment: Fragment, count: int) -> None:
 
 
 def _is_start(item: Item) -> bool:
-    return isinstance(item, Instruction) and "BSTART" in item.form.name
+    return isinstance(item, Instruction) and role_of_form(item.form) is Role.HEADER
 
 
 def end_by_command(fragment: Fragment) -> None:

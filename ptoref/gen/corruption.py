@@ -7,6 +7,7 @@ from ptoref.gen.code import Instruction, Label, legal_values
 from ptoref.gen.fragment import REGISTERS, Fragment
 from ptoref.gen.repertoire import Repertoire, Subject, can_stand_alone
 from ptoref.isa import Form
+from ptoref.machine.roles import Role, role_of_form
 
 
 def corrupt(fragment: Fragment, first: int, subject: Subject) -> None:
@@ -18,15 +19,11 @@ def corrupt(fragment: Fragment, first: int, subject: Subject) -> None:
     if isinstance(subject, Form):
         likely = [n for n in places if code[n].form is subject]
     else:  # The block under test comes last.
-        likely = places[places.index(max(n for n in places if _is_start(code[n].form))) :]
+        likely = places[places.index(max(n for n in places if role_of_form(code[n].form) is Role.HEADER)) :]
     place = rng.pick(likely if likely and rng.chance(0.8) else places)
     changes = [_drop, _repeat, _swap, _intrude, _intrude, _change_block, _change_field, _change_field]
     changes += [_change_operand] * (4 if not code[place].form.is_command or can_stand_alone(code[place].form) else 0)
     rng.pick(changes)(fragment, place, code[place])
-
-
-def _is_start(form: Form) -> bool:
-    return "BSTART" in form.name
 
 
 def _drop(fragment: Fragment, place: int, victim: Instruction) -> None:
