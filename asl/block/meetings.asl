@@ -6,6 +6,10 @@ type MustWait of exception {-};
 
 var WaitingPEs: PESet;
 
+// A trace shows a meeting only when a member leaves it. The host then sets this, and tries the instruction with which
+// each awaited PE commits its block. That PE arrives, unless the instruction faults first, and goes no further.
+var OnlyArriving: boolean;
+
 // What a PE brings to a meeting.
 type Arrival of record {
     kind: BlockKind,
@@ -166,6 +170,9 @@ begin
     let (members, is_selected) = (MeetingMembers(), HasPE(SelectedPEs(), OwnPE));
     if members[OwnPE] == '1' then
         Arrive(members);
+        if OnlyArriving then
+            throw MustWait {-};
+        end;
         WaitUnless(LeavingPEs[OwnPE] == '1');
         LeavingPEs[OwnPE] = '0';
         if IsZero(LeavingPEs) then
@@ -204,14 +211,12 @@ begin
     return if ArrivedPEs[OwnPE] == '1' then AbsentMembers(OwnPE) else '0000';
 end;
 
-// A trace shows a meeting only when a member leaves it. The host then calls this for each awaited PE whose next
-// instruction commits its block.
-func ArriveUnseen()
+// Whether the open block, if it were committed now, would take this PE to a meeting.
+func BlockIsMeeting() => boolean
 begin
-    if IsTileBlock() && Header.tile_commands + Header.shared > 0 then
-        Operation = DescribeTileOperation(Block.kind, Block.selector);
-        if MeetingMembers()[OwnPE] == '1' then
-            Arrive(MeetingMembers());
-        end;
+    if !IsTileBlock() || Header.tile_commands + Header.shared == 0 then
+        return FALSE;
     end;
+    Operation = DescribeTileOperation(Block.kind, Block.selector);
+    return MeetingMembers()[OwnPE] == '1';
 end;

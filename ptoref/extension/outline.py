@@ -9,6 +9,7 @@ _COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?
 _HEADING = re.compile(
     r"(?:func|accessor)\s+(\w+)\s*(?:\(((?:[^()]|\([^()]*\))*)\)\s*(=>)?(?:begin\s+(\w+)\s*\(\s*\)\s*;)?)?"
 )
+_CALL = re.compile(r"\b(\w+)\s*\(")
 _PARAMETER = re.compile(r"(\w+)\s*:(?!:)")
 _DECLARATION = r"(?:func|accessor|type|constant|config|var|let|for)\b\s*\(?\s*(\w+(?:\s*,\s*\w+)*)"
 _GLOBALS = re.compile(rf"^(?:(?:pure|readonly|noreturn) )?{_DECLARATION}", re.MULTILINE)
@@ -20,6 +21,7 @@ class Heading(NamedTuple):
     parameters: tuple[str, ...]
     has_result: bool
     first_call: str | None  # the procedure that its first statement calls, if that takes no arguments
+    calls: frozenset[str]  # the names that stand before a bracket, from here to the next heading
 
 
 def without_comments(asl: str) -> str:
@@ -29,10 +31,22 @@ def without_comments(asl: str) -> str:
 
 @lru_cache(maxsize=1024)
 def headings(asl: str) -> dict[str, Heading]:
+    parts = _HEADING.split(without_comments(asl))[1:]
     return {
-        name: Heading(tuple(_PARAMETER.findall(parameters)), bool(arrow), first_call or None)
-        for name, parameters, arrow, first_call in _HEADING.findall(without_comments(asl))
+        name: Heading(tuple(_PARAMETER.findall(parameters or "")), bool(arrow), first, frozenset(_CALL.findall(body)))
+        for name, parameters, arrow, first, body in (parts[at : at + 5] for at in range(0, len(parts), 5))
     }
+
+
+def callers(name: str, functions: Mapping[str, Heading]) -> set[str]:
+    """The functions from which a chain of calls leads to this one."""
+    found, newest = set[str](), {name}
+    while (
+        newest := {caller for caller, each in functions.items() if each.calls & newest or each.first_call in newest}
+        - found
+    ):
+        found |= newest
+    return found
 
 
 @lru_cache(maxsize=1024)

@@ -4,3 +4,10 @@ func SwapLanesInTurn(dst: Tile, base: Word, indices: Tile, expected: Tile, repla
 begin
     SwapLanes(dst, base, indices, expected, replacement);
 end;
+
+func ArriveUnseen()
+begin
+    if BlockIsMeeting() then
+        Arrive(MeetingMembers());
+    end;
+end;

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ptoref.errors import InputError
 from ptoref.extension.model import procedure
-from ptoref.extension.outline import Heading
+from ptoref.extension.outline import Heading, callers
 from ptoref.isa import Form, Isa, TileOperation
 from ptoref.isa.extending import ADDED_FAMILY
 from ptoref.isa.tables import REGISTER_SLOTS
@@ -26,6 +26,7 @@ _ATTRIBUTES = {
 class Binding(NamedTuple):
     admission: str  # the ASL procedure that decides whether the form may run here
     statements: str  # its admission and its meaning, in which field_NAME is the value of a field
+    commits_block: bool  # It is a command that begins by committing the open block.
 
 
 class Selection(NamedTuple):
@@ -47,25 +48,25 @@ def step_function(form: Form) -> str:
 
 def bind(isa: Isa, functions: Mapping[str, Heading]) -> dict[str, Binding]:
     """The binding of each form that is modelled. `functions` are all that the ASL declares."""
-    bindings = {}
+    bindings, committing = {}, callers("CommitBlock", functions)
     for name, form in isa.forms.items():
         if name in isa.not_modelled:
             continue
         if heading := functions.get(procedure(name)):
-            bindings[name] = _call(form, heading)
+            bindings[name] = _call(form, heading, form.is_command and procedure(name) in committing)
         elif form.starts or form.selector:
             bindings[name] = _tile_start(isa, form)
     return bindings
 
 
-def _call(form: Form, heading: Heading) -> Binding:
+def _call(form: Form, heading: Heading, commits_block: bool) -> Binding:
     fields = form.fields if form.family == ADDED_FAMILY else ()
     arguments = [field.name for field in fields] or [_field_for(form, each) for each in heading.parameters]
     call = f"{procedure(form.name)}({', '.join(f'field_{each}' for each in arguments)});"
     if heading.first_call and heading.first_call.startswith("Admit"):
-        return Binding(heading.first_call, call)
+        return Binding(heading.first_call, call, commits_block)
     admission = "AdmitCommand" if form.is_command else "AdmitScalar"
-    return Binding(admission, f"{admission}(); {call}")
+    return Binding(admission, f"{admission}(); {call}", commits_block)
 
 
 def _field_for(form: Form, parameter: str) -> str:
@@ -88,7 +89,8 @@ def _plain(name: str) -> str:
 def _tile_start(isa: Isa, form: Form) -> Binding:
     family = next(each.family for each in isa.tile_operations.values() if form.name in each.forms)
     selector = "32 * field_Mode + field_Function" if form.selector else form.function
-    return Binding("AdmitAnywhere", f"StartTileBlock({_BLOCK_KINDS[family]}, {selector}, field_DataType);")
+    call = f"StartTileBlock({_BLOCK_KINDS[family]}, {selector}, field_DataType);"
+    return Binding("AdmitAnywhere", call, commits_block=True)
 
 
 def selections(isa: Isa) -> Iterator[Selection]:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple, NoReturn
 
 from ptoref.errors import NotModelledError
-from ptoref.isa import LONGEST, Decoded, Illegal, Isa
+from ptoref.isa import LONGEST, Decoded, Form, Illegal, Isa
 from ptoref.machine.bindings import Binding, step_function
 from ptoref.machine.memory import Memory
 from ptoref.machine.state import State
@@ -30,6 +30,9 @@ class Guest(NamedTuple):
     memory: Memory
     window: Callable[[int], range]  # the addresses around a pc that are alike in not ending the program
     spill: Callable[[], object]  # has the observer take over the effects of the running instruction
+
+    def commits_block(self, form: Form) -> bool:
+        return form.name in self.bindings and self.bindings[form.name].commits_block
 
     def watch_instruction(self, pc: int) -> None:
         """Watches the instruction's bytes, and the halfword after a short one, which could fuse with it."""

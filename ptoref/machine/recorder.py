@@ -1,6 +1,7 @@
 """Runs compiled code that writes commit records, or matches them. It is the host's side of effects.asl."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 from ptoref.asl import AslException
@@ -18,6 +19,14 @@ from ptoref.machine.runner import MUST_WAIT
 _SLOTS, _SLOT_WORDS = commits.SLOTS, commits.SLOT_WORDS
 _FIRST_READ, _FIRST_WRITE, _FIRST_ACCESS = (8 + 2 * commits.MOST_LISTED * n for n in range(3))
 _WORDS_FOR_SLOTS = commits.BUFFER_WORDS // 3  # The records of as many steps then fit in the buffer.
+
+
+class _Output(IntEnum):
+    """The labels of the ASL's StepOutputKind."""
+
+    RECORD = 0
+    SLOT = 1
+    COSTS = 2
 
 
 class Batch(NamedTuple):
@@ -83,14 +92,14 @@ class Recorder:
     def write(self, max_steps: int, as_slots: bool = False) -> Batch:
         """Fills the buffers from their start, with each step's record or with the slot of its effects."""
         driver = self._driver
-        driver.writes_slots, driver.writes_costs, driver.commits_are_full = as_slots, False, False
+        driver.step_output, driver.commits_are_full = _Output.SLOT if as_slots else _Output.RECORD, False
         driver.commits_end = _WORDS_FOR_SLOTS if as_slots else commits.CAPACITY
         return self._run(Task.WRITE_COMMITS, 0, max_steps)
 
     def write_costs(self, max_steps: int, shows_tile_stores: bool) -> Batch:
         """Fills the buffer with each step's `commits.COSTS`. With `shows_tile_stores`, it stops at a tile's store."""
         driver = self._driver
-        driver.writes_slots, driver.writes_costs, driver.commits_are_full = False, True, False
+        driver.step_output, driver.commits_are_full = _Output.COSTS, False
         driver.commits_end, driver.shows_tile_stores = commits.BUFFER_WORDS, shows_tile_stores
         driver.stack_pointer = self._machine.gpr.number("sp")
         return self._run(Task.WRITE_COMMITS, 0, max_steps)
@@ -145,8 +154,10 @@ class Recorder:
 
     def _after_throw(self, thrown: AslException) -> tuple[Step | None, PtorefError | None]:
         """The step that has thrown, or else the error that it gives."""
-        if thrown.type_name == MUST_WAIT:  # It comes from a function that only Python can run, and is no step.
-            self._machine.state.pe.cycle -= 1
+        state = self._machine.state
+        # Neither is a step: a wait in a function that only Python can run, or the fault of a PE that was only tried.
+        if thrown.type_name == MUST_WAIT or state.core.only_arriving:
+            state.pe.cycle, state.core.only_arriving = state.pe.cycle - 1, False
             return None, None
         step = self._last_step()
         if thrown.type_name == CONTROL_CHANGED:

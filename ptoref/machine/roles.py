@@ -16,7 +16,6 @@ class Role(Enum):
 
 
 _BY_MNEMONIC = {"BSTART": Role.HEADER, "BSTOP": Role.STOP} | dict.fromkeys(("FENTRY", "FEXIT", "FRET"), Role.FRAME)
-_OTHERS_THAT_COMMIT = ("B.HINT.TRACE", "MCOPY", "MSET")
 
 
 def role_of_form(form: Form | None) -> Role:
@@ -24,11 +23,6 @@ def role_of_form(form: Form | None) -> Role:
     if not form or not form.is_command:
         return Role.SCALAR
     return next((_BY_MNEMONIC[word] for word in form.mnemonic.split(".") if word in _BY_MNEMONIC), Role.COMMAND)
-
-
-def commits_block(form: Form) -> bool:
-    """Whether the form begins by committing an open tile block. A test holds this to the ASL."""
-    return role_of_form(form) in (Role.HEADER, Role.STOP, Role.FRAME) or form.name in _OTHERS_THAT_COMMIT
 
 
 def role_of(step: Step) -> Role:

@@ -110,6 +110,7 @@ class Core(_Part):
     standing_map = Global[Any]("StandingMap")
 
     waiting_pes = Global[int]("WaitingPEs")
+    only_arriving = Global[bool]("OnlyArriving")
     arrived_pes = Global[int]("ArrivedPEs")
     leaving_pes = Global[int]("LeavingPEs")
     offers = Global[Sequence[Arrival]]("Offers")
@@ -149,7 +150,7 @@ class Calls(_Part):
     set_gpr_on_pe = Function[[int, int, int], None]("SetGPROnPE")
     absent_members = Function[[int], int]("AbsentMembers")
     awaited_pes = Function[[], int]("AwaitedPEs")
-    arrive_unseen = Function[[], None]("ArriveUnseen")
+    block_is_meeting = Function[[], bool]("BlockIsMeeting")
     holders_of = Function[[TileDescriptor], int]("HoldersOf")
     read_system_register = Function[[int, str], int]("ReadSystemRegister")
     tlb_entry_of = Function[[int], int]("TlbEntryOf")

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from ptoref import InputError
-from ptoref.machine.roles import commits_block
+from ptoref.machine.spec import bindings
 from tests.pes.support import PES, each, elements, ended, fill, four, move, only_on, share, take
 
 SCHEDULES = [None, *range(8)]
@@ -89,8 +89,9 @@ def test_an_offer_outlasts_its_slot_and_a_copy_of_the_machine(hand):
     assert [machine.step(pe).tiles[0].elements[0] for pe in (0, 2, 3)] == [1, 3, 0]
 
 
-def test_the_forms_that_commit_a_block_are_those_that_wait_at_a_meeting():
-    waiting = four(fill("s0") + move("zero") + "C.BSTOP\n" * 4)
+@pytest.mark.parametrize("isa", ["0.58.3", "0.58.0"])
+def test_the_forms_that_commit_a_block_are_those_that_wait_at_a_meeting(isa):
+    waiting = four(fill("s0") + move("zero") + "C.BSTOP\n" * 4, isa=isa)
     while waiting.step(0):
         pass
     saved, rng = waiting.save(), random.Random(0)
@@ -106,10 +107,10 @@ def test_the_forms_that_commit_a_block_are_those_that_wait_at_a_meeting():
                 if not (step := waiting.step(0)) or not step.fault:
                     yield step is None
 
-    forms = [form for form in waiting.isa.forms.values() if form.is_command]
+    forms = [form for form in waiting.isa.forms.values() if form.is_command and form.name in bindings(waiting.isa)]
     seen = {(form.name, waits) for form in forms for waits in outcomes(form)}
-    assert seen <= {(form.name, commits_block(form)) for form in forms}
-    assert seen >= {("C.B.DIMI", False), ("BSTOP", True), ("B.HINT.TRACE", True), ("MSET", True), ("FENTRY", True)}
+    assert seen <= {(name, binding.commits_block) for name, binding in bindings(waiting.isa).items()}
+    assert seen >= {("C.B.DIMI", False), ("BSTOP", True), ("B.HINT.TRACE", isa == "0.58.3"), ("MSET", True)}
 
 
 def test_a_deadlock_says_what_each_pe_waits_for():

@@ -16,7 +16,6 @@ from ptoref.machine.bindings import step_function
 from ptoref.machine.code import Guest
 from ptoref.machine.compiled import commits
 from ptoref.machine.compiled.driver_state import LARGE_ARRAYS, DriverState
-from ptoref.machine.roles import commits_block
 
 if TYPE_CHECKING:
     from ptoref.machine.compiled.regions import Regions
@@ -94,7 +93,7 @@ class CompiledMachine:
 
     def _commits_block_at(self, pc: int) -> bool:
         decoded = self._decode(pc)
-        return decoded is not None and commits_block(decoded.form)
+        return decoded is not None and self._guest.commits_block(decoded.form)
 
     def _enter(self) -> bool:
         return self.prepare() and self.state.enter()

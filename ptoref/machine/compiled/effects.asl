@@ -104,12 +104,11 @@ end;
 // Set when the last step has no record here, or does not plainly match it. The host decides.
 var Unusual: boolean;
 
-// Whether WriteCommits gives each step's slot, without its empty parts, in place of its record.
-// A slot has no tiles, so WriteCommits then stops at a tile block.
-var WritesSlots: boolean;
+// What WriteCommits gives for each step: its record, its slot without the empty parts, or its costs.
+// A slot has no tiles, so a run for slots stops at a tile block.
+type StepOutputKind of enumeration { RecordOutput, SlotOutput, CostsOutput };
 
-// Whether it gives each step's costs instead.
-var WritesCosts: boolean;
+var StepOutput: StepOutputKind;
 
 var CommitsAreFull: boolean;
 
@@ -121,29 +120,42 @@ begin
     CommitAt = (CommitAt + words) as integer{0..CommitsCapacity};
 end;
 
+// Says whether it could.
+func WriteStepOutput() => boolean
+begin
+    case StepOutput of
+        when RecordOutput =>
+            if !WriteBlock() then
+                return FALSE;
+            end;
+            WriteCommit();
+            SetCommitField(Field_pe, RunningPE()[63:0]);
+            PassCommit();
+        when SlotOutput =>
+            AppendWords(0, FirstRead);
+            AppendWords(FirstRead, 2 * ReadsKept);
+            AppendWords(FirstWrite, 2 * WritesKept);
+            AppendWords(FirstAccess, 4 * AccessesKept);
+        when CostsOutput =>
+            return WriteCosts();
+    end;
+    return TRUE;
+end;
+
 func WriteCommits()
 begin
     if CommitAt == 0 then  // With four streams, each turn goes on where the last has stopped.
         (EntryAt, DataAt) = (0, 0);
     end;
-    while MayStep() && !(WritesSlots && IsTileBlock()) do
+    while MayStep() && !(StepOutput == SlotOutput && IsTileBlock()) do
         if CommitAt + EffectSlotWords > CommitsEnd || !HasRoomForBlock() then
             CommitsAreFull = TRUE;
             return;
         elsif !StepAndKeepEffects() then
             return;
-        elsif Spilt || !(WritesSlots || (if WritesCosts then WriteCosts() else WriteBlock())) then
+        elsif Spilt || !WriteStepOutput() then
             Unusual = TRUE;
             return;
-        elsif WritesSlots then
-            AppendWords(0, FirstRead);
-            AppendWords(FirstRead, 2 * ReadsKept);
-            AppendWords(FirstWrite, 2 * WritesKept);
-            AppendWords(FirstAccess, 4 * AccessesKept);
-        elsif !WritesCosts then
-            WriteCommit();
-            SetCommitField(Field_pe, RunningPE()[63:0]);
-            PassCommit();
         end;
     end;
 end;

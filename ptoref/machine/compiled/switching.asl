@@ -73,6 +73,19 @@ begin
     end;
 end;
 
+// A fault goes to the host, which finds OnlyArriving set.
+func TryToArrive()
+begin
+    OnlyArriving = TRUE;
+    try
+        let has_stepped = StepAndKeepEffects();
+        assert !has_stepped;
+    catch
+        when MustWait => Cycle = Cycle - 1;
+    end;
+    OnlyArriving = FALSE;
+end;
+
 // Arriving at a meeting is no step, so a trace does not show it. FourStreams does the same in Python.
 func LetOthersArrive()
 begin
@@ -80,8 +93,8 @@ begin
     for pe = 0 to 3 do
         if awaited[pe] == '1' then
             SwitchToPE(pe);
-            if IsTileBlock() && CommitsBlockAt(PC) then
-                ArriveUnseen();
+            if BlockIsMeeting() && CommitsBlockAt(PC) then
+                TryToArrive();
             end;
         end;
     end;

@@ -1,16 +1,16 @@
 """Four PEs that each follow a stream of their own. one_stream.py says what each public method is for."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from ptoref.errors import InputError
-from ptoref.isa import Decoded
+from ptoref.asl import AslException
+from ptoref.errors import InputError, PtorefError
+from ptoref.machine.code import Fetched
 from ptoref.machine.interrupts import NEVER, Interrupts, run_between_interrupts
 from ptoref.machine.pe_numbers import PES, members, pe_number
 from ptoref.machine.records import Fault, Step
-from ptoref.machine.roles import commits_block
 from ptoref.machine.runner import PeExited
 from ptoref.machine.streams.contexts import Contexts
 from ptoref.machine.streams.four_runner import FourStreamRunner
@@ -156,10 +156,18 @@ class FourStreams:
         """Arriving at a meeting is no step, so a caller that names each step's PE never asks for it."""
         for pe in members(self._state.call.awaited_pes() & self._schedule.live):
             with self.visiting(pe):
-                fetched = self._host.fetch(self._state.pe.pc)
-                decoded = fetched and self._host.guest.isa.decode(fetched.bytes)
-                if isinstance(decoded, Decoded) and commits_block(decoded.form):
-                    self._state.call.arrive_unseen()
+                if self._state.call.block_is_meeting() and (fetched := self._host.fetch(self._state.pe.pc)):
+                    self._try_to_arrive(fetched)
+
+    def _try_to_arrive(self, fetched: Fetched) -> None:
+        """The attempt ends in a wait or in a fault, and neither is a step."""
+        state, form = self._state, self._host.guest.isa.decode(fetched.bytes).form
+        if form and self._host.guest.commits_block(form):
+            cycle, state.core.only_arriving = state.pe.cycle, True
+            with suppress(AslException):
+                fetched.action()
+                raise PtorefError(f"{form.name} must begin by committing the open block, but its ASL does not")
+            state.pe.cycle, state.core.only_arriving = cycle, False
 
     def _try_step(self) -> Step | None:
         """Steps the PE that is in place. None if it has ended, or must wait."""

@@ -50,7 +50,8 @@ func StartPESchedule(is_seeded: boolean, seed: Word)
 begin
     PESchedule = PEScheduleState {
         pe = 3, live = '1111', polling = '0000', slice_start = Cycle, slice_end = Cycle, turn_end = Cycle, work = 0,
-        changed_at = Cycle, started = Cycle, next_watch = Cycle + StepsToFirstWatch, is_seeded = is_seeded, random = seed
+        changed_at = Cycle, started = Cycle, next_watch = Cycle + StepsToFirstWatch, is_seeded = is_seeded,
+        random = seed
     };
 end;
 
