@@ -1,10 +1,10 @@
-"""Ends a command on a signal, and leaves no half-written file behind."""
+"""Ends a command on a signal, and leaves no half-written file behind; and lets a timer reach a long run."""
 
 import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 from ptoref.files import discard_drafts
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_TICK_SECONDS = 0.1
 
 
 def exit_status(signal_number: int) -> int:
@@ -54,3 +55,18 @@ def exiting_on_signals() -> Iterator[None]:
         if received:
             discard_drafts()
             raise SystemExit(exit_status(received[0]))
+
+
+@contextmanager
+def ticking(tick: Callable[[], None], after: float) -> Iterator[None]:
+    """Calls `tick` again and again, once the block has had so many seconds of CPU time. Compiled loops let it in."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    usual = signal.signal(signal.SIGPROF, lambda *_: tick())
+    signal.setitimer(signal.ITIMER_PROF, after, _TICK_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, usual)

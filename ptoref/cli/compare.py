@@ -50,7 +50,7 @@ def command(a: str, b: str, results: tuple[str, ...], as_json: bool, setup: Setu
     chosen = [_parse_result(text, runs) for text in results]
     by_value = _by_value(first.machine.isa, **by_value_options)
     for run in runs:
-        run_with_progress(run.machine, run.run, setup.max_steps, setup.seconds)
+        run_with_progress(run.machine, run.run, *setup.limit_of_plain_run())
 
     is_cut_short = any(run.result.reason == "limit" for run in runs)
     found = [] if is_cut_short else list(findings(first, second, chosen, by_value))

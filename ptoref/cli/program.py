@@ -65,10 +65,15 @@ class Setup:
     def max_steps(self) -> int:
         return DEFAULT_MAX_STEPS if self.stated_max_steps is None else self.stated_max_steps
 
-    @property
-    def seconds(self) -> int:
-        """How long a plain run may go on beyond `max_steps`. A step takes from a nanosecond to a second."""
-        return DEFAULT_SECONDS if self.stated_max_steps is None else 0
+    def limit_of_plain_run(self, is_stepped: bool = False) -> tuple[int, float]:
+        """The steps and the seconds that it must both have had. A step takes from a nanosecond to a second.
+
+        A run that cannot be compiled is given its steps, however long they take.
+        """
+        if self.stated_max_steps is not None:
+            return self.stated_max_steps, 0
+        is_in_python = is_stepped or self.backend == "python" or self.spec is not None
+        return DEFAULT_MAX_STEPS if is_in_python else 0, DEFAULT_SECONDS
 
     def declare_inputs(self) -> None:
         """Keeps the command from writing over the files that these options name, even if only a worker reads them."""
@@ -197,7 +202,7 @@ _OPTIONS = [
         "stated_max_steps",
         type=Number("n"),
         help=f"Give up after this many instructions, with exit status 3. [default: {DEFAULT_MAX_STEPS:,}; "
-        f"but a plain run gets at least {DEFAULT_SECONDS} s, and a check goes to the end of its trace]",
+        f"but a plain run gets {DEFAULT_SECONDS} s instead, and a check goes to the end of its trace]",
     ),
     click.option(
         "--pes",

@@ -4,13 +4,15 @@ import signal
 import sys
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 
 import click
 
+from ptoref.asl.progress import clock
 from ptoref.cli.status import status_line
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import RunResult
-from ptoref.signals import exit_status
+from ptoref.signals import exit_status, ticking
 
 _LONGEST_SLICE = 1 << 28
 _SLICE_SECONDS = 0.1
@@ -41,17 +43,27 @@ def run_with_progress(
     machine: Machine, run: Callable[[int], RunResult], max_steps: int, seconds: float = 0
 ) -> RunResult:
     """`run(n)` takes the machine at most n steps further. It may pass `max_steps` for `seconds` of CPU time."""
-    progress, length, deadline = _Progress(machine), 100, time.process_time() + seconds
+    progress, length, deadline = _Progress(machine), 100, clock() + seconds
+
+    def is_over() -> bool:
+        return machine.steps >= max_steps and clock() >= deadline
+
+    # A slice that was sized on quick steps could take hours if the program turns to slow ones.
+    def halt_if_over() -> None:
+        if is_over():
+            machine.halt()
+
     try:
-        while True:
-            began = time.monotonic()
-            result = run(length if seconds else min(length, max_steps - machine.steps))
-            if result.reason != "limit" or (machine.steps >= max_steps and time.process_time() >= deadline):
-                return result._replace(steps=machine.steps)
-            # A step can take a nanosecond or, with a large tile, a second.
-            is_quick = time.monotonic() - began < _SLICE_SECONDS
-            length = min(2 * length, _LONGEST_SLICE) if is_quick else max(length // 2, 1)
-            progress.update()
+        with ticking(halt_if_over, seconds) if seconds else nullcontext():
+            while True:
+                began = time.monotonic()
+                result = run(length if seconds else min(length, max_steps - machine.steps))
+                if result.reason != "limit" or is_over():
+                    return result._replace(steps=machine.steps)
+                # A step can take a nanosecond or, with a large tile, a second.
+                is_quick = time.monotonic() - began < _SLICE_SECONDS
+                length = min(2 * length, _LONGEST_SLICE) if is_quick else max(length // 2, 1)
+                progress.update()
     except KeyboardInterrupt:
         status_line.hide()
         click.echo(f"interrupted at {machine.place(machine.pc)} after {machine.steps:,} steps", err=True)

@@ -82,7 +82,8 @@ def command(
     finder = RaceFinder(machine) if races else None
     listener = meter or finder
     if trace is None:
-        result = run_with_progress(machine, listener.run if listener else machine.run, setup.max_steps, setup.seconds)
+        limit = setup.limit_of_plain_run(is_stepped=races)
+        result = run_with_progress(machine, listener.run if listener else machine.run, *limit)
     else:
         from ptoref.trace.writer import tracing
 

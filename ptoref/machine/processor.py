@@ -184,6 +184,14 @@ class Processor:
         self.is_torn = True
         self._runner.forget_all()
 
+    def halt(self) -> None:
+        """Ends this run and all later ones, as a step limit does. It only sets flags, so a signal may call it."""
+        self._runner.halt()
+
+    @property
+    def is_halted(self) -> bool:
+        return self._runner.is_halted
+
     def precompile(self) -> None:
         """Compiles, or finds in the cache, all the machine code that does not depend on a program."""
         self._runner.precompile()

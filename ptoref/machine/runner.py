@@ -43,6 +43,7 @@ class Runner:
     ) -> None:
         """`fetch` gives the instruction at an address, or None where the program ends."""
         self.faulting_pc = 0
+        self.is_halted = False
         self._state, self._code, self._fetch, self._guest, self._mode = state, code, fetch, guest, mode
         self._compiled: CompiledMachine | None = None
         self._steps_in_turn = _TURN if mode == "auto" else 0
@@ -56,7 +57,7 @@ class Runner:
         if steps >= _LONG_RUN and not self._compiled and state.program in _ran_long and self._mode == "auto":
             _ran_long.discard(state.program)
             self._steps_in_turn = 0
-        while (left := end - state.pe.cycle) > 0:
+        while (left := end - state.pe.cycle) > 0 and not self.is_halted:
             if self._mode == "never":
                 self._interpret(left)
                 return
@@ -64,6 +65,11 @@ class Runner:
                 self._hand_over(end)
             elif not self._take_turn(min(left, self._steps_in_turn, _SLICE)):
                 return
+
+    def halt(self) -> None:
+        self.is_halted = True
+        if self._compiled:
+            self._compiled.driver.interrupted = True
 
     def _take_turn(self, steps: int) -> bool:
         state = self._state

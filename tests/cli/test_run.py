@@ -10,11 +10,14 @@ from pathlib import Path
 import pytest
 
 from ptoref import isa
+from ptoref.asl import progress
 from ptoref.cli.progress import run_with_progress
+from ptoref.compare.meter import Meter
 from ptoref.image import read_image
 from ptoref.image.elf_writer import format_elf
 from tests.cli.user import FOREVER, build, facts, on_terminal, ptoref, refusal
 from tests.image.objects import unlinked_object
+from tests.pes.support import fill
 from tests.programs import prepare
 
 SUM = """
@@ -187,16 +190,43 @@ def test_the_step_limit_gives_status_3():
     assert "--max-steps" in ptoref("run p.elf --max-steps 0", 3).stdout
 
 
-def test_a_default_run_stops_only_when_both_its_steps_and_its_time_are_used(monkeypatch):
+def test_a_default_run_stops_when_its_time_is_used_and_in_python_its_steps_too(monkeypatch):
     build(FOREVER)
     monkeypatch.setattr("ptoref.cli.program.DEFAULT_MAX_STEPS", 1000)
     monkeypatch.setattr("ptoref.cli.program.DEFAULT_SECONDS", 1e-9)
-    assert 1000 <= facts("p.elf", 3)["steps"] < 2000
+    assert facts("p.elf", 3)["steps"] < 1000
+    assert 1000 <= facts("p.elf --backend python", 3)["steps"] < 2000
     assert facts("p.elf --trace t.jsonl", 3)["steps"] == 1000
     build(SUM)
     monkeypatch.setattr("ptoref.cli.program.DEFAULT_MAX_STEPS", 1)
     monkeypatch.setattr("ptoref.cli.program.DEFAULT_SECONDS", 1000)
     assert facts("p.elf")["steps"] == 8
+
+
+@pytest.mark.parametrize("pes", [1, pytest.param(4, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("is_counted", [False, True])
+def test_the_time_limit_ends_a_slice_of_any_length(pes, is_counted):
+    text = "again: C.BSTART.STD\n addi a0, 1, ->a0\n" + fill("a0") + "C.BSTART DIRECT, again\n C.BSTOP"
+    machine = prepare(text, backend="auto", specialise="always", pes=pes)
+    run = Meter(machine).run if is_counted else machine.run
+    run(100)
+    assert run_with_progress(machine, lambda _: run(1 << 60), 0, 0.3).reason == "limit"
+    turns = sum(machine.pe(pe).gpr["a0"] for pe in range(pes))
+    assert 0 < turns == pytest.approx(machine.steps / 8, abs=pes)
+
+
+def test_the_time_limit_leaves_out_translating_and_compiling(monkeypatch):
+    now = [100.0]
+    monkeypatch.setattr("time.process_time", lambda: now[0])
+    monkeypatch.setattr(progress, "_seconds_of_work", 0.0)
+    with progress.working("planning"):
+        now[0] += 5
+        with progress.working("compiling"):
+            now[0] += 7
+        now[0] += 2
+        assert progress.clock() == 100
+    now[0] += 1
+    assert progress.clock() == 101
 
 
 def test_a_program_that_ends_on_its_last_allowed_step_passes():

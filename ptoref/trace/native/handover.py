@@ -62,7 +62,7 @@ class Handover:
         end = start + (sys.maxsize if max_steps is None else max_steps)
         while True:
             result = run_stepwise(machine, on_step, min(self.wait, end - machine.steps))
-            if result.reason != "limit" or machine.steps == end:
+            if result.reason != "limit" or machine.steps == end or machine.is_halted:
                 return result._replace(steps=machine.steps - start)
             if recorder := self.recorder(minds_interrupts=machine.pes == 1):
                 before = machine.steps
