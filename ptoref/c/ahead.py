@@ -3,7 +3,7 @@
 import mmap
 from collections.abc import Iterable
 
-from ptoref.c.forecast import Forecaster
+from ptoref.c.forecast import Forecast, Forecaster
 from ptoref.c.wire import MEMORY_DESCRIPTOR, SHARED_BYTES, Reply, Request
 from ptoref.machine.compiled import commits
 from ptoref.machine.compiled.driver import CompiledMachine
@@ -23,13 +23,13 @@ class Ahead:
         self._recorder = Recorder(comparison.machine, compiled)
         self._comparison = comparison
 
-    def offer(self, reply: Reply, words: range, absent_if_zero: Iterable[str]) -> Reply:
-        """Adds these words of the forecaster's batch to a reply."""
+    def offer(self, reply: Reply, forecast: Forecast, absent_if_zero: Iterable[str]) -> Reply:
+        """Adds the forecast to a reply."""
         return reply._replace(
-            side=self.forecaster.side,
-            forecast_at=8 * words.start,
-            forecast_end=8 * words.stop,
-            has_next_batch=bool(words) and self.forecaster.goes_on,
+            side=forecast.side,
+            forecast_at=8 * forecast.start,
+            forecast_end=8 * forecast.end,
+            has_next_batch=forecast.has_next,
             allowed_gaps=allowed_gaps(self._comparison),
             absent_if_zero=sum(1 << commits.FIELDS[name] for name in absent_if_zero),
         )

@@ -19,6 +19,7 @@ from ptoref.trace.report import Differs, Mismatch, Report
 
 if TYPE_CHECKING:
     from ptoref.c.ahead import Ahead
+    from ptoref.c.forecast import Forecast
 
 _REFUSED = 2
 # Every so many commits, the model asks the machine for compiled code, and tells it of the work done, in plain steps.
@@ -46,24 +47,19 @@ class Model:
         self._commits, self._next_request = 0, _COMMITS_BETWEEN_REQUESTS
         self._interrupt: SeenInterrupt | None = None  # for the next commit
         self._verdict: Report | None = None
-        self._unchecked: Request | None = None  # It has had its reply, but its answered records are still to check.
+        self._owes_offer = False  # The shim has been told that a next batch may come.
         self._failure: Exception | None = None  # It came between two calls, so the next call gets it.
 
     def answer(self, request: Request, link: Link) -> Parts:
         """Reads the rest of the request, and gives the parts of the reply."""
-        record = {} if request.call in (Call.STEP, Call.NEXT_BATCH) else wire.read_record(link, self._absent_if_zero)
+        record = {} if request.call == Call.STEP else wire.read_record(link, self._absent_if_zero)
         if self._failure:
             raise self._failure
         if self._verdict is not None and request.call != Call.FINISH:
             raise InputError(f"ptoref_finish has ended this check, so it takes no {Call(request.call).name.lower()}")
-        if request.call == Call.NEXT_BATCH and self._ahead and (words := self._ahead.forecaster.turn_to_next_batch()):
-            self._unchecked = request
-            return [wire.packed(self._offer(Reply(0, seq=request.seq), words))]
         differences = self._comparison.tally.differences
         with self._checker.reporting_differences_first():
             self._catch_up(request)
-            if request.call == Call.NEXT_BATCH:
-                return self._reply(0)
             if request.call == Call.STEP:
                 return self._step()
             if request.call == Call.FINISH:
@@ -74,17 +70,22 @@ class Model:
             return self._reply(1, self.text_of(self._comparison.report_so_far()))
         return self._reply(0)
 
-    def work_between_calls(self) -> None:
-        """Does, while the simulator runs, what the next call would otherwise wait for."""
+    def work_between_calls(self, request: Request) -> Parts:
+        """Does, while the simulator runs, what the next call would otherwise wait for. Gives the offer that is owed."""
+        if not self._ahead:
+            return []
+        forecaster, offer = self._ahead.forecaster, Reply(0)
         try:
-            if request := self._unchecked:
-                self._unchecked = None
+            if request.call == Call.NEXT_BATCH:
+                self._owes_offer = forecaster.turn_to_next_batch().has_next
                 with self._checker.reporting_differences_first():
                     self._catch_up(request)
-            if self._ahead and self._verdict is None:
-                self._ahead.forecaster.prepare_next_batch()
+            if self._owes_offer and self._verdict is None:
+                offer = self._offer(offer, forecaster.prepare_next_batch())
         except Exception as error:
             self._failure = error
+        owes_offer, self._owes_offer = self._owes_offer, False
+        return [wire.packed(offer)] if owes_offer else []
 
     def text_of(self, report: Report) -> str:
         if self._html:
@@ -165,12 +166,14 @@ class Model:
         if not (self._window.is_open and comparison.can_be_left and not self._interrupt and self._can_run_ahead()):
             return [wire.packed(reply), report]
         assert self._ahead
-        return [wire.packed(self._offer(reply, self._ahead.forecaster.forecast())), report]
+        reply = self._offer(reply, self._ahead.forecaster.forecast())
+        self._owes_offer = reply.has_next_batch
+        return [wire.packed(reply), report]
 
-    def _offer(self, reply: Reply, words: range) -> Reply:
+    def _offer(self, reply: Reply, forecast: "Forecast") -> Reply:
         assert self._ahead
         absent = self._absent_if_zero - ({"len"} if self._comparison.has_lengths else set())
-        return self._ahead.offer(reply, words, absent)
+        return self._ahead.offer(reply, forecast, absent)
 
     def _can_run_ahead(self) -> bool:
         machine = self._comparison.machine
@@ -218,8 +221,9 @@ def serve(version: str, open_model: Callable[[], Model]) -> None:
             send(0, False, "no difference so far; ptoref_finish gives the verdict")
             while True:
                 request = Request(*link.words(len(Request._fields)))
-                link.send(model.answer(request, link))
-                model.work_between_calls()
+                if request.call != Call.NEXT_BATCH:
+                    link.send(model.answer(request, link))
+                link.send(model.work_between_calls(request))
         except (EOFError, ConnectionError):
             raise
         except Exception as error:

@@ -25,7 +25,7 @@ enum { PREFETCH_DISTANCE = 512, USUAL_RECORD_BYTES = 256, CACHE_LINE_BYTES = 64 
 enum call { STEP, CHECK, LATE, INTERRUPT, AGENT_WRITE, FINISH, NEXT_BATCH };
 
 struct request {
-    uint64_t call, side, answered_bytes, forecast_at, seq, index, offset;
+    uint64_t call, side, answered_bytes, forecast_at, index, offset;
 };
 
 struct reply {
@@ -50,7 +50,8 @@ struct ptoref {
     pid_t process; /* 0 once it has gone */
     int socket;
     int failure; /* the status of every later call */
-    bool has_told_step, has_next_batch;
+    bool has_told_step;
+    bool has_next_batch; /* The model will send one more reply unasked, which offers that batch. */
     char *report, *lists;
     char *shared;              /* with the model */
     char *forecast, *answered; /* the buffers of one side of that memory */
@@ -174,41 +175,68 @@ static void turn_to_side(ptoref *model, bool side) {
     model->cursor.answered_end = model->answered + BUFFER_BYTES - LONGEST_RECORD_BYTES;
 }
 
-/* A step that ran has the status 1, and fills in `filled`. */
-static int get_reply(ptoref *model, ptoref_commit *filled) {
-    struct reply reply;
-    if (!get(model, &reply, sizeof reply)) return fail_link(model);
-    if (reply.list_bytes > MOST_LIST_BYTES || reply.forecast_end > BUFFER_BYTES) return fail_link(model);
-    if (reply.report_bytes) {
+/* Says whether the check goes on. */
+static bool get_reply(ptoref *model, struct reply *reply) {
+    if (!get(model, reply, sizeof *reply)) return !fail_link(model);
+    if (reply->list_bytes > MOST_LIST_BYTES || reply->forecast_end > BUFFER_BYTES) return !fail_link(model);
+    if (reply->report_bytes) {
         free(model->report);
-        if (!(model->report = calloc(reply.report_bytes + 1, 1))) return refuse(model, "there is not enough memory");
-        if (!get(model, model->report, reply.report_bytes)) return fail_link(model);
+        if (!(model->report = calloc(reply->report_bytes + 1, 1))) return !refuse(model, "there is not enough memory");
+        if (!get(model, model->report, reply->report_bytes)) return !fail_link(model);
     }
-    if (reply.has_failed) return model->failure = (int)reply.status;
-    if (filled && reply.status && !get_commit(model, filled, reply.list_bytes)) return fail_link(model);
+    model->failure = reply->has_failed ? (int)reply->status : 0;
+    return !model->failure;
+}
+
+static void take_forecast(ptoref *model, const struct reply *reply) {
     struct cursor *cursor = &model->cursor;
-    turn_to_side(model, reply.side);
-    cursor->forecast = model->forecast + reply.forecast_at, cursor->forecast_end = model->forecast + reply.forecast_end;
-    cursor->previous = NULL, model->has_next_batch = reply.has_next_batch;
-    cursor->allowed_gaps = reply.allowed_gaps, cursor->absent_if_zero = reply.absent_if_zero, cursor->seq = reply.seq;
+    turn_to_side(model, reply->side);
+    cursor->forecast = model->forecast + reply->forecast_at;
+    cursor->forecast_end = model->forecast + reply->forecast_end;
+    cursor->previous = NULL, model->has_next_batch = reply->has_next_batch;
+    cursor->allowed_gaps = reply->allowed_gaps, cursor->absent_if_zero = reply->absent_if_zero;
+}
+
+/* A step that ran has the status 1, and fills in `filled`. */
+static int get_answer(ptoref *model, ptoref_commit *filled) {
+    struct reply reply;
+    if (!get_reply(model, &reply)) return model->failure;
+    if (filled && reply.status && !get_commit(model, filled, reply.list_bytes)) return fail_link(model);
+    take_forecast(model, &reply);
+    model->cursor.seq = reply.seq;
     return (int)reply.status;
 }
 
-static int ask_model(ptoref *model, const struct request *given, const ptoref_commit *commit) {
-    struct request request = *given;
-    request.side = model->forecast != model->shared, request.seq = model->cursor.seq;
+static bool put_request(ptoref *model, struct request request) {
+    request.side = model->forecast != model->shared;
     request.answered_bytes = model->cursor.answered - model->answered;
     request.forecast_at = model->cursor.forecast - model->forecast;
-    bool has_record = request.call != STEP && request.call != NEXT_BATCH;
-    if (!put(model, &request, sizeof request) || (has_record && !put_commit(model, commit))) return fail_link(model);
-    return get_reply(model, request.call == STEP ? (ptoref_commit *)commit : NULL);
+    return put(model, &request, sizeof request);
+}
+
+static int ask_model(ptoref *model, const struct request *request, const ptoref_commit *commit) {
+    struct reply unwanted;
+    if (model->has_next_batch && !get_reply(model, &unwanted)) return model->failure;
+    bool is_step = request->call == STEP;
+    if (!put_request(model, *request) || (!is_step && !put_commit(model, commit))) return fail_link(model);
+    return get_answer(model, is_step ? (ptoref_commit *)commit : NULL);
+}
+
+/* The offer has usually come long ago, and the request gets no answer, so the simulator does not wait. */
+static void turn_to_next_batch(ptoref *model) {
+    struct reply offer;
+    model->has_next_batch = false;
+    if (!get_reply(model, &offer) || !offer.forecast_end) return;
+    if (put_request(model, (struct request){.call = NEXT_BATCH}))
+        take_forecast(model, &offer);
+    else
+        fail_link(model);
 }
 
 static bool answer_ahead(ptoref *model, enum call call, const ptoref_commit *commit) {
     struct cursor *cursor = &model->cursor;
     if (call != STEP && call != CHECK) return false;
-    if (cursor->forecast == cursor->forecast_end && model->has_next_batch)
-        ask_model(model, &(struct request){.call = NEXT_BATCH}, NULL);
+    if (cursor->forecast == cursor->forecast_end && model->has_next_batch) turn_to_next_batch(model);
     if (cursor->forecast == cursor->forecast_end) return false;
     make_room_for_lists(model, LONGEST_RECORD_BYTES);
     cursor->commit = commit, cursor->is_step = call == STEP, cursor->has_answered = false;
@@ -305,7 +333,7 @@ static int start(ptoref *model, int count, const char *const *words) {
     model->cursor.lists = model->lists = malloc(MOST_LIST_BYTES), model->frame = calloc(FRAME_WORDS, 8);
     if (!model->lists || !model->frame) return refuse(model, "there is not enough memory");
     int error = start_process(model, count, words);
-    if (!error) return get_reply(model, NULL);
+    if (!error) return get_answer(model, NULL);
     char why[MESSAGE_BYTES];
     snprintf(why, sizeof why, "cannot start %s: %s", PYTHON, strerror(error));
     return refuse(model, why);

@@ -51,7 +51,7 @@ class Call(IntEnum):
     INTERRUPT = 3
     AGENT_WRITE = 4
     FINISH = 5
-    NEXT_BATCH = 6  # The shim has used up its forecast.
+    NEXT_BATCH = 6  # The shim has taken the batch that was offered. It waits for no reply.
 
 
 class Request(NamedTuple):
@@ -61,13 +61,15 @@ class Request(NamedTuple):
     side: int
     answered_bytes: int
     forecast_at: int
-    seq: int
     tile_index: int
     offset: int
 
 
 class Reply(NamedTuple):
-    """On the socket, the report follows this, and then the commit if the call was a step."""
+    """On the socket, the report follows this, and then the commit if the call was a step.
+
+    One that `has_next_batch` is followed, unasked, by another that offers that batch. The offer may be empty.
+    """
 
     status: int
     has_failed: bool = False
