@@ -2,7 +2,6 @@
 #include "internal.h"
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -86,16 +85,23 @@ void ptoref_dpi_add_store(struct handle *handle, uint64_t addr, const uint32_t *
     append(handle, &handle->stores, &(ptoref_store){.addr = addr, .length = bytes}, sizeof(ptoref_store));
 }
 
-/* The fields are those of a ptoref_commit before its lists, the first lowest. */
-int ptoref_dpi_check(struct handle *handle, const uint32_t *fields) {
+/* The fields come one by one, since a simulator takes longer to pack them into a vector than to pass them. */
+int ptoref_dpi_check(struct handle *handle, uint64_t pc, uint64_t insn, uint64_t len, uint64_t next_pc, uint64_t flags,
+                     uint64_t wb_valid, uint64_t wb_rd, uint64_t wb_data, uint64_t mem_valid, uint64_t mem_is_store,
+                     uint64_t mem_addr, uint64_t mem_size, uint64_t mem_wdata, uint64_t mem_rdata, uint64_t trap_valid,
+                     uint64_t trap_cause, uint64_t traparg0, uint64_t interrupt_valid, uint64_t interrupt,
+                     uint64_t interrupt_cause, uint64_t interrupts_raised, uint64_t pe, uint64_t seq, uint64_t slot,
+                     uint64_t block_tag_valid, uint64_t block_tag) {
     if (!handle) return ptoref_check(NULL, NULL);
-    ptoref_commit commit;
-    memcpy(&commit, fields, offsetof(ptoref_commit, write_count));
-    commit.write_count = handle->writes.length / sizeof(ptoref_write), commit.writes = (void *)handle->writes.data;
-    commit.access_count = handle->accesses.length / sizeof(ptoref_access);
-    commit.accesses = (void *)handle->accesses.data;
-    commit.store_count = handle->stores.length / sizeof(ptoref_store), commit.stores = (void *)handle->stores.data;
-    commit.tile_count = handle->tile_count, commit.tiles = handle->tiles;
+    ptoref_commit commit = {
+        pc, insn, len, next_pc, flags, wb_valid, wb_rd, wb_data,
+        mem_valid, mem_is_store, mem_addr, mem_size, mem_wdata, mem_rdata, trap_valid, trap_cause, traparg0,
+        interrupt_valid, interrupt, interrupt_cause, interrupts_raised, pe, seq, slot, block_tag_valid, block_tag,
+        .write_count = handle->writes.length / sizeof(ptoref_write), .writes = (void *)handle->writes.data,
+        .access_count = handle->accesses.length / sizeof(ptoref_access), .accesses = (void *)handle->accesses.data,
+        .store_count = handle->stores.length / sizeof(ptoref_store), .stores = (void *)handle->stores.data,
+        .tile_count = handle->tile_count, .tiles = handle->tiles,
+    };
     for (uint64_t n = 0; n < commit.tile_count; n++)
         handle->tiles[n].data = handle->tile_data[n].data, handle->tiles[n].length = handle->tile_data[n].length;
     ptoref_store *stores = (void *)handle->stores.data;

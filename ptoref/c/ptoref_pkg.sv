@@ -20,7 +20,10 @@ package ptoref_pkg;
 
   // DPI would turn an x into 0, so the functions further down stand between a bench and these.
   import "DPI-C" function int ptoref_dpi_refuse(chandle model, string why);
-  import "DPI-C" function int ptoref_dpi_check(chandle model, bit [64*26-1:0] fields);
+  import "DPI-C" function int ptoref_dpi_check(
+      chandle model, longint pc, insn, len, next_pc, flags, wb_valid, wb_rd, wb_data,
+      mem_valid, mem_is_store, mem_addr, mem_size, mem_wdata, mem_rdata, trap_valid, trap_cause, traparg0,
+      interrupt_valid, interrupt_number, interrupt_cause, interrupts_raised, pe, seq, slot, block_tag_valid, block_tag);
   import "DPI-C" function void ptoref_dpi_add_write(chandle model, longint rd, data);
   import "DPI-C" function void ptoref_dpi_add_access(chandle model, longint is_store, addr, size, data);
   import "DPI-C" function void ptoref_dpi_add_tile(
@@ -62,10 +65,11 @@ package ptoref_pkg;
         || trap_valid[0] && $isunknown({trap_cause, traparg0})
         || interrupt_valid[0] && $isunknown({interrupt_number, interrupt_cause})
         || block_tag_valid[0] && $isunknown(block_tag), "ptoref_check");
-    return ptoref_dpi_check(model, {
-        block_tag, block_tag_valid, slot, seq, pe, interrupts_raised, interrupt_cause, interrupt_number,
-        interrupt_valid, traparg0, trap_cause, trap_valid, mem_rdata, mem_wdata, mem_size, mem_addr, mem_is_store,
-        mem_valid, wb_data, wb_rd, wb_valid, flags, next_pc, len, insn, pc});
+    return ptoref_dpi_check(
+        model, pc, insn, len, next_pc, flags, wb_valid, wb_rd, wb_data,
+        mem_valid, mem_is_store, mem_addr, mem_size, mem_wdata, mem_rdata, trap_valid, trap_cause, traparg0,
+        interrupt_valid, interrupt_number, interrupt_cause, interrupts_raised, pe, seq, slot, block_tag_valid,
+        block_tag);
   endfunction
 
   // These four add to the lists of the next commit.

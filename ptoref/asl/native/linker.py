@@ -126,6 +126,7 @@ def _new_engine() -> Any:
 
 
 _shared_engine = cache(_new_engine)
+_Function = ctypes.PYFUNCTYPE(ctypes.c_int)  # A call keeps the GIL, and raises any exception that a callback has left.
 
 
 class MachineCode:
@@ -139,6 +140,5 @@ class MachineCode:
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(object_code))
         self._engine.finalize_object()
         self.address: int = self._engine.get_function_address(export)
-        # A call keeps the GIL, and raises any exception that a callback has left.
-        self.run = ctypes.PYFUNCTYPE(ctypes.c_int)(self.address)
+        self.run = _Function(self.address)
         self.run.argtypes = None  # type: ignore[assignment]  # Checking them would double the cost of a call.
