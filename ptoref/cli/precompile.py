@@ -1,8 +1,8 @@
 import click
 
-from ptoref.asl import cache, progress
+from ptoref.asl import cache
 from ptoref.cli.options import extension_option, numerics_option
-from ptoref.cli.status import status_line
+from ptoref.cli.program import prepare_to_compile
 from ptoref.isa import DEFAULT_TARGET, TARGETS
 from ptoref.machine.machine import Machine
 from ptoref.machine.spec import PROFILES
@@ -28,7 +28,7 @@ def command(targets: tuple[str, ...], profile: str, extensions: tuple[str, ...],
     It translates the ASL, and compiles the machine and all its tile operations, for runs with these options on this
     kind of processor. PTOREF_CACHE names the folder.
     """
-    progress.show_with(status_line.working)
+    prepare_to_compile()
     for target in targets:
         Machine(profile, isa=target, extensions=extensions, numerics=numerics).precompile()
     text.compile_all()

@@ -10,6 +10,7 @@ import click
 from click.core import ParameterSource
 
 from ptoref.asl import progress
+from ptoref.asl.numba.settings import own_the_process
 from ptoref.asl.program import BACKENDS
 from ptoref.cli.options import (
     Number,
@@ -241,6 +242,12 @@ def _require_official_options(setup: Setup) -> None:
         raise NotModelledError("--extension: extensions build on our ASL, so they cannot go with --spec")
 
 
+def prepare_to_compile() -> None:
+    """For a command that may have to fill the cache."""
+    progress.show_with(status_line.working)
+    own_the_process()
+
+
 def program_options(command: Callable[..., None]) -> Callable[..., None]:
     """Adds the options, and hands them to the command as one argument, `setup`."""
 
@@ -248,7 +255,7 @@ def program_options(command: Callable[..., None]) -> Callable[..., None]:
     def with_setup(**arguments: Any) -> None:
         setup = Setup(**{field.name: arguments.pop(field.name) for field in fields(Setup) if field.name in arguments})
         setup.declare_inputs()
-        progress.show_with(status_line.working)
+        prepare_to_compile()
         if setup.spec is not None:
             _require_official_options(setup)
         command(setup=setup, **arguments)

@@ -9,6 +9,13 @@ from threading import Lock
 # A native is optimised later, in its loop, once the modes are known.
 _OURS = {"NUMBA_OPT": "0", "NUMBA_LOOP_VECTORIZE": "0", "NUMBA_DISABLE_JIT": "0"}
 _lock = Lock()
+_of_process: Mapping[str, str] = {}
+
+
+def own_the_process() -> None:
+    """Says that nobody else uses Numba here. It then need not optimise the machine code that we never run."""
+    global _of_process
+    _of_process = _OURS
 
 
 @contextmanager
@@ -26,7 +33,7 @@ def _environment(settings: Mapping[str, str]) -> Iterator[None]:
 @contextmanager
 def default_numba_settings() -> Iterator[None]:
     with _lock:
-        with _environment({}):  # A bad setting can stop the import itself.
+        with _environment(_of_process):  # A bad setting can stop the import itself.
             import numba
 
             numba.njit(lambda: None)  # The first of these fixes how the whole process makes machine code.
