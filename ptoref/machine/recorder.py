@@ -63,6 +63,11 @@ class Recorder:
         self.matched_flags = self._driver.matched_flags  # for each PE, after the last of its steps that has matched
 
     @property
+    def matched_at(self) -> int:
+        """The word at which the record of the last step that matched starts."""
+        return self._driver.matched_at
+
+    @property
     def has_repeated(self) -> bool:
         """Whether the last step that matched had a second record."""
         return bool(self._driver.has_repeated)

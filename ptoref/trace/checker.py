@@ -54,6 +54,7 @@ class Checker:
         self._handover = Handover(machine)
         self._matcher: LineMatcher | None = None
         self._step_of_next: Step | None = None  # Compiled code has run it, and left its record to Python.
+        self._slots_matched = 0  # Compiled code has dealt with so many slots of the next line.
 
     @property
     def is_caught_up(self) -> bool:
@@ -69,6 +70,8 @@ class Checker:
             ports = self.reader.ports(line, record)
             if not ports and (event := self.reader.event(line, record)):
                 self.window.take(event)
+            if self._slots_matched:
+                ports, self._slots_matched = ports[self._slots_matched :], 0
             for port in ports:
                 if (own := record if port.is_plain else port.select(line, record)) is not None:
                     self._take_slot(port, line, own)
@@ -124,7 +127,7 @@ class Checker:
 
     def skip_matching(self, text: str, start: int, lines_before: int, table: "Table | None") -> tuple[int, int, int]:
         """Lets compiled code match the lines from `start`. It is the `skip` of `read_records`."""
-        handover, matched = self._handover, 0
+        handover, lines = self._handover, 0
         if self.window.is_open and self.comparison.steps >= handover.wait and (recorder := handover.recorder()):
             from ptoref.trace.native.matching import LineMatcher
 
@@ -133,13 +136,14 @@ class Checker:
             if not self._matcher or self._matcher.table is not table:
                 self._matcher = LineMatcher(self.reader, self.comparison, recorder, table)
             with self.reporting_differences_first():
-                start, matched, self._step_of_next = self._matcher.match(text, start)
-            if matched:
-                self._previous_pc, self.comparison.line = self.comparison.latest_pc, lines_before + matched
-            handover.note(matched)
+                stop, self._step_of_next, last_commit = self._matcher.match(text, start)
+            lines, start, self._slots_matched = stop
+            if last_commit is not None:
+                self._previous_pc, self.comparison.line = self.comparison.latest_pc, lines_before + last_commit + 1
+            handover.note(lines)
             if start == len(text) and handover.wait == 1:
-                return start, matched, 0
-        return start, matched, handover.wait
+                return start, lines, 0
+        return start, lines, handover.wait
 
     def fail_on(self, error: SimulatorError) -> NoReturn:
         self.comparison.fail("simulator_error", str(error), Difference(error.line))
@@ -147,9 +151,9 @@ class Checker:
     def _take_slot(self, port: Port, line: int, own: Record) -> None:
         """Compares one retiring slot, whose fields are in `own`: by the short cut if it agrees, and else in full."""
         comparison, agrees, step = self.comparison, self._shortcuts.get(port), None
-        # A row that stays at its pc may be one of several for an instruction.
-        stays = own["pc"] == own.get("next_pc", self._previous_pc)
-        self._previous_pc = own["pc"]
+        # A row that stays at its pc may be one of several for an instruction. Only the full reader knows all spellings.
+        pc, other_pc = own["pc"], own.get("next_pc", self._previous_pc)
+        stays, self._previous_pc = pc == other_pc or not (type(pc) is type(other_pc) is int), pc
         if self._step_of_next:
             comparison.line = line
             step, self._step_of_next = comparison.adopt(self._step_of_next), None

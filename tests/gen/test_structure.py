@@ -93,7 +93,7 @@ def test_a_feature_map_lets_timg2col_succeed():
 def test_handlers_return_from_faults_in_any_ring():
     coverage, _ = run(4, traps=1, length=10, max_elements=8, **PLAIN)
     returns = coverage.faults.total() - coverage.faults["ExecutionStateCheck"]  # A return itself may fault.
-    assert coverage.traps["return"] >= returns > 30 and len(coverage.faults) >= 6
+    assert coverage.faults.total() >= coverage.traps["return"] >= returns > 30 and len(coverage.faults) >= 6
     assert all(coverage.traps[each] for each in ("from ring 0", "from another ring", "in a tile block"))
 
 

@@ -7,6 +7,7 @@ from click.testing import CliRunner
 import ptoref
 from ptoref.cli import main
 from ptoref.gen import Options, generate
+from ptoref.image import read_image
 from ptoref.shrink.simulator import Reference, Simulator, shrink
 from tests.shrink import simulator
 
@@ -49,6 +50,19 @@ def test_a_few_instructions_are_left_which_boot_and_still_fail(tmp_path, mistake
     result = loaded(shrunk.image).run()
     assert shrunk.steps_before > 200 and result.reason == "end" and result.steps <= most
     assert ptoref.check_trace(loaded(shrunk.image), rtl.trace_of(shrunk.image)).verdict == "mismatch"
+
+
+def test_only_what_feeds_the_wrong_result_is_left(tmp_path):
+    text = """
+        hl.liu 9, ->a3; hl.liu 7, ->a2; addi a3, 1, ->a4; hl.liu 2, ->a0; add a4, a2, ->a5; addi a0, 2, ->a0
+        .fill 40, 2, 0x800
+        xor a0, a2, ->a1; addi a1, 1, ->a6; C.BSTOP
+    """
+    (path := tmp_path / "p.bin").write_bytes(ptoref.assemble(f"C.BSTART.STD; {text}"))
+    reference = Reference(ptoref.isa.load().target, loaded, ptoref.check_trace, 10**5)
+    machine = loaded(shrink(read_image(path), reference, InProcess(tmp_path, "xor"), 300).image)
+    left = [step.text for step in iter(machine.step, None) if step.writes]
+    assert left == ["hl.liu 7, ->a2", "hl.liu 2, ->a0", "xor a0, a2, ->a1"] and machine.steps <= 6
 
 
 @pytest.fixture

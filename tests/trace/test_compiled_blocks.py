@@ -234,7 +234,7 @@ def test_a_changed_bit_in_a_generated_program(count, tmp_path):
         program = generate(5, Options(length=4), index=index)
         records = trace_of(machine(ON_TIER["never"]))
         entries = [entry for each in records for name in ("tiles", "stores") for entry in each.get(name, ())]
-        for entry in chance.sample(entries, 3):
+        for entry in chance.sample(entries, min(len(entries), 3)):
             right, entry["data"] = entry["data"], flipped(entry["data"], 8 * chance.randrange(1 << 16))
             (tmp_path / "t").write_text(lines_of(records))
             plain, compiled = (ptoref.check_trace(machine(options), tmp_path / "t") for options in ON_TIER.values())

@@ -1,6 +1,7 @@
 """Writing and checking traces, as whole processes, beside `json.loads` on the same lines."""
 
 import json
+import random
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -46,6 +47,19 @@ def _tabulate(trace: Path, table: Path) -> None:
             print(*(f"{record[key]:x}" for key in _IN_TABLE), file=file)
 
 
+def _tabulate_two_slots(trace: Path, table: Path) -> None:
+    """A row for each cycle of a dual-issue core, in which either slot may be idle."""
+    fields, chance = _IN_TABLE[1:], random.Random(0)
+    idle = " ".join("0" * (1 + len(fields)))
+    with trace.open() as lines, table.open("w") as file:
+        print(*(f"{name}.{slot}" for slot in (0, 1) for name in ("valid", *fields)), file=file)
+        busy = (" ".join(["1", *(f"{record[key]:x}" for key in fields)]) for record in map(json.loads, lines))
+        for first in busy:
+            if chance.random() < 0.3:
+                print(idle, idle, file=file)
+            print(first, next(busy, idle) if chance.random() < 0.5 else idle, file=file)
+
+
 def _beside_parsing(work: str, words: Iterable[str | Path], traces: list[Path], target: float) -> Row:
     return compare(work, partial(call, *PTOREF, *words), "`json.loads`", partial(parse, traces), target, rounds=2)
 
@@ -67,6 +81,8 @@ def rows() -> Iterator[Row]:
         _tabulate(trace, other)
         words = ["check", *one_turn, other, "--radix", "16", "--unchecked", "queues"]
         yield _beside_parsing("Checking it as a table", words, [trace], 0.4)
+        _tabulate_two_slots(trace, other)
+        yield _beside_parsing("Checking it as a table with two slots and idle rows", words, [trace], 0.4)
 
         call(*PTOREF, "gen", "--seed", "1", "--count", str(_PROGRAMS), "-o", generated)
         manifest = generated / "manifest.jsonl"

@@ -335,7 +335,8 @@ end;
 func IsWholeWithoutEffects() => boolean
 begin
     let shown = CommitField(Field_wb_valid) OR CommitField(Field_writes) OR
-                CommitField(Field_mem_valid) OR CommitField(Field_accesses);
+                CommitField(Field_mem_valid) OR CommitField(Field_accesses) OR
+                CommitField(Field_src0_valid) OR CommitField(Field_src1_valid) OR CommitField(Field_dst_valid);
     return IsZero(shown) && !ShowsBlock() && !IsZero(CommitField(Field_is_whole));
 end;
 

@@ -86,6 +86,7 @@ class DriverState(_Frame):
     unusual = _Word("Unusual")
     step_output = _Word("StepOutput")
     tile_bytes_read = _Word("TileBytesRead")
+    matched_at = _Word("MatchedAt")
     has_repeated = _Word("HasRepeated")
     effects = _Array("Effects")
     has_operation = _Array("HasOperation")

@@ -160,7 +160,8 @@ begin
     end;
 end;
 
-// Whether the last step that matched had a second record.
+// Where the record of the last step that matched starts, and whether that step had a second record.
+var MatchedAt: integer{0..CommitsCapacity};
 var HasRepeated: boolean;
 
 // For each PE, its flags after its last step that has matched.
@@ -184,6 +185,7 @@ begin
             return;
         end;
         CountMatch();
+        MatchedAt = CommitAt;
         PassCommit();
         MatchedFlags[[RunningPE()]] = ZeroExtend{64}(Flags);
         HasRepeated = CommitAt < CommitsEnd && IsOfRunningPE() && IsRepeat();

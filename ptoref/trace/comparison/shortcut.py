@@ -1,7 +1,7 @@
 """A short cut for the usual record: one row for an instruction with at most one write and one access.
 
-It serves the records that compiled code never sees: those of a scoreboard, of a table, and of a short run. It can only
-agree. Whatever it is unsure of goes to the full comparison, and a test checks that the two give the same report.
+It serves the records that compiled code never sees: those of a scoreboard, and of a short run. It can only agree.
+Whatever it is unsure of goes to the full comparison, and a test checks that the two give the same report.
 """
 
 from collections.abc import Callable

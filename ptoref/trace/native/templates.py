@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from itertools import islice
 from typing import Any, NamedTuple
@@ -12,11 +12,13 @@ from ptoref.machine.compiled.commits import BLOCK_LISTS, FIELDS, LISTS, MOST_LIS
 PASSED_OVER = "place"
 """The field for a number that is not compared."""
 
+MOST_SLOTS = 16  # in a line; text.asl keeps the number of a slot in 4 bits
+HEX_ENTRY = re.compile(r"(?P<prefix>0x)?(?P<hex>[0-9a-fA-F]+)")
+
 _DECODER = json.JSONDecoder()
 _KEY = re.compile(r'[{,]\s*"([^"\\]*)"\s*:\s*')
 _BLANKS = re.compile(r"\s*")
 _NUMBER = re.compile(r'(?P<decimal>[0-9]+)|"(?P<prefix>0x)?(?P<hex>[0-9a-fA-F]+)"')
-_ENTRY_OF_ROW = re.compile(r"(?P<prefix>0x)?(?P<hex>[0-9a-fA-F]+)")
 _DECIMAL = re.compile("0|[1-9][0-9]*")
 _IGNORED = re.compile(r"[0-9A-Za-z_.:+-]+")  # as in text.asl
 _ENTRIES_SAMPLED = 4  # of a list of tiles or of stores; the others are likely to have the same layout
@@ -54,14 +56,33 @@ class Segment(NamedTuple):
     table: Table = Table.LINES  # for a choice, or for entries
 
 
+class Target(NamedTuple):
+    """Where a value of a line goes. The retiring slots are read into as many records, which lie end to end."""
+
+    field: str
+    slot: int = 0
+
+    @property
+    def word(self) -> int:
+        return self.slot * len(FIELDS) + FIELDS[self.field]
+
+
+class Retiring(NamedTuple):
+    """A slot that is not idle, and what its record has beside the values in the line."""
+
+    slot: int = 0
+    is_bare_slot: bool = False
+    kept: int = 0  # If the slot has no wb_valid, this has a bit for each value of wb_rd that stands for a write.
+    shown: int = 0
+    writes: int = 0
+    accesses: int = 0
+
+
 class Template(NamedTuple):
     table: Table
     segments: list[Segment]
     end: str
-    writes: int = 0
-    accesses: int = 0
-    shown: int = 0
-    kept: int = 0  # If the line has no wb_valid, this has a bit for each value of wb_rd that stands for a write.
+    retiring: Sequence[Retiring] = ()
 
 
 class _NoTemplate(Exception):
@@ -87,80 +108,91 @@ class _Variable(NamedTuple):
     table: Table = Table.LINES
 
 
-def templates_of(line: str, fields: Mapping[str, str], bare_hex: frozenset[str] = frozenset()) -> list[Template]:
+def templates_of(
+    line: str, targets: Mapping[str, Target], retiring: Sequence[Retiring] = (), bare_hex: frozenset[str] = frozenset()
+) -> list[Template]:
     """The template of the line, and then those of its tiles and stores. There are none unless all is plain.
 
-    The line is a valid JSON object. `fields` has the field for each key whose value varies, and any other value is
-    part of the fixed text. The fields in `bare_hex` are hex even without 0x.
+    The line is a valid JSON object. `targets` has each key whose value varies, and any other value is part of the fixed
+    text. The fields in `bare_hex` are hex even without 0x.
     """
     try:
-        return _Sample(line, bare_hex).templates(fields)
+        return _Sample(line, bare_hex).templates(targets, retiring)
     except _NoTemplate:
         return []
 
 
 def template_of_row(
-    line: str, entries: Sequence[tuple[str | None, range]], bare_hex: frozenset[str], kept: int
+    line: str, entries: Sequence[tuple[Target | None, range]], retiring: Sequence[Retiring], bare_hex: frozenset[str]
 ) -> list[Template]:
-    """As `templates_of`, for a row of a table. Each entry has its place in the line, and its field if it varies."""
+    """As `templates_of`, for a row of a table. Each entry has its place in the line, and a target if it varies."""
     try:
-        return [_Sample(line, bare_hex).row(entries, kept)]
+        return [_Sample(line, bare_hex).row(entries, retiring)]
     except _NoTemplate:
         return []
+
+
+def _showing(retiring: Retiring, targets: Iterable[Target | None]) -> Retiring:
+    fields = {each.field for each in targets if each and each.slot == retiring.slot}
+    return retiring._replace(
+        shown=sum(1 << FIELDS[each] for each in fields | ({"wb_valid"} if retiring.kept else set()))
+    )
 
 
 class _Sample:
     def __init__(self, line: str, bare_hex: frozenset[str]) -> None:
         self._line, self._bare_hex = line, bare_hex
 
-    def templates(self, fields: Mapping[str, str]) -> list[Template]:
-        members = {fields[each.key]: each for each in self._members(0) if fields.get(each.key) in LISTS}
-        writes, accesses = (len(_listed(members[name])) if name in members else 0 for name in LISTS)
+    def templates(self, targets: Mapping[str, Target], retiring: Sequence[Retiring]) -> list[Template]:
+        varying = [(targets[each.key], each) for each in self._members(0) if each.key in targets]
+        counts = {target.field: len(_listed(member)) for target, member in varying if target.field in LISTS}
+        writes, accesses = (counts.get(name, 0) for name in LISTS)
         _require(max(writes, accesses) <= MOST_LISTED)
+        # The entries of those lists follow their record, where a later slot would lie.
+        has_entries = any(member.value for target, member in varying if target.field in LISTS)
+        _require(not (has_entries and any(target.slot for target, _ in varying)))
         first_words = {"writes": len(FIELDS), "accesses": len(FIELDS) + len(LISTS["writes"]) * writes}
 
         variables: list[_Variable] = []
         of_entries: list[Template] = []
-        shown = 0
-        for member in self._members(0):
-            if not (field := fields.get(member.key)):
-                continue
-            shown |= 1 << FIELDS[field]
+        for target, member in varying:
+            field = target.field
             if field in LISTS:
                 variables += self._listed_numbers(member, field, first_words[field])
             elif field in BLOCK_LISTS:
-                variables.append(self._entries(member, field))
+                variables.append(self._entries(member, target))
                 of_entries += (self._entry(each, field) for each in islice(self._items(member), _ENTRIES_SAMPLED))
             else:
-                variables.append(self._number(member, FIELDS[field], field in self._bare_hex))
+                variables.append(self._number(member, target.word, field in self._bare_hex))
         whole = self._template(Table.LINES, variables, 0, len(self._line))
-        return [whole._replace(writes=writes, accesses=accesses, shown=shown), *of_entries]
+        retiring = [_showing(each, targets.values())._replace(writes=writes, accesses=accesses) for each in retiring]
+        return [whole._replace(retiring=retiring), *of_entries]
 
-    def row(self, entries: Sequence[tuple[str | None, range]], kept: int) -> Template:
+    def row(self, entries: Sequence[tuple[Target | None, range]], retiring: Sequence[Retiring]) -> Template:
+        passed_over, variables = Target(PASSED_OVER), []
         in_prefix = _IGNORED.finditer(self._line, 0, entries[0][1].start)
-        variables, shown = [], bool(kept) << FIELDS["wb_valid"]
-        for field, place in (*((PASSED_OVER, range(*word.span())) for word in in_prefix), *entries):
-            if field == PASSED_OVER and _IGNORED.fullmatch(self._line, place.start, place.stop):
-                variables.append(self._padded(place, Spelling.IGNORED, field))
-            elif field and field != PASSED_OVER:
-                _require(field not in LISTS and field not in BLOCK_LISTS)
-                shown |= 1 << FIELDS[field]
-                variables.append(self._number_of_row(place, field))
-        return self._template(Table.LINES, variables, 0, len(self._line))._replace(shown=shown, kept=kept)
+        for target, place in (*((passed_over, range(*word.span())) for word in in_prefix), *entries):
+            if target == passed_over and _IGNORED.fullmatch(self._line, place.start, place.stop):
+                variables.append(self._padded(place, Spelling.IGNORED, passed_over))
+            elif target and target != passed_over:
+                _require(target.field not in LISTS and target.field not in BLOCK_LISTS)
+                variables.append(self._number_of_row(place, target))
+        retiring = [_showing(each, (target for target, _ in entries)) for each in retiring]
+        return self._template(Table.LINES, variables, 0, len(self._line))._replace(retiring=retiring)
 
-    def _number_of_row(self, place: range, field: str) -> _Variable:
-        number = _ENTRY_OF_ROW.fullmatch(self._line, place.start, place.stop)
-        if number and (number["prefix"] or field in self._bare_hex):
-            return _Variable(*number.span("hex"), Spelling.HEX, FIELDS[field])
+    def _number_of_row(self, place: range, target: Target) -> _Variable:
+        number = HEX_ENTRY.fullmatch(self._line, place.start, place.stop)
+        if number and (number["prefix"] or target.field in self._bare_hex):
+            return _Variable(*number.span("hex"), Spelling.HEX, target.word)
         _require(bool(_DECIMAL.fullmatch(self._line, place.start, place.stop)))
-        return self._padded(place, Spelling.DECIMAL, field)
+        return self._padded(place, Spelling.DECIMAL, target)
 
-    def _padded(self, place: range, spelling: Spelling, field: str) -> _Variable:
+    def _padded(self, place: range, spelling: Spelling, target: Target) -> _Variable:
         """An entry takes the spaces before it, but for one, which may be all that parts it from the last."""
         start = place.start
         while self._line[max(start - 2, 0) : start] in ("  ", " "):
             start -= 1
-        return _Variable(start, place.stop, spelling, FIELDS[field])
+        return _Variable(start, place.stop, spelling, target.word)
 
     def _members(self, start: int) -> list[_Member]:
         """Those of the object that starts here. No key may have an escape, or come twice."""
@@ -205,12 +237,12 @@ class _Sample:
             for each in self._members(item.start):
                 yield self._number(each, first_word + n * len(keys) + keys.index(each.key), field in self._bare_hex)
 
-    def _entries(self, member: _Member, field: str) -> _Variable:
+    def _entries(self, member: _Member, target: Target) -> _Variable:
         """All that lies between the brackets of a list, but for the blanks at both ends."""
         _listed(member)
         start = self._past_blanks(member.start + 1)
         end = start + len(self._line[start : member.end - 1].rstrip())
-        return _Variable(start, end, Spelling.ENTRIES, FIELDS[field], Table[field.upper()])
+        return _Variable(start, end, Spelling.ENTRIES, target.word, Table[target.field.upper()])
 
     def _entry(self, item: _Member, field: str) -> Template:
         keys = BLOCK_LISTS[field]

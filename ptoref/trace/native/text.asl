@@ -1,6 +1,7 @@
 // Turns commit records from binary into lines of text and back, by templates that Python has made of sample lines.
 //
 // A template is a chain of segments. Each segment has some fixed text and then a value, but the last has only text.
+// In a line's template, that is followed by one more segment for each retiring slot, which describes its record.
 // Templates that start alike share their first segments, and the segments that may stand in one place are linked by
 // their part `other`. templates.py describes the spellings of values, and the tables in which templates are kept.
 
@@ -404,10 +405,14 @@ begin
     end;
 end;
 
-func ReadLine(line: Word, commit: Word) => Word
+// No template has a retiring slot beyond so many.
+var SlotsInUse: integer{0..MostSlots};
+
+// Reads each slot into a record. Gives the address after the line, and the segment of its first retiring slot.
+func ReadLine(line: Word, records: Word) => (Word, Segment)
 begin
-    for field = 0 to CommitWords - 1 do
-        Poke(commit + 8 * field, 8, Zeros{64});
+    for word = 0 to SlotsInUse * CommitWords - 1 do
+        Poke(records + 8 * word, 8, Zeros{64});
     end;
     var (text, segment) = (line, NextSegment(Table_lines));
     while segment != 0 do
@@ -422,38 +427,65 @@ begin
             elsif SpellingOf(segment) == Spelling_ignored then
                 after = PassIgnored(after);
             else
-                Poke(commit + 8 * Field_writes, 8, Part(segment, Segment_writes));
-                Poke(commit + 8 * Field_accesses, 8, Part(segment, Segment_accesses));
-                Poke(commit + 8 * Field_shown, 8, Part(segment, Segment_shown));
-                InferWrite(commit, Part(segment, Segment_kept));
-                return after;
+                return (after, NextSegment(segment));
             end;
         end;
         if IsZero(after) then
             segment = OtherSegment(segment);
         else
-            Poke(ValueAddress(commit, segment), 8, value);
+            Poke(ValueAddress(records, segment), 8, value);
             (text, segment) = (after, NextSegment(segment));
         end;
     end;
-    return Zeros{64};
+    return (Zeros{64}, 0);
 end;
 
-// Reads the lines between the offsets `start` and `stop` in the text. Gives the offset and the record that it got to.
-// It stops early at a line that fits no template or has no room, or once it is past `commits_limit`.
+// Moves the record of a retiring slot down to `commit`, over those of any idle slots, and completes it.
+func KeepSlot(records: Word, retiring: Segment, commit: Word, line: Word, offset: Word)
+begin
+    let slot = UInt(Part(retiring, Segment_slot)[3:0]);
+    let as_read = records + 8 * slot * CommitWords;
+    if as_read != commit then
+        for field = 0 to CommitWords - 1 do
+            Poke(commit + 8 * field, 8, Peek(as_read + 8 * field, 8));
+        end;
+    end;
+    Poke(commit + 8 * Field_writes, 8, Part(retiring, Segment_writes));
+    Poke(commit + 8 * Field_accesses, 8, Part(retiring, Segment_accesses));
+    Poke(commit + 8 * Field_shown, 8, Part(retiring, Segment_shown));
+    Poke(commit + 8 * Field_is_bare_slot, 8, Part(retiring, Segment_is_bare_slot));
+    Poke(commit + 8 * Field_place, 8, line[29:0] :: offset[29:0] :: slot[3:0]);
+    InferWrite(commit, Part(retiring, Segment_kept));
+end;
+
+// An instruction has no further row if the next record is at another pc.
+func NoteIfWhole(commit: Word, next_commit: Word)
+begin
+    if Peek(commit + 8 * Field_pc, 8) != Peek(next_commit + 8 * Field_pc, 8) then
+        Poke(commit + 8 * Field_is_whole, 8, 1[63:0]);
+    end;
+end;
+
+// Reads the lines between the offsets `start` and `stop` in the text. Gives how many it has read, and the offset and the
+// record that it got to. It stops early at a line that fits no template or has no room, or past `commits_limit`.
 func ReadLines(text: Word, start: Word, stop: Word, commits: Word, commits_limit: Word, entries: Word, data: Word)
-    => (Word, Word)
+    => (Word, Word, Word)
 begin
     pragma loop 1;
     (EntriesAddress, DataAddress, EntryWordsRead, DataBytesRead) = (entries, data, 0, 0);
-    var (offset, commit) = (start, commits);
+    var (lines, offset, commit, previous) = (Zeros{64}, start, commits, commits);
     while offset != stop && UInt(commit) < UInt(commits_limit) do
-        let after = ReadLine(text + offset, commit);
+        let records = commit;
+        var (after, retiring) = ReadLine(text + offset, records);
         if IsZero(after) then
-            return (offset, commit);
+            return (lines, offset, commit);
         end;
-        Poke(commit + 8 * Field_place, 8, offset);
-        (offset, commit) = (after - text, NextCommit(commit));
+        while retiring != 0 do
+            KeepSlot(records, retiring, commit, lines, offset);
+            NoteIfWhole(previous, commit);
+            (previous, commit, retiring) = (commit, NextCommit(commit), NextSegment(retiring));
+        end;
+        (lines, offset) = (lines + 1, after - text);
     end;
-    return (offset, commit);
+    return (lines, offset, commit);
 end;

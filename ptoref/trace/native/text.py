@@ -17,14 +17,14 @@ from ptoref.machine.machine import Machine
 from ptoref.machine.pe_numbers import PES, members
 from ptoref.machine.recorder import Recorder
 from ptoref.machine.tlb import only_when_compiled
-from ptoref.trace.native.templates import Spelling, Table, Template
+from ptoref.trace.native.templates import MOST_SLOTS, Retiring, Spelling, Table, Template
 
 _NATIVES = {"Peek": PEEK, "Poke": POKE}
-# The words of a segment. The last four matter only at the end of a line's template.
-_PART_NAMES = ("text", "length", "spelling", "word", "table", "next", "other", "writes", "accesses", "shown", "kept")
+_PART_NAMES = ("text", "length", "spelling", "word", "table", "next", "other", *Retiring._fields)  # of a segment
 _PARTS = {name: n for n, name in enumerate(_PART_NAMES)}
 _MOST_SEGMENTS = 1 << 15
 _MOST_FIXED_WORDS = 1 << 17
+_MOST_WORDS_OF_LINE = max(commits.LONGEST_RECORD, MOST_SLOTS * len(commits.FIELDS))
 _TYPE_CODES = range(32)
 # A key and a number take fewer than 48 bytes of text, and a byte of data takes 2.
 _MOST_TEXT = 48 * (commits.CAPACITY + commits.ENTRIES_CAPACITY) + 2 * commits.DATA_CAPACITY
@@ -50,6 +50,7 @@ def program() -> Program:
     constants |= {f"Spelling_{each.name.lower()}": each.value for each in Spelling}
     constants |= {f"Table_{each.name.lower()}": each.value for each in Table}
     constants |= {"SegmentWords": len(_PARTS), "MostSegments": _MOST_SEGMENTS, "MostFixedWords": _MOST_FIXED_WORDS}
+    constants["MostSlots"] = MOST_SLOTS
     layout = Source.of_constants("<segment layout>", constants)
     return translate([commits.layout_asl(), layout, Source.read(Path(__file__).with_suffix(".asl"))], hosted=_NATIVES)
 
@@ -86,7 +87,7 @@ class _Templates:
     def _has_room(self, templates: Sequence[Template]) -> bool:
         texts = [text for each in templates for text in (each.end, *(segment.text for segment in each.segments))]
         words = sum(len(text) // 8 + 1 for text in texts)
-        segments = len(Table) + len(self._known) + len(texts)
+        segments = len(Table) + len(self._known) + len(texts) + sum(len(each.retiring) for each in templates)
         return segments < _MOST_SEGMENTS and self._fixed_words + words + 1 < _MOST_FIXED_WORDS
 
     def _add(self, template: Template, root: int) -> int:
@@ -94,8 +95,9 @@ class _Templates:
         chain = [root]
         for text, spelling, word, table in template.segments:
             chain.append(self._segment(chain[-1], text, spelling=spelling, word=word, table=table))
-        _, _, end, writes, accesses, shown, kept = template
-        self._segment(chain[-1], end, writes=writes, accesses=accesses, shown=shown, kept=kept)
+        chain.append(self._segment(chain[-1], template.end))
+        for each in template.retiring:
+            chain.append(self._segment(chain[-1], "", **each._asdict()))
         return chain[1]
 
     def _segment(self, before: int, text: str, **parts: int) -> int:
@@ -158,6 +160,14 @@ class LineWriter(_Templates):
             self._add(each, each.table)
 
 
+class Place(NamedTuple):
+    """A retiring slot in the text."""
+
+    lines: int  # between the start of the reading and its line
+    offset: int  # of its line
+    slot: int = 0
+
+
 class LineReader(_Templates):
     def make_room(self) -> None:
         """Forgets the templates of earlier traces if they take more than half of the room."""
@@ -167,19 +177,25 @@ class LineReader(_Templates):
     def learn(self, templates: Sequence[Template]) -> bool:
         """Says whether any was new, and there was room."""
         known = len(self._known)
+        slots = (each.slot + 1 for template in templates for each in template.retiring)
+        self._asl["SlotsInUse"] = max(self._asl["SlotsInUse"], *slots, 1)
         if self._has_room(templates):
             for each in templates:
                 self._add(each, each.table)
         return len(self._known) > known
 
-    def read(self, recorder: Recorder, text: bytes, start: int, most_records: int) -> tuple[int, int]:
-        """Fills the recorder's buffers from the lines at `start`. Gives where it stopped in the text and the words.
-
-        The field `place` of each record is where its line starts.
-        """
+    def read(self, recorder: Recorder, text: bytes, start: int, most_records: int) -> tuple[Place, int]:
+        """Fills the recorder's buffers from the lines at `start`. Gives where it stopped in the text and the words."""
         assert text.endswith(b"\n" + PADDING)
         base, first = ctypes.cast(ctypes.c_char_p(text), ctypes.c_void_p).value or 0, address_of(recorder.words)
-        limit = first + 8 * min(most_records * len(commits.FIELDS), commits.CAPACITY - commits.LONGEST_RECORD)
+        limit = first + 8 * min(most_records * len(commits.FIELDS), commits.CAPACITY - _MOST_WORDS_OF_LINE)
         blocks = address_of(recorder.entries), address_of(recorder.data)
-        stop, end = self._asl.function("ReadLines")(base, start, len(text) - len(PADDING), first, limit, *blocks)
-        return stop, (end - first) // 8
+        read_lines = self._asl.function("ReadLines")
+        lines, stop, end = read_lines(base, start, len(text) - len(PADDING), first, limit, *blocks)
+        return Place(lines, stop), (end - first) // 8
+
+    @staticmethod
+    def place_of(recorder: Recorder, at: int) -> Place:
+        """Of the record that starts at this word, as the ASL's KeepSlot has packed it."""
+        word = recorder.words[at + commits.FIELDS["place"]]
+        return Place(word >> 34, word >> 4 & (1 << 30) - 1, word & 15)

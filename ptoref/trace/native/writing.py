@@ -8,7 +8,7 @@ from ptoref.machine.compiled import commits
 from ptoref.machine.machine import Machine
 from ptoref.machine.records import Access, RegisterUse, Span, Step
 from ptoref.trace.commit import QUEUES
-from ptoref.trace.native.templates import PASSED_OVER, Template, templates_of
+from ptoref.trace.native.templates import PASSED_OVER, Target, Template, templates_of
 from ptoref.trace.native.text import LineWriter, Shape, TypeNames, type_names_of
 from ptoref.trace.records import line_of, record_of, tile_entry
 
@@ -35,5 +35,5 @@ def _templates(isa: Isa, has_pe: bool, shape: Shape) -> list[Template]:
         record["tiles"] = [tile_entry("any", 0, 0, b"", ())]
     # The fields under a clear flag are 0, and fixed text is quicker to write than a number.
     fixed = ("wb_valid" if shape.wb_valid else "wb_", "mem_valid" if shape.mem_valid else "mem_")
-    fields = {key: key for key in record if key in commits.FIELDS and not key.startswith(fixed)}
-    return templates_of(line_of(record, 0), fields | {"cycle": PASSED_OVER})
+    targets = {key: Target(key) for key in record if key in commits.FIELDS and not key.startswith(fixed)}
+    return templates_of(line_of(record, 0), targets | {"cycle": Target(PASSED_OVER)})

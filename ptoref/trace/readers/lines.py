@@ -32,6 +32,7 @@ _CHUNK = 1 << 18
 _GZIP_FIRST_BYTE = b"\x1f"
 _LONGEST_MESSAGE = 4096  # of a line that is no record, only this much is searched
 _LONGEST_HEADER = 1 << 16
+_ONLY_NUMBERS = re.compile(r"(?:[\s,;]*+[0-9][0-9a-fx]*+)++[\s,;]*+")
 _PART_OF_RECORD = re.compile(
     r"""(?:"|^[#\s]*)\w*"\s*:\s*["\[0-9]"""  # a key and its value, though the key may have lost its start
     r"""|^[#\s]*(?:\{|[\w":]*[\]}]+,?)$"""  # only the start or the end of an object
@@ -126,6 +127,8 @@ class _LineSorter:
             self._has_commits = True
             return row
         self._first_text = self._first_text or number
+        if _ONLY_NUMBERS.fullmatch(line) and not self._names.mapped:  # A table may lack the header that we look for.
+            return None
         line = without_colour(line).lstrip("\ufeff").rstrip("\r\n")
         start = text_view.ROW_START.search(line, 0, _LONGEST_MESSAGE) or OBJECT_START.search(line, 0, _LONGEST_MESSAGE)
         prefix = line[: start.start()].strip() if start else line[:_LONGEST_MESSAGE].strip()

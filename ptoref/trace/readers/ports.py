@@ -82,16 +82,17 @@ class Port:
 
     def __init__(self, reader: Reader, slot: int, names: dict[str, str], line: int, sample: Record) -> None:
         self._reader = reader
+        self.names = names  # the trace's name for each field
         self.is_bare_slot = slot > 0 and not names.keys() & {"wb_valid", "wb_rd", "writes"}
         self.may_precede_step = bool(names.keys() & {"interrupt", "interrupt_valid", "interrupts_raised", "block_tag"})
         self._valid = names.get("valid")
         self._is_later_slot = slot > 0
         self._renamed = list(names.items())
-        # Where the sample spells a number as a string, so will the others. Radix 0 refuses what is ambiguous.
+        # Where the sample has a string or nothing, others may have strings. Radix 0 refuses what is ambiguous.
         self._spelled = [
             (field, 16 if reader.radix == 16 and field not in reader.decimal else 0)
             for field, name in names.items()
-            if isinstance(sample[name], str) and field not in LISTS
+            if isinstance(sample[name], str | None) and field not in LISTS
         ]
         self.infers_write = isinstance(sample, Row) and "wb_rd" in names and "wb_valid" not in names
         for flag, guarded in _GUARDED.items():
@@ -147,7 +148,7 @@ class Port:
         reader, pc = self._reader, fields.number("pc")
         if reader.dialect == LINX_MODEL and pc == 0 and fields.optional("next_pc"):
             reader.origin = reader.entry
-        spelled = record[dict(self._renamed)["pc"]]
+        spelled = record[self.names["pc"]]
         if reader.radix == 10 and pc != reader.entry and isinstance(spelled, str):
             is_hex = False
             with suppress(ValueError):

@@ -48,6 +48,9 @@ class Table(NamedTuple):
                 raise InputError(f"{where}: {name} is not a list in JSON, as one entry") from None
         return row
 
+    def has_pc(self, row: dict[str, Any]) -> bool:
+        return bool(_NUMBER.fullmatch(row[self.header[self.pc]] or ""))
+
     def places(self, text: str) -> list[range] | None:
         """Where each entry of a row lies. None if the row has quotes."""
         if '"' in text:
