@@ -21,7 +21,7 @@ from ptoref.trace.readers.ports import Port, Reader
 from ptoref.trace.report import Difference, Mismatch, Report
 
 if TYPE_CHECKING:
-    from ptoref.trace.native.matching import LineMatcher
+    from ptoref.trace.native.matching import Matcher
     from ptoref.trace.readers.table import Table
 
 _MOST_SHORTCUTS = 1024
@@ -52,7 +52,7 @@ class Checker:
         self._unread: tuple[Port, int, Record] | None = None
         self._previous_pc: int | None = None
         self._handover = Handover(machine)
-        self._matcher: LineMatcher | None = None
+        self._matcher: Matcher | None = None
         self._step_of_next: Step | None = None  # Compiled code has run it, and left its record to Python.
         self._slots_matched = 0  # Compiled code has dealt with so many slots of the next line.
 
@@ -127,19 +127,23 @@ class Checker:
 
     def skip_matching(self, text: str, start: int, lines_before: int, table: "Table | None") -> tuple[int, int, int]:
         """Lets compiled code match the lines from `start`. It is the `skip` of `read_records`."""
-        handover, lines = self._handover, 0
-        if self.window.is_open and self.comparison.steps >= handover.wait and (recorder := handover.recorder()):
-            from ptoref.trace.native.matching import LineMatcher
+        handover, comparison, lines = self._handover, self.comparison, 0
+        if self.window.is_idle and comparison.steps >= handover.wait and (recorder := handover.recorder()):
+            from ptoref.trace.native.matching import Matcher, ReorderingMatcher
+            from ptoref.trace.native.reading import RecordReader
 
-            if not LineMatcher.can_read(self.reader):
+            if not RecordReader.can_read(self.reader):
                 return start, 0, sys.maxsize
-            if not self._matcher or self._matcher.table is not table:
-                self._matcher = LineMatcher(self.reader, self.comparison, recorder, table)
+            if not self._matcher or self._matcher.reader.table is not table:
+                kind = ReorderingMatcher if self.reader.needs_seq else Matcher
+                self._matcher = kind(
+                    RecordReader(self.reader, comparison, recorder, table), comparison, self.window, recorder
+                )
+            steps = comparison.steps
             with self.reporting_differences_first():
-                stop, self._step_of_next, last_commit = self._matcher.match(text, start)
-            lines, start, self._slots_matched = stop
-            if last_commit is not None:
-                self._previous_pc, self.comparison.line = self.comparison.latest_pc, lines_before + last_commit + 1
+                (lines, start, self._slots_matched), self._step_of_next = self._matcher.match(text, start, lines_before)
+            if comparison.steps > steps:
+                self._previous_pc = comparison.latest_pc
             handover.note(lines)
             if start == len(text) and handover.wait == 1:
                 return start, lines, 0

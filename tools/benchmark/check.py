@@ -60,6 +60,14 @@ def _tabulate_two_slots(trace: Path, table: Path) -> None:
             print(first, next(busy, idle) if chance.random() < 0.5 else idle, file=file)
 
 
+def _shuffle(trace: Path, other: Path) -> None:
+    """Each commit comes up to 64 places late."""
+    chance = random.Random(0)
+    with trace.open() as lines:
+        numbered = [(seq + 64 * chance.random(), f'{{"seq":{seq},{line[1:]}') for seq, line in enumerate(lines)]
+    other.write_text("".join(line for _, line in sorted(numbered)))
+
+
 def _beside_parsing(work: str, words: Iterable[str | Path], traces: list[Path], target: float) -> Row:
     return compare(work, partial(call, *PTOREF, *words), "`json.loads`", partial(parse, traces), target, rounds=2)
 
@@ -78,6 +86,15 @@ def rows() -> Iterator[Row]:
             _respell(trace, other, spell)
             words = ["check", *one_turn, other, "--unchecked", "queues,direction"]
             yield _beside_parsing(f"Checking it {spelling}", words, [other], 0.4)
+        _shuffle(trace, other)
+        words = ["check", *one_turn, other, "--out-of-order"]
+        yield compare(
+            "Checking it out of order",
+            partial(call, *PTOREF, *words),
+            "`json.loads`",
+            partial(parse, [other]),
+            rounds=2,
+        )
         _tabulate(trace, other)
         words = ["check", *one_turn, other, "--radix", "16", "--unchecked", "queues"]
         yield _beside_parsing("Checking it as a table", words, [trace], 0.4)

@@ -39,8 +39,8 @@ BLOCK_LISTS = {"tiles": ("dtype", "rows", "columns", "data", "pes"), "stores": (
 """The entries of these lists, and their data, lie in buffers of their own, as block_commits.asl describes."""
 
 # `shown` has a bit for each field that the record shows; of `block_tag`, only that bit is used.
-# `place` is for whoever made the record. `is_whole` and `is_bare_slot` are as in a Commit.
-_OTHER_FIELDS = ("block_tag", "shown", "place", "is_whole", "is_bare_slot")
+# `place` and `seq` are for whoever made the record. `is_whole` and `is_bare_slot` are as in a Commit.
+_OTHER_FIELDS = ("block_tag", "shown", "place", "seq", "is_whole", "is_bare_slot")
 FIELDS = {name: word for word, name in enumerate((*SHOWN_FIELDS, *LISTS, *BLOCK_LISTS, *_OTHER_FIELDS))}
 
 MOST_LISTED = 32
@@ -103,7 +103,7 @@ def layout_asl(slots: int = SLOTS, capacity: int = BUFFER_WORDS) -> Source:
 
 
 def record_words(words: Sequence[int], at: int) -> int:
-    return len(FIELDS) + sum(len(keys) * words[at + FIELDS[name]] for name, keys in LISTS.items())
+    return len(FIELDS) + 2 * words[at + FIELDS["writes"]] + 4 * words[at + FIELDS["accesses"]]
 
 
 def record_at(words: Sequence[int], at: int) -> dict[str, Any]:

@@ -16,7 +16,7 @@ class Window:
 
     def __init__(self, comparison: Comparison, first_seq: int | None) -> None:
         self._comparison = comparison
-        self._next_seq = first_seq
+        self.next_seq = first_seq
         self._end_seq = first_seq or 0  # one past the highest so far
         self._early_commits: dict[int, Commit] = {}
         self._early_writes: dict[int, list[AgentWrite]] = defaultdict(list)  # by the seq of the commit after them
@@ -25,7 +25,12 @@ class Window:
     @property
     def is_open(self) -> bool:
         """Whether the next commit would be compared at once."""
-        return self._next_seq is None and not self._ordered
+        return self.next_seq is None and not self._ordered
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether it holds nothing but commits that have come early."""
+        return not (self._ordered or self._early_writes)
 
     @property
     def done(self) -> bool:
@@ -36,29 +41,45 @@ class Window:
     def take(self, record: Commit | LateRecord | AgentWrite) -> None:
         if isinstance(record, LateRecord):
             self._comparison.late.take(record)
-        elif self._next_seq is None:
+        elif self.next_seq is None:
             self._ordered.append(record)
         else:
             if isinstance(record, Commit):
-                self._place_commit(record, self._next_seq)
+                self._place_commit(record, self.next_seq)
             else:
-                self._place_write(record, self._next_seq)
-            self._ordered += self._early_writes.pop(self._next_seq, ())
-            while commit := self._early_commits.pop(self._next_seq, None):
-                self._next_seq += 1
-                self._ordered += [commit, *self._early_writes.pop(self._next_seq, ())]
+                self._place_write(record, self.next_seq)
+            self._move_on(self.next_seq)
         self._release(MOST_HELD)
+
+    def has_room_for(self, seq: int) -> bool:
+        assert self.next_seq is not None
+        return self.next_seq <= seq < self.next_seq + MOST_HELD and seq not in self._early_commits
+
+    def pass_over(self, count: int) -> None:
+        """The caller has compared the next commits itself, while the window was idle."""
+        assert self.next_seq is not None
+        self._end_seq = max(self._end_seq, self.next_seq + count)
+        self._move_on(self.next_seq + count)
+        self._release(MOST_HELD)
+
+    def _move_on(self, seq: int) -> None:
+        """Puts in order all that has come from this seq up to the first commit that is missing."""
+        self._ordered += self._early_writes.pop(seq, ())
+        while commit := self._early_commits.pop(seq, None):
+            seq += 1
+            self._ordered += [commit, *self._early_writes.pop(seq, ())]
+        self.next_seq = seq
 
     def finish(self) -> None:
         self._release(0)
         if self._early_commits:
-            assert self._next_seq is not None
+            assert self.next_seq is not None
             later = counted(len(self._early_commits), "later commit")
             first = self._early_commits[min(self._early_commits)]
-            self._fail(first, self._next_seq, f"commit {self._next_seq} never came, though {later} did")
+            self._fail(first, self.next_seq, f"commit {self.next_seq} never came, though {later} did")
         if self._early_writes:
             write = self._early_writes[min(self._early_writes)][0]
-            raise self._misplaced(write, f"the commits end before {self._next_seq}")
+            raise self._misplaced(write, f"the commits end before {self.next_seq}")
 
     def _release(self, most_held: int) -> None:
         comparison, ordered = self._comparison, self._ordered

@@ -16,7 +16,7 @@ OnStep = Callable[[Step], object]
 RunBatch = Callable[["Recorder", int], "Batch"]
 
 _WORK_OF_A_STEP = 16  # with its record, in plain steps
-_WORTHWHILE = 20  # steps in compiled code, which take Python as long as handing over does
+WORTHWHILE = 20  # steps in compiled code, which take Python as long as handing over does
 _LONG_RUN = 256  # steps, which take Python longer than making a compiled machine does
 _SHORTEST_WAIT, _LONGEST_WAIT = 16, 2048
 
@@ -53,7 +53,7 @@ class Handover:
         """Compiled code has just taken so many steps."""
         if self._machine.steps - self._first_step >= _LONG_RUN:
             _ran_long.add(self._machine.state.program)
-        is_worthwhile = self._is_eager or compiled_steps >= _WORTHWHILE
+        is_worthwhile = self._is_eager or compiled_steps >= WORTHWHILE
         self.wait = 1 if is_worthwhile else min(max(2 * self.wait, _SHORTEST_WAIT), _LONGEST_WAIT)
 
     def run(self, on_step: OnStep, run_batch: RunBatch, max_steps: int | None = None) -> RunResult:
