@@ -69,6 +69,19 @@ def test_any_changed_entry_gives_the_report_that_python_gives(form, count, tmp_p
     assert failures > count / 3
 
 
+@pytest.mark.parametrize("form", ["commas", "%d"])
+def test_rows_of_zeros_are_passed_over(form, tmp_path, matched):  # noqa: F811
+    (header, *rows), spell = rows_of(form), FORMS[form][1]
+    rows = [header, *(each for row in rows for each in (row, [spell(0)] * len(row)))]
+    assert report_of(tmp_path, form, rows).status == 0
+    assert sum(matched) > len(rows) / 2 - 10 and len(matched) < 15
+    for column, name in enumerate(header):
+        changed = [*rows[:60], [spell(int(n == column)) for n in range(len(header))], *rows[61:]]
+        report = report_of(tmp_path, form, changed)
+        is_ignored = name in ("cycle", "wb_rd", "wb_data") or (name.startswith("mem_") and name != "mem_valid")
+        assert (not isinstance(report, str) and report.passed) == is_ignored, name
+
+
 def test_the_templates_of_one_table_do_not_serve_another(tmp_path):
     header, *rows = rows_of("commas")
     assert report_of(tmp_path, "commas", [header, *rows]).status == 0

@@ -458,6 +458,18 @@ begin
     InferWrite(commit, Part(retiring, Segment_kept));
 end;
 
+// A simulator with no field `valid` may give a record of zeros when it is idle.
+func IsAllZeros(commit: Word) => boolean
+begin
+    for field = 0 to Field_stores do
+        if !IsZero(Peek(commit + 8 * field, 8)) then
+            return FALSE;
+        end;
+    end;
+    let shown = Peek(commit + 8 * Field_shown, 8);
+    return shown[Field_insn] == '1' && shown[Field_next_pc] == '1';
+end;
+
 // An instruction has no further row if the next record is at another pc.
 func NoteIfWhole(commit: Word, next_commit: Word)
 begin
@@ -482,8 +494,11 @@ begin
         end;
         while retiring != 0 do
             KeepSlot(records, retiring, commit, lines, offset);
-            NoteIfWhole(previous, commit);
-            (previous, commit, retiring) = (commit, NextCommit(commit), NextSegment(retiring));
+            if !IsAllZeros(commit) then
+                NoteIfWhole(previous, commit);
+                (previous, commit) = (commit, NextCommit(commit));
+            end;
+            retiring = NextSegment(retiring);
         end;
         (lines, offset) = (lines + 1, after - text);
     end;
