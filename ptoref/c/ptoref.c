@@ -333,7 +333,10 @@ static int start(ptoref *model, int count, const char *const *words) {
     model->cursor.lists = model->lists = malloc(MOST_LIST_BYTES), model->frame = calloc(FRAME_WORDS, 8);
     if (!model->lists || !model->frame) return refuse(model, "there is not enough memory");
     int error = start_process(model, count, words);
-    if (!error) return get_answer(model, NULL);
+    if (!error) {
+        memset(model->shared, 0, SHARED_BYTES); /* Its page faults cost nothing now, while Python starts. */
+        return get_answer(model, NULL);
+    }
     char why[MESSAGE_BYTES];
     snprintf(why, sizeof why, "cannot start %s: %s", PYTHON, strerror(error));
     return refuse(model, why);
