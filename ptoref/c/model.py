@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from ptoref.c.forecast import Forecast
 
 _REFUSED = 2
-# Every so many commits, the model asks the machine for compiled code, and tells it of the work done, in plain steps.
-# The first amount is enough to have that code loaded from the cache. The later ones add up to compiling it.
+# At the start and every so many commits, the model asks the machine for compiled code, and tells it of the work done,
+# in plain steps. The first amount is enough to have that code loaded from the cache. The others add up to compiling it.
 _COMMITS_BETWEEN_REQUESTS = 64
 _FIRST_WORK, _LATER_WORK = 40_000, 50 * _COMMITS_BETWEEN_REQUESTS
 _WAIVABLE = {"insn": "insn", "next_pc": "next_pc", "flags": "flags", "mem_is_store": "direction"}
@@ -44,7 +44,7 @@ class Model:
         waived = self._comparison.tally.waivers.kinds
         self._absent_if_zero = {"len", *(field for field, kind in _WAIVABLE.items() if kind in waived)}
         self._ahead: Ahead | None = None
-        self._commits, self._next_request = 0, _COMMITS_BETWEEN_REQUESTS
+        self._commits = self._next_request = 0
         self._interrupt: SeenInterrupt | None = None  # for the next commit
         self._verdict: Report | None = None
         self._owes_offer = False  # The shim has been told that a next batch may come.
@@ -69,6 +69,14 @@ class Model:
         if self._comparison.tally.differences > differences:
             return self._reply(1, self.text_of(self._comparison.report_so_far()))
         return self._reply(0)
+
+    def prepare(self) -> None:
+        """Makes the first forecast while the simulator loads its memories and comes out of reset."""
+        try:
+            if self._window.is_open and self._can_run_ahead() and self._ahead:
+                self._ahead.forecaster.forecast()
+        except Exception as error:
+            self._failure = error
 
     def work_between_calls(self, request: Request) -> Parts:
         """Does, while the simulator runs, what the next call would otherwise wait for. Gives the offer that is owed."""
@@ -180,7 +188,7 @@ class Model:
         if machine.pes > 1:  # There is no forecast, because the RTL chooses which PE runs next.
             return False
         if not self._ahead and self._commits >= self._next_request and machine.specialise != "never":
-            work = _FIRST_WORK if self._next_request == _COMMITS_BETWEEN_REQUESTS else _LATER_WORK
+            work = _LATER_WORK if self._next_request else _FIRST_WORK
             self._next_request += _COMMITS_BETWEEN_REQUESTS
             if compiled := machine.compiled(work):
                 from ptoref.c.ahead import Ahead
@@ -219,6 +227,7 @@ def serve(version: str, open_model: Callable[[], Model]) -> None:
                 raise InputError("ptoref has changed since this bench was built; build it again")
             model = open_model()
             send(0, False, "no difference so far; ptoref_finish gives the verdict")
+            model.prepare()
             while True:
                 request = Request(*link.words(len(Request._fields)))
                 if request.call != Call.NEXT_BATCH:

@@ -21,7 +21,7 @@
 _Static_assert(sizeof(void *) == 8 && sizeof(ptoref_commit) == 8 * COMMIT_WORDS, "a record is made of 64-bit words");
 
 enum { REFUSED = 2, MESSAGE_BYTES = 4096 };
-enum { PREFETCH_DISTANCE = 512, USUAL_RECORD_BYTES = 256, CACHE_LINE_BYTES = 64 };
+enum { PREFETCH_DISTANCE = 512, USUAL_RECORD_BYTES = 256, CACHE_LINE_BYTES = 64, PAGE_BYTES = 4096 };
 enum call { STEP, CHECK, LATE, INTERRUPT, AGENT_WRITE, FINISH, NEXT_BATCH };
 
 struct request {
@@ -334,7 +334,8 @@ static int start(ptoref *model, int count, const char *const *words) {
     if (!model->lists || !model->frame) return refuse(model, "there is not enough memory");
     int error = start_process(model, count, words);
     if (!error) {
-        memset(model->shared, 0, SHARED_BYTES); /* Its page faults cost nothing now, while Python starts. */
+        /* The page faults of the shared memory cost no time now, while Python starts. */
+        for (size_t at = 0; at < SHARED_BYTES; at += PAGE_BYTES) (void)*(volatile char *)(model->shared + at);
         return get_answer(model, NULL);
     }
     char why[MESSAGE_BYTES];
