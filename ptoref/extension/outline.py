@@ -33,7 +33,12 @@ def without_comments(asl: str) -> str:
 def headings(asl: str) -> dict[str, Heading]:
     parts = _HEADING.split(without_comments(asl))[1:]
     return {
-        name: Heading(tuple(_PARAMETER.findall(parameters or "")), bool(arrow), first, frozenset(_CALL.findall(body)))
+        name: Heading(
+            tuple(_PARAMETER.findall(parameters or "")),
+            bool(arrow),
+            first,
+            frozenset(filter(None, (first, *_CALL.findall(body)))),
+        )
         for name, parameters, arrow, first, body in (parts[at : at + 5] for at in range(0, len(parts), 5))
     }
 
@@ -41,10 +46,7 @@ def headings(asl: str) -> dict[str, Heading]:
 def callers(name: str, functions: Mapping[str, Heading]) -> set[str]:
     """The functions from which a chain of calls leads to this one."""
     found, newest = set[str](), {name}
-    while (
-        newest := {caller for caller, each in functions.items() if each.calls & newest or each.first_call in newest}
-        - found
-    ):
+    while newest := {caller for caller, each in functions.items() if each.calls & newest} - found:
         found |= newest
     return found
 

@@ -111,6 +111,7 @@ def test_the_forms_that_commit_a_block_are_those_that_wait_at_a_meeting(isa):
     seen = {(form.name, waits) for form in forms for waits in outcomes(form)}
     assert seen <= {(name, binding.commits_block) for name, binding in bindings(waiting.isa).items()}
     assert seen >= {("C.B.DIMI", False), ("BSTOP", True), ("B.HINT.TRACE", isa == "0.58.3"), ("MSET", True)}
+    assert isa == "0.58.0" or ("FENTRY", True) in seen  # That release refuses the frame commands.
 
 
 def test_a_deadlock_says_what_each_pe_waits_for():

@@ -58,9 +58,8 @@ def test_the_result_of_lanes_that_share_an_address_belongs_to_its_own_pe(tier, t
 @pytest.mark.parametrize("tier", TIERS)
 def test_a_pe_has_not_arrived_if_its_instruction_faults_before_the_commit(tier, tmp_path):
     text = fill("s0") + move("zero") + "C.BSTART.STD RET\n"
-    (path := tmp_path / "t.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in delayed(written(text), 3, 0)))
-    assert check_trace(four(text, **tier), path).passed
+    assert checked(text, tier, delayed(written(text), 3, 0), tmp_path).passed
     machine = four(text, **tier)
     machine.pe(3).gpr["ra"] = 1  # A BSTART refuses an odd target before it commits the open block.
-    report = check_trace(machine, path)
+    report = check_trace(machine, tmp_path / "t.jsonl")
     assert report.difference.field == "pe" and "for PE 3 to reach GMOV" in report.difference.detail

@@ -68,7 +68,7 @@ def _shuffle(trace: Path, other: Path) -> None:
     other.write_text("".join(line for _, line in sorted(numbered)))
 
 
-def _beside_parsing(work: str, words: Iterable[str | Path], traces: list[Path], target: float) -> Row:
+def _beside_parsing(work: str, words: Iterable[str | Path], traces: list[Path], target: float | None) -> Row:
     return compare(work, partial(call, *PTOREF, *words), "`json.loads`", partial(parse, traces), target, rounds=2)
 
 
@@ -88,13 +88,7 @@ def rows() -> Iterator[Row]:
             yield _beside_parsing(f"Checking it {spelling}", words, [other], 0.4)
         _shuffle(trace, other)
         words = ["check", *one_turn, other, "--out-of-order"]
-        yield compare(
-            "Checking it out of order",
-            partial(call, *PTOREF, *words),
-            "`json.loads`",
-            partial(parse, [other]),
-            rounds=2,
-        )
+        yield _beside_parsing("Checking it out of order", words, [other], None)
         _tabulate(trace, other)
         words = ["check", *one_turn, other, "--radix", "16", "--unchecked", "queues"]
         yield _beside_parsing("Checking it as a table", words, [trace], 0.4)

@@ -44,6 +44,7 @@ _OTHER_FIELDS = ("block_tag", "shown", "place", "seq", "is_whole", "is_bare_slot
 FIELDS = {name: word for word, name in enumerate((*SHOWN_FIELDS, *LISTS, *BLOCK_LISTS, *_OTHER_FIELDS))}
 
 MOST_LISTED = 32
+_WRITE_WORDS, _ACCESS_WORDS = len(LISTS["writes"]), len(LISTS["accesses"])
 LONGEST_RECORD = len(FIELDS) + MOST_LISTED * sum(map(len, LISTS.values()))
 BUFFER_WORDS = 1 << 19
 CAPACITY = 1 << 17  # as much of the buffer as goes to or from text at once, so that both stay in the processor's cache
@@ -103,7 +104,7 @@ def layout_asl(slots: int = SLOTS, capacity: int = BUFFER_WORDS) -> Source:
 
 
 def record_words(words: Sequence[int], at: int) -> int:
-    return len(FIELDS) + 2 * words[at + FIELDS["writes"]] + 4 * words[at + FIELDS["accesses"]]
+    return len(FIELDS) + _WRITE_WORDS * words[at + FIELDS["writes"]] + _ACCESS_WORDS * words[at + FIELDS["accesses"]]
 
 
 def record_at(words: Sequence[int], at: int) -> dict[str, Any]:

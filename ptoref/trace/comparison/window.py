@@ -96,10 +96,10 @@ class Window:
     def _place_commit(self, commit: Commit, next_seq: int) -> None:
         seq = commit.seq
         assert seq is not None
-        if seq < next_seq or seq in self._early_commits:
-            self._fail(commit, next_seq, f"commit {seq} has come already, or is before --first-seq")
         if seq >= next_seq + MOST_HELD:
             self._fail(commit, next_seq, f"commit {next_seq} never came within the window of {MOST_HELD:,} commits")
+        if not self.has_room_for(seq):
+            self._fail(commit, next_seq, f"commit {seq} has come already, or is before --first-seq")
         self._early_commits[seq] = commit
         self._end_seq = max(self._end_seq, seq + 1)
 

@@ -119,14 +119,13 @@ class RecordReader:
                 return []
         except (ValueError, PtorefError, SimulatorError):
             return []
-        targets = self._targets(record, ports, selected)
+        if (targets := self._targets(record, ports, selected)) is None:
+            return []
         retiring = [
             Retiring(slot, port.is_bare_slot, _KEPT_MASK * port.infers_write)
             for slot, port in enumerate(ports)
             if selected[slot] is not None
         ]
-        if targets is None:
-            return []
         if not table:
             return templates_of(line, targets, retiring, bare_hex)
         # Without a number for its first pc, a line is a row or a message according to its other entries.

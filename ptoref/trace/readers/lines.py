@@ -127,7 +127,7 @@ class _LineSorter:
             self._has_commits = True
             return row
         self._first_text = self._first_text or number
-        if _ONLY_NUMBERS.fullmatch(line) and not self._names.mapped:  # A table may lack the header that we look for.
+        if not self._names.mapped and _ONLY_NUMBERS.fullmatch(line):  # A table may lack the header that we look for.
             return None
         line = without_colour(line).lstrip("\ufeff").rstrip("\r\n")
         start = text_view.ROW_START.search(line, 0, _LONGEST_MESSAGE) or OBJECT_START.search(line, 0, _LONGEST_MESSAGE)

@@ -87,7 +87,6 @@ class Port:
         self.may_precede_step = bool(names.keys() & {"interrupt", "interrupt_valid", "interrupts_raised", "block_tag"})
         self._valid = names.get("valid")
         self._is_later_slot = slot > 0
-        self._renamed = list(names.items())
         # Where the sample has a string or nothing, others may have strings. Radix 0 refuses what is ambiguous.
         self._spelled = [
             (field, 16 if reader.radix == 16 and field not in reader.decimal else 0)
@@ -107,7 +106,7 @@ class Port:
     def select(self, line: int, record: Record) -> Record | None:
         """This slot's fields under our names, with plain numeric strings made integers. None if the slot is idle."""
         reader = self._reader
-        own = {field: record[name] for field, name in self._renamed}
+        own = {field: record[name] for field, name in self.names.items()}
         for field, radix in self._spelled:
             try:  # noqa: SIM105 (`suppress` is slow.)
                 own[field] = int(own[field], radix)
